@@ -1,0 +1,84 @@
+package node
+
+import "time"
+
+// ConditionReady is the type of the Node condition that the agent keeps.
+const ConditionReady = "NPUReady"
+
+// Heartbeat is the longest that a running agent leaves the condition unwritten.
+const Heartbeat = 5 * time.Minute
+
+// Reason is the reason of the ConditionReady condition.
+type Reason string
+
+// The reasons, in the order in which they are checked.
+const (
+	ReasonNodeNotReady              Reason = "NodeNotReady"
+	ReasonPoolConflict              Reason = "PoolConflict"
+	ReasonStartupTaintsExist        Reason = "StartupTaintsExist"
+	ReasonKnownEphemeralTaintsExist Reason = "KnownEphemeralTaintsExist"
+	ReasonDriverNotReady            Reason = "DriverNotReady"
+	ReasonRuntimeNotReady           Reason = "RuntimeNotReady"
+	ReasonResourceNotRegistered     Reason = "ResourceNotRegistered"
+	ReasonDevicesMissing            Reason = "DevicesMissing"
+	ReasonDevicesUnhealthy          Reason = "DevicesUnhealthy"
+	ReasonReady                     Reason = "Ready"
+)
+
+// StepState is the result of one of npu-setup's steps on a host.
+type StepState string
+
+// The states of a step. A set-up pod is Ready in StepReady and StepUpgradePending.
+const (
+	// StepReady: the step is done and confirmed.
+	StepReady StepState = "Ready"
+	// StepInProgress: the host is being changed.
+	StepInProgress StepState = "InProgress"
+	// StepWaiting: the step needs something first, such as an endpoint, idle
+	// devices or an engine restart. The message names it.
+	StepWaiting StepState = "Waiting"
+	// StepUpgradePending: another driver version is installed, and the upgrade
+	// has not been approved.
+	StepUpgradePending StepState = "UpgradePending"
+	// StepRebootRequired: the change takes effect after a reboot.
+	StepRebootRequired StepState = "RebootRequired"
+	// StepUnhealthy: a driver is installed but does not work. It is left alone.
+	StepUnhealthy StepState = "Unhealthy"
+	// StepFailed: the step failed, and was rolled back where it can be.
+	StepFailed StepState = "Failed"
+	// StepUnsupported: the step is not safe on this host. The message gives the
+	// manual step.
+	StepUnsupported StepState = "Unsupported"
+)
+
+// Report is what the agent last saw of its node, kept in AnnotationReport.
+type Report struct {
+	Chip Chip `json:"chip,omitempty"`
+	// Expected, Present and Healthy count cards: those that the node should
+	// have, those that the device plugin offers, and those of them that work.
+	Expected int     `json:"expected"`
+	Present  int     `json:"present"`
+	Healthy  int     `json:"healthy"`
+	Faults   []Fault `json:"faults,omitempty"`
+
+	DriverInstalled string `json:"driverInstalled,omitempty"`
+	DriverDesired   string `json:"driverDesired,omitempty"`
+	// Driver and Runtime repeat npu-setup's record; nil where it has none.
+	Driver  *Step `json:"driver,omitempty"`
+	Runtime *Step `json:"runtime,omitempty"`
+}
+
+// Fault is one faulty card, as the device plugin reports it.
+type Fault struct {
+	Card  string `json:"card"`
+	Code  string `json:"code,omitempty"`
+	Level string `json:"level,omitempty"`
+}
+
+// Step is the outcome of one of npu-setup's steps.
+type Step struct {
+	State   StepState `json:"state"`
+	Message string    `json:"message,omitempty"`
+	// Version is what the step was asked to install, where that has a version.
+	Version string `json:"version,omitempty"`
+}
