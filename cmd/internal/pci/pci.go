@@ -1,0 +1,151 @@
+// Package pci finds the Ascend NPUs on a host's PCI bus. It needs no driver.
+package pci
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Huawei is the PCI vendor id of every NPU, and of many other devices.
+const Huawei = 0x19e5
+
+// The PCI classes under which an NPU shows, without the programming interface.
+const (
+	ClassAccelerator = 0x1200
+	ClassBridge      = 0x0604
+)
+
+// chips is keyed by device id. Vendor and class are not enough: the compression
+// engine of Huawei's Kunpeng processors is a processing accelerator too.
+var chips = map[uint16]node.Chip{
+	0xd100: node.Chip310,
+	0xd105: node.Chip310B,
+	0xd107: node.Chip310B,
+	0xd500: node.Chip310P,
+	0xd801: node.Chip910,
+	0xd802: node.Chip910B,
+	0xd803: node.ChipA3,
+	0xd806: node.ChipA5,
+}
+
+// Device is one PCI function of an NPU: a card, or one of the two dies of an A3 card.
+type Device struct {
+	// Address is the function's place on the bus, such as "0000:c1:00.0".
+	Address                          string
+	Chip                             node.Chip
+	ID                               uint16
+	SubsystemVendor, SubsystemDevice uint16
+	// Bridge is true for a module that shows only as a PCI bridge.
+	Bridge bool
+}
+
+// NPUs is what Scan found, ordered by address.
+type NPUs []Device
+
+// Scan lists the NPUs under hostRoot. A host without a PCI bus has none. Virtual
+// functions are left out, and so is a bridge where the same chip also shows as an
+// accelerator, so that nothing counts twice.
+func Scan(hostRoot string) (NPUs, error) {
+	bus := filepath.Join(hostRoot, "sys/bus/pci/devices")
+	entries, err := os.ReadDir(bus)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing PCI devices: %w", err)
+	}
+	var found NPUs
+	accelerators := map[node.Chip]bool{}
+	for _, entry := range entries {
+		device, err := read(filepath.Join(bus, entry.Name()))
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENODEV) {
+			continue // It left the bus while we were reading.
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading PCI device %s: %w", entry.Name(), err)
+		}
+		if device != nil {
+			found = append(found, *device)
+			accelerators[device.Chip] = accelerators[device.Chip] || !device.Bridge
+		}
+	}
+	return slices.DeleteFunc(found, func(d Device) bool { return d.Bridge && accelerators[d.Chip] }), nil
+}
+
+// read returns nil for a device that is no NPU.
+func read(dir string) (*Device, error) {
+	if vendor, err := number(dir, "vendor"); err != nil || vendor != Huawei {
+		return nil, err
+	}
+	id, err := number(dir, "device")
+	chip := chips[uint16(id)]
+	if err != nil || chip == "" {
+		return nil, err
+	}
+	class, err := number(dir, "class")
+	class >>= 8
+	if err != nil || (class != ClassAccelerator && class != ClassBridge) {
+		return nil, err
+	}
+	if _, err := os.Lstat(filepath.Join(dir, "physfn")); err == nil {
+		return nil, nil
+	}
+	subsystemVendor, vendorErr := number(dir, "subsystem_vendor")
+	subsystemDevice, deviceErr := number(dir, "subsystem_device")
+	return &Device{
+		Address:         filepath.Base(dir),
+		Chip:            chip,
+		ID:              uint16(id),
+		SubsystemVendor: uint16(subsystemVendor),
+		SubsystemDevice: uint16(subsystemDevice),
+		Bridge:          class == ClassBridge,
+	}, errors.Join(vendorErr, deviceErr)
+}
+
+func number(dir, name string) (uint64, error) {
+	text, err := os.ReadFile(filepath.Join(dir, name))
+	if err != nil {
+		return 0, err
+	}
+	value, err := strconv.ParseUint(strings.TrimSpace(string(text)), 0, 24)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", name, err)
+	}
+	return value, nil
+}
+
+// Chips lists the families on the bus, in the order of node.Chips.
+func (n NPUs) Chips() []node.Chip {
+	return slices.DeleteFunc(node.Chips(), func(chip node.Chip) bool {
+		return !slices.ContainsFunc(n, func(d Device) bool { return d.Chip == chip })
+	})
+}
+
+// Chip is the host's one family, or "" if it has no NPU or mixes families.
+func (n NPUs) Chip() node.Chip {
+	if families := n.Chips(); len(families) == 1 {
+		return families[0]
+	}
+	return ""
+}
+
+// Cards counts physical cards. An A3 card is two dies, each a Device, and one
+// that has lost a die still counts.
+func (n NPUs) Cards() int {
+	dies := 0
+	for _, device := range n {
+		if device.Chip == node.ChipA3 {
+			dies++
+		}
+	}
+	return len(n) - dies/2
+}
