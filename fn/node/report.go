@@ -68,6 +68,23 @@ type Report struct {
 	Runtime *Step `json:"runtime,omitempty"`
 }
 
+// AnnotationOwned, on a Node, holds an Owned as JSON. The agent changes it in
+// the same write as what it lists, so the two never disagree.
+const AnnotationOwned = "npu.openfuyao.com/owned"
+
+// Owned lists what the agent wrote on a Node, and so what removing it may delete,
+// besides AnnotationOwned itself and the ConditionReady condition. Whoever labels
+// a node ahead of the agent hands a label over by listing it here.
+type Owned struct {
+	// Labels holds each label with the value that was written. One that now has
+	// another value was changed by someone else, and is theirs.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Annotations holds keys, sorted.
+	Annotations []string `json:"annotations,omitempty"`
+	// Taint is the key of the gate taint, while the agent is the one who added it.
+	Taint string `json:"taint,omitempty"`
+}
+
 // Fault is one faulty card, as the device plugin reports it.
 type Fault struct {
 	Card  string `json:"card"`
