@@ -1,0 +1,13 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: npu-agent-endpoint
+  namespace: npu-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: npu-agent-endpoint
+subjects:
+- kind: ServiceAccount
+  name: npu-agent
+  namespace: npu-system
