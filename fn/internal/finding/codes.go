@@ -1,0 +1,201 @@
+package finding
+
+import "slices"
+
+// Code names a kind of finding. A released code keeps its name and meaning.
+type Code string
+
+// CodeInfo describes a code.
+type CodeInfo struct {
+	Code     Code
+	Severity Severity
+	Summary  string
+	// Fix is the general advice; a finding may give more exact advice.
+	Fix string
+}
+
+var codes []CodeInfo
+
+func define(code Code, severity Severity, summary, fix string) Code {
+	codes = append(codes, CodeInfo{code, severity, summary, fix})
+	return code
+}
+
+// Codes lists every code.
+func Codes() []CodeInfo { return slices.Clone(codes) }
+
+// Lookup describes one code.
+func Lookup(code Code) (CodeInfo, bool) {
+	i := slices.IndexFunc(codes, func(info CodeInfo) bool { return info.Code == code })
+	if i < 0 {
+		return CodeInfo{}, false
+	}
+	return codes[i], true
+}
+
+// Reading the file.
+var (
+	Syntax = define("Syntax", Error,
+		"The input is not well-formed YAML or JSON.",
+		"Correct the file at the place given.")
+	LimitExceeded = define("LimitExceeded", Error,
+		"The input passes a limit on size, nesting, alias expansion, pools or output.",
+		"Make the policy smaller.")
+	NoPolicy = define("NoPolicy", Error,
+		"The input holds no NPUClusterPolicy.",
+		"Pass a file with apiVersion npu.openfuyao.com/v1 and kind NPUClusterPolicy; `npu-render init` writes one.")
+	HelmValues = define("HelmValues", Error,
+		"The input is the values file of the operator's Helm chart, which has another schema.",
+		"Export the policy that the chart made: kubectl get npuclusterpolicy cluster -o yaml")
+	MultiplePolicies = define("MultiplePolicies", Error,
+		"The input holds more than one NPUClusterPolicy.",
+		"Keep one policy for each cluster, and use pools for nodes that differ.")
+	UnknownField = define("UnknownField", Error,
+		"A key is not a field of the policy.",
+		"Remove the key, or check its indentation.")
+	DuplicateField = define("DuplicateField", Error,
+		"A key appears twice in one mapping.",
+		"Keep one of the two.")
+	WrongType = define("WrongType", Error,
+		"A value has the wrong type.",
+		"Write a value of the type named; `npu-render explain` describes the field.")
+	CurlyQuotes = define("CurlyQuotes", Error,
+		"A key or value stands in typographic quotes, which YAML reads as part of the text.",
+		`Replace them with straight quotes ("), or put straight quotes around them if they are meant.`)
+	FieldCase = define("FieldCase", Warning,
+		"A key differs from a field's name in letter case only. It is read as that field.",
+		"Write the field's own spelling.")
+)
+
+// Fields and values.
+var (
+	MissingField = define("MissingField", Error,
+		"A field that is needed is not set.",
+		"Set the field.")
+	InvalidValue = define("InvalidValue", Error,
+		"A value is outside what the field allows, or the API server would reject it.",
+		"Change the value as the message says.")
+	Unsupported = define("Unsupported", Error,
+		"The policy switches on something that is not supported yet.",
+		"Switch it off here, and deploy it separately.")
+	RetiredField = define("RetiredField", Warning,
+		"A field of older policies is used in place of its successor.",
+		"Rename the field.")
+	StatusNamespace = define("StatusNamespace", Warning,
+		"An exported policy's status names another namespace than the one that will be rendered.",
+		"To take over the running driver, runtime and MindIO pods, set spec.namespace to the status's; otherwise remove the status.")
+	NoEffect = define("NoEffect", Warning,
+		"A field is set but changes nothing in the output.",
+		"Remove the field.")
+	SectionOff = define("SectionOff", Info,
+		"A section that is switched off has settings, which are unused.",
+		"Nothing needs doing; remove the settings, or switch the section on.")
+	DriverVersion = define("DriverVersion", Error,
+		"A managed driver has no version, or two different ones.",
+		"Set driver.version, or set driver.managed to false if the hosts have their driver.")
+	AgentUnmanaged = define("AgentUnmanaged", Warning,
+		"The agent is switched off, so nothing labels the nodes or finds their runtime endpoint.",
+		"Supply what the message lists, or set agent.managed to true.")
+	MissingDependency = define("MissingDependency", Warning,
+		"A component needs another that the policy does not deploy.",
+		"Switch the other component on, or make sure that the cluster has it.")
+	RetiredComponent = define("RetiredComponent", Warning,
+		"The resilience controller is deployed beside a MindCluster release that no longer has it.",
+		"Set rscontroller.managed to false.")
+)
+
+// Images and versions.
+var (
+	InvalidImage = define("InvalidImage", Error,
+		"An image reference, registry or digest is malformed.",
+		"Write registry/repository:tag, with a lower-case repository.")
+	UnpinnedImage = define("UnpinnedImage", Error,
+		"images.requireDigests is set and an image has no digest.",
+		"Add the image to images.digests.")
+	AgentImage = define("AgentImage", Warning,
+		"The agent's image is the default, which no registry serves.",
+		"Build it with `make image`, push it to your registry, and name it in agent.imageSpec.")
+	UnknownRelease = define("UnknownRelease", Warning,
+		"An image's tag names no known release, so its flags, probes and RBAC are a guess.",
+		"Use a tag that holds the release, or set spec.release to the one that the image was built from.")
+	MixedReleases = define("MixedReleases", Warning,
+		"Components come from different MindCluster releases, which the vendor does not support.",
+		"Use one release for all of them.")
+	DriverCompatibility = define("DriverCompatibility", Warning,
+		"The driver version or chip is outside the vendor's table for the MindCluster release.",
+		"Choose a driver and a release that the vendor pairs.")
+	KubernetesCompatibility = define("KubernetesCompatibility", Warning,
+		"kubernetesVersion is outside the range that Volcano or MindCluster states.",
+		"Choose a version that covers your cluster, or silence this warning once you have tried the pair.")
+	StockVolcano = define("StockVolcano", Warning,
+		"A Volcano image is not MindCluster's build, so it lacks the NPU plugin and patches.",
+		"Use MindCluster's image, whose tag is like v1.9.0-v7.3.0.")
+	VolcanoCRDs = define("VolcanoCRDs", Warning,
+		"The CRDs of this Volcano version cannot be generated, so none are rendered.",
+		"Apply the CRDs from the manifest that ships with your Volcano image, then silence this warning.")
+)
+
+// Command lines and pods.
+var (
+	UnknownFlag = define("UnknownFlag", Error,
+		"A flag is not defined by the image's release, so the program would exit at start.",
+		"Remove the flag, or use a release that defines it.")
+	FlagValue = define("FlagValue", Error,
+		"A flag has a value that the program rejects or misreads.",
+		"Change the value as the message says.")
+	FlagConflict = define("FlagConflict", Error,
+		"Flags are combined in a way that the program rejects.",
+		"Change one of the flags.")
+	FlagsWithCommand = define("FlagsWithCommand", Error,
+		"A section has both flags and commandSpec.",
+		"Move the flags into commandSpec, or remove commandSpec.")
+	UncheckedCommand = define("UncheckedCommand", Warning,
+		"A command line, or a flag on it, could not be checked.",
+		"Use flags in place of commandSpec, or call the program with plain words as the script's last statement.")
+	WiredSetting = define("WiredSetting", Warning,
+		"Two settings that must agree do not.",
+		"Remove the explicit value, so that it is derived, or change the other side.")
+	SchedulerConfig = define("SchedulerConfig", Error,
+		"The Volcano scheduler's configuration is malformed.",
+		"Correct it, or remove schedulerConfigMap to get the default.")
+	ProbeWithoutPort = define("ProbeWithoutPort", Error,
+		"A probe aims at a port on which the program does not listen, so the pod would be killed or never ready.",
+		"Remove the probe, or switch the health port on where the release has one.")
+	MissingVolume = define("MissingVolume", Error,
+		"A mount names a volume that the pod does not have.",
+		"Add the volume to volumeSpec.volumes.")
+	RequestAboveLimit = define("RequestAboveLimit", Error,
+		"A resource request is above its limit, counting the defaults.",
+		"Set both the request and the limit.")
+	SelectorLabel = define("SelectorLabel", Error,
+		"A label contradicts a selector, or a selector would match another workload's pods.",
+		"Use another label; to change the selector itself, set selectorLabels.")
+	UnsafeRollout = define("UnsafeRollout", Error,
+		"An update strategy would run two copies of a program that must run alone.",
+		"Set maxSurge to 0 and use maxUnavailable.")
+	HiddenPath = define("HiddenPath", Warning,
+		"env replaces PATH or LD_LIBRARY_PATH, which hides the image's own value.",
+		"Use appendPath or appendLibraryPath, which keep the image's value.")
+)
+
+// Pools, patches and the function's items.
+var (
+	PoolEmpty = define("PoolEmpty", Error,
+		"No node can meet a pool's requirements, or a workload's node selector contradicts its pool.",
+		"Remove one of the requirements that contradict each other.")
+	PoolContained = define("PoolContained", Error,
+		"Every node of one pool also matches another.",
+		"Add a requirement to the wider pool that excludes the narrower one.")
+	PoolOverlap = define("PoolOverlap", Warning,
+		"A node could match two pools. The agent would report PoolConflict for it.",
+		"Select the pools by different values of one label, or by chip.")
+	PatchFailed = define("PatchFailed", Error,
+		"A patch is malformed, cannot be applied, or leaves an invalid object.",
+		"Correct the patch.")
+	PatchUnmatched = define("PatchUnmatched", Error,
+		"A patch matches no rendered object.",
+		"Correct the target; `npu-render render` shows the kinds and names.")
+	ObjectConflict = define("ObjectConflict", Error,
+		"Two objects have the same kind, namespace and name.",
+		"Remove your copy, and change the generated object through spec.patches.")
+)

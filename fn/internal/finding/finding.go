@@ -1,0 +1,110 @@
+// Package finding describes what is wrong with a policy. Package policy
+// re-exports the types; the codes are public as text, not as Go names.
+package finding
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// Finding is one remark on a policy.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Code     Code     `json:"code"`
+	File     string   `json:"file,omitempty"`
+	// Line and Column count from 1, and are 0 where the place is not known.
+	Line   int `json:"line,omitempty"`
+	Column int `json:"column,omitempty"`
+	// Field is a path such as spec.devicePlugin.env[0].name.
+	Field   string `json:"field,omitempty"`
+	Message string `json:"message"`
+	// Fix says what to do.
+	Fix string `json:"fix"`
+}
+
+// String gives the finding on one line.
+func (f Finding) String() string {
+	var b strings.Builder
+	switch {
+	case f.File != "" && f.Line > 0:
+		fmt.Fprintf(&b, "%s:%d: ", f.File, f.Line)
+	case f.File != "":
+		b.WriteString(f.File + ": ")
+	}
+	fmt.Fprintf(&b, "%s %s: ", f.Severity, f.Code)
+	if f.Field != "" {
+		b.WriteString(f.Field + ": ")
+	}
+	return b.String() + f.Message + ". " + f.Fix
+}
+
+// List is a list of findings.
+type List []Finding
+
+// HasErrors reports whether any finding is an error.
+func (l List) HasErrors() bool {
+	return slices.ContainsFunc(l, func(f Finding) bool { return f.Severity == Error })
+}
+
+// Collector gathers findings. Its zero value is ready to use.
+type Collector struct {
+	List List
+	seen map[Finding]bool
+}
+
+// Add records a finding with its code's severity and advice. One that has been
+// recorded before is dropped, so a cluster-wide mistake is not repeated for
+// each pool.
+func (c *Collector) Add(code Code, at *field.Path, format string, args ...any) {
+	c.Put(New(code, at, format, args...))
+}
+
+// Put records a prepared finding, as Add does.
+func (c *Collector) Put(f Finding) {
+	if c.seen[f] {
+		return
+	}
+	if c.seen == nil {
+		c.seen = map[Finding]bool{}
+	}
+	c.seen[f] = true
+	c.List = append(c.List, f)
+}
+
+// AddErrors records what Kubernetes' own rules object to.
+func (c *Collector) AddErrors(errs field.ErrorList) {
+	for _, err := range errs {
+		f := New(InvalidValue, nil, "%s", err.ErrorBody())
+		f.Field = err.Field
+		c.Put(f)
+	}
+}
+
+// New makes a finding with its code's severity and advice.
+func New(code Code, at *field.Path, format string, args ...any) Finding {
+	info, _ := Lookup(code)
+	f := Finding{Severity: info.Severity, Code: code, Message: fmt.Sprintf(format, args...), Fix: info.Fix}
+	if at != nil {
+		f.Field = at.String()
+	}
+	return f
+}
+
+// WithFix replaces the code's general advice.
+func (f Finding) WithFix(format string, args ...any) Finding {
+	f.Fix = fmt.Sprintf(format, args...)
+	return f
+}

@@ -1,0 +1,137 @@
+package policy
+
+import (
+	"encoding/json"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/fn/internal/finding"
+)
+
+// isLeaf reports whether v is decoded whole, and not key by key or entry by entry.
+func isLeaf(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Slice, reflect.Map:
+		return false
+	case reflect.Struct:
+		return reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[json.Unmarshaler]())
+	}
+	return true
+}
+
+// decodeLeaf sets v from a scalar, and checks it against the field's tags.
+func decodeLeaf(n *yaml.Node, v reflect.Value, path *field.Path, tag reflect.StructTag) *Finding {
+	if v.Type() == reflect.TypeFor[metav1.FieldsV1]() {
+		return nil // The server's record of field owners is dropped.
+	}
+	if inCurlyQuotes(n) {
+		return at(n, finding.New(finding.CurlyQuotes, path, "%s stands in typographic quotes", n.Value))
+	}
+	if want, ok := setLeaf(n, v); !ok {
+		return at(n, wrongType(n, path, want))
+	}
+	if enum, ok := tag.Lookup("enum"); ok {
+		allowed := strings.Split(enum, ",")
+		_, required := tag.Lookup("required")
+		if (n.Value != "" || required) && !slices.Contains(allowed, n.Value) {
+			return at(n, finding.New(finding.InvalidValue, path, "%q is not one of %s", n.Value, strings.Join(allowed, ", ")).
+				WithFix("The nearest is %q.", finding.Nearest(n.Value, allowed)))
+		}
+	}
+	if low, err := strconv.ParseInt(tag.Get("min"), 10, 64); err == nil && v.Int() < low {
+		return at(n, finding.New(finding.InvalidValue, path, "%d is below the least value, %d", v.Int(), low))
+	}
+	if high, err := strconv.ParseInt(tag.Get("max"), 10, 64); err == nil && v.Int() > high {
+		return at(n, finding.New(finding.InvalidValue, path, "%d is above the greatest value, %d", v.Int(), high))
+	}
+	return nil
+}
+
+// setLeaf sets v, or says what it wants instead.
+func setLeaf(n *yaml.Node, v reflect.Value) (want string, ok bool) {
+	scalar := n.Kind == yaml.ScalarNode
+	switch target := v.Addr().Interface().(type) {
+	case *resource.Quantity:
+		return "a quantity such as 500m or 2Gi", scalar && setQuantity(n.Value, target)
+	case *intstr.IntOrString:
+		if n.Tag == "!!str" {
+			*target = intstr.FromString(n.Value)
+			return "", true
+		}
+		return "a whole number or text", setInt(n, reflect.ValueOf(&target.IntVal).Elem())
+	case *metav1.Time:
+		return "a time such as 2026-01-31T12:00:00Z", scalar && target.UnmarshalQueryParameter(n.Value) == nil
+	}
+	switch {
+	case v.Kind() == reflect.String:
+		// The spelling, not the parsed value: 24.10 and 0755 stay as they are.
+		v.SetString(n.Value)
+		return "text", scalar
+	case v.Kind() == reflect.Bool:
+		// Like kubectl, this takes a bare yes, no, on or off.
+		return "true or false", scalar && !isQuoted(n) && n.Decode(v.Addr().Interface()) == nil
+	default:
+		return "a whole number", v.CanInt() && setInt(n, v)
+	}
+}
+
+func setInt(n *yaml.Node, v reflect.Value) bool {
+	var whole int64
+	var fraction float64
+	switch {
+	case n.Tag == "!!int" && n.Decode(&whole) == nil:
+	case n.Tag == "!!float" && n.Decode(&fraction) == nil && fraction == math.Trunc(fraction) && math.Abs(fraction) < 1<<53:
+		whole = int64(fraction)
+	default:
+		return false
+	}
+	if v.OverflowInt(whole) {
+		return false
+	}
+	v.SetInt(whole)
+	return true
+}
+
+func setQuantity(text string, target *resource.Quantity) bool {
+	// Parsing or comparing 1e999999999 would take minutes, and no resource needs it.
+	const longest, longestExponent = 40, 3
+	if i := strings.IndexAny(text, "eE"); len(text) > longest || i >= 0 && len(text)-i-1 > longestExponent {
+		return false
+	}
+	quantity, err := resource.ParseQuantity(text)
+	*target = quantity
+	return err == nil
+}
+
+func isQuoted(n *yaml.Node) bool {
+	return n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle|yaml.LiteralStyle|yaml.FoldedStyle) != 0
+}
+
+func inCurlyQuotes(n *yaml.Node) bool {
+	first, _ := utf8.DecodeRuneInString(n.Value)
+	last, _ := utf8.DecodeLastRuneInString(n.Value)
+	return !isQuoted(n) && strings.ContainsRune(curlyQuotes, first) && strings.ContainsRune(curlyQuotes, last)
+}
+
+func wrongType(n *yaml.Node, path *field.Path, want string) Finding {
+	got := strconv.Quote(n.Value)
+	switch {
+	case n.Kind == yaml.MappingNode:
+		got = "a mapping"
+	case n.Kind == yaml.SequenceNode:
+		got = "a list"
+	case isQuoted(n):
+		got = "the quoted text " + got
+	}
+	return finding.New(finding.WrongType, path, "expected %s, found %s", want, got)
+}

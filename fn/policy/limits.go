@@ -1,0 +1,53 @@
+package policy
+
+import (
+	"go.yaml.in/yaml/v3"
+
+	"github.com/npu-render/npu-render/fn/internal/finding"
+)
+
+// MaxSize is the most bytes that Decode reads. The API server stores no object
+// above 1.5 MiB, so every policy that the operator ran fits.
+const MaxSize = 2 << 20
+
+const (
+	maxDepth    = 64
+	maxValues   = 200_000
+	maxExpanded = 4 * MaxSize
+	maxPools    = 500
+	maxPatches  = 200
+	maxFindings = 500
+)
+
+// meter measures a document as it would be with its aliases expanded, and stops
+// at the first limit that it passes. An alias cycle passes the depth limit.
+type meter struct {
+	values, bytes int
+}
+
+func (m *meter) measure(n *yaml.Node, depth int) *Finding {
+	m.values++
+	m.bytes += len(n.Value)
+	switch {
+	case depth > maxDepth:
+		return at(n, finding.New(finding.LimitExceeded, nil, "the input nests more than %d levels deep, or an alias refers to itself", maxDepth))
+	case m.values > maxValues:
+		return at(n, finding.New(finding.LimitExceeded, nil, "the input has more than %d keys and values, with its aliases expanded", maxValues))
+	case m.bytes > maxExpanded:
+		return at(n, finding.New(finding.LimitExceeded, nil, "the input has more than %d MiB of text, with its aliases expanded", maxExpanded>>20))
+	case n.Kind == yaml.AliasNode:
+		return m.measure(n.Alias, depth+1)
+	}
+	for _, child := range n.Content {
+		if f := m.measure(child, depth+1); f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+// at puts a finding at a node's place.
+func at(n *yaml.Node, f Finding) *Finding {
+	f.Line, f.Column = n.Line, n.Column
+	return &f
+}
