@@ -1,0 +1,90 @@
+package kuberules
+
+import (
+	"fmt"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+const (
+	newestMinor = 34
+	// later stands for a field that no supported release serves by default.
+	later = newestMinor + 1
+)
+
+// TooNew lists the fields of a pod template that Kubernetes 1.<minor> refuses
+// or drops with its default feature gates, although a later release has them.
+// DaemonSet and Deployment report those that no supported release has.
+func TooNew(template *corev1.PodTemplateSpec, minor int, path *field.Path) field.ErrorList {
+	var c checker
+	walkSet(reflect.ValueOf(template), path, func(since int, at *field.Path) {
+		c.forbidIf(since > minor && since != later, at, fmt.Sprintf("needs Kubernetes 1.%d or later", since))
+	})
+	return c.errs
+}
+
+func (c *checker) served(template *corev1.PodTemplateSpec, path *field.Path) {
+	walkSet(reflect.ValueOf(template), path, func(since int, at *field.Path) {
+		c.forbidIf(since == later, at, fmt.Sprintf("Kubernetes up to 1.%d refuses or drops this field by default", newestMinor))
+	})
+}
+
+// firstServed is the minor release from which a field is on by default, or 0
+// if 1.25 has it.
+func firstServed(owner, name string) int {
+	switch owner + "." + name {
+	case "TopologySpreadConstraint.NodeAffinityPolicy", "TopologySpreadConstraint.NodeTaintsPolicy":
+		return 26
+	case "PodSpec.SchedulingGates", "TopologySpreadConstraint.MatchLabelKeys", "TopologySpreadConstraint.MinDomains":
+		return 27
+	case "Container.RestartPolicy":
+		return 29
+	case "LifecycleHandler.Sleep", "SecurityContext.AppArmorProfile", "PodSecurityContext.AppArmorProfile":
+		return 30
+	case "PodAffinityTerm.MatchLabelKeys", "PodAffinityTerm.MismatchLabelKeys", "VolumeMount.RecursiveReadOnly":
+		return 31
+	case "Container.ResizePolicy", "PodSpec.HostUsers", "SecurityContext.ProcMount",
+		"PodSecurityContext.SupplementalGroupsPolicy", "PodSecurityContext.SELinuxChangePolicy":
+		return 33
+	case "PodSpec.ResourceClaims", "ResourceRequirements.Claims", "PodSpec.Resources",
+		"PersistentVolumeClaimSpec.VolumeAttributesClassName":
+		return 34
+	case "VolumeSource.Image", "VolumeProjection.ClusterTrustBundle", "VolumeProjection.PodCertificate",
+		"EnvVarSource.FileKeyRef", "Container.RestartPolicyRules", "Lifecycle.StopSignal", "TypedObjectReference.Namespace",
+		"PodSpec.HostnameOverride", "PodSpec.SchedulingGroup", "PodSpec.EvictionResponders",
+		"EmptyDirVolumeSource.Mode", "VolumeMount.BindMountOptions", "HTTPGetAction.Protocol", "GRPCAction.Mode",
+		"SecretVolumeSource.DefaultUser", "ConfigMapVolumeSource.DefaultUser", "ProjectedVolumeSource.DefaultUser",
+		"DownwardAPIVolumeSource.DefaultUser", "KeyToPath.User", "DownwardAPIVolumeFile.User", "ServiceAccountTokenProjection.User":
+		return later
+	}
+	return 0
+}
+
+// walkSet calls found for each field that is set and that 1.25 lacks.
+func walkSet(value reflect.Value, path *field.Path, found func(since int, at *field.Path)) {
+	value = reflect.Indirect(value)
+	if value.Kind() == reflect.Slice && value.Type().Elem().Kind() == reflect.Struct {
+		for i := range value.Len() {
+			walkSet(value.Index(i), path.Index(i), found)
+		}
+	}
+	if value.Kind() != reflect.Struct {
+		return
+	}
+	for i := range value.NumField() {
+		if value.Field(i).IsZero() {
+			continue
+		}
+		member, at := value.Type().Field(i), path
+		if name := jsonName(member); name != "" {
+			at = path.Child(name)
+		}
+		if since := firstServed(value.Type().Name(), member.Name); since > 0 {
+			found(since, at)
+		} else if member.IsExported() {
+			walkSet(value.Field(i), at, found)
+		}
+	}
+}
