@@ -1,0 +1,18 @@
+version: "2"
+run:
+  build-tags: [kustomize_disable_go_plugin_support]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    errcheck:
+      # Nothing useful can be done when a message cannot be printed.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
