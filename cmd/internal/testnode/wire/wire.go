@@ -1,0 +1,136 @@
+// Package wire is what a test and the stand-in programs of its node say to each other.
+package wire
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"path/filepath"
+)
+
+// Paths on a test node.
+const (
+	// Program is the one stand-in program. It acts on the name it is called by.
+	Program = "/usr/lib/standin"
+	// Socket is where the node's init listens.
+	Socket = "/run/systemd/private"
+	// Calls lists the commands that changed the node, one a line.
+	Calls = "/run/standin/calls"
+	// Pause, while it exists, holds a driver installer in the middle of its work.
+	Pause = "/run/standin/pause"
+	// SMIFails, while it exists, makes npu-smi fail.
+	SMIFails = "/run/standin/npu-smi-fails"
+	// Kernel is the release of the node's kernel.
+	Kernel = "5.10.0-test"
+)
+
+// Op is a request's verb.
+type Op string
+
+// What init can do.
+const (
+	Start    Op = "start"
+	Restart  Op = "restart"
+	Stop     Op = "stop"
+	Crash    Op = "crash" // SIGKILL, after which the unit's restart policy applies
+	Show     Op = "show"
+	Bind     Op = "bind"
+	Tmpfs    Op = "tmpfs"
+	Unmount  Op = "unmount"
+	Fill     Op = "fill"
+	KillAt   Op = "kill-at"
+	ServeTLS Op = "serve-tls"
+)
+
+// Request asks init for one operation.
+type Request struct {
+	Op    Op
+	Unit  Unit
+	Mount Mount
+	// Count is the size in bytes for Tmpfs, and the log line for KillAt.
+	Count int
+}
+
+// Reply describes the request's unit.
+type Reply struct {
+	Error     string
+	Active    bool
+	PID, Exit int
+	KillMode  string
+	// URL and Certificate answer ServeTLS.
+	URL, Certificate string
+}
+
+// Unit is a service or a container.
+type Unit struct {
+	Name      string
+	Argv, Env []string
+	Log       string
+	KillMode  string
+	// Socket, if set, must accept a connection before the unit counts as started.
+	Socket         string
+	RestartOnCrash bool
+	// Counted units' log lines count towards KillAt.
+	Counted bool
+
+	// Root, if set, makes the unit a container with these mounts.
+	Root                  string
+	Mounts                []Mount
+	HostPID, ReadOnlyRoot bool
+}
+
+// Mount is a bind mount.
+type Mount struct {
+	Source, Target string
+	ReadOnly       bool
+}
+
+// Installer follows the first line of a stand-in driver or firmware package.
+type Installer struct {
+	Firmware, Reboot, Fails bool
+	Version                 string
+}
+
+// Supervisor is a distribution's way of starting containerd.
+type Supervisor struct {
+	// Kind is k3s, k0s or microk8s.
+	Kind string
+	// Base is the distribution's own configuration; Output is what it generates.
+	Base, Output string
+	Argv         []string
+}
+
+// Call sends one request to the init of the node at root.
+func Call(root string, request Request) (Reply, error) {
+	conn, err := new(net.Dialer).DialContext(context.Background(), "unix", filepath.Join(root, Socket))
+	if err != nil {
+		return Reply{}, err
+	}
+	defer func() { _ = conn.Close() }()
+	if err := json.NewEncoder(conn).Encode(request); err != nil {
+		return Reply{}, err
+	}
+	var reply Reply
+	if err := json.NewDecoder(conn).Decode(&reply); err != nil {
+		return Reply{}, err
+	}
+	if reply.Error != "" {
+		return reply, errors.New(reply.Error)
+	}
+	return reply, nil
+}
+
+// DriverFiles is what an installed driver consists of. Its devices are plain files.
+func DriverFiles(prefix, version string) map[string]string {
+	return map[string]string{
+		"/etc/ascend_install.info":                 "Driver_Install_Path_Param=" + prefix + "\nDriver_Install_Status=complete\n",
+		"/etc/ld.so.conf.d/ascend_driver_so.conf":  prefix + "/driver/lib64/driver\n",
+		prefix + "/driver/version.info":            "Version=" + version + "\npackage_version=" + version + "\n",
+		prefix + "/driver/lib64/driver/libdcmi.so": "",
+		"/dev/davinci_manager":                     "",
+		"/dev/hisi_hdc":                            "",
+		"/dev/devmm_svm":                           "",
+		"/dev/davinci0":                            "",
+	}
+}
