@@ -60,12 +60,33 @@ type Report struct {
 	Present  int     `json:"present"`
 	Healthy  int     `json:"healthy"`
 	Faults   []Fault `json:"faults,omitempty"`
+	// Warnings are cards that work but have a notice, such as a network link
+	// that is down.
+	Warnings []Fault `json:"warnings,omitempty"`
 
 	DriverInstalled string `json:"driverInstalled,omitempty"`
 	DriverDesired   string `json:"driverDesired,omitempty"`
 	// Driver and Runtime repeat npu-setup's record; nil where it has none.
 	Driver  *Step `json:"driver,omitempty"`
 	Runtime *Step `json:"runtime,omitempty"`
+
+	// Seen is the agent's only memory. Deleting AnnotationReport resets it.
+	Seen Seen `json:"seen,omitzero"`
+}
+
+// Seen is what the agent remembers of a node.
+type Seen struct {
+	// Offered is the most cards that the device plugin has offered.
+	Offered int `json:"offered,omitempty"`
+	// Functions is the most NPU functions that the PCI bus has shown, and
+	// AcceleratorType and Inference are what their ids said then.
+	Functions       int    `json:"functions,omitempty"`
+	AcceleratorType string `json:"acceleratorType,omitempty"`
+	Inference       bool   `json:"inference,omitempty"`
+	// HostBoot and KubeletBoot are the boot ids, by the kernel and by the Node's
+	// status, under which the cards were last counted.
+	HostBoot    string `json:"hostBoot,omitempty"`
+	KubeletBoot string `json:"kubeletBoot,omitempty"`
 }
 
 // AnnotationOwned, on a Node, holds an Owned as JSON. The agent changes it in

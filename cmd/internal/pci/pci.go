@@ -48,6 +48,9 @@ type Device struct {
 	Bridge bool
 }
 
+// BusDir has one entry for each PCI function of a host.
+const BusDir = "/sys/bus/pci/devices"
+
 // NPUs is what Scan found, ordered by address.
 type NPUs []Device
 
@@ -55,7 +58,7 @@ type NPUs []Device
 // functions are left out, and so is a bridge where the same chip also shows as an
 // accelerator, so that nothing counts twice.
 func Scan(hostRoot string) (NPUs, error) {
-	bus := filepath.Join(hostRoot, "sys/bus/pci/devices")
+	bus := filepath.Join(hostRoot, BusDir)
 	entries, err := os.ReadDir(bus)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -148,4 +151,16 @@ func (n NPUs) Cards() int {
 		}
 	}
 	return len(n) - dies/2
+}
+
+// Processors is the most whole devices that a device plugin can offer: one for
+// each function, and two for an Atlas 300I Duo.
+func (n NPUs) Processors() int {
+	count := len(n)
+	for _, device := range n {
+		if device.Chip == node.Chip310P && device.SubsystemDevice == 0x0110 {
+			count++
+		}
+	}
+	return count
 }

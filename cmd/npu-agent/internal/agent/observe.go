@@ -1,0 +1,150 @@
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/cmd/npu-agent/internal/devices"
+	"github.com/npu-render/npu-render/cmd/npu-agent/internal/endpoint"
+	"github.com/npu-render/npu-render/cmd/npu-agent/internal/labels"
+	"github.com/npu-render/npu-render/cmd/npu-agent/internal/readiness"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// detectInterval is how often the host's processes are searched for the kubelet
+// while neither the Node nor the configuration changes.
+const detectInterval = 30 * time.Second
+
+// mindClusterNamespaces hold the node pods that are not in Config.Namespace.
+var mindClusterNamespaces = []string{"kube-system", "mindx-dl", "npu-exporter"}
+
+// observed is kept from one pass to the next. Losing it costs at most one more hold-down.
+type observed struct {
+	goneSince time.Time
+
+	endpoint    endpoint.Endpoint
+	detectedAt  time.Time
+	detectedFor string // the Node's resource version
+
+	faults     devices.Faults
+	faultsFrom *corev1.ConfigMap
+}
+
+// pass is one round of observing and acting.
+type pass struct {
+	*Agent
+	now    time.Time
+	config node.Config
+	// node is replaced by the answer to each write.
+	node    *corev1.Node
+	stack   []*corev1.Pod
+	facts   labels.Facts
+	choice  labels.Choice
+	verdict readiness.Verdict
+}
+
+// observe returns nil where there is nothing to do: on a node that never had an
+// NPU, or until everything has been read once.
+func (a *Agent) observe(now time.Time) (p *pass, synced bool) {
+	config := a.loadConfig()
+	npus, err := a.Host.NPUs(now)
+	a.trouble("PCI bus", err)
+
+	nodes, synced := a.nodes.List()
+	if len(nodes) == 0 {
+		if synced {
+			a.trouble("node", fmt.Errorf("there is no Node named %s; waiting for it", a.NodeName))
+		}
+		return nil, false
+	}
+	a.trouble("node", nil)
+	n := nodes[0]
+	if len(npus) == 0 && n.Annotations[node.AnnotationOwned] == "" && readiness.Condition(n, node.ConditionReady) == nil {
+		return nil, true
+	}
+
+	a.watchStack()
+	pods, podsSynced := a.pods.List()
+	deviceInfo, deviceInfoSynced := a.deviceInfo.List()
+	if !podsSynced || !deviceInfoSynced {
+		return nil, false
+	}
+
+	last := decode[node.Report](n, node.AnnotationReport)
+	p = &pass{Agent: a, now: now, config: config, node: n, stack: stackPods(config, pods)}
+	p.facts = labels.Facts{Node: n, Owned: decode[node.Owned](n, node.AnnotationOwned).Labels}
+	p.facts.Chip, p.facts.Seen = readiness.Remember(last, npus)
+	p.choice = labels.Choose(config, p.facts)
+
+	software, err := a.Host.Software(p.choice.Pool.DriverPath)
+	a.trouble("host files", err)
+	a.detectEndpoint(n, p.choice.Pool, now)
+
+	p.verdict = readiness.Evaluate(readiness.Observation{
+		Node: n, Pods: p.stack, NPUs: npus, Software: software, Faults: a.readFaults(deviceInfo),
+		Pool: p.choice.Pool, Conflict: p.choice.Conflict, GateTaint: config.GateTaint, HoldDown: a.HoldDown,
+		Last: last, GoneSince: a.observed.goneSince,
+	}, now)
+	a.observed.goneSince = p.verdict.GoneSince
+	return p, true
+}
+
+func (a *Agent) loadConfig() node.Config {
+	config, reloaded, err := a.Config.Load()
+	if reloaded {
+		a.observed.detectedFor = ""
+		a.Log.Info("configuration reloaded", "pools", len(config.Pools), "needs", Permissions(config))
+	}
+	a.metrics.ConfigValid.Set(1)
+	if err != nil {
+		a.metrics.ConfigValid.Set(0)
+		err = fmt.Errorf("keeping the last good configuration: %w", err)
+	}
+	a.trouble("configuration", err)
+	return config
+}
+
+func (a *Agent) detectEndpoint(n *corev1.Node, pool node.Pool, now time.Time) {
+	if a.observed.detectedFor == n.ResourceVersion && now.Sub(a.observed.detectedAt) < detectInterval {
+		return
+	}
+	found, err := endpoint.Detect(a.Host.Root(), n, pool)
+	if found.URL == "" && err == nil {
+		err = fmt.Errorf("no endpoint is known for engine %q; set host.runtimeEndpoint", endpoint.Engine(n))
+	}
+	a.trouble("endpoint", err)
+	a.observed.endpoint, a.observed.detectedAt, a.observed.detectedFor = found, now, n.ResourceVersion
+}
+
+func (a *Agent) readFaults(deviceInfo []*corev1.ConfigMap) devices.Faults {
+	if len(deviceInfo) == 0 {
+		return devices.Faults{}
+	}
+	if deviceInfo[0] != a.observed.faultsFrom {
+		a.observed.faults, a.observed.faultsFrom = devices.ParseFaults(deviceInfo[0]), deviceInfo[0]
+	}
+	return a.observed.faults
+}
+
+// stackPods drops pods that have ended, and those that only borrow the stack's
+// labels in some other namespace.
+func stackPods(config node.Config, pods []*corev1.Pod) []*corev1.Pod {
+	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed ||
+			pod.Namespace != config.Namespace && !slices.Contains(mindClusterNamespaces, pod.Namespace)
+	})
+}
+
+// decode reads one of the agent's annotations. One that is missing or damaged
+// gives the zero value, and is then written anew.
+func decode[T node.Report | node.Owned](n *corev1.Node, key string) T {
+	var value, zero T
+	if json.Unmarshal([]byte(n.Annotations[key]), &value) != nil {
+		return zero
+	}
+	return value
+}
