@@ -18,10 +18,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"github.com/npu-render/npu-render/cmd/internal/version"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/agent"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/config"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/host"
+	"github.com/npu-render/npu-render/fn/version"
 )
 
 const usage = `npu-agent labels its node, hands the node's CRI endpoint to the runtime installer,

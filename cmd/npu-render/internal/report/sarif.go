@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/npu-render/npu-render/cmd/internal/version"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/fn/version"
 )
 
 // The part of SARIF 2.1.0 that code hosts need to annotate a pull request.
