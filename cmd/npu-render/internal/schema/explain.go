@@ -1,0 +1,168 @@
+package schema
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// Explain describes a finding's code, or a field and those below it. A path may
+// leave out "spec", be in any letter case, and hold the indexes and keys that
+// findings give: pools[0].driver.version. An empty one means spec.
+func Explain(topic string) (string, error) {
+	var root Schema
+	if err := json.Unmarshal([]byte(JSON), &root); err != nil {
+		return "", fmt.Errorf("read the built-in schema: %w", err)
+	}
+	text, err := root.explainField(topic)
+	if err == nil {
+		return text, nil
+	}
+	for _, code := range policy.Codes() {
+		if strings.EqualFold(string(code.Code), topic) {
+			return fmt.Sprintf("%s  %s\n\n%s\n%s", code.Code, code.Severity, wrap(code.Summary, "  "), wrap(code.Fix, "  ")), nil
+		}
+	}
+	return "", err
+}
+
+func (s *Schema) explainField(topic string) (string, error) {
+	names := strings.FieldsFunc(regexp.MustCompile(`\[[^]]*]`).ReplaceAllString(topic, ""), func(r rune) bool { return r == '.' })
+	if len(names) == 0 || s.member(names[0]) == "" {
+		names = slices.Insert(names, 0, "spec")
+	}
+	owner, field := s, s
+	for i, name := range names {
+		owner = s.object(field)
+		if names[i] = owner.member(name); names[i] == "" {
+			return "", unknownField(name, strings.Join(names[:i], "."), owner)
+		}
+		field = owner.Properties[names[i]]
+	}
+
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s  %s\n\n", strings.Join(names, "."), facts(owner, names))
+	b.WriteString(wrap(field.Description, "  "))
+	if inherits(names) {
+		b.WriteString(wrap("What a pool leaves out, it takes from spec."+strings.Join(names[2:], ".")+".", "  "))
+	}
+	object := s.object(field)
+	if len(object.Properties) > 0 {
+		b.WriteString("\nFields\n")
+	}
+	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
+		fmt.Fprintf(&b, "  %s  %s\n%s", name, facts(object, append(slices.Clip(names), name)), wrap(object.Properties[name].Description, "      "))
+	}
+	return b.String(), nil
+}
+
+// inherits reports whether a path is in a pool, in a section that also exists cluster-wide.
+func inherits(names []string) bool {
+	return len(names) > 2 && names[1] == "pools" &&
+		slices.Contains([]string{"host", "driver", "ociRuntime", "devicePlugin", "nodeD", "exporter", "mindiotft", "mindioacp"}, names[2])
+}
+
+func (s *Schema) member(name string) string {
+	for known := range s.Properties {
+		if strings.EqualFold(known, name) {
+			return known
+		}
+	}
+	return ""
+}
+
+// object goes through lists and references, to what holds a field's own fields.
+func (s *Schema) object(field *Schema) *Schema {
+	if field.Items != nil {
+		field = field.Items
+	}
+	if name, ok := strings.CutPrefix(field.Ref, Definitions); ok {
+		return s.Definitions[name]
+	}
+	return field
+}
+
+func unknownField(name, parent string, owner *Schema) error {
+	known := slices.Sorted(maps.Keys(owner.Properties))
+	if len(known) == 0 {
+		return fmt.Errorf("%s has no fields of its own", parent)
+	}
+	distance := func(other string) int { return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other)) }
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	return fmt.Errorf("%s has no field %q; the nearest is %q", parent, name, nearest)
+}
+
+// facts gives the type, the allowed values and the default of the last of names.
+func facts(owner *Schema, names []string) string {
+	name := names[len(names)-1]
+	field := owner.Properties[name]
+	all := []string{field.Kind()}
+	if allowed := field.Allowed(); allowed != "" {
+		all = append(all, allowed)
+	}
+	if slices.Contains(owner.Required, name) {
+		all = append(all, "required")
+	}
+	if field.Default != nil && !inherits(names) {
+		all = append(all, "default "+field.DefaultText())
+	}
+	return strings.Join(all, "; ")
+}
+
+// Kind names a field's type for a reader.
+func (s *Schema) Kind() string {
+	switch {
+	case s.Title != "":
+		return s.Title
+	case s.Ref != "":
+		return "object"
+	case s.Items != nil:
+		return "list of " + s.Items.Kind()
+	}
+	return s.Type[0]
+}
+
+// Allowed gives a field's values or range, or "" if it has neither.
+func (s *Schema) Allowed() string {
+	var values []string
+	for _, raw := range s.Enum {
+		var value string
+		if json.Unmarshal(raw, &value) == nil && value != "" {
+			values = append(values, value)
+		}
+	}
+	switch {
+	case s.Maximum != "":
+		return fmt.Sprintf("%s to %s", s.Minimum, s.Maximum)
+	case s.Minimum != "":
+		return fmt.Sprintf("%s or more", s.Minimum)
+	}
+	return strings.Join(values, ", ")
+}
+
+// DefaultText gives a field's default as one would write it, or "" if it has none.
+func (s *Schema) DefaultText() string { return strings.Trim(string(s.Default), `"`) }
+
+func wrap(text, indent string) string {
+	const width = 80
+	var b strings.Builder
+	line := indent
+	for _, word := range strings.Fields(text) {
+		if line != indent && len(line)+len(word) > width {
+			b.WriteString(strings.TrimRight(line, " ") + "\n")
+			line = indent
+		}
+		line += word + " "
+	}
+	if line != indent {
+		b.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return b.String()
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/starter"
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+var prose = strings.NewReplacer("*", `\*`, "_", `\_`, "<", `\<`, "$", `\$`)
+
+func codeTable() string {
+	table := literal.Header("Code", "Severity", "Meaning", "What to do")
+	for _, code := range policy.Codes() {
+		table += literal.Row(literal.Code(string(code.Code)), string(code.Severity), prose.Replace(code.Summary), prose.Replace(code.Fix))
+	}
+	return table
+}
+
+type referencePage struct{ Example, Types string }
+
+// reference has a section for each type with help, in the order in which a
+// reader meets them.
+func (c comments) reference() (referencePage, error) {
+	example, err := starter.Policy(starter.Defaults())
+	if err != nil {
+		return referencePage{}, err
+	}
+	var b strings.Builder
+	queue := []reflect.Type{reflect.TypeFor[policy.NPUClusterPolicy]()}
+	link := func(t reflect.Type) string {
+		if !slices.Contains(queue, t) {
+			queue = append(queue, t)
+		}
+		return fmt.Sprintf("[%s](#%s)", t.Name(), strings.ToLower(t.Name()))
+	}
+	for i := 0; i < len(queue); i++ {
+		section, err := c.section(queue[i], link)
+		if err != nil {
+			return referencePage{}, err
+		}
+		b.WriteString(section)
+	}
+	return referencePage{literal.Block("yaml", example), b.String()}, nil
+}
+
+func (c comments) section(t reflect.Type, link func(reflect.Type) string) (string, error) {
+	var shared []string
+	table := literal.Header("Field", "Meaning", "Type", "Default")
+	for field := range t.Fields() {
+		if inlined(field) {
+			shared = append(shared, link(field.Type))
+			continue
+		}
+		s := c.builder().field(t, field)
+		meaning, named := strings.CutPrefix(s.Description, jsonName(field)+" ")
+		if !named {
+			return "", fmt.Errorf("%s.%s needs a comment that starts with its name", t.Name(), field.Name)
+		}
+		kind, fallback := c.typeName(field.Type, s.Kind(), link), ""
+		if allowed := s.Allowed(); allowed != "" {
+			kind += ": " + allowed
+		}
+		if has(field, "required") {
+			fallback = "required"
+		} else if s.Default != nil {
+			fallback = literal.Code(s.DefaultText())
+		}
+		table += literal.Row(literal.Code(jsonName(field)), prose.Replace(meaning), kind, fallback)
+	}
+	text := "\n## " + t.Name() + "\n\n"
+	if len(shared) > 0 {
+		text += "Has every field of " + strings.Join(shared, " and of ") + ", and these:\n\n"
+	}
+	return text + table, nil
+}
+
+// typeName puts a struct's name in the place of "object".
+func (c comments) typeName(t reflect.Type, kind string, link func(reflect.Type) string) string {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	switch {
+	case !strings.HasSuffix(kind, "object"):
+		return kind
+	case !ours(t):
+		return strings.Replace(kind, "object", "Kubernetes' "+t.Name(), 1)
+	case c.documents(t):
+		return strings.Replace(kind, "object", link(t), 1)
+	}
+	return kind
+}
+
+// documents is false for the types of the unsupported sections.
+func (c comments) documents(t reflect.Type) bool {
+	for field := range t.Fields() {
+		if c.of(t, field) != "" {
+			return true
+		}
+	}
+	return false
+}
