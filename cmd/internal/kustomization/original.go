@@ -1,0 +1,90 @@
+package kustomization
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// Original returns the policy that kustomize handed to a plugin as the user wrote
+// it, with its own spelling and lines. It looks among the plugins of the
+// kustomization in dir for the one source that kustomize turns into received.
+// Without one, as in a container, it returns received itself, unless kustomize
+// may have changed a value of it.
+func Original(dir string, received []byte) (*policy.Document, error) {
+	object := policyIn(received)
+	if object == nil {
+		return decodeBuilt("kustomize", received), nil // Its findings say what it is instead.
+	}
+	want := fingerprint(object)
+	matches := slices.DeleteFunc(pluginSources(dir), func(source pluginSource) bool {
+		candidate := policyIn(source.text)
+		return candidate == nil || want == nil || !bytes.Equal(fingerprint(candidate), want)
+	})
+	// One file can be listed twice, as a generator and as a validator.
+	matches = slices.CompactFunc(matches, func(a, b pluginSource) bool { return bytes.Equal(a.text, b.text) })
+	switch {
+	case len(matches) != 1:
+		return decodeBuilt(fmt.Sprintf("%s/%s", policy.Kind, object.GetName()), received), refuseDoubtful(object.YNode())
+	case matches[0].isFile:
+		return policy.Decode(matches[0].name, matches[0].text), nil
+	default:
+		return decodeBuilt(matches[0].name, matches[0].text), nil
+	}
+}
+
+// pluginSource is the configuration of one plugin.
+type pluginSource struct {
+	name   string
+	text   []byte
+	isFile bool
+}
+
+// pluginSources returns those that can be read; Original copes without the rest.
+func pluginSources(dir string) []pluginSource {
+	k, err := load(dir)
+	if err != nil {
+		return nil
+	}
+	var found []pluginSource
+	for _, entry := range slices.Concat(k.Generators, k.Transformers, k.Validators) {
+		path := filepath.Join(dir, entry)
+		if In(path) {
+			if text, err := build(path); err == nil {
+				found = append(found, pluginSource{name: path, text: text})
+			}
+		} else if text, err := readText(path); err == nil {
+			found = append(found, pluginSource{name: path, text: text, isFile: true})
+		} else {
+			found = append(found, pluginSource{name: fileIn(dir), text: []byte(entry)}) // Written inline.
+		}
+	}
+	return found
+}
+
+// policyIn returns the first policy in text as kustomize reads it, or nil.
+func policyIn(text []byte) *resource.Resource {
+	objects, _ := provider.NewDefaultDepProvider().GetResourceFactory().SliceFromBytes(text) // None after an error.
+	for _, object := range objects {
+		if object.GetKind() == policy.Kind {
+			return object
+		}
+	}
+	return nil
+}
+
+// fingerprint returns what is left of a policy after JSON, or nil. It drops the
+// annotations, which kustomize adds to and which the output does not depend on.
+func fingerprint(object *resource.Resource) []byte {
+	if object.SetAnnotations(nil) != nil {
+		return nil
+	}
+	data, _ := object.MarshalJSON() // Nil after an error.
+	return data
+}

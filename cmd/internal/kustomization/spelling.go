@@ -1,0 +1,142 @@
+package kustomization
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// kustomize takes an object through JSON to apply a JSON patch, and to hand it to
+// a plugin. Bare values come back respelt: 24.10 as 24.1, 0755 as 493, True as
+// true, and 2026-01-31 as "2026-01-31T00:00:00Z". In a text field, such as a
+// driver version, that is another value. This file keeps it from going unnoticed.
+
+// spelling is a bare value as a file has it.
+type spelling struct{ file, text string }
+
+// noteSpellings records the values of a file that JSON would respell.
+func (s *sources) noteSpellings(file string, data []byte) {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var document yaml.Node
+		if decoder.Decode(&document) != nil {
+			return // The end, or a file that is not YAML.
+		}
+		s.noteNode(file, &document)
+	}
+}
+
+func (s *sources) noteNode(file string, n *yaml.Node) {
+	for i, child := range n.Content {
+		if n.Kind == yaml.MappingNode && i%2 == 1 {
+			switch n.Content[i-1].Value {
+			case "patch":
+				s.noteSpellings(file, []byte(child.Value))
+			case "op":
+				s.hasJSONPatch = true
+			}
+		}
+		s.noteNode(file, child)
+	}
+	if n.Kind == yaml.ScalarNode && n.Tag != "!!str" && n.Tag != "!!null" && afterJSON(n) != n.Value {
+		s.respelt[afterJSON(n)] = spelling{file, n.Value}
+	}
+}
+
+// afterJSON returns how a scalar is spelt after a trip through JSON, or "" for
+// one that cannot make the trip.
+func afterJSON(n *yaml.Node) string {
+	var value any
+	if n.Decode(&value) != nil {
+		return ""
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil || yaml.Unmarshal(encoded, &value) != nil {
+		return ""
+	}
+	encoded, _ = yaml.Marshal(value) // Any scalar can be written.
+	return strings.Trim(string(encoded), "\"\n")
+}
+
+// refuseRespelt fails if a built policy has a text field that holds what JSON
+// makes of a value in the sources.
+func (s *sources) refuseRespelt(root *yaml.Node) error {
+	for _, field := range doubtfulFields(root) {
+		if source, ok := s.respelt[field.node.Value]; ok && s.hasJSONPatch {
+			return fmt.Errorf("%s has a bare %s, which a JSON patch turns into %s; write the value of %s in quotes",
+				source.file, source.text, field.node.Value, field.path)
+		}
+	}
+	return nil
+}
+
+// refuseDoubtful fails if a policy that went through JSON may have been changed by it.
+func refuseDoubtful(root *yaml.Node) error {
+	var list string
+	for _, field := range doubtfulFields(root) {
+		list += fmt.Sprintf("\n  %s: %s", field.path, field.node.Value)
+	}
+	if list == "" {
+		return nil
+	}
+	return fmt.Errorf("kustomize respells bare values (24.10 as 24.1, 0755 as 493), and the policy's own file is out of reach, "+
+		"so these text fields may not be what you wrote; put their values in quotes:%s", list)
+}
+
+type textField struct {
+	path string
+	node *yaml.Node
+}
+
+// doubtfulFields lists the text fields of a policy's spec that hold a bare number,
+// a bare truth value, or what a bare date turns into.
+func doubtfulFields(root *yaml.Node) []textField {
+	var found []textField
+	var walk func(n *yaml.Node, t reflect.Type, path string)
+	walk = func(n *yaml.Node, t reflect.Type, path string) {
+		switch kind := t.Kind(); {
+		case kind == reflect.Pointer:
+			walk(n, t.Elem(), path)
+		case kind == reflect.String:
+			if n.Tag == "!!int" || n.Tag == "!!float" || n.Tag == "!!bool" || len(n.Value) == 20 && strings.HasSuffix(n.Value, "T00:00:00Z") {
+				found = append(found, textField{path, n})
+			}
+		case kind == reflect.Slice && n.Kind == yaml.SequenceNode:
+			for i, item := range n.Content {
+				walk(item, t.Elem(), fmt.Sprintf("%s[%d]", path, i))
+			}
+		case n.Kind == yaml.MappingNode:
+			for i := 0; i+1 < len(n.Content); i += 2 {
+				key, value := n.Content[i].Value, n.Content[i+1]
+				if kind == reflect.Map {
+					walk(value, t.Elem(), path+"["+key+"]")
+				} else if field := fieldType(t, key); field != nil {
+					walk(value, field, strings.TrimPrefix(path+"."+key, "."))
+				}
+			}
+		}
+	}
+	walk(root, reflect.TypeFor[struct {
+		Spec policy.Spec `json:"spec"`
+	}](), "")
+	return found
+}
+
+// fieldType returns the type of the field that key names, or nil.
+func fieldType(t reflect.Type, key string) reflect.Type {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && strings.EqualFold(name, key) {
+			return field.Type
+		}
+	}
+	return nil
+}
