@@ -115,7 +115,7 @@ func (c *checker) ports(ports []corev1.ContainerPort, hostNetwork bool, hostPort
 		if port.Protocol == "" {
 			port.Protocol = corev1.ProtocolTCP
 		}
-		oneOf(c, at.Child("protocol"), port.Protocol, corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP)
+		c.protocol(port.Protocol, at.Child("protocol"))
 		numbers.once(c, at.Child("containerPort"), fmt.Sprintf("%d/%s", port.ContainerPort, port.Protocol))
 		if hostNetwork {
 			c.forbidIf(port.HostPort != 0 && port.HostPort != port.ContainerPort, at.Child("hostPort"), "must equal containerPort on the host's network")

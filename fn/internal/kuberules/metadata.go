@@ -20,12 +20,6 @@ func Annotations(annotations map[string]string, path *field.Path) field.ErrorLis
 	return run((*checker).annotations, annotations, path)
 }
 
-// Metadata checks the metadata of an object whose name is a DNS subdomain.
-// Its namespace may be left out.
-func Metadata(meta *metav1.ObjectMeta, path *field.Path) field.ErrorList {
-	return run((*checker).metadata, meta, path)
-}
-
 func (c *checker) labels(labels map[string]string, path *field.Path) {
 	for _, key := range sortedKeys(labels) {
 		invalid(c, path.Key(key), key, content.IsLabelKey(key)...)
@@ -45,14 +39,25 @@ func (c *checker) annotations(annotations map[string]string, path *field.Path) {
 // annotationKey differs from a label's key in that its prefix may hold capitals.
 func annotationKey(key string) []string { return content.IsLabelKey(strings.ToLower(key)) }
 
-func (c *checker) metadata(meta *metav1.ObjectMeta, path *field.Path) {
-	c.labels(meta.Labels, path.Child("labels"))
-	c.annotations(meta.Annotations, path.Child("annotations"))
-	rest := *meta
-	rest.Labels, rest.Annotations = nil, nil
-	c.addSorted(apivalidation.ValidateObjectMeta(&rest, rest.Namespace != "", apivalidation.NameIsDNSSubdomain, path))
-	c.forbidIf(meta.ResourceVersion != "", path.Child("resourceVersion"), "is set by the server")
-	for i, finalizer := range meta.Finalizers {
+func (c *checker) metadata(meta metav1.Object, name apivalidation.ValidateNameFunc, namespaced bool) {
+	path := field.NewPath("metadata")
+	c.labels(meta.GetLabels(), path.Child("labels"))
+	c.annotations(meta.GetAnnotations(), path.Child("annotations"))
+	rest := metav1.ObjectMeta{
+		Name: meta.GetName(), GenerateName: meta.GetGenerateName(), Namespace: meta.GetNamespace(),
+		OwnerReferences: meta.GetOwnerReferences(), Finalizers: meta.GetFinalizers(),
+	}
+	c.addSorted(apivalidation.ValidateObjectMeta(&rest, namespaced, name, path))
+	const why = "is set by the server"
+	c.forbidIf(meta.GetResourceVersion() != "", path.Child("resourceVersion"), why)
+	c.forbidIf(meta.GetUID() != "", path.Child("uid"), why)
+	c.forbidIf(meta.GetManagedFields() != nil, path.Child("managedFields"), why)
+	owners, finalizers := seen{}, seen{}
+	for i, owner := range meta.GetOwnerReferences() {
+		owners.once(c, path.Child("ownerReferences").Index(i).Child("uid"), string(owner.UID))
+	}
+	for i, finalizer := range meta.GetFinalizers() {
+		finalizers.once(c, path.Child("finalizers").Index(i), finalizer)
 		if !strings.Contains(finalizer, "/") {
 			oneOf(c, path.Child("finalizers").Index(i), finalizer, "kubernetes", metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents)
 		}

@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -44,7 +45,7 @@ func Deployment(deployment *appsv1.Deployment) field.ErrorList {
 }
 
 func (c *checker) workload(meta *metav1.ObjectMeta, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
-	c.metadata(meta, field.NewPath("metadata"))
+	c.metadata(meta, apivalidation.NameIsDNSSubdomain, true)
 	at, pods := field.NewPath("spec", "selector"), field.NewPath("spec", "template")
 	c.selector(selector, at)
 	if selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
