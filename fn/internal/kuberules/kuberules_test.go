@@ -7,6 +7,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 )
@@ -118,4 +120,21 @@ func TestAFieldIsTooNewOnlyBeforeItsRelease(t *testing.T) {
 	template := decode[corev1.PodTemplateSpec](t, `{spec: {initContainers: [{name: a, restartPolicy: Always}]}}`)
 	wantPaths(t, TooNew(&template, 28, field.NewPath("template")), "", "template.spec.initContainers[0].restartPolicy")
 	wantPaths(t, TooNew(&template, 29, field.NewPath("template")), "", "")
+}
+
+func TestAnObjectOfAnyKindIsCheckedByItsOwnRules(t *testing.T) {
+	const named = `{metadata: {name: a, namespace: a}}`
+	for want, object := range map[string]metav1.Object{
+		"":                                  decode[*rbacv1.ClusterRole](t, `{metadata: {name: "system:a"}, rules: [{nonResourceURLs: [/a], verbs: [get]}]}`),
+		"rules[0].nonResourceURLs":          decode[*rbacv1.Role](t, named, `{rules: [{nonResourceURLs: [/a], verbs: [get]}]}`),
+		"roleRef.kind metadata.namespace":   decode[*rbacv1.ClusterRoleBinding](t, named, `{roleRef: {kind: Role, name: a}}`),
+		"data[a/b]":                         decode[*corev1.ConfigMap](t, named, `{data: {a/b: c}}`),
+		"spec.ports[0].nodePort":            decode[*corev1.Service](t, named, `{spec: {ports: [{port: 80, nodePort: 30080}]}}`),
+		"spec.template.metadata.finalizers": decode[*appsv1.DaemonSet](t, plainWorkload, `{spec: {template: {metadata: {finalizers: [/a]}}}}`),
+		"metadata.annotations[deprecated.daemonset.template.generation]": decode[*appsv1.DaemonSet](t, plainWorkload,
+			`{metadata: {annotations: {deprecated.daemonset.template.generation: b}}}`),
+		"metadata.deletionGracePeriodSeconds": decode[*corev1.Namespace](t, `{metadata: {name: a, deletionGracePeriodSeconds: 1}}`),
+	} {
+		wantPaths(t, Object(object), "", want)
+	}
 }

@@ -41,17 +41,25 @@ func annotationKey(key string) []string { return content.IsLabelKey(strings.ToLo
 
 func (c *checker) metadata(meta metav1.Object, name apivalidation.ValidateNameFunc, namespaced bool) {
 	path := field.NewPath("metadata")
-	c.labels(meta.GetLabels(), path.Child("labels"))
-	c.annotations(meta.GetAnnotations(), path.Child("annotations"))
-	rest := metav1.ObjectMeta{
-		Name: meta.GetName(), GenerateName: meta.GetGenerateName(), Namespace: meta.GetNamespace(),
-		OwnerReferences: meta.GetOwnerReferences(), Finalizers: meta.GetFinalizers(),
+	identity := metav1.ObjectMeta{
+		Name: meta.GetName(), GenerateName: meta.GetGenerateName(), Namespace: meta.GetNamespace(), OwnerReferences: meta.GetOwnerReferences(),
 	}
-	c.addSorted(apivalidation.ValidateObjectMeta(&rest, namespaced, name, path))
+	c.addSorted(apivalidation.ValidateObjectMeta(&identity, namespaced, name, path))
+	c.inherited(meta, path)
 	const why = "is set by the server"
 	c.forbidIf(meta.GetResourceVersion() != "", path.Child("resourceVersion"), why)
 	c.forbidIf(meta.GetUID() != "", path.Child("uid"), why)
+	c.forbidIf(meta.GetGeneration() != 0, path.Child("generation"), why)
+	c.forbidIf(meta.GetDeletionTimestamp() != nil, path.Child("deletionTimestamp"), why)
+	c.forbidIf(meta.GetDeletionGracePeriodSeconds() != nil, path.Child("deletionGracePeriodSeconds"), why)
 	c.forbidIf(meta.GetManagedFields() != nil, path.Child("managedFields"), why)
+}
+
+// inherited checks the metadata that a pod takes from its template.
+func (c *checker) inherited(meta metav1.Object, path *field.Path) {
+	c.labels(meta.GetLabels(), path.Child("labels"))
+	c.annotations(meta.GetAnnotations(), path.Child("annotations"))
+	c.addSorted(apivalidation.ValidateFinalizers(meta.GetFinalizers(), path.Child("finalizers")))
 	owners, finalizers := seen{}, seen{}
 	for i, owner := range meta.GetOwnerReferences() {
 		owners.once(c, path.Child("ownerReferences").Index(i).Child("uid"), string(owner.UID))

@@ -56,6 +56,19 @@ func (c *checker) service(service *corev1.ServiceSpec, path *field.Path) {
 	}
 }
 
+func (c *checker) serviceAnnotations(service *corev1.Service, path *field.Path) {
+	if blocks, ok := service.Annotations[corev1.AnnotationLoadBalancerSourceRangesKey]; ok {
+		at := path.Key(corev1.AnnotationLoadBalancerSourceRangesKey)
+		c.forbidIf(service.Spec.Type != corev1.ServiceTypeLoadBalancer, at, "needs the type LoadBalancer")
+		for block := range strings.SplitSeq(blocks, ",") {
+			c.required(at, strings.TrimSpace(block), addressBlock)
+		}
+	}
+	mode, hasMode := service.Annotations[corev1.AnnotationTopologyMode]
+	hints, hasHints := service.Annotations[corev1.DeprecatedAnnotationTopologyAwareHints]
+	c.forbidIf(hasMode && hasHints && mode != hints, path.Key(corev1.AnnotationTopologyMode), "must equal "+corev1.DeprecatedAnnotationTopologyAwareHints)
+}
+
 func (c *checker) serviceAddresses(service *corev1.ServiceSpec, exposed bool, path *field.Path) {
 	if service.ClusterIP == corev1.ClusterIPNone {
 		c.forbidIf(exposed || len(service.ClusterIPs) > 1, path.Child("clusterIP"), "None needs the type ClusterIP and no other address")

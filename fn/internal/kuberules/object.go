@@ -35,6 +35,7 @@ func Object(object metav1.Object) field.ErrorList {
 	case *corev1.Service:
 		name = apivalidation.NameIsDNS1035Label
 		c.service(&o.Spec, field.NewPath("spec"))
+		c.serviceAnnotations(o, field.NewPath("metadata", "annotations"))
 	case *networkingv1.NetworkPolicy:
 		c.networkPolicy(&o.Spec, field.NewPath("spec"))
 	case *nodev1.RuntimeClass:

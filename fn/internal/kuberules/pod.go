@@ -12,8 +12,7 @@ import (
 
 func (c *checker) template(template *corev1.PodTemplateSpec, path *field.Path) {
 	pod, at := &template.Spec, path.Child("spec")
-	c.labels(template.Labels, path.Child("metadata", "labels"))
-	c.annotations(template.Annotations, path.Child("metadata", "annotations"))
+	c.inherited(template, path.Child("metadata"))
 	c.podAnnotations(template.Annotations, pod, path.Child("metadata", "annotations"))
 
 	c.volumes(pod.Volumes, at.Child("volumes"))

@@ -21,6 +21,8 @@ func DaemonSet(set *appsv1.DaemonSet) field.ErrorList {
 	c.workload(&set.ObjectMeta, set.Spec.Selector, &set.Spec.Template)
 	atLeast(&c, spec.Child("minReadySeconds"), &set.Spec.MinReadySeconds, 0)
 	atLeast(&c, spec.Child("revisionHistoryLimit"), set.Spec.RevisionHistoryLimit, 0)
+	_, numbered := set.Annotations[appsv1.DeprecatedTemplateGeneration]
+	c.forbidIf(numbered, field.NewPath("metadata", "annotations").Key(appsv1.DeprecatedTemplateGeneration), "is set by the server")
 	c.daemonSetStrategy(set.Spec.UpdateStrategy, spec.Child("updateStrategy"))
 	return c.errs
 }

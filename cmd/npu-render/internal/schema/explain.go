@@ -94,7 +94,9 @@ func unknownField(name, parent string, owner *Schema) error {
 	if len(known) == 0 {
 		return fmt.Errorf("%s has no fields of its own", parent)
 	}
-	distance := func(other string) int { return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other)) }
+	distance := func(other string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
+	}
 	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 	return fmt.Errorf("%s has no field %q; the nearest is %q", parent, name, nearest)
 }
