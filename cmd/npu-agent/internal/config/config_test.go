@@ -1,0 +1,115 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+const good = `apiVersion: npu.openfuyao.com/v1
+kind: NPUAgentConfig
+namespace: npu-system
+nodeLabels: true
+gate: startup
+gateTaint: npu.openfuyao.com/not-ready
+pools:
+- name: default
+  hash: abc
+  kubeletRoot: /var/lib/kubelet
+  driverPath: /usr/local/Ascend/driver
+`
+
+const another = good + "- name: a\n  kubeletRoot: /k\n  driverPath: /d\n"
+
+func TestABadConfigurationNamesTheField(t *testing.T) {
+	change := func(old, with string) string { return strings.Replace(good, old, with, 1) }
+	for _, c := range []struct{ text, want string }{
+		{"", "empty"},
+		{"pools: [", "line 1"},
+		{good + "---\n" + good, "more than one"},
+		{good + "gate: none\n", `"gate" already set`},
+		{good + "gait: none\n", `unknown field "gait"`},
+		{good + "  device: 8\n", `unknown field "pools[0].device"`},
+		{change("gateTaint", "gatetaint"), `unknown field "gatetaint"`},
+		{good + "  devices: eight\n", "pools.devices"},
+		{good + "  driverVersion: 25.5\n", "pools.driverVersion"},
+		{change("/v1", "/v2"), "apiVersion: Unsupported"},
+		{change("NPUAgentConfig", "NPUClusterPolicy"), "kind: Unsupported"},
+		{change("npu-system", "NPU"), "namespace: Invalid"},
+		{change("startup", "always"), `gate: Unsupported value: "always"`},
+		{change("/not-ready", "/not ready"), "gateTaint: Invalid"},
+		{change("name: default", "name: a"), "pools: Required"},
+		{change("/var/lib/kubelet", "kubelet"), "pools[0].kubeletRoot: Invalid"},
+		{good + "- name: default\n", "pools[1].name: Duplicate"},
+		{good + "- name: a\n", "pools[1].driverPath: Required"},
+		{good + "  devices: -1\n", "pools[0].devices: Invalid"},
+		{good + "  shareCount: -1\n", "pools[0].shareCount: Invalid"},
+		{good + "  chip: 910b\n", "pools[0].chip: Unsupported"},
+		{good + "  acceleratorType: a b\n", "pools[0].acceleratorType: Invalid"},
+		{good + "  runtimeEndpoint: containerd.sock\n", "pools[0].runtimeEndpoint: Invalid"},
+		{good + "  managed: [runtime]\n", "pools[0].managed[0]: Unsupported"},
+		{good + "  startupTaints: [{key: a}]\n", "pools[0].startupTaints[0].effect"},
+		{good + "  requirements: [{key: a, operator: Exists}]\n", "pools[0].requirements: Forbidden"},
+		{another + "  requirements: [{key: a, operator: Equals}]\n", "pools[1].requirements[0]"},
+		{another + "  requirements: [{key: a, operator: In}]\n", "pools[1].requirements[0]"},
+	} {
+		if _, err := Parse([]byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q, for:\n%s", err, c.want, c.text)
+		}
+	}
+}
+
+func TestAFileMeansTheSameHoweverItWasSaved(t *testing.T) {
+	want := node.Config{
+		APIVersion: node.ConfigAPIVersion, Kind: node.ConfigKind, Namespace: "npu-system", NodeLabels: true,
+		Gate: node.GateStartup, GateTaint: node.DefaultGateTaint,
+		Pools: []node.Pool{{Name: "default", Hash: "abc", KubeletRoot: "/var/lib/kubelet", DriverPath: "/usr/local/Ascend/driver"}},
+	}
+	var wide []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff" + good)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	for _, text := range []string{good, "\ufeff" + good, strings.ReplaceAll(good, "\n", "\r\n"), "# mine\n---\n" + good + "---\n", string(wide)} {
+		if got, err := Parse([]byte(text)); err != nil || !cmp.Equal(got, want) {
+			t.Errorf("%q: %v\n%s", text, err, cmp.Diff(want, got))
+		}
+	}
+}
+
+func TestAReloadKeepsTheLastGoodConfiguration(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config.yaml")
+	write := func(text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(good)
+	file, err := Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect := func(when string, pools int, wantReloaded, wantErr bool) {
+		t.Helper()
+		if config, reloaded, err := file.Load(); len(config.Pools) != pools || reloaded != wantReloaded || (err != nil) != wantErr {
+			t.Errorf("%s: %d pools, reloaded %t, error %v", when, len(config.Pools), reloaded, err)
+		}
+	}
+	expect("unchanged", 1, false, false)
+	write(another + "  devices: -1\n")
+	expect("bad", 1, false, true)
+	expect("still bad", 1, false, true)
+	write(good + strings.Repeat("#\n", maxSize))
+	expect("too large", 1, false, true)
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	expect("missing", 1, false, true)
+	write(another)
+	expect("mended", 2, true, false)
+}
