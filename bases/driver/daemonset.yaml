@@ -81,7 +81,7 @@ spec:
         - --payload=/setup/payload
         - --approval-file=/annotations/approved-driver-version
         - --source=auto
-        - --driver-path=/usr/local/Ascend
+        - --driver-path=/usr/local/Ascend/driver
         - --log-level=info
         - --log-file=/var/log/mindx-dl/driver/driver.log
         - --log-max-backups=30

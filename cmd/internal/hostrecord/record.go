@@ -28,9 +28,45 @@ type Record struct {
 	Steps   map[node.Component]Step `json:"steps,omitempty"`
 }
 
-// Step is one step's outcome.
+// Step is one step's outcome, and what the step has changed on the host.
 type Step struct {
 	node.Step
+	// Installed is the driver version on the host; Step.Version is the desired one.
+	Installed string `json:"installed,omitempty"`
+	// Files are those that the step wrote whole. Each is listed before it is written.
+	Files []File `json:"files,omitempty"`
+	// Changes describes the step's other changes, such as a new account.
+	Changes []string `json:"changes,omitempty"`
+	// Engine is where the runtime step registered its handler.
+	Engine *Engine `json:"engine,omitempty"`
+	// Rejected is a change that failed, and is not tried again unasked.
+	Rejected *Rejection `json:"rejected,omitempty"`
+	// Unfinished is true from the start of a first driver install until its end.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// RebootFrom is the id of the boot that must end before the driver takes effect.
+	RebootFrom string `json:"rebootFrom,omitempty"`
+}
+
+// File is a file that a step wrote.
+type File struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	// Replaced is true if another file had that path first.
+	Replaced bool `json:"replaced,omitempty"`
+}
+
+// Engine is what removal needs in order to find a handler again.
+type Engine struct {
+	Endpoint   string `json:"endpoint"`
+	Handler    string `json:"handler"`
+	ConfigFile string `json:"configFile,omitempty"`
+}
+
+// Rejection is a failed change.
+type Rejection struct {
+	// Change identifies what was tried.
+	Change  string `json:"change"`
+	Message string `json:"message"`
 }
 
 // Read returns the record under hostRoot; a host without one has an empty record.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/npu-render/npu-render/cmd/internal/testnode/wire"
+	"github.com/npu-render/npu-render/cmd/internal/testtool"
 )
 
 // Release names a real containerd program on PATH.
@@ -49,11 +50,7 @@ func (e Engine) socket() string { return cmp.Or(e.Socket, "/run/containerd/conta
 // StartWithEngine is Start, with a real containerd running as a service.
 func StartWithEngine(t testing.TB, engine Engine) *Node {
 	t.Helper()
-	release := string(cmp.Or(engine.Release, Containerd1))
-	source, err := exec.LookPath(release)
-	if err != nil {
-		unavailable(t, release+" is not on PATH; docs/host-setup.md says how to get it")
-	}
+	source := testtool.Require(t, string(cmp.Or(engine.Release, Containerd1)))
 	program := cmp.Or(engine.Program, "/usr/bin/containerd")
 	lent := []string{program + "=" + source}
 	libraries, _ := exec.CommandContext(context.Background(), "ldd", source).Output() // It fails for a static program.

@@ -34,6 +34,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/internal/hosttree"
 	"github.com/npu-render/npu-render/cmd/internal/testnode/wire"
+	"github.com/npu-render/npu-render/cmd/internal/testtool"
 	"github.com/npu-render/npu-render/fn/node"
 )
 
@@ -45,26 +46,18 @@ type Node struct {
 	serial atomic.Int64
 }
 
-const patience = 2 * time.Minute
-
-type programs struct{ setup, standin []byte }
-
-var build = sync.OnceValues(func() (built programs, err error) {
-	dir, err := os.MkdirTemp("", "testnode")
+var standin = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "standin")
 	if err != nil {
-		return built, err
+		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	const commands = "github.com/npu-render/npu-render/cmd/"
-	command := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w", "-o", dir, commands+"npu-setup", commands+"internal/testnode/standin")
+	defer func() { _ = os.RemoveAll(dir) }()
+	command := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w", "-o", dir, "github.com/npu-render/npu-render/cmd/internal/testnode/standin")
 	command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
-		return built, fmt.Errorf("%w: %s", err, output)
+		return nil, fmt.Errorf("building the stand-in: %w: %s", err, output)
 	}
-	if built.setup, err = os.ReadFile(filepath.Join(dir, "npu-setup")); err == nil {
-		built.standin, err = os.ReadFile(filepath.Join(dir, "standin"))
-	}
-	return built, err
+	return os.ReadFile(filepath.Join(dir, "standin"))
 })
 
 // shortDir keeps the paths of the node's sockets within the kernel's limit.
@@ -86,14 +79,12 @@ func Start(t testing.TB) *Node { return start(t, nil) }
 func start(t testing.TB, lent []string) *Node {
 	t.Helper()
 	if os.Geteuid() != 0 {
-		unavailable(t, "a test node needs root, for its namespaces")
-	}
-	built, err := build()
-	if err != nil {
-		t.Fatalf("building npu-setup: %v", err)
+		testtool.Unavailable(t, errors.New("a test node needs root, for its namespaces"))
 	}
 	n := &Node{Host: hosttree.New(shortDir{t}), t: t}
-	n.Program(wire.Program, built.standin)
+	program, err := standin()
+	n.must(err)
+	n.Program(wire.Program, program)
 	for _, name := range strings.Fields("systemctl systemd-run env getent groupadd useradd apt-get gcc make dkms lspci ifconfig runc") {
 		n.Symlink("/usr/bin/"+name, wire.Program)
 	}
@@ -115,7 +106,7 @@ func start(t testing.TB, lent []string) *Node {
 	n.must(err)
 	command.Stderr = command.Stdout
 	if err := command.Start(); err != nil {
-		unavailable(t, "this machine gives no namespaces: "+err.Error())
+		testtool.Unavailable(t, fmt.Errorf("this machine gives no namespaces: %w", err))
 	}
 	t.Cleanup(func() {
 		_ = input.Close()
@@ -125,17 +116,9 @@ func start(t testing.TB, lent []string) *Node {
 		}
 	})
 	if line, _ := bufio.NewReader(output).ReadString('\n'); line != "up\n" {
-		unavailable(t, "the test node did not boot: "+line)
+		testtool.Unavailable(t, errors.New("the test node did not boot: "+line))
 	}
 	return n
-}
-
-func unavailable(t testing.TB, why string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(why)
-	}
-	t.Skip(why)
 }
 
 func (n *Node) dumpLogs() {
@@ -219,7 +202,7 @@ func (n *Node) Calls(prefixes ...string) []string {
 // Eventually waits for a condition.
 func (n *Node) Eventually(what string, holds func() bool) {
 	n.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(testtool.Patience); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			n.t.Fatalf("gave up waiting for %s", what)
 		}

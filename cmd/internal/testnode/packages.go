@@ -89,7 +89,7 @@ func Zip(name string, files ...File) File {
 func (n *Node) InstallDriver(version string) {
 	n.t.Helper()
 	for path, text := range wire.DriverFiles("/usr/local/Ascend", version) {
-		n.File(path, text)
+		n.Program(path, []byte(text))
 	}
 	n.File("/etc/passwd", "HwHiAiUser:x:1000:\n").File("/etc/group", "HwHiAiUser:x:1000:\n")
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/cmd/internal/testnode/wire"
+	"github.com/npu-render/npu-render/cmd/internal/testtool"
 )
 
 // Images gives the files in each container's image, by container name. A container
@@ -70,9 +71,9 @@ func (p *Pod) unit(container corev1.Container) wire.Unit {
 	n.must(os.MkdirAll(n.Path(unit.Root), 0o755))
 	n.Put(unit.Root, p.images[container.Name]...)
 	if unit.Argv[0] == "/npu-setup" {
-		built, err := build()
+		program, err := os.ReadFile(testtool.Program(n.t, "npu-setup"))
 		n.must(err)
-		n.Program(unit.Root+"/npu-setup", built.setup)
+		n.Program(unit.Root+"/npu-setup", program)
 	}
 	for _, variable := range container.Env {
 		unit.Env = append(unit.Env, variable.Name+"="+variable.Value)

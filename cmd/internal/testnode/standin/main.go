@@ -45,6 +45,8 @@ func run(name string, args []string) error {
 		return syscall.Exec(args[0], args, os.Environ())
 	case "installer":
 		return install(args[0], args[1:])
+	case "uninstaller":
+		return errors.Join(logCall(append([]string{"uninstall"}, args...)...), os.RemoveAll(filepath.Join(args[0], "../..")), os.Remove("/etc/ascend_install.info"))
 	case "npu-smi":
 		return smi()
 	case "getent", "groupadd", "useradd":
@@ -68,7 +70,7 @@ func appendLine(path, line string) error {
 }
 
 func write(path, text string) error {
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o755))
 }
 
 func exists(path string) bool {

@@ -25,6 +25,8 @@ func systemctl(args []string) error {
 		}
 		fmt.Printf("MainPID=%d\nKillMode=%s\nActiveState=%s\n", reply.PID, reply.KillMode, state)
 		return err
+	case "reset-failed":
+		return nil
 	case "restart":
 		if err := logCall("systemctl restart", unit.Name); err != nil {
 			return err
@@ -98,7 +100,7 @@ func packages(program string, args []string) error {
 		if files[name] == "" {
 			return fmt.Errorf("unable to locate package %s", name)
 		}
-		if err := errors.Join(write(files[name], ""), os.Chmod(files[name], 0o755)); err != nil {
+		if err := write(files[name], ""); err != nil {
 			return err
 		}
 	}

@@ -128,6 +128,7 @@ func DriverFiles(prefix, version string) map[string]string {
 		"/etc/ld.so.conf.d/ascend_driver_so.conf":  prefix + "/driver/lib64/driver\n",
 		prefix + "/driver/version.info":            "Version=" + version + "\npackage_version=" + version + "\n",
 		prefix + "/driver/lib64/driver/libdcmi.so": "",
+		prefix + "/driver/script/uninstall.sh":     "#!" + Program + " uninstaller\n",
 		"/dev/davinci_manager":                     "",
 		"/dev/hisi_hdc":                            "",
 		"/dev/devmm_svm":                           "",

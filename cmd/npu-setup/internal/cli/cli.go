@@ -1,0 +1,124 @@
+// Package cli is npu-setup's command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/fn/version"
+)
+
+// failure is an error of a command that was called correctly.
+type failure struct{ error }
+
+// errReported ends a command that has already said why.
+var errReported = errors.New("reported")
+
+// Run runs the program, and returns its exit code: 1 if the work is not done, 2 for wrong usage.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	var common options
+	root := &cobra.Command{
+		Use:               "npu-setup",
+		Short:             "Set up a Kubernetes node for Ascend NPUs: driver, container runtime and MindIO",
+		Version:           version.String(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&common.root, "host-root", "/host", "where the host's root file system is mounted")
+	common.level = choice{"info", []string{"debug", "info", "warning", "error", "critical"}}
+	flags.Var(&common.level, "log-level", "the least that is logged")
+	flags.StringVar(&common.file.Filename, "log-file", "", "also log to this file, and rotate it")
+	flags.IntVar(&common.file.MaxBackups, "log-max-backups", 30, "how many rotated log files to keep")
+	flags.IntVar(&common.file.MaxAge, "log-max-age", 7, "how many days to keep a rotated log file")
+	root.AddCommand(
+		driverCommand(&common), runtimeCommand(&common), mindioCommand(&common), removeCommand(&common), retryCommand(&common),
+		copyCommand(), stageCommand(), preflightCommand(&common), readyCommand(), jobCommand(&common),
+	)
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	command, err := root.ExecuteContextC(ctx)
+	_ = common.file.Close()
+	if failed, ok := errors.AsType[failure](err); ok {
+		if !errors.Is(failed.error, errReported) {
+			fmt.Fprintln(stderr, "npu-setup:", err)
+		}
+		return 1
+	}
+	if err != nil {
+		fmt.Fprintf(stderr, "npu-setup: %v\nSee %s --help.\n", err, command.CommandPath())
+		return 2
+	}
+	return 0
+}
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+// options are the flags of every command.
+type options struct {
+	root   string
+	level  choice
+	file   lumberjack.Logger
+	dryRun bool
+}
+
+func (o *options) dryRunFlag(command *cobra.Command) {
+	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "print the plan, and change nothing")
+}
+
+func (o *options) host(command *cobra.Command) (host.Host, error) {
+	root, err := filepath.Abs(o.root)
+	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() || o.root == "" {
+		return host.Host{}, fmt.Errorf("--host-root %q is not a directory; on the host itself, pass --host-root=/", o.root)
+	}
+	output := command.ErrOrStderr()
+	if o.file.Filename != "" && !o.dryRun {
+		o.file.MaxSize = 20 // MiB
+		output = io.MultiWriter(output, &o.file)
+	}
+	// slog's levels are four apart, from debug at -4.
+	level := slog.LevelDebug + slog.Level(4*slices.Index(o.level.allowed, o.level.value))
+	h := host.Host{Root: root, Log: slog.New(slog.NewTextHandler(output, &slog.HandlerOptions{Level: level}))}
+	if o.dryRun {
+		h.Plan = command.OutOrStdout()
+	}
+	return h, nil
+}
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("it must be one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// oneOf accepts exactly one argument, from the command's ValidArgs.
+var oneOf = cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs)

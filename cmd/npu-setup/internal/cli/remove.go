@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/engine"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+func removeCommand(common *options) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "remove",
+		Short: "Restore the engine's configuration, delete the runtime, and list what stays",
+		Long: "Restore the engine's configuration, delete the runtime, and list what stays.\n\n" +
+			"Delete the runtime's DaemonSet first, or its pod puts everything back.",
+		Example: "  npu-setup remove --host-root=/ --dry-run",
+		Args:    cobra.NoArgs,
+	}
+	common.dryRunFlag(command)
+	restart := restartFlag(command)
+	withDriver := command.Flags().Bool("driver", false, "also run Huawei's uninstallers for the firmware and the driver")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		h, err := common.host(command)
+		if err != nil {
+			return err
+		}
+		if !h.Exists(hostrecord.Path) && !*withDriver {
+			fmt.Fprintln(command.OutOrStdout(), "npu-setup has changed nothing on this host")
+			return nil
+		}
+		left, err := remove(command.Context(), h, engine.Restart(restart.value), *withDriver)
+		for _, line := range left {
+			fmt.Fprintln(command.OutOrStdout(), "leaves", line)
+		}
+		return failed(err)
+	}
+	return command
+}
+
+func remove(ctx context.Context, h host.Host, restart engine.Restart, withDriver bool) (left []string, err error) {
+	removal := ociruntime.Removal{Restart: restart}
+	steps := []step.Step{{Host: h, Component: node.OCIRuntime, Pass: removal.Unregister}}
+	if withDriver {
+		steps = append(steps, step.Step{Host: h, Component: node.Driver, Pass: driver.Uninstall})
+	}
+	for _, s := range steps {
+		outcome := s.Converge(ctx)
+		if planned := h.DryRun() && outcome.State == node.StepInProgress; !outcome.Ready() && !planned {
+			return nil, errors.New("removal is not finished: " + outcome.Message)
+		}
+	}
+	err = step.Locked(ctx, h, node.OCIRuntime, func(_ context.Context, r *step.Run) (err error) {
+		if left, err = removal.DeleteFiles(r); err != nil {
+			return err
+		}
+		left = append(left, leftovers(r.Record(), withDriver)...)
+		if r.HasJob(node.Driver) {
+			left = append(left, hostrecord.Dir+": a driver install has not finished")
+			return nil
+		}
+		left = append(left, hostrecord.Dir+": the record")
+		for _, ours := range []string{step.ProgramPath, driver.StagingDir} {
+			if r.Exists(ours) {
+				err = errors.Join(err, r.Change("delete "+ours, func() error { return os.RemoveAll(r.Local(ours)) }))
+			}
+		}
+		return err
+	})
+	return left, err
+}
+
+// leftovers lists what jobs may still need, and removal therefore never touches.
+func leftovers(record hostrecord.Record, withDriver bool) (left []string) {
+	installed := record.Steps[node.Driver]
+	if withDriver {
+		left = append(left, "any driver modules that are still loaded: reboot the node")
+	} else if installed.Installed != "" {
+		left = append(left, "driver "+installed.Installed+" and its firmware: --driver uninstalls them")
+	}
+	for _, change := range installed.Changes {
+		if !withDriver || !strings.HasSuffix(change, ".run") {
+			left = append(left, "the effect of this: "+change)
+		}
+	}
+	for _, component := range []node.Component{node.MindIOTFT, node.MindIOACP} {
+		for _, file := range record.Steps[component].Files {
+			left = append(left, file.Path+": jobs may be using it")
+		}
+	}
+	return left
+}
+
+func retryCommand(common *options) *cobra.Command {
+	return &cobra.Command{
+		Use:       "retry driver|ociRuntime",
+		Short:     "Let the next pass try again a change that has failed",
+		Example:   "  kubectl exec -n npu-system POD -- /setup/npu-setup retry ociRuntime",
+		ValidArgs: []string{string(node.Driver), string(node.OCIRuntime)},
+		Args:      oneOf,
+		RunE: func(command *cobra.Command, args []string) error {
+			h, err := common.host(command)
+			if err != nil {
+				return err
+			}
+			return failed(step.Locked(command.Context(), h, node.Component(args[0]), func(_ context.Context, r *step.Run) error {
+				if r.Entry.Rejected == nil {
+					fmt.Fprintln(command.OutOrStdout(), "no change is being held back")
+					return nil
+				}
+				r.Entry.Rejected = nil
+				fmt.Fprintln(command.OutOrStdout(), "the next pass tries again; delete the pod to start one now")
+				return r.Save()
+			}))
+		},
+	}
+}

@@ -1,0 +1,130 @@
+package containerdconf
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// Table is a TOML table. containerd's settings differ by release and plugin, and
+// all of them have to be carried and compared, so they have no struct.
+type Table map[string]any
+
+// NewestVersion is the newest configuration version that this package knows.
+const NewestVersion = 4
+
+// Parse reads a configuration.
+func Parse(text string) (Table, error) {
+	table := map[string]any{}
+	err := toml.Unmarshal(parseable(text), &table)
+	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := located.Position()
+		return nil, fmt.Errorf("line %d: %w", line, err)
+	}
+	return table, err
+}
+
+// parseable masks what containerd 1.x accepts and TOML does not, a byte order mark
+// and comments in other encodings, and keeps every offset.
+func parseable(text string) []byte {
+	data := []byte(text)
+	if strings.HasPrefix(text, "\ufeff") {
+		copy(data, "   ")
+	}
+	for i, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
+			data[i] = '?'
+		}
+	}
+	return data
+}
+
+// Table returns the table at a path, or nil.
+func (t Table) Table(path ...string) Table {
+	for _, key := range path {
+		t, _ = t[key].(map[string]any)
+	}
+	return t
+}
+
+// Text returns a string value, or "".
+func (t Table) Text(key string) string {
+	value, _ := t[key].(string)
+	return value
+}
+
+// Version is the declared version, or otherwise the one given.
+func (t Table) Version(otherwise int) int {
+	if version, ok := t["version"].(int64); ok && version > 0 {
+		return int(version)
+	}
+	return otherwise
+}
+
+// Imports lists the paths and patterns that the file imports.
+func (t Table) Imports() []string {
+	var imports []string
+	items, _ := t["imports"].([]any)
+	for _, item := range items {
+		if pattern, ok := item.(string); ok {
+			imports = append(imports, pattern)
+		}
+	}
+	return imports
+}
+
+// Section is the path of the table that holds the handlers and names the default.
+func Section(version int) []string {
+	switch version {
+	case 1:
+		return []string{"plugins", "cri", "containerd"}
+	case 2:
+		return []string{"plugins", "io.containerd.grpc.v1.cri", "containerd"}
+	}
+	return []string{"plugins", "io.containerd.cri.v1.runtime", "containerd"}
+}
+
+// Keys of Section's table.
+const (
+	KeyDefault  = "default_runtime_name"
+	KeyHandlers = "runtimes"
+)
+
+// Pruned returns a deep copy without empty values, which mean the same as none.
+func (t Table) Pruned() Table {
+	pruned := Table{}
+	for key, value := range t {
+		if table, ok := value.(map[string]any); ok {
+			value = map[string]any(Table(table).Pruned())
+		}
+		v := reflect.ValueOf(value)
+		if value != nil && !v.IsZero() && (v.Kind() != reflect.Map && v.Kind() != reflect.Slice || v.Len() > 0) {
+			pruned[key] = value
+		}
+	}
+	return pruned
+}
+
+// Differences lists the keys whose values differ, empty ones aside. It gives no
+// values, as those can be passwords.
+func Differences(a, b Table) []string { return differences(a.Pruned(), b.Pruned(), nil) }
+
+func differences(a, b Table, path []string) (found []string) {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		below := append(slices.Clone(path), key)
+		if a.Table(key) != nil && b.Table(key) != nil {
+			found = append(found, differences(a.Table(key), b.Table(key), below)...)
+		} else if fmt.Sprintf("%#v", a[key]) != fmt.Sprintf("%#v", b[key]) {
+			found = append(found, dotted(below))
+		}
+	}
+	return found
+}

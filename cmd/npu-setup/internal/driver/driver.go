@@ -1,0 +1,81 @@
+// Package driver installs Huawei's NPU driver and firmware on a host that has
+// none, and upgrades them when that host's upgrade has been approved. It never
+// unloads a module or reboots.
+package driver
+
+import (
+	"context"
+	"strings"
+
+	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Settings says what the host should have, and where to get it.
+type Settings struct {
+	Version string
+	// Approved is the version that this host may be upgraded to.
+	Approved string
+	// Dir is the driver's directory on the host, if its install record names none.
+	Dir string
+	// HostPackages is a host directory; Payload is the local one with the image's files.
+	HostPackages, Payload string
+	Packages              []Package
+	// Local forbids downloads, of packages and of prerequisites.
+	Local bool
+}
+
+// Pass reports on an installed driver, and installs or upgrades one where it may.
+func (s Settings) Pass(ctx context.Context, r *step.Run) error {
+	info, err := driverinfo.Read(r.Root, s.Dir)
+	r.Entry.Version, r.Entry.Installed = s.Version, info.Version
+	if err != nil {
+		return err
+	}
+	current := driverinfo.SameVersion(info.Version, s.Version)
+	// A driver that something else has loaded leaves no install record.
+	present := info.Recorded || info.Version != "" || r.Exists(managerDevice)
+	if info.Complete {
+		r.Entry.Unfinished = false
+	}
+	fresh := !present || r.Entry.Unfinished
+	upgrade := !fresh && !current && driverinfo.SameVersion(s.Approved, s.Version)
+
+	if err := r.Rejected(change(firmware, s.Version)); err != nil && (current || upgrade) {
+		return err
+	}
+	if !fresh && !upgrade {
+		r.Entry.Rejected = nil
+		return assess(ctx, r, info)
+	}
+	if err := r.Rejected(change(driver, s.Version)); err != nil {
+		return err
+	}
+	if err := checkIdle(r.Host, "driver "+s.Version); err != nil {
+		return err
+	}
+	job := Job{Version: s.Version, Dir: info.Dir, Fresh: fresh, Upgrade: upgrade && info.Complete}
+	if job.Prerequisites, err = prerequisites(r.Host, s.Local); err != nil {
+		return err
+	}
+	if job.Installers, err = s.stage(ctx, r, job.Upgrade); err != nil {
+		return err
+	}
+	if r.DryRun() {
+		job.describe(r)
+	}
+	return r.HandOver("install driver "+s.Version, job)
+}
+
+// change identifies the install of one part of a release.
+func change(p part, version string) string { return string(p) + " of " + strings.ToLower(version) }
+
+func checkIdle(h host.Host, what string) error {
+	holders, err := h.Holders()
+	if len(holders) > 0 {
+		return step.End(node.StepWaiting, "%s waits until no process holds a device: %s", what, holders)
+	}
+	return err
+}

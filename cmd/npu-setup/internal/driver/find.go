@@ -1,0 +1,239 @@
+package driver
+
+import (
+	"archive/zip"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
+	"github.com/npu-render/npu-render/cmd/internal/pci"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// StagingDir holds downloads and installers on the host until an install succeeds.
+const StagingDir = hostrecord.Dir + "/packages"
+
+type part string
+
+const (
+	driver   part = "driver"
+	firmware part = "firmware"
+)
+
+// prefixes start the names of each chip's packages.
+var prefixes = map[node.Chip]string{
+	node.Chip310P: "ascend-hdk-310p-npu",
+	node.Chip910:  "ascend-hdk-910-npu",
+	node.Chip910B: "ascend-hdk-910b-npu",
+	node.ChipA3:   "atlas-a3-hdk-npu",
+}
+
+// IsPayload reports whether a file of an image may be a driver package or a catalogue.
+func IsPayload(local string) bool {
+	return isCatalogue(local) || isPackage(local) && strings.Contains(strings.ToLower(filepath.Base(local)), "hdk") && host.FitsArch(filepath.Base(local))
+}
+
+func isZip(local string) bool { return strings.EqualFold(filepath.Ext(local), ".zip") }
+
+func isPackage(local string) bool {
+	return isZip(local) || strings.EqualFold(filepath.Ext(local), ".run")
+}
+
+// candidate is a .run file: on its own, or as a member of a zip archive.
+type candidate struct{ local, member string }
+
+func (c candidate) name() string { return path.Base(path.Join(c.local, c.member)) }
+
+// place is the same for a driver and the firmware that goes with it.
+func (c candidate) place() string {
+	if c.member != "" {
+		return c.local
+	}
+	return filepath.Dir(c.local)
+}
+
+// release finds the installers of one version for one chip.
+type release struct {
+	chip    node.Chip
+	version string
+	// unreadable names the archives that could not be searched.
+	unreadable []string
+}
+
+func (l *release) driverName() string {
+	return fmt.Sprintf("%s-driver_%s_linux-%s.run", prefixes[l.chip], l.version, strings.ReplaceAll(host.Machine(), "_", "-"))
+}
+
+// among returns the driver and any firmware in some local files, or nothing.
+func (l *release) among(files []string) ([]candidate, error) {
+	var all []candidate
+	for _, local := range files {
+		if !isZip(local) {
+			all = append(all, candidate{local: local})
+			continue
+		}
+		archive, err := zip.OpenReader(local)
+		if err != nil {
+			l.unreadable = append(l.unreadable, fmt.Sprintf("; %s cannot be read: %v", filepath.Base(local), err))
+			continue
+		}
+		for _, member := range archive.File {
+			all = append(all, candidate{local, member.Name})
+		}
+		_ = archive.Close()
+	}
+	isDriver := regexp.MustCompile(`(?i)^` + prefixes[l.chip] + `-driver_` + regexp.QuoteMeta(l.version) + `_linux-[\w-]+\.run$`)
+	isFirmware := regexp.MustCompile(`(?i)^` + prefixes[l.chip] + `-firmware_[\w.-]+\.run$`)
+	i := slices.IndexFunc(all, func(c candidate) bool { return isDriver.MatchString(c.name()) && host.Arch(c.name()) == runtime.GOARCH })
+	if i < 0 {
+		return nil, nil
+	}
+	found := []candidate{all[i]}
+	otherDriver := regexp.MustCompile(`(?i)^` + prefixes[l.chip] + `-driver_.*\.run$`)
+	mixed := false
+	for _, c := range all {
+		if c.place() == all[i].place() && isFirmware.MatchString(c.name()) {
+			found = append(found, c)
+		}
+		mixed = mixed || c.place() == all[i].place() && otherDriver.MatchString(c.name()) && !isDriver.MatchString(c.name())
+	}
+	// Firmware has version numbers of its own, so only its place ties it to a driver.
+	if len(found) > 2 || len(found) == 2 && mixed {
+		return nil, step.End(node.StepWaiting, "it is not clear which firmware goes with %s; give each release a directory or zip archive of its own", all[i].name())
+	}
+	return found, nil
+}
+
+// stage finds the release's installers, copies them to the host and returns them in
+// the order in which they run.
+func (s Settings) stage(ctx context.Context, r *step.Run, upgrade bool) ([]Installer, error) {
+	npus, err := pci.Scan(r.Root)
+	if err != nil {
+		return nil, err
+	}
+	l := &release{chip: npus.Chip(), version: s.Version}
+	if len(npus) == 0 {
+		return nil, step.End(node.StepWaiting, "there is no NPU on the PCI bus")
+	}
+	if prefixes[l.chip] == "" {
+		return nil, step.End(node.StepUnsupported, "no single driver package is known for chips %v; install the driver by hand", npus.Chips())
+	}
+	found, err := s.find(ctx, r, l)
+	if err != nil {
+		return nil, err
+	}
+	var installers []Installer
+	for i, c := range found {
+		installer := Installer{Part: []part{driver, firmware}[i], Path: path.Join(StagingDir, c.name())}
+		if err := r.Change("stage "+c.name(), func() error { return c.copyTo(r.Local(installer.Path)) }); err != nil {
+			return nil, err
+		}
+		installers = append(installers, installer)
+	}
+	if upgrade {
+		slices.Reverse(installers)
+	}
+	return installers, nil
+}
+
+// find looks in the host's directory, in the image, at the policy's URLs, and last
+// at those of the image's catalogue.
+func (s Settings) find(ctx context.Context, r *step.Run, l *release) ([]candidate, error) {
+	listed := slices.DeleteFunc(slices.Clone(s.Packages), func(p Package) bool { return p.Chip != l.chip || p.Arch != runtime.GOARCH })
+	dirs := []string{s.Payload}
+	if s.HostPackages != "" {
+		dirs = []string{r.Local(s.HostPackages), s.Payload}
+	}
+	for _, dir := range dirs {
+		found, err := l.among(payload.Find(dir, isPackage))
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range found {
+			if err := trust(c.local, dir, listed); err != nil {
+				return nil, err
+			}
+		}
+		if found != nil {
+			return found, nil
+		}
+	}
+	searched := fmt.Sprintf("found no %s, bare or in a zip archive, in the host's %q or in the image%s", l.driverName(), s.HostPackages, strings.Join(l.unreadable, ""))
+	if s.Local {
+		return nil, step.End(node.StepWaiting, "%s; driver.source is local, so nothing is downloaded", searched)
+	}
+	if len(listed) == 0 {
+		listed = catalogued(s.Payload, l)
+	}
+	if len(listed) == 0 {
+		return nil, step.End(node.StepWaiting, "%s; put it there, or name it in driver.packages", searched)
+	}
+	files, err := download(ctx, r, listed)
+	if err != nil {
+		return nil, err
+	}
+	found, err := l.among(files)
+	if found == nil && err == nil {
+		err = fmt.Errorf("%s does not hold %s%s", listed[0], l.driverName(), strings.Join(l.unreadable, ""))
+	}
+	return found, err
+}
+
+// trust checks a file that root is about to run: against any checksum that the policy
+// has for that name, and that only root can have put it there. The usual directory
+// is under /tmp, where anyone can.
+func trust(local, top string, listed []Package) error {
+	name := filepath.Base(local)
+	if i := slices.IndexFunc(listed, func(p Package) bool { return p.SHA256 != "" && p.name() == name }); i >= 0 {
+		if err := listed[i].verify(local); err != nil {
+			return err
+		}
+	}
+	for at := local; ; at = filepath.Dir(at) {
+		info, err := os.Stat(at)
+		if err != nil {
+			return err
+		}
+		if err := host.RootOnly(info); err != nil {
+			return step.End(node.StepWaiting, "%s is not run as root while %s %v; use chown root and chmod go-w", name, filepath.Base(at), err)
+		}
+		if at == filepath.Clean(top) {
+			return nil
+		}
+	}
+}
+
+func (c candidate) copyTo(local string) error {
+	var content io.ReadCloser
+	var err error
+	if c.member == "" {
+		content, err = os.Open(c.local)
+	} else {
+		archive, openErr := zip.OpenReader(c.local)
+		if openErr != nil {
+			return openErr
+		}
+		defer func() { _ = archive.Close() }()
+		i := slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == c.member })
+		if i < 0 {
+			return fmt.Errorf("%s has changed", filepath.Base(c.local))
+		}
+		content, err = archive.File[i].Open()
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = content.Close() }()
+	return host.WriteAtomically(local, limited(content), 0o700, nil)
+}

@@ -1,0 +1,117 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+)
+
+// Job is an install or upgrade, done on the host.
+type Job struct {
+	Version string `json:"version"`
+	Dir     string `json:"dir"`
+	// Fresh is true on a host that had no driver; Upgrade, on one that has a whole one.
+	Fresh   bool `json:"fresh"`
+	Upgrade bool `json:"upgrade"`
+	// Uninstall is true if Installers are the uninstall scripts.
+	Uninstall bool `json:"uninstall"`
+	// Prerequisites are the package manager's command lines.
+	Prerequisites [][]string `json:"prerequisites,omitempty"`
+	// Installers are those that are still to run, in order.
+	Installers []Installer `json:"installers"`
+}
+
+// Installer is a .run file on the host.
+type Installer struct {
+	Part part   `json:"part"`
+	Path string `json:"path"`
+}
+
+func (j *Job) command(installer Installer) []string {
+	argv := []string{installer.Path, "--full", "--quiet"}
+	switch {
+	case j.Upgrade:
+		argv[1] = "--upgrade"
+	case installer.Part == driver:
+		argv = append(argv, "--install-for-all") // Containers run as users of their own.
+		if j.Dir != driverinfo.DefaultDir {
+			argv = append(argv, "--install-path="+path.Dir(j.Dir))
+		}
+	}
+	return argv
+}
+
+func (j *Job) describe(r *step.Run) {
+	commands := j.Prerequisites
+	for _, installer := range j.Installers {
+		commands = append(commands, j.command(installer))
+	}
+	fmt.Fprintln(r.Plan, "would create the account "+account+", if it is missing")
+	for _, argv := range commands {
+		fmt.Fprintln(r.Plan, "would run", strings.Join(argv, " "))
+	}
+}
+
+// Work does a Job. An installer that fails is not run again unasked.
+func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
+	if giveUp {
+		return r.Reject(change(driver, j.Version), errors.New("the install was cut short again and again"))
+	}
+	if j.Uninstall {
+		return j.uninstall(ctx, r)
+	}
+	if len(j.Installers) > 0 {
+		if err := j.prepare(ctx, r); err != nil {
+			return err
+		}
+		// Staging and preparing take minutes, in which a job may have started.
+		if err := checkIdle(r.Host, "driver "+j.Version); err != nil && (j.Upgrade || j.Installers[0].Part == driver) {
+			return err
+		}
+	}
+	for len(j.Installers) > 0 {
+		if err := j.run(ctx, r, j.Installers[0]); err != nil {
+			return err
+		}
+		j.Installers = j.Installers[1:]
+		if err := r.Checkpoint(j); err != nil {
+			r.Log.Warn("could not save the job's progress", "error", err)
+		}
+	}
+	info, err := driverinfo.Read(r.Root, j.Dir)
+	r.Entry.Installed, r.Entry.Unfinished, r.Entry.Rejected = info.Version, false, nil
+	if err != nil || !driverinfo.SameVersion(info.Version, j.Version) {
+		return r.Reject(change(driver, j.Version), errors.Join(fmt.Errorf("the installer succeeded, but the host has driver %q", info.Version), err))
+	}
+	if err := os.RemoveAll(r.Local(StagingDir)); err != nil {
+		r.Log.Warn("could not delete the packages", "error", err)
+	}
+	return assess(ctx, r, info)
+}
+
+func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
+	name := path.Base(installer.Path)
+	r.Entry.Unfinished = j.Fresh && installer.Part == driver
+	if err := r.Progress("running " + name); err != nil {
+		return err
+	}
+	argv := j.command(installer)
+	r.Log.Info("run " + strings.Join(argv, " "))
+	// No timeout: nothing is worse than a firmware flash cut short.
+	output, err := r.Run(ctx, host.Command{Argv: argv, Transcript: os.Stderr})
+	if err != nil {
+		return r.Reject(change(installer.Part, j.Version), fmt.Errorf("%w; see /var/log/ascend_seclog/ascend_install.log", err))
+	}
+	r.Note("ran " + name)
+	if installer.Part == firmware || strings.Contains(strings.ToLower(output), "reboot needed") {
+		r.Entry.RebootFrom = bootID(r.Host)
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package driver
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// account is the user and group that the installer demands.
+const account = "HwHiAiUser"
+
+// tools pairs each program that the installer needs with its package.
+var tools = [][2]string{{"gcc", "gcc"}, {"make", "make"}, {"dkms", "dkms"}, {"lspci", "pciutils"}, {"ifconfig", "net-tools"}}
+
+// prerequisites returns the commands that install what the driver's build lacks.
+// Where it may not or cannot, it names the packages.
+func prerequisites(h host.Host, local bool) ([][]string, error) {
+	managers := []string{"apt-get", "dnf", "yum"}
+	manager := ""
+	if i := slices.IndexFunc(managers, func(name string) bool { return h.Find(name, host.SearchPath) != "" }); i >= 0 {
+		manager = managers[i]
+	}
+	var missing []string
+	for _, tool := range tools {
+		if h.Find(tool[0], host.SearchPath) == "" {
+			missing = append(missing, tool[1])
+		}
+	}
+	if kernel := h.Text("/proc/sys/kernel/osrelease"); !h.Exists("/lib/modules/" + kernel + "/build") {
+		headers := "kernel-devel-"
+		if manager == "apt-get" {
+			headers = "linux-headers-"
+		}
+		missing = append(missing, headers+kernel)
+	}
+	install := append([]string{manager, "install", "-y"}, missing...)
+	switch {
+	case len(missing) == 0:
+		return nil, nil
+	case local:
+		return nil, step.End(node.StepWaiting, "the driver's build needs %s; install them on the host, as driver.source is local", strings.Join(missing, ", "))
+	case manager == "":
+		return nil, step.End(node.StepWaiting, "the driver's build needs %s; install them on the host, which has no apt-get, dnf or yum", strings.Join(missing, ", "))
+	case manager == "apt-get":
+		return [][]string{{manager, "update"}, install}, nil
+	}
+	return [][]string{install}, nil
+}
+
+// prepare installs the prerequisites and creates the account. It can be repeated.
+func (j *Job) prepare(ctx context.Context, r *step.Run) error {
+	commands := j.Prerequisites
+	missing := func(database string) bool {
+		_, err := r.Run(ctx, host.Command{Argv: []string{"getent", database, account}, Timeout: time.Minute})
+		return err != nil
+	}
+	if missing("group") {
+		commands = append(commands, []string{"groupadd", account})
+	}
+	if missing("passwd") {
+		commands = append(commands, []string{"useradd", "--gid", account, "--create-home", "--shell", "/usr/sbin/nologin", account})
+	}
+	// needrestart would otherwise restart services, containerd among them, after apt-get.
+	env := []string{"DEBIAN_FRONTEND=noninteractive", "NEEDRESTART_SUSPEND=1"}
+	for _, argv := range commands {
+		line := strings.Join(argv, " ")
+		if err := r.Change("run "+line, func() error {
+			_, err := r.Run(ctx, host.Command{Argv: argv, Env: env, Timeout: time.Hour, Transcript: os.Stderr})
+			return err
+		}); err != nil {
+			return err
+		}
+		r.Note("ran " + line)
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+
+	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
+	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Uninstall is the pass that runs Huawei's own uninstallers, firmware first, when
+// no process holds a device.
+func Uninstall(_ context.Context, r *step.Run) error {
+	info, err := driverinfo.Read(r.Root, "")
+	if err != nil {
+		return err
+	}
+	if !info.Recorded && info.Version == "" {
+		return uninstalled(r)
+	}
+	const script = "script/uninstall.sh"
+	job := Job{Uninstall: true}
+	if own := path.Join(info.Dir, "../firmware", script); r.Exists(own) {
+		job.Installers = append(job.Installers, Installer{firmware, own})
+	}
+	own := path.Join(info.Dir, script)
+	if !r.Exists(own) {
+		return step.End(node.StepUnsupported, "there is no %s; uninstall the driver with its package's --uninstall", own)
+	}
+	job.Installers = append(job.Installers, Installer{driver, own})
+	if err := checkIdle(r.Host, "the driver's removal"); err != nil {
+		return err
+	}
+	return r.HandOver("uninstall driver "+info.Version, job)
+}
+
+func uninstalled(r *step.Run) error {
+	r.Entry = hostrecord.Step{Changes: r.Entry.Changes}
+	return step.End(node.StepReady, "no driver is installed")
+}
+
+func (j *Job) uninstall(ctx context.Context, r *step.Run) error {
+	if err := checkIdle(r.Host, "the driver's removal"); err != nil {
+		return err
+	}
+	for _, script := range j.Installers {
+		if !r.Exists(script.Path) {
+			continue // It has run, and removed itself.
+		}
+		r.Log.Info("run " + script.Path)
+		if _, err := r.Run(ctx, host.Command{Argv: []string{script.Path, "--quiet"}, Transcript: os.Stderr}); err != nil {
+			return fmt.Errorf("uninstalling the %s: %w", script.Part, err)
+		}
+	}
+	return uninstalled(r)
+}

@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	conf "github.com/npu-render/npu-render/cmd/npu-setup/internal/containerdconf"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+const runcShim = "io.containerd.runc.v2"
+
+// Request is the handler to have. Without a Binary it asks for our edits to be undone.
+type Request struct {
+	Handler, Binary string
+	Default         bool
+}
+
+// Plan is how to get there.
+type Plan struct {
+	// Swaps holds every file that has or gets an edit of ours, changed or not.
+	Swaps []Swap
+	Want  Want
+	// State is containerd's state directory.
+	State string
+	// Binaries maps the programs of the resulting handlers to the handlers' names.
+	Binaries map[string]string
+}
+
+// Plan works out the change from the files as they would be without our edits, so
+// the handler follows the default one's settings. Whatever it would change or
+// bring into effect has been validated by the host's containerd.
+func (e *Engine) Plan(ctx context.Context, request Request) (Plan, error) {
+	files, err := e.load()
+	if err != nil {
+		return Plan{}, err
+	}
+	dropIn, err := e.dropIn(files)
+	if err != nil {
+		return Plan{}, err
+	}
+	if e.kind == k0s && dropIn.marked() {
+		if err := unmerge(files, dropIn); err != nil {
+			return Plan{}, err
+		}
+	}
+	base, err := e.dumpOf(ctx, files)
+	if err != nil {
+		return Plan{}, fmt.Errorf("the configuration in %s is already invalid: %w", e.config, err)
+	}
+	target := e.target(files, request)
+	edit, err := e.edit(base, files, target, request)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan := Plan{Want: want(base, request), State: base.Text("state"), Binaries: map[string]string{}}
+	for name := range base.section().Table(conf.KeyHandlers) {
+		plan.Binaries[binaryOf(base.handler(name))] = name
+	}
+	candidate := slices.Clone(files)
+	if candidate[target].text, err = edit.Apply(files[target].text); err != nil {
+		return Plan{}, byHand(files[target].path, err)
+	}
+	if plan.Swaps, err = e.swaps(files, candidate, target, dropIn, edit); err != nil {
+		return Plan{}, err
+	}
+	if len(changed(plan.Swaps)) == 0 && plan.Want.Check(e.Live) == nil {
+		return plan, nil
+	}
+	return plan, e.validate(ctx, base, candidate, plan.Want, edit)
+}
+
+func byHand(hostPath string, why error) error {
+	return step.End(node.StepUnsupported, "%s cannot be edited safely: %v; add the handler to it by hand", hostPath, why)
+}
+
+func binaryOf(handler conf.Table) string { return handler.Table("options").Text("BinaryName") }
+
+func want(base dump, request Request) Want {
+	return Want{
+		Handler:     request.Handler,
+		Binary:      cmp.Or(request.Binary, binaryOf(base.handler(request.Handler))),
+		Default:     request.Default || base.standard() == request.Handler,
+		SameCgroups: request.Binary != "",
+	}
+}
+
+// target picks the file whose word on the handler is the last.
+func (e *Engine) target(files []file, request Request) int {
+	main := files[0].table().Version(1)
+	for i, f := range slices.Backward(files) {
+		table := f.table()
+		at := conf.Section(table.Version(main))
+		section := table.Table(at...)
+		switch {
+		case e.old() && table.Table(at[:2]...) != nil,
+			section.Table(conf.KeyHandlers, request.Handler) != nil,
+			request.Default && section[conf.KeyDefault] != nil:
+			return i
+		}
+	}
+	return 0
+}
+
+// edit is empty where the configuration has an equivalent handler of its own.
+func (e *Engine) edit(base dump, files []file, target int, request Request) (conf.Edit, error) {
+	table := files[target].table()
+	edit := conf.Edit{Version: table.Version(files[0].table().Version(1)), Handlers: map[string]conf.Table{}}
+	if request.Binary == "" {
+		return edit, nil
+	}
+	model := base.handler(base.standard())
+	if model.Text("runtime_type") != runcShim {
+		model = base.handler("runc")
+	}
+	if !strings.HasPrefix(model.Text("runtime_type"), "io.containerd.runc.") {
+		return edit, byHand(e.config, fmt.Errorf("neither the default handler nor runc uses %s, so there are no settings to copy", runcShim))
+	}
+	handler := model.Pruned()
+	options := model.Table("options").Pruned()
+	options["BinaryName"] = request.Binary
+	handler["options"] = map[string]any(options)
+	if !equivalent(base.handler(request.Handler), handler) {
+		if sandboxer, ok := handler["sandboxer"]; ok && edit.Version < 3 {
+			delete(handler, "sandboxer")
+			handler["sandbox_mode"] = sandboxer
+		}
+		edit.Handlers[request.Handler] = handler
+		if e.old() && table.Table(conf.Section(edit.Version)...).Table(conf.KeyHandlers) == nil {
+			edit.Handlers["runc"] = base.handler("runc").Pruned()
+		}
+	}
+	if request.Default && base.standard() != request.Handler {
+		edit.Default = request.Handler
+	}
+	return edit, nil
+}
+
+func equivalent(a, b conf.Table) bool {
+	systemd := func(handler conf.Table) bool { return handler.Table("options")["SystemdCgroup"] == true }
+	return a.Text("runtime_type") == b.Text("runtime_type") && binaryOf(a) == binaryOf(b) && systemd(a) == systemd(b)
+}
+
+// validate compares containerd's view of the candidate with its view of the files
+// as they are. Only our handler may differ.
+func (e *Engine) validate(ctx context.Context, base dump, candidate []file, want Want, edit conf.Edit) error {
+	before, err := e.dump(ctx, e.config, nil)
+	if err != nil {
+		return fmt.Errorf("the configuration in %s is already invalid: %w", e.config, err)
+	}
+	after, err := e.dumpOf(ctx, candidate)
+	if err != nil {
+		return fmt.Errorf("the new configuration is invalid, and was not written: %w", err)
+	}
+	got, written := after.handler(want.Handler), edit.Handlers[want.Handler]
+	if binaryOf(got) != want.Binary || (after.standard() == want.Handler) != want.Default || written != nil && !equivalent(got, written) {
+		return byHand(e.config, fmt.Errorf("containerd would not see handler %s as it was written", want.Handler))
+	}
+	// Ours also means a handler that we added under an earlier name, and the default if we set it.
+	ours := func(name string) bool {
+		return name == want.Handler || base.handler(name) == nil && after.handler(name) == nil
+	}
+	if ours(before.standard()) || ours(after.standard()) {
+		delete(before.section(), conf.KeyDefault)
+		delete(after.section(), conf.KeyDefault)
+	}
+	for name := range before.section().Table(conf.KeyHandlers) {
+		if ours(name) {
+			delete(before.section().Table(conf.KeyHandlers), name)
+		}
+	}
+	delete(after.section().Table(conf.KeyHandlers), want.Handler)
+	delete(before.Table, "imports")
+	delete(after.Table, "imports")
+	if others := conf.Differences(before.Table, after.Table); len(others) > 0 {
+		return byHand(e.config, fmt.Errorf("the change would also alter %s", strings.Join(others[:min(len(others), 5)], ", ")))
+	}
+	return nil
+}

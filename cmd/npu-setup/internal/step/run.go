@@ -1,0 +1,195 @@
+// Package step runs npu-setup's steps: under the host's lock, with their outcome
+// and changes kept in the host's record, and with the work that must not be cut
+// short handed to the host's service manager.
+package step
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+const lockPath = hostrecord.Dir + "/lock"
+
+// Func is one pass of a step. It never returns nil: success is an Outcome too.
+type Func func(context.Context, *Run) error
+
+// Run is a pass in progress. It holds the host's lock.
+type Run struct {
+	host.Host
+	// Entry is the step's part of the record. It is saved when the pass ends.
+	Entry hostrecord.Step
+
+	component node.Component
+	record    hostrecord.Record
+	job       *job
+}
+
+// Locked calls do with the host's lock and record. A dry run takes no lock.
+func Locked(ctx context.Context, h host.Host, component node.Component, do Func) error {
+	if !h.DryRun() {
+		lock, err := acquire(ctx, h)
+		if err != nil {
+			return fmt.Errorf("taking the host's lock: %w", err)
+		}
+		defer func() { _ = lock.Close() }()
+	}
+	record, err := hostrecord.Read(h.Root)
+	if err != nil {
+		return err
+	}
+	return do(ctx, &Run{Host: h, Entry: record.Steps[component], component: component, record: record})
+}
+
+func acquire(ctx context.Context, h host.Host) (*os.File, error) {
+	if err := os.MkdirAll(h.Local(hostrecord.Dir), 0o755); err != nil {
+		return nil, err
+	}
+	// Only root may open the file, so only root can hold everything up.
+	lock, err := os.OpenFile(h.Local(lockPath), os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return lock, nil
+		}
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			err = Pause(ctx)
+		}
+		if err != nil {
+			return nil, errors.Join(err, lock.Close())
+		}
+	}
+}
+
+// Pause waits between two looks at something that is about to change.
+func Pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(100 * time.Millisecond):
+		return nil
+	}
+}
+
+// Record returns the whole record, as it was when the pass began.
+func (r *Run) Record() hostrecord.Record { return r.record }
+
+// Save writes the record now, if it has changed. An entry without a state is dropped.
+func (r *Run) Save() error {
+	if r.DryRun() {
+		return nil
+	}
+	if r.record.Steps == nil {
+		r.record.Steps = map[node.Component]hostrecord.Step{}
+	}
+	r.record.Steps[r.component] = r.Entry
+	if r.Entry.State == "" {
+		delete(r.record.Steps, r.component)
+	}
+	data, err := json.MarshalIndent(r.record, "", "  ")
+	if err != nil {
+		return err
+	}
+	data = append(data, '\n')
+	if old, _ := r.ReadFile(hostrecord.Path); bytes.Equal(old, data) {
+		return nil
+	}
+	if err := r.WriteFile(hostrecord.Path, data, 0o644); err != nil {
+		return fmt.Errorf("could not write the record: %w", err)
+	}
+	return nil
+}
+
+// finish records how the pass ended.
+func (r *Run) finish(err error) Outcome {
+	outcome := OutcomeOf(err)
+	r.Entry.State, r.Entry.Message = outcome.State, outcome.Message
+	if err := r.Save(); err != nil && outcome.State != node.StepFailed {
+		return OutcomeOf(err)
+	}
+	return outcome
+}
+
+// Progress records what the step is busy with.
+func (r *Run) Progress(message string) error {
+	r.Entry.State, r.Entry.Message = node.StepInProgress, message
+	return r.Save()
+}
+
+// Note adds a change to the record, once.
+func (r *Run) Note(change string) {
+	if !slices.Contains(r.Entry.Changes, change) {
+		r.Entry.Changes = append(r.Entry.Changes, change)
+	}
+}
+
+// Reject ends the pass as a failure, and keeps that change from being tried again.
+func (r *Run) Reject(change string, cause error) error {
+	message := fmt.Sprintf("%v. This is not tried again until you run: npu-setup retry %s", cause, r.component)
+	r.Entry.Rejected = &hostrecord.Rejection{Change: change, Message: message}
+	return r.Rejected(change)
+}
+
+// Rejected returns the earlier failure of that change, if there was one.
+func (r *Run) Rejected(change string) error {
+	if rejected := r.Entry.Rejected; rejected != nil && rejected.Change == change {
+		return Outcome{node.StepFailed, rejected.Message}
+	}
+	return nil
+}
+
+// Place makes a file hold data, with that mode and root as its owner. It writes
+// only where something differs, and lists the file in the record first.
+func (r *Run) Place(hostPath string, data []byte, mode fs.FileMode) error {
+	sum := fmt.Sprintf("%x", sha256.Sum256(data))
+	info, err := os.Stat(r.Local(hostPath))
+	if err == nil && info.Mode() == mode && host.RootOnly(info) == nil && Checksum(r.Local(hostPath)) == sum {
+		return nil
+	}
+	i := slices.IndexFunc(r.Entry.Files, func(f hostrecord.File) bool { return f.Path == hostPath })
+	if i < 0 {
+		i, r.Entry.Files = len(r.Entry.Files), append(r.Entry.Files, hostrecord.File{Path: hostPath, Replaced: err == nil})
+	}
+	r.Entry.Files[i].SHA256 = sum
+	if err := r.Progress("writing " + hostPath); err != nil {
+		return err
+	}
+	return r.Change("write "+hostPath, func() error { return r.WriteFile(hostPath, data, mode) })
+}
+
+// Untouched reports whether a file is as this step wrote it.
+func (r *Run) Untouched(hostPath string) bool {
+	return slices.ContainsFunc(r.Entry.Files, func(f hostrecord.File) bool {
+		return f.Path == hostPath && f.SHA256 == Checksum(r.Local(hostPath))
+	})
+}
+
+// Checksum returns the SHA-256 of a local file, or "" if it cannot be read.
+func Checksum(local string) string {
+	file, err := os.Open(local)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
