@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -62,15 +61,18 @@ func (m *Mirror[T]) Run(ctx context.Context) {
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.Watch = true
 			stream, err := m.request(options).Watch(ctx)
-			if options.SendInitialEvents != nil && apierrors.IsInvalid(err) {
-				return nil, err // The server has no streaming lists. The reflector falls back.
-			}
 			return stream, m.client.observe(ctx, "watch "+m.query.Resource, err)
 		},
 	}
 	options := cache.ReflectorOptions{Name: m.query.Resource, Backoff: new(Backoff())}
-	cache.NewReflectorWithOptions(source, m.empty, store[T]{m}, options).RunWithContext(ctx)
+	cache.NewReflectorWithOptions(plainLists{source}, m.empty, store[T]{m}, options).RunWithContext(ctx)
 }
+
+// plainLists turns streaming lists off. They save nothing on a few objects, and a
+// server without them would first answer with an error.
+type plainLists struct{ *cache.ListWatch }
+
+func (plainLists) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (m *Mirror[T]) request(options metav1.ListOptions) *rest.Request {
 	options.FieldSelector, options.LabelSelector = m.query.Fields, m.query.Labels
