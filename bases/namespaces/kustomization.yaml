@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- npu-system.yaml
+- mindx-dl.yaml
+- npu-exporter.yaml
+- volcano-system.yaml
+- cluster-system.yaml
