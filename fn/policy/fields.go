@@ -23,7 +23,7 @@ func fieldsOf(t reflect.Type) []structField {
 	var fields []structField
 	for i := range t.NumField() {
 		f := t.Field(i)
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		name := jsonName(f)
 		switch {
 		case f.Anonymous && name == "":
 			for _, inner := range fieldsOf(f.Type) {
@@ -36,4 +36,9 @@ func fieldsOf(t reflect.Type) []structField {
 	}
 	fieldCache.Store(t, fields)
 	return fields
+}
+
+func jsonName(f reflect.StructField) string {
+	name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+	return name
 }

@@ -10,7 +10,7 @@ type Workload struct {
 	// Managed says whether the component is rendered. Absent, it is true, or in a
 	// pool whatever the cluster-wide section says.
 	Managed *bool `json:"managed,omitempty"`
-	// ImageSpec names the main container's image. What it leaves out keeps its default.
+	// ImageSpec names the main container's image. Unset, it is the release's.
 	ImageSpec Image `json:"imageSpec,omitzero"`
 	// CommandSpec replaces the generated command and arguments. To change one flag,
 	// prefer flags.
@@ -68,7 +68,8 @@ type Placement struct {
 type Image struct {
 	// Registry is put before the repository. Alone, it replaces the default image's registry.
 	Registry string `json:"registry,omitempty"`
-	// Repository is the image's path, or a whole reference with its tag or digest.
+	// Repository is the image's path. Without registry and tag it is a whole reference,
+	// and is used as it stands.
 	Repository string `json:"repository,omitempty"`
 	// Tag is the image's tag. For a MindCluster program it also selects the release
 	// whose flags, probes, mounts and RBAC are rendered.

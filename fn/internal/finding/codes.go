@@ -130,6 +130,9 @@ var (
 	StockVolcano = define("StockVolcano", Warning,
 		"A Volcano image is not MindCluster's build, so it lacks the NPU plugin and patches.",
 		"Use MindCluster's image, whose tag is like v1.9.0-v7.3.0.")
+	ImageUser = define("ImageUser", Warning,
+		"Volcano is to run as a user who may not run the programs in the vendor's images.",
+		"Use 9000 or 0, or an image that was built for this user.")
 	VolcanoCRDs = define("VolcanoCRDs", Warning,
 		"The CRDs of this Volcano version cannot be generated, so none are rendered.",
 		"Apply the CRDs from the manifest that ships with your Volcano image, then silence this warning.")

@@ -1,0 +1,61 @@
+package fn
+
+import (
+	"encoding/json"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/fn/internal/kuberules"
+	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/fn/internal/release"
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+const (
+	// maxObjectSize is the API server's limit on a ConfigMap, and two thirds of that on anything.
+	maxObjectSize = 1 << 20
+	// maxRepeated bounds the cluster-wide settings times the pools that repeat them.
+	maxRepeated = 16 << 20
+)
+
+// tooLarge refuses, before any work is done, a policy whose output would be huge.
+func tooLarge(spec *policy.Spec, found *finding.Collector) bool {
+	repeated, _ := json.Marshal(policy.Spec{NodeSections: spec.NodeSections, DaemonSets: spec.DaemonSets, Patches: spec.Patches})
+	if len(repeated)*(len(spec.Pools)+1) <= maxRepeated {
+		return false
+	}
+	found.Add(finding.LimitExceeded, field.NewPath("spec", "pools"), "%d KiB of node settings and patches, repeated for %d pools, pass the limit of %d MiB",
+		len(repeated)>>10, len(spec.Pools)+1, maxRepeated>>20)
+	return true
+}
+
+// checkObjects applies the API server's rules to the finished objects. origins gives
+// the section or patch to blame for each workload and each patched object.
+func checkObjects(objects []object.Object, origins map[object.Object]*field.Path, spec *policy.Spec, found *finding.Collector) {
+	seen := map[object.ID]bool{}
+	for _, o := range objects {
+		id, at := object.IDOf(o), origins[o]
+		if seen[id] {
+			found.Put(finding.New(finding.ObjectConflict, at, "%s would be rendered twice", id).WithFix("Rename the pool, or correct the patch."))
+		}
+		if seen[id] = true; at == nil {
+			continue
+		}
+		code := finding.InvalidValue
+		if strings.HasPrefix(at.String(), "spec.patches") {
+			code = finding.PatchFailed
+		}
+		for _, err := range kuberules.Object(o) {
+			found.Add(code, at, "the API server would reject %s: %v", id, err)
+		}
+		if template, _ := object.Template(o); template != nil {
+			minor, _ := release.KubernetesMinor(spec.KubernetesVersion)
+			for _, err := range kuberules.TooNew(template, minor, field.NewPath("spec", "template")) {
+				found.Put(finding.New(finding.KubernetesCompatibility, at, "in %s: %v", id, err).
+					WithFix("Set kubernetesVersion to your cluster's if that is newer; otherwise remove the field."))
+			}
+		}
+	}
+}

@@ -1,0 +1,69 @@
+// Package image builds image references from the policy, and mirrors and pins
+// those of the rendered pods.
+package image
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/distribution/reference"
+
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// Resolve returns the reference that spec names, given the default one.
+func Resolve(spec policy.Image, byDefault string) (string, error) {
+	name, tag := spec.Repository, spec.Tag
+	defaultName, defaultTag, _ := split(byDefault)
+	switch {
+	case name == "" && spec.Registry == "":
+		name, tag = defaultName, cmp.Or(tag, defaultTag)
+	case name == "":
+		_, name, _ = strings.Cut(defaultName, "/")
+		tag = cmp.Or(tag, defaultTag)
+	case strings.ContainsAny(path.Base(name), ":@"):
+		if tag != "" {
+			return "", fmt.Errorf("repository %q already has a tag or digest, and tag is set too", name)
+		}
+	case spec.Registry != "":
+		tag = cmp.Or(tag, defaultTag)
+	}
+	if spec.Registry != "" {
+		name = strings.TrimSuffix(spec.Registry, "/") + "/" + name
+	}
+	if tag != "" {
+		name += ":" + tag
+	}
+	_, err := parse(name)
+	return name, err
+}
+
+// Tag returns a reference's tag, if it has one.
+func Tag(text string) string {
+	_, tag, _ := split(text)
+	return tag
+}
+
+// WithTag returns a reference with another tag, and without its digest.
+func WithTag(text, tag string) string {
+	name, _, _ := split(text)
+	return name + ":" + tag
+}
+
+func split(text string) (name, tag, digest string) {
+	name, digest, _ = strings.Cut(text, "@")
+	if i := strings.LastIndex(name, ":"); i > strings.LastIndex(name, "/") {
+		name, tag = name[:i], name[i+1:]
+	}
+	return name, tag, digest
+}
+
+func parse(text string) (reference.Named, error) {
+	named, err := reference.ParseNormalizedNamed(text)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not an image reference: %w", text, err)
+	}
+	return named, nil
+}

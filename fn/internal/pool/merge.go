@@ -1,0 +1,108 @@
+package pool
+
+import (
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// DriverVersionVariable is the variable of driver.env that means the same as driver.version.
+const DriverVersionVariable = "DRIVER_VERSION"
+
+// merged returns a copy of spec with a pool's host and sections laid over it. It
+// shares what it does not change, so neither may be written to.
+func merged(spec *policy.Spec, p policy.Pool) *policy.Spec {
+	m := merger{named: p.Name != node.DefaultPool}
+	result := *spec
+	m.merge(reflect.ValueOf(&result.Host).Elem(), reflect.ValueOf(p.Host), "")
+	m.merge(reflect.ValueOf(&result.NodeSections).Elem(), reflect.ValueOf(p.NodeSections), "")
+	return &result
+}
+
+type merger struct {
+	named bool
+}
+
+// merge lays over on base. Structs and maps are merged by key, lists as their merge
+// tag says, and anything else that over sets replaces what base has.
+func (m merger) merge(base, over reflect.Value, listKey string) {
+	switch {
+	case base.Kind() == reflect.Struct:
+		m.giveWay(base, over)
+		for i := range base.NumField() {
+			m.merge(base.Field(i), over.Field(i), base.Type().Field(i).Tag.Get("merge"))
+		}
+	case over.IsZero():
+	case base.Kind() == reflect.Map:
+		both := reflect.MakeMap(base.Type())
+		for _, source := range []reflect.Value{base, over} {
+			for key, value := range source.Seq2() {
+				both.SetMapIndex(key, value)
+			}
+		}
+		base.Set(both)
+	case listKey != "":
+		base.Set(mergeLists(base, over, listKey))
+	default:
+		base.Set(over)
+	}
+}
+
+func mergeLists(base, over reflect.Value, key string) reflect.Value {
+	both := reflect.AppendSlice(reflect.Zero(base.Type()), base)
+	for _, entry := range over.Seq2() {
+		i := 0
+		for i < both.Len() && (key == "append" || !both.Index(i).FieldByName(key).Equal(entry.FieldByName(key))) {
+			i++
+		}
+		if i == both.Len() {
+			both = reflect.Append(both, entry)
+		}
+		both.Index(i).Set(entry)
+	}
+	return both
+}
+
+// giveWay drops the inherited settings that what the pool says makes meaningless.
+func (m merger) giveWay(base, over reflect.Value) {
+	switch inherited := base.Addr().Interface().(type) {
+	case *policy.Image:
+		if own := over.Interface().(policy.Image); strings.ContainsAny(path.Base(own.Repository), ":@") {
+			inherited.Registry, inherited.Tag = "", ""
+		}
+	case *policy.Command:
+		if over.Interface().(policy.Command).IsSet() {
+			*inherited = policy.Command{}
+		}
+	case *policy.Flagged:
+		if over.Interface().(policy.Flagged).CommandSpec.IsSet() {
+			inherited.Flags = nil
+		}
+	case *policy.Workload:
+		if m.named || len(over.Interface().(policy.Workload).SelectorLabels) > 0 {
+			inherited.SelectorLabels = nil
+		}
+	case *policy.Driver:
+		own := DriverVersion(over.Interface().(policy.Driver))
+		if own != "" && own != DriverVersion(*inherited) {
+			inherited.Version, inherited.Packages = "", nil
+			inherited.Env = slices.DeleteFunc(slices.Clone(inherited.Env), isDriverVersion)
+		}
+	}
+}
+
+func isDriverVersion(variable corev1.EnvVar) bool { return variable.Name == DriverVersionVariable }
+
+// DriverVersion returns the version that a driver section asks for, in either of its ways.
+func DriverVersion(driver policy.Driver) string {
+	if i := slices.IndexFunc(driver.Env, isDriverVersion); driver.Version == "" && i >= 0 {
+		return driver.Env[i].Value
+	}
+	return driver.Version
+}

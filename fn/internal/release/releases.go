@@ -1,0 +1,130 @@
+package release
+
+import (
+	"slices"
+
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Release is a release of MindCluster.
+type Release struct {
+	Version Version
+	// Drivers lists the lines of the driver that the vendor pairs it with, where
+	// the vendor says.
+	Drivers []string
+}
+
+// releases is oldest first. A service pack counts as its release.
+var releases = []Release{
+	{must("6.0.0"), nil},
+	{must("7.0.RC1"), nil},
+	{must("7.1.RC1"), nil},
+	{must("7.2.RC1"), nil},
+	{must("7.3.0"), []string{"25.5"}},
+	{must("7.3.1"), []string{"25.5"}},
+	{must("7.3.2"), []string{"25.5"}},
+	{must("26.0.0"), []string{"25.5", "26.0"}},
+	{must("26.0.1"), []string{"25.5", "26.0"}},
+	{must("26.1.0"), []string{"25.5", "26.0", "26.1"}},
+}
+
+// Volcano is a version of Volcano that MindCluster builds.
+type Volcano struct {
+	Version Version
+	// CRDs is the base of its CRDs; empty where they cannot be generated.
+	CRDs string
+	// NewestKubernetes is the minor version at which Volcano's own table ends.
+	NewestKubernetes int
+}
+
+var volcanoes = []Volcano{
+	{must("1.7.0"), "crds/volcano-v1.7", 28},
+	{must("1.9.0"), "crds/volcano-v1.9", 29},
+	{must("1.12.0"), "", 32},
+}
+
+// The versions that the bases are written for.
+var (
+	Base        = must("7.3.0")
+	BaseVolcano = must("1.9.0")
+)
+
+// Facts that hold for a span of releases.
+var (
+	// AdministratorLabelsNodes: the device plugin does not write "accelerator".
+	AdministratorLabelsNodes = Before("26.1.0")
+	// SupportsA5: the programs know the Ascend 950.
+	SupportsA5 = From("26.0.0")
+	// HasResilienceController: it has not been retired yet.
+	HasResilienceController = Before("7.3.0")
+)
+
+// LastResilienceController is the newest tag of that image that is known to exist.
+const LastResilienceController = "v7.1.RC1"
+
+// SchedulerParams are the NPU plugin's parameters that not every release has.
+var SchedulerParams = []struct {
+	Key, Value string
+	Span       Span
+}{
+	{"self-maintain-available-card", "true", From("7.1.RC1")},
+	{"forceEnqueue", "true", From("7.2.RC1")},
+	{"prefer-previous-node", "true", From("26.1.0")},
+}
+
+// HasDynamicVNPU reports whether a release's device plugin can split a chip on demand.
+func HasDynamicVNPU(chip node.Chip, v Version) bool {
+	return chip == node.Chip310P || chip == node.Chip910B || chip == node.ChipA3 && From("26.1.0").Has(v)
+}
+
+// DriverLineA5 is the driver that Ascend 950 products pair with, whatever Drivers says.
+const DriverLineA5 = "25.1"
+
+// Names lists the known releases, oldest first.
+func Names() []string {
+	names := make([]string, len(releases))
+	for i, r := range releases {
+		names[i] = r.Version.String()
+	}
+	return names
+}
+
+// Find returns the known release that a version is, or is a service pack of.
+func Find(v Version) (Release, bool) {
+	v.servicePack = 0
+	i := slices.IndexFunc(releases, func(r Release) bool { return r.Version == v })
+	if i < 0 {
+		return Release{}, false
+	}
+	return releases[i], true
+}
+
+// Known reports whether Find finds a version.
+func Known(v Version) bool {
+	_, found := Find(v)
+	return found
+}
+
+// FindVolcano returns the known Volcano of a version's line.
+func FindVolcano(v Version) (Volcano, bool) {
+	i := slices.IndexFunc(volcanoes, func(known Volcano) bool { return known.Version.Line() == v.Line() })
+	if i < 0 {
+		return Volcano{}, false
+	}
+	return volcanoes[i], true
+}
+
+// PluginPrefix starts the name of the scheduler's NPU plugin.
+const PluginPrefix = "volcano-npu"
+
+// PluginNames lists the names that the NPU plugin may have in a release's
+// scheduler image. Up to 7.3.0 the name ends in the architecture. From 7.3.1 the
+// vendor's build drops that, but its guide does not, and no image was inspected.
+func PluginNames(v Version) []string {
+	short := PluginPrefix + "_" + v.String()
+	names := []string{short + "_linux-aarch64", short + "_linux-x86_64"}
+	if From("7.3.1").Has(v) {
+		names = slices.Insert(names, 0, short)
+	}
+	return names
+}

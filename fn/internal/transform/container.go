@@ -1,0 +1,131 @@
+package transform
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/fn/internal/cmdline"
+	"github.com/npu-render/npu-render/fn/internal/object"
+)
+
+// SetEnv sets variables of one container. One that it already has is replaced in place.
+func SetEnv(c *corev1.Container, variables ...corev1.EnvVar) {
+	for _, variable := range variables {
+		c.Env = put(c.Env, *variable.DeepCopy(), func(v corev1.EnvVar) string { return v.Name })
+	}
+}
+
+// Text is a variable whose value the kubelet will not expand.
+func Text(name, value string) corev1.EnvVar {
+	return corev1.EnvVar{Name: name, Value: cmdline.Escape(value)}
+}
+
+// DropEnv removes a variable from the main container.
+func (w *Workload) DropEnv(name string) {
+	w.Main.Env = slices.DeleteFunc(w.Main.Env, func(v corev1.EnvVar) bool { return v.Name == name })
+}
+
+// Env sets variables in the main and the init containers.
+func (w *Workload) Env(variables []corev1.EnvVar) {
+	for _, c := range object.Containers(w.Pod) {
+		SetEnv(c, variables...)
+	}
+}
+
+// Flag sets a flag among the main container's arguments, which must all have the
+// form -name=value or --name=value. A new flag gets the dashes of the first.
+func (w *Workload) Flag(name, value string) {
+	args := w.Main.Args
+	for i, arg := range args {
+		if written, _, _ := strings.Cut(arg, "="); strings.TrimLeft(written, "-") == name {
+			args[i] = written + "=" + value
+			return
+		}
+	}
+	w.RepeatFlag(name, value)
+}
+
+// RepeatFlag adds a flag even if the main container has one of that name.
+func (w *Workload) RepeatFlag(name, value string) {
+	dashes := "--"
+	if len(w.Main.Args) > 0 && !strings.HasPrefix(w.Main.Args[0], "--") {
+		dashes = "-"
+	}
+	w.Main.Args = append(w.Main.Args, dashes+name+"="+value)
+}
+
+// Command replaces the main container's command line. Without a command, the
+// arguments go to the program if they start with a flag, and otherwise are a script
+// for shell: the operator's own command was a shell, and its policies rely on that.
+func (w *Workload) Command(command, args []string, shell string) {
+	switch {
+	case len(command) > 0:
+		w.Main.Command = slices.Clone(command)
+	case args[0] == "-c":
+		w.Main.Command = []string{shell}
+	case !strings.HasPrefix(args[0], "-"):
+		w.Main.Command = []string{shell, "-c", "--"}
+	}
+	w.Main.Args = slices.Clone(args)
+}
+
+// ExtendSearchPath adds directories to a variable such as PATH. Kubernetes cannot
+// refer to a value that the image sets, so a shell does it and then becomes the
+// program. The directories reach it through a variable, and so stay text.
+func (w *Workload) ExtendSearchPath(variable string, directories []string) {
+	if len(directories) == 0 {
+		return
+	}
+	extra := "NPU_EXTRA_" + variable
+	SetEnv(w.Main, Text(extra, strings.Join(directories, ":")))
+	script := fmt.Sprintf(`export %[1]s="${%[1]s:+$%[1]s:}$%[2]s"; exec "$@"`, variable, extra)
+	w.Main.Command = append([]string{"/bin/sh", "-c", script, "sh"}, w.Main.Command...)
+}
+
+// Resources merges requests and limits over the main container's, key by key.
+func (w *Workload) Resources(requests, limits corev1.ResourceList) {
+	w.Main.Resources.Requests = object.Merge(w.Main.Resources.Requests, requests.DeepCopy())
+	w.Main.Resources.Limits = object.Merge(w.Main.Resources.Limits, limits.DeepCopy())
+}
+
+// PullSecrets adds the pull secrets that the pod does not have yet.
+func PullSecrets(pod *corev1.PodSpec, names []string) {
+	for _, name := range names {
+		pod.ImagePullSecrets = put(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: name},
+			func(r corev1.LocalObjectReference) string { return r.Name })
+	}
+}
+
+// Port declares a TCP port of the main container.
+func (w *Workload) Port(name string, number int32) {
+	w.Main.Ports = put(w.Main.Ports, corev1.ContainerPort{Name: name, ContainerPort: number, Protocol: corev1.ProtocolTCP},
+		func(p corev1.ContainerPort) string { return p.Name })
+}
+
+// DropPort removes a port of the main container.
+func (w *Workload) DropPort(name string) {
+	w.Main.Ports = slices.DeleteFunc(w.Main.Ports, func(p corev1.ContainerPort) bool { return p.Name == name })
+}
+
+// Probe returns wanted, with generated's handler and timing where wanted has no handler.
+func Probe(generated, wanted *corev1.Probe) *corev1.Probe {
+	probe := wanted.DeepCopy()
+	if generated == nil || wanted.ProbeHandler != (corev1.ProbeHandler{}) {
+		return probe
+	}
+	probe.ProbeHandler = generated.ProbeHandler
+	for own, inherited := range map[*int32]int32{
+		&probe.InitialDelaySeconds: generated.InitialDelaySeconds,
+		&probe.PeriodSeconds:       generated.PeriodSeconds,
+		&probe.TimeoutSeconds:      generated.TimeoutSeconds,
+		&probe.FailureThreshold:    generated.FailureThreshold,
+	} {
+		if *own == 0 {
+			*own = inherited
+		}
+	}
+	return probe
+}

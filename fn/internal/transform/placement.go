@@ -1,0 +1,115 @@
+package transform
+
+import (
+	"reflect"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Tolerate adds the tolerations that the pod does not have yet.
+func (w *Workload) Tolerate(tolerations ...corev1.Toleration) {
+	spelt := func(t corev1.Toleration) corev1.Toleration {
+		if t.Operator == "" {
+			t.Operator = corev1.TolerationOpEqual
+		}
+		return t
+	}
+	for _, wanted := range tolerations {
+		if !slices.ContainsFunc(w.Pod.Tolerations, func(t corev1.Toleration) bool { return reflect.DeepEqual(spelt(t), spelt(wanted)) }) {
+			w.Pod.Tolerations = append(w.Pod.Tolerations, *wanted.DeepCopy())
+		}
+	}
+}
+
+// TolerateTaints tolerates each taint's key and effect, whatever its value.
+func (w *Workload) TolerateTaints(taints ...corev1.Taint) {
+	for _, taint := range taints {
+		w.Tolerate(corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect})
+	}
+}
+
+// Affinity adds to the pod's affinity, so that a node must meet both.
+func (w *Workload) Affinity(wanted *corev1.Affinity) {
+	if wanted == nil {
+		return
+	}
+	// No base has an affinity to other pods.
+	both, own := wanted.DeepCopy(), w.Pod.Affinity
+	w.Pod.Affinity = both
+	if own == nil || own.NodeAffinity == nil {
+		return
+	}
+	if both.NodeAffinity == nil {
+		both.NodeAffinity = &corev1.NodeAffinity{}
+	}
+	nodes := both.NodeAffinity
+	nodes.RequiredDuringSchedulingIgnoredDuringExecution = and(own.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution, nodes.RequiredDuringSchedulingIgnoredDuringExecution)
+	nodes.PreferredDuringSchedulingIgnoredDuringExecution = slices.Concat(own.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution, nodes.PreferredDuringSchedulingIgnoredDuringExecution)
+}
+
+// and multiplies out two selectors, since a selector's terms are alternatives.
+func and(a, b *corev1.NodeSelector) *corev1.NodeSelector {
+	if a == nil {
+		return b
+	}
+	if b == nil {
+		return a
+	}
+	both := &corev1.NodeSelector{}
+	for _, x := range a.NodeSelectorTerms {
+		for _, y := range b.NodeSelectorTerms {
+			// An empty term matches no node, and must not come to match some.
+			if len(y.MatchExpressions)+len(y.MatchFields) > 0 {
+				y.MatchExpressions, y.MatchFields = slices.Concat(x.MatchExpressions, y.MatchExpressions), slices.Concat(x.MatchFields, y.MatchFields)
+			}
+			both.NodeSelectorTerms = append(both.NodeSelectorTerms, y)
+		}
+	}
+	return both
+}
+
+// Strategy lays an update strategy over the workload's own.
+func (w *Workload) Strategy(wanted appsv1.DaemonSetUpdateStrategy) {
+	wanted = *wanted.DeepCopy()
+	rolling := wanted.Type == "" || wanted.Type == appsv1.RollingUpdateDaemonSetStrategyType
+	if rolling && wanted.RollingUpdate == nil {
+		return
+	}
+	if rolling {
+		wanted.Type = appsv1.RollingUpdateDaemonSetStrategyType
+	}
+	switch o := w.Object.(type) {
+	case *appsv1.DaemonSet:
+		if update := wanted.RollingUpdate; rolling && update.MaxUnavailable == nil {
+			// A DaemonSet may use only one of the two.
+			if update.MaxUnavailable = new(intstr.FromInt32(0)); !Surges(wanted) {
+				update.MaxUnavailable = o.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable
+			}
+		}
+		o.Spec.UpdateStrategy = wanted
+	case *appsv1.Deployment:
+		own := o.Spec.Strategy.RollingUpdate
+		o.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.DeploymentStrategyType(wanted.Type)}
+		if update := wanted.RollingUpdate; update != nil {
+			if update.MaxUnavailable != nil {
+				own.MaxUnavailable = update.MaxUnavailable
+			}
+			if update.MaxSurge != nil {
+				own.MaxSurge = update.MaxSurge
+			}
+			o.Spec.Strategy.RollingUpdate = own
+		}
+	}
+}
+
+// Surges reports whether a strategy starts a node's new pod before its old one is gone.
+func Surges(strategy appsv1.DaemonSetUpdateStrategy) bool {
+	if strategy.RollingUpdate == nil || strategy.RollingUpdate.MaxSurge == nil {
+		return false
+	}
+	surge, err := intstr.GetScaledValueFromIntOrPercent(strategy.RollingUpdate.MaxSurge, 100, true)
+	return err == nil && surge > 0
+}

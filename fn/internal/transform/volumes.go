@@ -1,0 +1,105 @@
+package transform
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/fn/internal/object"
+)
+
+// Volumes adds volumes to the pod. One replaces a volume of the same name.
+func (w *Workload) Volumes(volumes ...corev1.Volume) {
+	for _, volume := range volumes {
+		w.Pod.Volumes = put(w.Pod.Volumes, *volume.DeepCopy(), func(v corev1.Volume) string { return v.Name })
+	}
+}
+
+// Mounts adds mounts to the main container. One replaces a mount at the same path.
+func (w *Workload) Mounts(mounts ...corev1.VolumeMount) {
+	for _, mount := range mounts {
+		w.Main.VolumeMounts = put(w.Main.VolumeMounts, *mount.DeepCopy(), func(m corev1.VolumeMount) string { return path.Clean(m.MountPath) })
+	}
+}
+
+// HostPath is a path of the host that the main container mounts.
+type HostPath struct {
+	Name, Path string
+	Type       corev1.HostPathType
+	// At is the path in the container, if it differs.
+	At       string
+	ReadOnly bool
+	// Follow lets the container see what is later mounted below the path.
+	Follow bool
+}
+
+// MountHost adds host paths, each as a volume and a mount.
+func (w *Workload) MountHost(paths ...HostPath) {
+	for _, p := range paths {
+		w.Volumes(corev1.Volume{Name: p.Name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: p.Path, Type: &p.Type}}})
+		mount := corev1.VolumeMount{Name: p.Name, MountPath: p.Path, ReadOnly: p.ReadOnly}
+		if p.At != "" {
+			mount.MountPath = p.At
+		}
+		if p.Follow {
+			mount.MountPropagation = new(corev1.MountPropagationHostToContainer)
+		}
+		w.Mounts(mount)
+	}
+}
+
+// MoveHostPath points a volume, if the pod has it, at another path of the host.
+// Its path in the container stays.
+func (w *Workload) MoveHostPath(name, hostPath string) {
+	for _, volume := range w.Pod.Volumes {
+		if volume.Name == name && volume.HostPath != nil {
+			volume.HostPath.Path = path.Clean(hostPath)
+		}
+	}
+}
+
+// Unmount takes volumes from the main container, and from the pod unless an init
+// container mounts them too.
+func (w *Workload) Unmount(names ...string) {
+	w.Main.VolumeMounts = slices.DeleteFunc(w.Main.VolumeMounts, func(m corev1.VolumeMount) bool { return slices.Contains(names, m.Name) })
+	w.DropUnmounted(names...)
+}
+
+// DropUnmounted removes those of the named volumes that no container mounts. The
+// kubelet checks a host path even if nothing mounts it, and holds the pod back.
+func (w *Workload) DropUnmounted(names ...string) {
+	w.Pod.Volumes = slices.DeleteFunc(w.Pod.Volumes, func(v corev1.Volume) bool {
+		return slices.Contains(names, v.Name) && !slices.ContainsFunc(object.Containers(w.Pod), func(c *corev1.Container) bool {
+			return slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name })
+		})
+	})
+}
+
+// Writable reports whether a directory of the main container is in a writable mount.
+func (w *Workload) Writable(directory string) bool {
+	var nearest *corev1.VolumeMount
+	for i, mount := range w.Main.VolumeMounts {
+		if Within(directory, mount.MountPath) && (nearest == nil || len(mount.MountPath) > len(nearest.MountPath)) {
+			nearest = &w.Main.VolumeMounts[i]
+		}
+	}
+	return nearest != nil && !nearest.ReadOnly
+}
+
+// KeepHostClean moves each host path that the kubelet would create outside /var
+// and /run to below root, for hosts on which nothing else can or should be written.
+func (w *Workload) KeepHostClean(root string) {
+	for _, volume := range w.Pod.Volumes {
+		p := volume.HostPath
+		if p != nil && p.Type != nil && *p.Type == corev1.HostPathDirectoryOrCreate && !Within(p.Path, "/var") && !Within(p.Path, "/run") {
+			p.Path = path.Join(root, p.Path)
+		}
+	}
+}
+
+// Within reports whether a path is a directory or below it.
+func Within(p, directory string) bool {
+	return strings.HasPrefix(path.Clean(p)+"/", strings.TrimSuffix(path.Clean(directory), "/")+"/")
+}

@@ -1,0 +1,116 @@
+package policy
+
+import (
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/fn/internal/kuberules"
+	"github.com/npu-render/npu-render/fn/internal/setting"
+)
+
+// Validate returns what is wrong with the policy's fields, each taken alone and as
+// written. What depends on a release, a base or a pool's merged settings is found
+// by rendering. Pass the findings through Report.
+func (d *Document) Validate() Findings {
+	if d.Policy == nil {
+		return nil
+	}
+	v := validator{doc: d}
+	v.walk(reflect.ValueOf(&d.Policy.Spec).Elem(), field.NewPath("spec"))
+	return v.List
+}
+
+type validator struct {
+	finding.Collector
+	doc *Document
+}
+
+// walk checks each struct of this package below value, wherever it stands, so that
+// a new section is checked without being named here.
+func (v *validator) walk(value reflect.Value, path *field.Path) {
+	if value.Kind() == reflect.Slice {
+		for i := range value.Len() {
+			v.walk(value.Index(i), path.Index(i))
+		}
+	}
+	if value.Kind() != reflect.Struct || value.Type().PkgPath() != reflect.TypeFor[Spec]().PkgPath() || !v.check(value, path) {
+		return
+	}
+	for i := range value.NumField() {
+		child := path
+		if f := value.Type().Field(i); !f.Anonymous {
+			child = path.Child(jsonName(f))
+		}
+		v.walk(value.Field(i), child)
+	}
+}
+
+// check checks one struct, and reports whether to go on to its fields.
+func (v *validator) check(value reflect.Value, path *field.Path) bool {
+	switch typed := value.Addr().Interface().(type) {
+	case *Spec:
+		v.spec(typed, path)
+	case *Images:
+		v.secrets(typed.PullSecrets, path.Child("pullSecrets"))
+	case *Host:
+		v.host(typed, path)
+	case *Operator:
+		v.name(typed.RuntimeClass, dnsLabel, path.Child("runtimeClass"))
+		v.unused(reflect.ValueOf(typed.ImageSpec), path.Child("imageSpec"), "no operator runs")
+		return false
+	case *DaemonSets:
+		v.daemonSets(typed, path)
+		return false
+	case *Agent:
+		v.name(typed.GateTaint, labelKey, path.Child("gateTaint"))
+	case *Pool:
+		v.pool(typed, path)
+	case *Workload:
+		v.workload(typed, path)
+	case *Placement:
+		v.placement(typed, path)
+	case *Image:
+		v.secrets(typed.ImagePullSecrets, path.Child("imagePullSecrets"))
+	case *Flagged:
+		v.flagNames(typed.Flags, path.Child("flags"))
+	case *LogRotate:
+		v.path(typed.LogFile, path.Child("logFile"))
+	case *Driver:
+		v.driver(typed, path)
+	case *VCScheduler:
+		v.pluginName(typed.PluginName, path.Child("pluginName"))
+	case *Resources:
+		v.AddErrors(kuberules.Resources(corev1.ResourceRequirements{Limits: typed.Limits, Requests: typed.Requests}, path))
+	case *OCIRuntime:
+		v.name(typed.ExistingClass, dnsSubdomain, path.Child("existingClass"))
+	case *Volcano:
+		if typed.Flavor == FlavorVNPU {
+			v.Add(finding.Unsupported, path.Child("flavor"), "flavor vnpu is not supported yet")
+		}
+	case *Admission:
+		v.unused(value, path, "only flavor vnpu has an admission webhook")
+		return false
+	case *VNPU, *DRA, *Extra:
+		v.unsupported(value, path)
+		return false
+	}
+	return true
+}
+
+func (v *validator) unsupported(section reflect.Value, path *field.Path) {
+	if managed := section.FieldByName("Managed"); !managed.IsNil() && managed.Elem().Bool() {
+		v.Add(finding.Unsupported, path.Child("managed"), "this section is not supported yet")
+	} else if setting.Customised(section) {
+		v.Put(finding.New(finding.SectionOff, path, "the section is off and not supported yet, so its settings are unused").
+			WithFix("Nothing needs doing; the settings can be removed."))
+	}
+}
+
+func (v *validator) unused(section reflect.Value, path *field.Path, why string) {
+	if setting.Customised(section) {
+		v.Add(finding.NoEffect, path, "has no effect: %s", why)
+	}
+}
