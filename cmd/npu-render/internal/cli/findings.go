@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/npu-render/npu-render/cmd/internal/policyfile"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
+	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("must be one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// addChoice adds a flag that takes one of the values, by default the first.
+func addChoice(cmd *cobra.Command, name, usage string, values ...string) *string {
+	c := &choice{values[0], values}
+	cmd.Flags().Var(c, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	return &c.value
+}
+
+// renderer renders a command's POLICY argument and prints the findings.
+type renderer struct {
+	strict bool
+	// format and out are for the findings: text on standard error unless set.
+	format *string
+	out    io.Writer
+}
+
+func (r *renderer) addStrict(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&r.strict, "strict", false, "treat warnings as errors")
+}
+
+func (r *renderer) addFormat(cmd *cobra.Command) {
+	r.format = addChoice(cmd, "format", "format of the findings", report.Formats()...)
+}
+
+// render returns errReported if a finding is an error.
+func (r *renderer) render(cmd *cobra.Command, arg string) (fn.Result, error) {
+	doc, err := policyfile.Load(arg, cmd.InOrStdin())
+	if err != nil {
+		return fn.Result{}, err
+	}
+	result := fn.Render(doc, nil)
+	return result, r.report(cmd, doc, result.Findings)
+}
+
+// report prints findings, and returns errReported if one is an error.
+func (r *renderer) report(cmd *cobra.Command, doc *policy.Document, findings policy.Findings) error {
+	for i, f := range findings {
+		if r.strict && f.Severity == policy.Warning {
+			findings[i].Severity = policy.Error
+		}
+	}
+	out, format := r.out, "text"
+	if out == nil {
+		out = cmd.ErrOrStderr()
+	}
+	if r.format != nil {
+		format = *r.format
+	}
+	if err := report.Write(out, format, doc, findings); err != nil {
+		return err
+	}
+	if findings.HasErrors() {
+		return errReported
+	}
+	return nil
+}
+
+// onePolicy checks the arguments of a command that takes POLICY alone.
+func onePolicy(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("give one POLICY (a file, a directory, or - for standard input), not %d", len(args))
+	}
+	return nil
+}

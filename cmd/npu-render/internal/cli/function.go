@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// runFunction is the KRM function. kustomize never prints results, so the findings
+// also go to standard error.
+func runFunction(cmd *cobra.Command) error {
+	if file, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return usagef("give a command, or a ResourceList on standard input")
+	}
+	findings, err := fn.Run(cmd.InOrStdin(), cmd.OutOrStdout())
+	if err != nil {
+		return err
+	}
+	return new(renderer).report(cmd, &policy.Document{}, findings)
+}
