@@ -37,6 +37,9 @@ var chips = map[uint16]node.Chip{
 	0xd806: node.ChipA5,
 }
 
+// ChipOf returns the family of a Huawei device id, or "" if it is no NPU's.
+func ChipOf(deviceID uint16) node.Chip { return chips[deviceID] }
+
 // Device is one PCI function of an NPU: a card, or one of the two dies of an A3 card.
 type Device struct {
 	// Address is the function's place on the bus, such as "0000:c1:00.0".
@@ -90,7 +93,7 @@ func read(dir string) (*Device, error) {
 		return nil, err
 	}
 	id, err := number(dir, "device")
-	chip := chips[uint16(id)]
+	chip := ChipOf(uint16(id))
 	if err != nil || chip == "" {
 		return nil, err
 	}
