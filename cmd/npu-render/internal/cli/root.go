@@ -83,6 +83,11 @@ Manifests go to standard output and findings to standard error. The exit code is
 	root.AddCommand(
 		newRender(),
 		newValidate(),
+		newDiff(),
+		newImages(),
+		newInit(),
+		newExplain(),
+		newSchema(),
 		newInstallPlugin(),
 		newVersion(),
 	)

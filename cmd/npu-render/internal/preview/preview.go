@@ -133,23 +133,20 @@ func compareObjects(was, is *object) (change ObjectChange, differs bool) {
 	return change, true
 }
 
-// Gate is a kind of change that a CI job can refuse.
-type Gate string
-
-// The gates.
+// The gates: kinds of change that a CI job can refuse.
 const (
-	GateRestart Gate = "restart"
-	GatePrune   Gate = "prune"
-	GateReplace Gate = "replace"
-	GateAccess  Gate = "access"
-	GateChange  Gate = "change"
+	GateRestart = "restart"
+	GatePrune   = "prune"
+	GateReplace = "replace"
+	GateAccess  = "access"
+	GateChange  = "change"
 )
 
 // Gates lists every gate.
-func Gates() []Gate { return []Gate{GateRestart, GatePrune, GateReplace, GateAccess, GateChange} }
+func Gates() []string { return []string{GateRestart, GatePrune, GateReplace, GateAccess, GateChange} }
 
 // Trips reports whether the sync holds a change of that kind.
-func (r *Report) Trips(gate Gate) bool {
+func (r *Report) Trips(gate string) bool {
 	switch gate {
 	case GateRestart:
 		return slices.ContainsFunc(r.Workloads, func(w Workload) bool { return w.Pods.disturbed() })

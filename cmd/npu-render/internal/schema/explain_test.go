@@ -32,7 +32,7 @@ func TestExplainListsTheFieldsOfASection(t *testing.T) {
 
 func TestExplainSuggestsTheNearestField(t *testing.T) {
 	for topic, want := range map[string]string{
-		"driver.vrsn":   `spec.driver has no field "vrsn"; the nearest is "version"`,
+		"driver.vrsn":      `spec.driver has no field "vrsn"; the nearest is "version"`,
 		"driver.version.x": "spec.driver.version has no fields of its own",
 	} {
 		if _, err := Explain(topic); err == nil || err.Error() != want {

@@ -5,11 +5,13 @@ import (
 	"cmp"
 	_ "embed" // for the template
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"text/template"
 
+	"github.com/npu-render/npu-render/cmd/internal/driverpackage"
 	"github.com/npu-render/npu-render/fn/node"
 )
 
@@ -88,8 +90,9 @@ func Policy(o Options) (string, error) {
 // usualDriver is a version that the vendor pairs with the release, or "" where
 // there is no such table or the installer knows no package for the chip.
 func usualDriver(o Options) string {
-	packaged := slices.Contains([]node.Chip{node.Chip310P, node.Chip910, node.Chip910B, node.ChipA3}, o.Chip)
-	if packaged && slices.Contains([]string{"v7.3.0", "v26.0.0", "v26.1.0"}, "v"+strings.TrimPrefix(o.Release, "v")) {
+	line := strings.TrimSuffix(strings.TrimPrefix(o.Release, "v"), path.Ext(o.Release))
+	packaged := driverpackage.Prefix(o.Chip) != ""
+	if packaged && slices.Contains([]string{"7.3", "26.0", "26.1"}, line) {
 		return "25.5.0"
 	}
 	return ""

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/starter"
+	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+func newInit() *cobra.Command {
+	options := starter.Defaults()
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Print a first policy",
+		Long: `Print a short, commented policy for a chip, a MindCluster release and a Kubernetes
+distribution, with the retired and optional components off. The policy is checked
+first, and its warnings go to standard error.`,
+		Example: `  npu-render init --agent-image registry.example.com/npu-agent:v1 > policy.yaml
+  npu-render init --chip 310P --distribution k3s --release v26.1.0`,
+		Args: cobra.NoArgs,
+	}
+	chips := []string{string(options.Chip)}
+	for _, chip := range node.Chips() {
+		if chip != options.Chip {
+			chips = append(chips, string(chip))
+		}
+	}
+	chip := addChoice(cmd, "chip", "the nodes' chip family", chips...)
+	distribution := addChoice(cmd, "distribution", "the Kubernetes distribution", starter.Distributions()...)
+	flags := cmd.Flags()
+	flags.StringVar(&options.Release, "release", "", "the MindCluster release (default v7.3.0, or v26.1.0 for A5)")
+	flags.StringVar(&options.DriverVersion, "driver-version", "", "the driver to install (default: one that the vendor pairs with the release, else none)")
+	flags.StringVar(&options.KubernetesVersion, "kubernetes-version", "", "the cluster's version, such as 1.30")
+	flags.StringVar(&options.AgentImage, "agent-image", "", "the npu-agent image that you have pushed")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		options.Chip, options.Distribution = node.Chip(*chip), *distribution
+		text, err := starter.Policy(options)
+		if err != nil {
+			return usageError{err}
+		}
+		// The text is not in a file yet, so the findings name no place.
+		doc := policy.Decode("", []byte(text))
+		doc.Text = nil
+		findings := fn.Render(doc, nil).Findings
+		if i := slices.IndexFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Error }); i >= 0 {
+			return usagef("the flags give no valid policy: %s", findings[i])
+		}
+		if err := new(renderer).report(cmd, doc, findings); err != nil {
+			return err
+		}
+		_, err = io.WriteString(cmd.OutOrStdout(), text)
+		return err
+	}
+	return cmd
+}
