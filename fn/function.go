@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -15,23 +17,32 @@ import (
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
-// Run is the KRM function. It reads a ResourceList whose functionConfig is the
+// Function is the KRM function. Its zero value is ready to use.
+type Function struct {
+	// Original, if set, reads the policy when kustomize is the host. kustomize
+	// respells what it hands over (24.10 as 24.1), and a caller that can see the
+	// user's files can undo that.
+	Original func(received []byte) (*policy.Document, error)
+}
+
+// Run runs the function. It reads a ResourceList whose functionConfig is the
 // policy, and writes one with the foreign items, the generated objects and the
 // findings as results. If a finding is an error, the items are returned as they
 // came, and the caller must exit with a failure: hosts go by the exit code alone.
-// An error means that nothing was written.
-func Run(in io.Reader, out io.Writer) (policy.Findings, error) {
+// It returns the policy that the findings are about. An error means that nothing
+// was written.
+func (f Function) Run(in io.Reader, out io.Writer) (*policy.Document, policy.Findings, error) {
 	reader := &kio.ByteReader{Reader: in, OmitReaderAnnotations: true}
 	items, err := reader.Read()
 	if err != nil {
-		return nil, fmt.Errorf("reading the ResourceList: %w", err)
+		return nil, nil, fmt.Errorf("reading the ResourceList: %w", err)
 	}
 	if reader.WrappingKind != kio.ResourceListKind {
-		return nil, errors.New("the input is not a ResourceList; to render a policy from standard input, run `npu-render render -`")
+		return nil, nil, errors.New("the input is not a ResourceList; to render a policy from standard input, run `npu-render render -`")
 	}
-	doc, err := policyOf(reader.FunctionConfig, items)
+	doc, err := f.policyOf(reader.FunctionConfig, items)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	result := Render(doc, items)
 	if result.Findings.HasErrors() {
@@ -41,25 +52,41 @@ func Run(in io.Reader, out io.Writer) (policy.Findings, error) {
 		// A host hands the policy in as an item, and would otherwise deploy it.
 		if isPolicy(item) {
 			if err := item.PipeE(yaml.SetAnnotation(localConfig, "true")); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 	}
-	text, err := resourceList(result)
+	text, err := resourceList(result, slices.ContainsFunc(items, hasFile))
 	if err == nil {
 		_, err = out.Write(text)
 	}
-	return result.Findings, err
+	return doc, result.Findings, err
 }
 
-const localConfig = "config.kubernetes.io/local-config"
+const (
+	localConfig = "config.kubernetes.io/local-config"
+	// legacyPath is the annotation that hosts read before kioutil.PathAnnotation.
+	legacyPath = "config.kubernetes.io/path"
+)
 
 func isPolicy(item *yaml.RNode) bool {
 	return item.GetKind() == policy.Kind && item.GetApiVersion() == policy.APIVersion
 }
 
+// hasFile reports whether the host keeps item in a file, as kpt does and kustomize does not.
+func hasFile(item *yaml.RNode) bool {
+	file, _, _ := kioutil.GetFileAnnotations(item)
+	return file != ""
+}
+
+// fromKustomize reports whether config named this function itself, to a host without files.
+func fromKustomize(config *yaml.RNode, file string) bool {
+	return file == "" && !config.IsNilOrEmpty() &&
+		len(config.GetAnnotations(runtimeutil.FunctionAnnotationKey, "config.k8s.io/function")) > 0
+}
+
 // policyOf decodes the functionConfig, or without one the policy among the items.
-func policyOf(config *yaml.RNode, items []*yaml.RNode) (*policy.Document, error) {
+func (f Function) policyOf(config *yaml.RNode, items []*yaml.RNode) (*policy.Document, error) {
 	candidates := []*yaml.RNode{config}
 	if config.IsNilOrEmpty() {
 		candidates = nil
@@ -84,7 +111,11 @@ func policyOf(config *yaml.RNode, items []*yaml.RNode) (*policy.Document, error)
 			file, _, _ = kioutil.GetFileAnnotations(item)
 		}
 	}
-	doc := policy.Decode(file, []byte(strings.Join(documents, "---\n")))
+	text := []byte(strings.Join(documents, "---\n"))
+	if f.Original != nil && fromKustomize(config, file) {
+		return f.Original(text)
+	}
+	doc := policy.Decode(file, text)
 	doc.Text = nil // The host has laid the policy out anew, so its lines are not the user's.
 	return doc, nil
 }
@@ -109,8 +140,9 @@ func pathOf(path string) *resultPath {
 	return &resultPath{path}
 }
 
-// resourceList joins the objects as text, so that the CRDs are never parsed.
-func resourceList(r Result) ([]byte, error) {
+// resourceList joins the objects as text, so that the CRDs are never parsed. With
+// files, each object says which file it belongs in.
+func resourceList(r Result, files bool) ([]byte, error) {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "apiVersion: %s\nkind: %s\nitems:", kio.ResourceListAPIVersion, kio.ResourceListKind)
 	if len(r.Items)+len(r.Objects) == 0 {
@@ -125,8 +157,14 @@ func resourceList(r Result) ([]byte, error) {
 		out.Write(text)
 	}
 	for _, o := range r.Objects {
-		indent := "- "
-		for line := range bytes.Lines(o.YAML) {
+		indent, text := "- ", o.YAML
+		if files {
+			// Keys are sorted, and every object has annotations.
+			const start = "\nmetadata:\n  annotations:\n"
+			text = bytes.Replace(text, []byte(start), fmt.Appendf(nil, "%s    %s: %s\n    %s: %[3]s\n",
+				start, kioutil.PathAnnotation, o.Path(), legacyPath), 1)
+		}
+		for line := range bytes.Lines(text) {
 			if len(line) > 1 {
 				out.WriteString(indent)
 			}

@@ -72,14 +72,20 @@ func build(dir string) ([]byte, error) {
 		if err := files.refuseRespelt(object.YNode()); err != nil {
 			return nil, err
 		}
-		// Not AsYAML, which goes through JSON and so turns 24.10 into 24.1.
-		document, err := object.RNode.String()
+		document, err := textOf(object)
 		if err != nil {
 			return nil, fmt.Errorf("build %s: %w", dir, err)
 		}
 		text = append(text, "---\n"+document...)
 	}
 	return bytes.ReplaceAll(text, []byte(hiddenLocalConfig), []byte(localConfig)), nil
+}
+
+// textOf writes out a policy that has been through kustomize. AsYAML would go
+// through JSON, and so turn 24.10 into 24.1.
+func textOf(object *resource.Resource) (string, error) {
+	unquoteTruthValues(object.YNode())
+	return object.RNode.String()
 }
 
 func isLocal(object *resource.Resource) bool {

@@ -58,6 +58,7 @@ func TestAnOverlayPatchesThePolicyAndKeepsItsSpelling(t *testing.T) {
 	for name, more := range map[string]files{
 		"merge patch":      {"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch},
 		"saved on Windows": {"prod/kustomization.yaml": "\ufeff" + overlay, "prod/patch.yaml": patch, "base/policy.yaml": "\xff\xfe" + utf16.String()},
+		"a bare yes":       {"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch, "base/policy.yaml": base + "    managed: yes\n"},
 		"local-config": {
 			"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch,
 			"base/policy.yaml": strings.Replace(base, "spec:", "  annotations: {"+localConfig+": 'true'}\nspec:", 1),
@@ -156,7 +157,7 @@ func TestWithoutOneOriginalABareValueInATextFieldIsRefused(t *testing.T) {
 			if _, err := Original(dir, []byte(respelt)); err == nil || !strings.Contains(err.Error(), "spec.driver.version: 24.1") {
 				t.Errorf("got %v", err)
 			}
-			doc, err := Original(dir, []byte(head+"spec: {driver: {version: '24.10', managed: true, resources: {limits: {cpu: 1}}}}"))
+			doc, err := Original(dir, []byte(head+"spec: {driver: {version: '24.10', managed: 'yes', resources: {limits: {cpu: 1}}}}"))
 			expect(t, doc, err, "24.10", "npu-system")
 		})
 	}

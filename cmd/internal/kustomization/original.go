@@ -2,7 +2,7 @@ package kustomization
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -22,7 +22,7 @@ func Original(dir string, received []byte) (*policy.Document, error) {
 	if object == nil {
 		return decodeBuilt("kustomize", received), nil // Its findings say what it is instead.
 	}
-	want := fingerprint(object)
+	want := fingerprint(object.DeepCopy())
 	matches := slices.DeleteFunc(pluginSources(dir), func(source pluginSource) bool {
 		candidate := policyIn(source.text)
 		return candidate == nil || want == nil || !bytes.Equal(fingerprint(candidate), want)
@@ -31,7 +31,11 @@ func Original(dir string, received []byte) (*policy.Document, error) {
 	matches = slices.CompactFunc(matches, func(a, b pluginSource) bool { return bytes.Equal(a.text, b.text) })
 	switch {
 	case len(matches) != 1:
-		return decodeBuilt(fmt.Sprintf("%s/%s", policy.Kind, object.GetName()), received), refuseDoubtful(object.YNode())
+		text, err := textOf(object)
+		if err := errors.Join(err, refuseDoubtful(object.YNode())); err != nil {
+			return nil, err
+		}
+		return decodeBuilt(policy.Kind+"/"+object.GetName(), []byte(text)), nil
 	case matches[0].isFile:
 		return policy.Decode(matches[0].name, matches[0].text), nil
 	default:
@@ -48,6 +52,11 @@ type pluginSource struct {
 
 // pluginSources returns those that can be read; Original copes without the rest.
 func pluginSources(dir string) []pluginSource {
+	// Absolute, as kustomize's user is in another directory than its plugin.
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil
+	}
 	k, err := load(dir)
 	if err != nil {
 		return nil
@@ -85,6 +94,7 @@ func fingerprint(object *resource.Resource) []byte {
 	if object.SetAnnotations(nil) != nil {
 		return nil
 	}
+	unquoteTruthValues(object.YNode())
 	data, _ := object.MarshalJSON() // Nil after an error.
 	return data
 }

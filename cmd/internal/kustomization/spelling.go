@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -98,15 +99,35 @@ type textField struct {
 // a bare truth value, or what a bare date turns into.
 func doubtfulFields(root *yaml.Node) []textField {
 	var found []textField
+	eachScalar(root, func(n *yaml.Node, kind reflect.Kind, path string) {
+		bare := n.Tag == "!!int" || n.Tag == "!!float" || n.Tag == "!!bool"
+		if kind == reflect.String && (bare || len(n.Value) == 20 && strings.HasSuffix(n.Value, "T00:00:00Z")) {
+			found = append(found, textField{path, n})
+		}
+	})
+	return found
+}
+
+// unquoteTruthValues takes off the quotes that kustomize puts around a bare yes,
+// no, on or off, where the field is a switch.
+func unquoteTruthValues(root *yaml.Node) {
+	eachScalar(root, func(n *yaml.Node, kind reflect.Kind, _ string) {
+		var value bool
+		if kind == reflect.Bool && n.Tag == "!!str" && n.Decode(&value) == nil {
+			n.Tag, n.Style, n.Value = "!!bool", 0, strconv.FormatBool(value)
+		}
+	})
+}
+
+// eachScalar visits the scalars of a policy's spec, each with the kind of its field.
+func eachScalar(root *yaml.Node, visit func(n *yaml.Node, kind reflect.Kind, path string)) {
 	var walk func(n *yaml.Node, t reflect.Type, path string)
 	walk = func(n *yaml.Node, t reflect.Type, path string) {
 		switch kind := t.Kind(); {
 		case kind == reflect.Pointer:
 			walk(n, t.Elem(), path)
-		case kind == reflect.String:
-			if n.Tag == "!!int" || n.Tag == "!!float" || n.Tag == "!!bool" || len(n.Value) == 20 && strings.HasSuffix(n.Value, "T00:00:00Z") {
-				found = append(found, textField{path, n})
-			}
+		case n.Kind == yaml.ScalarNode:
+			visit(n, kind, path)
 		case kind == reflect.Slice && n.Kind == yaml.SequenceNode:
 			for i, item := range n.Content {
 				walk(item, t.Elem(), fmt.Sprintf("%s[%d]", path, i))
@@ -125,7 +146,6 @@ func doubtfulFields(root *yaml.Node) []textField {
 	walk(root, reflect.TypeFor[struct {
 		Spec policy.Spec `json:"spec"`
 	}](), "")
-	return found
 }
 
 // fieldType returns the type of the field that key names, or nil.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
-	"github.com/npu-render/npu-render/cmd/internal/policyfile"
+	"github.com/npu-render/npu-render/cmd/internal/kustomization"
 	"github.com/npu-render/npu-render/fn"
 )
 
@@ -29,11 +29,14 @@ func pluginArgs(cmd *cobra.Command, args []string) error {
 // runPlugin serves kustomize's plugin directory. A generator's standard input is
 // empty; a transformer's holds the objects so far, which it must print again.
 func runPlugin(cmd *cobra.Command, file string) error {
-	doc, err := policyfile.Load(file, nil)
+	received, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
-	doc.File, doc.Text = "", nil // A temporary copy, laid out anew.
+	doc, err := kustomization.Original(os.Getenv(pluginRoot), received)
+	if err != nil {
+		return err
+	}
 	items, err := (&kio.ByteReader{Reader: cmd.InOrStdin(), OmitReaderAnnotations: true}).Read()
 	if err != nil {
 		return fmt.Errorf("reading the objects from kustomize: %w", err)

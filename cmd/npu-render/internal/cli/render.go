@@ -1,26 +1,118 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/rendered"
+	"github.com/npu-render/npu-render/fn"
+)
+
+type renderCommand struct {
+	renderer
+	dir          string
+	check, force bool
+}
 
 func newRender() *cobra.Command {
-	var r renderer
+	var r renderCommand
 	cmd := &cobra.Command{
 		Use:   "render POLICY",
-		Short: "Print the manifests of a policy",
-		Long: `Print the manifests of a policy. POLICY is a file, a directory, or - for standard
-input. With any error, nothing is printed: a partial output would get the rest pruned.`,
+		Short: "Print the manifests of a policy, or write them to a directory",
+		Long: `Print the manifests of a policy. POLICY is a file, - for standard input, or a
+directory; one with a kustomization is built first, so that overlays can patch the
+policy. With any error, nothing is printed: a partial output would get the rest pruned.
+
+With -o, write one file an object, a kustomization.yaml and a lock file. Only files
+that npu-render wrote are changed or removed, and after a failure all stay as they were.`,
 		Example: `  npu-render render policy.yaml > stack.yaml
+  npu-render render environments/production -o rendered
+  npu-render render environments/production -o rendered --check
   kubectl get npuclusterpolicy cluster -o yaml | npu-render render -`,
 		Args: onePolicy,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := r.render(cmd, args[0])
-			if err != nil {
-				return err
-			}
-			return result.WriteStream(cmd.OutOrStdout())
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd, args[0]) },
 	}
 	r.addStrict(cmd)
 	r.addFormat(cmd)
+	cmd.Flags().StringVarP(&r.dir, "output", "o", "", "write to the directory `DIR`")
+	cmd.Flags().BoolVar(&r.check, "check", false, "write nothing; exit 1 and name the files if DIR is stale")
+	cmd.Flags().BoolVar(&r.force, "force", false, "discard hand edits to files that npu-render wrote in DIR")
+	cmd.MarkFlagsMutuallyExclusive("check", "force")
+	_ = cmd.MarkFlagDirname("output") // The flag exists.
 	return cmd
+}
+
+func (r *renderCommand) run(cmd *cobra.Command, arg string) error {
+	switch {
+	case cmd.Flags().Changed("output") && (r.dir == "" || r.dir == "-"):
+		return usagef("-o needs a directory; leave it out to print the manifests")
+	case r.dir == "yaml" || r.dir == "json":
+		return usagef("-o takes a directory, not a format; for one of that name, write ./%s", r.dir)
+	case r.dir == "" && r.check:
+		return usagef("--check needs -o DIR")
+	case r.dir == "" && r.force:
+		return usagef("--force needs -o DIR")
+	case rendered.Is(arg):
+		return fmt.Errorf("%s is a rendered directory; give the policy that it was rendered from", arg)
+	}
+	result, err := r.render(cmd, arg)
+	switch {
+	case err != nil:
+		return err
+	case r.dir == "":
+		return result.WriteStream(cmd.OutOrStdout())
+	case r.check:
+		return r.checkDirectory(cmd, filesOf(result))
+	default:
+		return r.writeDirectory(cmd, filesOf(result))
+	}
+}
+
+func filesOf(result fn.Result) []rendered.File {
+	files := make([]rendered.File, len(result.Objects))
+	for i, object := range result.Objects {
+		files[i] = rendered.File{Path: object.Path(), Data: object.YAML}
+	}
+	return files
+}
+
+func (r *renderCommand) writeDirectory(cmd *cobra.Command, files []rendered.File) error {
+	// An interrupted write puts the old files back before the program ends.
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	changes, err := rendered.Write(ctx, r.dir, files, r.force)
+	if err != nil {
+		return err
+	}
+	count := map[rendered.Action]int{}
+	for _, change := range changes {
+		count[change.Action]++
+	}
+	// Standard error is for the findings, which may be JSON.
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %d objects; files: %d created, %d updated, %d removed\n",
+		r.dir, len(files), count[rendered.Create], count[rendered.Update], count[rendered.Remove])
+	return err
+}
+
+func (r *renderCommand) checkDirectory(cmd *cobra.Command, files []rendered.File) error {
+	changes, err := rendered.Check(r.dir, files)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	list := ""
+	for _, change := range changes {
+		state := map[rendered.Action]string{
+			rendered.Create: "missing", rendered.Update: "out of date", rendered.Remove: "no longer rendered",
+		}[change.Action]
+		if change.Edited {
+			state = "edited by hand"
+		}
+		list += fmt.Sprintf("\n  %s: %s", filepath.Join(r.dir, change.Path), state)
+	}
+	return fmt.Errorf("%s is stale; render it again without --check%s", r.dir, list)
 }

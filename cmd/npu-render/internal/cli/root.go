@@ -89,6 +89,7 @@ Manifests go to standard output and findings to standard error. The exit code is
 		newExplain(),
 		newSchema(),
 		newInstallPlugin(),
+		newArgoCD(),
 		newVersion(),
 	)
 	return root
