@@ -1,0 +1,35 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: npu
+  namespace: argocd
+  # There is no finalizer, so deleting this Application leaves the stack running.
+spec:
+  project: default
+  source:
+    # Your repository, and the copy of app/ in it.
+    repoURL: https://git.example.com/platform/clusters.git
+    targetRevision: main
+    path: app
+    # With the plugin named, a missing sidecar is an error. Otherwise Argo CD would
+    # take the directory for plain manifests, and prune the stack.
+    plugin:
+      name: npu-render
+      parameters:
+      - name: npu-policy
+        string: npu-policy.yaml
+  destination:
+    # No namespace: every rendered object has its own.
+    server: https://kubernetes.default.svc
+  syncPolicy:
+    automated:
+      prune: true
+      selfHeal: true
+    syncOptions:
+    # Takes over objects that an operator or Helm made, and keeps the large CRDs
+    # out of the last-applied annotation.
+    - ServerSideApply=true
+    # Stops if another Application owns an object, such as a Volcano CRD.
+    - FailOnSharedResource=true
+    # PruneLast is left off: it waits until every DaemonSet is healthy, so one dead
+    # node would hold the sync for ever.

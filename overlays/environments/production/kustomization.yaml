@@ -1,0 +1,7 @@
+# npu-render render .
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- ../base
+patches:
+- path: production.yaml

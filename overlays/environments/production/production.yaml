@@ -1,0 +1,9 @@
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  images:
+    pullSecrets: [regcred]
+  agent:
+    gate: continuous

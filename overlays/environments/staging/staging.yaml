@@ -1,0 +1,8 @@
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  devicePlugin:
+    logRotate:
+      logLevel: debug
