@@ -76,6 +76,12 @@ func (o *object) access() []string {
 			add(mount.MountPropagation != nil && *mount.MountPropagation == corev1.MountPropagationBidirectional, "mounts under "+path)
 		}
 	}
+	// A summary shows only the first few, so the widest come first.
+	widest := []string{"privileged", "hostP", "hostI", "hostN", "mounts", writes, "capability", ""}
+	rank := func(access string) int {
+		return slices.IndexFunc(widest, func(prefix string) bool { return strings.HasPrefix(access, prefix) })
+	}
+	slices.SortStableFunc(all, func(a, b string) int { return rank(a) - rank(b) })
 	return union(all, nil)
 }
 

@@ -66,6 +66,12 @@ var effects = map[node.Component]effect{
 	node.MindIOACP: mindIO,
 }
 
+// gravity ranks a component by how much its absence threatens running jobs.
+func gravity(component node.Component) int {
+	return slices.Index([]node.Component{node.NodeD, node.Trainer, node.VCController, node.VCScheduler,
+		node.OCIRuntime, node.DevicePlugin, node.ClusterD}, component)
+}
+
 func effectOnJobs(workload *object, removed bool) string {
 	component := workload.component()
 	if removed {

@@ -84,7 +84,7 @@ func TestOnlyHostAccessThatAComponentLackedIsAdded(t *testing.T) {
 		reader = `{volumes: [{name: v, hostPath: {path: /etc}}], containers: [{name: c, volumeMounts: [{name: v, mountPath: /e, readOnly: true}]}]}`
 		writer = `{hostPID: true, volumes: [{name: v, hostPath: {path: /etc}}], containers: [{name: c, securityContext: {privileged: true}, volumeMounts: [{name: v, mountPath: /e}]}]}`
 	)
-	same(t, []string{"hostPID", "privileged container c", "writes /etc"}, compare(t, daemonSet("a", reader), daemonSet("a", writer)).HostAccess[0].Access)
+	same(t, []string{"privileged container c", "hostPID", "writes /etc"}, compare(t, daemonSet("a", reader), daemonSet("a", writer)).HostAccess[0].Access)
 	same(t, []HostAccess{}, compare(t, daemonSet("a", writer), daemonSet("a", reader)).HostAccess)
 	same(t, []HostAccess{}, compare(t, daemonSet("a", writer), daemonSet("a", writer)+daemonSet("b", writer)).HostAccess)
 }
@@ -150,7 +150,7 @@ func TestListEntriesAreComparedByName(t *testing.T) {
     A
 -   B
 `, report.details())
-	same(t, []string{"args", "env"}, report.Workloads[0].Causes)
+	same(t, []string{"args", "env A", "env C", "env D", "env"}, report.Workloads[0].Causes)
 }
 
 func TestTheSummaryOfManyPoolsFitsAScreenAndTheDetailsLoseNothing(t *testing.T) {

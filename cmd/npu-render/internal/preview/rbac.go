@@ -38,7 +38,10 @@ func (g grant) covers(other grant) bool {
 }
 
 func (g grant) target() string {
-	target := strings.TrimSuffix(g.resource+"."+g.group, ".")
+	target := g.resource
+	if resource, part, _ := strings.Cut(g.resource, "/"); g.group != "" {
+		target = strings.TrimSuffix(resource+"."+g.group+"/"+part, "/")
+	}
 	if g.name != "" {
 		target += " named " + g.name
 	}

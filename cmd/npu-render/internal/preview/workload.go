@@ -182,6 +182,10 @@ func causeOf(path string) string {
 			rest = inside
 		}
 	}
+	if variable, ok := strings.CutPrefix(rest, "env["); ok {
+		name, _, _ := strings.Cut(variable, "]")
+		return "env " + name
+	}
 	if end := strings.IndexAny(rest, ".[ "); end >= 0 {
 		rest = rest[:end]
 	}
