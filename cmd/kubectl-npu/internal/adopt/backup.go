@@ -1,0 +1,139 @@
+package adopt
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"mvdan.cc/sh/v3/syntax"
+	"sigs.k8s.io/yaml"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+)
+
+// The backup's files. The first three, in this order, are the way back.
+const (
+	fileCreated  = "created.yaml"
+	fileReplaced = "replaced.yaml"
+	fileDeleted  = "deleted.yaml"
+	filePolicy   = "old-policy.yaml"
+	fileNodes    = "nodes.yaml"
+)
+
+// backup is the cluster before a run. Every run writes its own, and none is overwritten.
+type backup struct {
+	dir   string
+	files map[string][]*kube.Object
+	// late is set if an earlier run has already changed the cluster.
+	late bool
+}
+
+func (a *adopter) newBackup(now time.Time) *backup {
+	b := &backup{
+		dir:   filepath.Join(a.BackupDir, "npu-adopt-"+now.UTC().Format("20060102-150405.000")),
+		files: map[string][]*kube.Object{}, late: a.stack.Installed(),
+	}
+	for _, object := range a.touched() {
+		file := fileReplaced
+		switch {
+		case object == a.policy:
+			file = filePolicy
+		case object == a.operator, object == a.discovery:
+			object = running(object)
+		case a.isRemoved(kube.RefOf(object)):
+			file = fileDeleted
+		}
+		b.files[file] = append(b.files[file], restorable(object))
+	}
+	// Workloads only: the rest does no harm, and deleting a namespace or CRD would.
+	for _, w := range a.wanted {
+		if a.verb(w.Ref()) == "create" {
+			b.files[fileCreated] = append(b.files[fileCreated], stub("apps/v1", w.Ref()))
+		}
+	}
+	for _, n := range a.stack.Nodes {
+		object := stub("v1", kube.Ref{Name: n.Name})
+		object.SetKind("Node")
+		object.SetLabels(n.Labels)
+		object.SetAnnotations(n.Annotations)
+		b.files[fileNodes] = append(b.files[fileNodes], object)
+	}
+	return b
+}
+
+func stub(apiVersion string, ref kube.Ref) *kube.Object {
+	object := &kube.Object{}
+	object.SetAPIVersion(apiVersion)
+	object.SetKind(ref.Kind)
+	object.SetNamespace(ref.Namespace)
+	object.SetName(ref.Name)
+	return object
+}
+
+// restorable drops what the server sets. Owners go too: an object restored with
+// a reference to a policy that has been deleted would be collected at once.
+func restorable(object *kube.Object) *kube.Object {
+	object = object.DeepCopy()
+	unstructured.RemoveNestedField(object.Object, "status")
+	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "ownerReferences"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
+	}
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", stack.Adopting)
+	return object
+}
+
+// save leaves either the whole backup or nothing.
+func (b *backup) save(context.Context, *plan.Progress) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("saving the backup, so nothing was changed: %w", err)
+		}
+	}()
+	if err := os.MkdirAll(filepath.Dir(b.dir), 0o755); err != nil {
+		return err
+	}
+	staging, err := os.MkdirTemp(filepath.Dir(b.dir), ".npu-adopt-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(staging) }() // Gone already, after the rename.
+	for name, objects := range b.files {
+		var stream bytes.Buffer
+		for _, object := range objects {
+			text, err := yaml.Marshal(object.Object)
+			if err != nil {
+				return err
+			}
+			stream.WriteString("---\n")
+			stream.Write(text)
+		}
+		if err := os.WriteFile(filepath.Join(staging, name), stream.Bytes(), 0o600); err != nil {
+			return err
+		}
+	}
+	return os.Rename(staging, b.dir)
+}
+
+func (b *backup) wayBack() plan.Note {
+	note := plan.Note{Text: "To go back, before the old policy is deleted and with GitOps paused. The stack's pods restart; jobs go on:"}
+	dir := b.dir
+	if b.late {
+		note.Text = "To go back, use the first run's backup, and skip a file that it lacks. The stack's pods restart; jobs go on:"
+		dir = "FIRST-BACKUP"
+	}
+	var commands strings.Builder
+	for _, step := range [][2]string{{"delete --ignore-not-found --cascade=foreground", fileCreated}, {"replace", fileReplaced}, {"create", fileDeleted}} {
+		if path, err := syntax.Quote(filepath.Join(dir, step[1]), syntax.LangBash); err == nil && (b.late || len(b.files[step[1]]) > 0) {
+			fmt.Fprintf(&commands, "kubectl %s -f %s\n", step[0], path)
+		}
+	}
+	note.Snippet = commands.String()
+	return note
+}

@@ -1,0 +1,216 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/yaml"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// compare fills in the plan's findings and blockers.
+func (a *adopter) compare(ctx context.Context) error {
+	if err := a.compareWorkloads(); err != nil {
+		return err
+	}
+	a.compareOwned()
+	a.compareRestarts()
+	for _, want := range a.Rendered.Objects {
+		ref := kube.RefOf(want)
+		if _, err := a.client.Resource(ref.GroupKind, ref.Namespace, want.GroupVersionKind().Version); meta.IsNoMatchError(err) {
+			a.block(plan.Note{Text: fmt.Sprintf("The cluster does not serve %s %s. Install its CRD, or switch %s off in the policy.", want.GetAPIVersion(), ref.Kind, ref)})
+		}
+		if live := a.live[ref]; live != nil && ref.GroupKind == kube.CRD {
+			if err := a.compareCRD(want, live); err != nil {
+				return err
+			}
+		}
+	}
+	if err := a.compareLabels(); err != nil {
+		return err
+	}
+	return a.refuseGitOps(ctx)
+}
+
+// compareWorkloads names those that cannot be updated in place, and the settings that would let them.
+func (a *adopter) compareWorkloads() error {
+	type section struct {
+		SelectorLabels map[string]string `json:"selectorLabels"`
+	}
+	var namespace string
+	sections := map[node.Component]section{}
+	var differing, renamed []string
+	for _, w := range a.old {
+		sameName, moved := w.Name == w.heir.Name, w.Namespace != w.heir.Namespace
+		if sameName && !equality.Semantic.DeepEqual(w.Selector, w.heir.Selector) {
+			differing = append(differing, fmt.Sprintf("%s selects %s; the rendered one selects %s", w, w.PodSelector(), w.heir.PodSelector()))
+			if len(w.Selector.MatchExpressions) == 0 {
+				sections[w.component] = section{w.Selector.MatchLabels}
+			}
+		}
+		switch {
+		case moved && w.component == node.DevicePlugin:
+			a.block(plan.Note{Text: fmt.Sprintf("%s is outside %s, so its pods cannot be handed over, and each node would run two device plugins. Delete it first.",
+				w, w.heir.Namespace)})
+		case moved:
+			differing = append(differing, fmt.Sprintf("%s would be duplicated by %s", w, w.heir))
+			if stack.RoleOf(w.component) == stack.Installer {
+				namespace = w.Namespace
+			}
+		case !sameName:
+			renamed = append(renamed, fmt.Sprintf("%s, by %s", w, w.heir.Name))
+		}
+	}
+	a.findList("A plain apply would duplicate these under another name. Adoption deletes them, and never runs both on a node:", renamed)
+	a.findList("The policy renders nothing in place of these, and they stay as they are:", words.Each(a.kept))
+	if len(differing) == 0 {
+		return nil
+	}
+	if a.Recreate {
+		a.findList("These are deleted and made again (--recreate):", differing)
+		return nil
+	}
+	note := plan.Note{Text: "These cannot be updated in place. Pass --recreate to replace them:", Items: differing}
+	var settings strings.Builder
+	if namespace != "" {
+		fmt.Fprintf(&settings, "namespace: %q\n", namespace)
+	}
+	if len(sections) > 0 {
+		text, err := yaml.Marshal(sections)
+		if err != nil {
+			return err
+		}
+		settings.Write(text)
+	}
+	if settings.Len() > 0 {
+		note.Text = "These cannot be updated in place. Add the settings below to the policy, or pass --recreate to replace them:"
+		note.Snippet = underSpec(settings.String())
+	}
+	a.block(note)
+	return nil
+}
+
+func underSpec(settings string) string {
+	return "spec:\n  " + strings.ReplaceAll(strings.TrimSuffix(settings, "\n"), "\n", "\n  ") + "\n"
+}
+
+func (a *adopter) compareOwned() {
+	rendered := kube.Refs(a.Rendered.Objects)
+	var crds, spare []string
+	for _, object := range a.owned {
+		if object.GroupKind == kube.CRD {
+			crds = append(crds, object.Name)
+		}
+		if !slices.Contains(rendered, object.Ref) && !a.isRemoved(object.Ref) {
+			spare = append(spare, object.String())
+		}
+	}
+	if len(a.owned) > 0 {
+		note := plan.Note{Text: fmt.Sprintf("The old policy owns %s. Deleting it now would delete them all.", words.Count(len(a.owned), "object")), Items: crds}
+		if len(crds) > 0 {
+			note.Text += " These CRDs would take their jobs and queues with them:"
+		}
+		a.find(note)
+	}
+	if len(spare) > 0 {
+		a.afterwards(plan.Note{Text: "The operator made these, and the policy does not render them. They stay until you delete them:", Items: spare})
+	}
+}
+
+// compareRestarts says which pods restart, which are new, and which end for good.
+func (a *adopter) compareRestarts() {
+	restarted, ended := map[node.Component]int{}, map[node.Component][]string{}
+	byName := map[string]placed{}
+	for _, n := range a.nodes {
+		byName[n.Name] = n
+	}
+	var stranded []string
+	for _, pod := range a.oldPods {
+		n, npus := byName[pod.Spec.NodeName]
+		switch {
+		case pod.Spec.NodeName == "":
+		case npus && heirOn(a.wanted, pod.component, n.after) != nil:
+			restarted[pod.component]++
+		case npus && pod.component == node.DevicePlugin && stack.CountNPUs(n.Status.Capacity) > 0:
+			stranded = append(stranded, fmt.Sprintf("%s (pool %s)", n.Name, n.pool.Name))
+		default:
+			ended[pod.component] = append(ended[pod.component], pod.Spec.NodeName)
+		}
+	}
+	var restarts, added []string
+	for _, component := range stack.Components() {
+		if count := restarted[component]; count > 0 {
+			restarts = append(restarts, fmt.Sprintf("%s on %s, node by node", component, words.Count(count, "node")))
+		}
+		if nodes := ended[component]; len(nodes) > 0 {
+			a.findList(fmt.Sprintf("The old %s pod ends on these nodes, and the policy puts none in its place:", component), nodes)
+		}
+	}
+	for _, w := range a.wanted {
+		hasOld := slices.ContainsFunc(a.old, func(old oldWorkload) bool { return old.component == w.Component() })
+		switch {
+		case hasOld && w.Deployment != nil:
+			restarts = append(restarts, w.String()+", after the nodes")
+		case !hasOld && a.live[w.Ref()] == nil:
+			added = append(added, w.String())
+		}
+	}
+	a.findList("These restart once. Running jobs keep their NPUs:", restarts)
+	a.findList("These are new, and start everywhere at once:", added)
+	if len(stranded) > 0 {
+		a.block(plan.Note{Items: stranded,
+			Text: "These nodes would lose their device plugin, because the rendered one does not select them or tolerate their taints:"})
+	}
+}
+
+func (a *adopter) compareCRD(rendered, live *kube.Object) error {
+	ours, err := kube.As[kube.Definition](rendered)
+	if err != nil {
+		return err
+	}
+	theirs, err := kube.As[kube.Definition](live)
+	if err != nil {
+		return err
+	}
+	for _, version := range theirs.Spec.Versions {
+		i := slices.IndexFunc(ours.Spec.Versions, func(v kube.DefinitionVersion) bool { return v.Name == version.Name })
+		switch {
+		case i >= 0:
+			a.findList(fmt.Sprintf("The rendered CRD %s lacks fields of the live %s, and objects would lose them. Check that the policy names the live release:",
+				live.GetName(), version.Name), lostFields("", version.Schema.Root, ours.Spec.Versions[i].Schema.Root))
+		case slices.Contains(theirs.Status.StoredVersions, version.Name):
+			a.block(plan.Note{Text: fmt.Sprintf("CRD %s stores objects as %s, which the rendered one lacks. Migrate them, or leave the component unmanaged.",
+				live.GetName(), version.Name)})
+		case version.Served:
+			a.find(plan.Note{Text: fmt.Sprintf("CRD %s stops serving %s.", live.GetName(), version.Name)})
+		}
+	}
+	return nil
+}
+
+// lostFields lists the fields that the API server keeps under live and would drop under rendered.
+func lostFields(path string, live, rendered kube.Schema) []string {
+	if live.Items != nil && rendered.Items != nil {
+		return lostFields(path+"[]", *live.Items, *rendered.Items)
+	}
+	var lost []string
+	for _, name := range slices.Sorted(maps.Keys(live.Properties)) {
+		at := strings.TrimPrefix(path+"."+name, ".")
+		if kept, named := rendered.Properties[name]; named {
+			lost = append(lost, lostFields(at, live.Properties[name], kept)...)
+		} else if !rendered.Open {
+			lost = append(lost, at)
+		}
+	}
+	return lost
+}

@@ -1,0 +1,216 @@
+package adopt
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// addHandOver gives the running pods to the rendered DaemonSets, without ending one.
+//
+// A DaemonSet deletes at once every pod of its own on a node that it no longer
+// selects, and makes one at once where it has none. So the old ones are put on
+// hold and lose their pods; the rendered ones are written on hold; each pod goes
+// to the one for its node; and only then may they make pods. From there on a
+// node's new pod starts when its old one has gone, and never beside it.
+func (a *adopter) addHandOver() {
+	objects := a.pending(func(c node.Component) bool { return a.handedOver[c] })
+	daemonSets := slices.DeleteFunc(slices.Clone(objects), func(o *kube.Object) bool { return o.GetKind() != kube.DaemonSet.Kind })
+	// What is new may be needed by what is handed over, as the RuntimeClass is by the device plugin.
+	added := a.pending(func(c node.Component) bool {
+		return !a.handedOver[c] && (stack.RoleOf(c) == stack.Installer || stack.RoleOf(c) == stack.DeviceUser)
+	})
+	if len(objects)+len(added) == 0 {
+		return
+	}
+	var items []string
+	for _, ref := range a.removed(kube.DaemonSet) {
+		items = append(items, "delete "+ref.String())
+	}
+	for _, ref := range kube.Refs(slices.Concat(daemonSets, added)) {
+		if ref.GroupKind == kube.DaemonSet {
+			items = append(items, a.verb(ref)+" "+ref.String())
+		}
+	}
+	text := "Replace the DaemonSets whole, and hand them the running pods. No pod ends yet."
+	a.plan.Add(text, items, func(ctx context.Context, progress *plan.Progress) error {
+		for _, stage := range []func() error{
+			func() error { return a.detach(ctx, progress) },
+			func() error { return a.remove(ctx, progress, a.removed(kube.DaemonSet)) },
+			func() error { return a.writeAll(ctx, objects, onHold) },
+			func() error { return a.attach(ctx, progress) },
+			func() error { return a.writeAll(ctx, added, asRendered) },
+			func() error { return a.writeAll(ctx, daemonSets, inTransit) },
+		} {
+			if err := stage(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (a *adopter) verb(ref kube.Ref) string {
+	if a.live[ref] == nil || a.isRemoved(ref) {
+		return "create"
+	}
+	return "replace"
+}
+
+// detach leaves the old DaemonSets' pods running with no owner, and no label but our mark.
+func (a *adopter) detach(ctx context.Context, progress *plan.Progress) error {
+	hold := fmt.Appendf(nil, `{"spec":{"updateStrategy":{"type":"OnDelete","rollingUpdate":null},`+
+		`"template":{"spec":{"serviceAccountName":%q,"serviceAccount":%[1]q}}}}`, stack.HoldAccount)
+	for _, old := range a.oldDaemonSets() {
+		if old.DeletionTimestamp != nil {
+			continue
+		}
+		if err := a.client.Patch(ctx, old.Ref(), types.MergePatchType, hold); err != nil {
+			return err
+		}
+		if err := a.awaitController(ctx, progress, old.Ref(), func(appsv1.DaemonSetStatus) bool { return true }); err != nil {
+			return err
+		}
+		pods, err := podsOf(ctx, a.client, old.Workload)
+		if err != nil {
+			return err
+		}
+		err = kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error {
+			if pod.Spec.NodeName == "" {
+				return a.deletePod(ctx, pod) // It runs nowhere, and could start beside its successor.
+			}
+			return a.client.EditPod(ctx, pod, func(meta *metav1.ObjectMeta) {
+				meta.Labels, meta.OwnerReferences = map[string]string{stack.Adopting: string(old.component)}, nil
+			})
+		})
+		if err != nil {
+			return fmt.Errorf("taking the pods of %s: %w", old, err)
+		}
+	}
+	return nil
+}
+
+// attach gives each marked pod to the DaemonSet for its node. The controller's
+// caches can lag, so its own counts confirm first the labels and then the pods.
+func (a *adopter) attach(ctx context.Context, progress *plan.Progress) error {
+	nodes, err := a.currentNodes(ctx)
+	if err != nil {
+		return err
+	}
+	marked, err := a.client.Pods(ctx, "", stack.Adopting)
+	if err != nil {
+		return err
+	}
+	for _, heir := range a.wanted {
+		if !a.handedOver[heir.Component()] {
+			continue
+		}
+		pods := slices.DeleteFunc(slices.Clone(marked), func(pod *corev1.Pod) bool {
+			return pod.Labels[stack.Adopting] != string(heir.Component()) || pod.Namespace != heir.Namespace ||
+				heirOn([]stack.Workload{heir}, heir.Component(), nodes[pod.Spec.NodeName].Node) == nil
+		})
+		if err := a.give(ctx, progress, heir, pods, nodes); err != nil {
+			return fmt.Errorf("handing pods to %s: %w", heir, err)
+		}
+	}
+	return nil
+}
+
+func (a *adopter) give(ctx context.Context, progress *plan.Progress, heir stack.Workload, pods []*corev1.Pod, nodes map[string]stack.Node) error {
+	// The controller's counts leave out a node with the not-ready taint, and a pod may end at any time.
+	counted := map[string]bool{}
+	for _, pod := range pods {
+		if nodes[pod.Spec.NodeName].Up() && pod.DeletionTimestamp == nil && !stack.Finished(pod) {
+			counted[pod.Spec.NodeName] = true
+		}
+	}
+	err := a.awaitController(ctx, progress, heir.Ref(), func(s appsv1.DaemonSetStatus) bool { return int(s.DesiredNumberScheduled) >= len(counted) })
+	if err != nil {
+		return err
+	}
+	live, err := a.client.AppsV1().DaemonSets(heir.Namespace).Get(ctx, heir.Name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	owner := *metav1.NewControllerRef(live, appsv1.SchemeGroupVersion.WithKind(kube.DaemonSet.Kind))
+	err = kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error {
+		return a.client.EditPod(ctx, pod, func(meta *metav1.ObjectMeta) {
+			// With no revision label, the DaemonSet takes the pod for an outdated one of its own.
+			meta.Labels = overlay(heir.Template.Labels, map[string]string{stack.Adopting: string(heir.Component())})
+			meta.OwnerReferences = []metav1.OwnerReference{owner}
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return a.awaitController(ctx, progress, heir.Ref(), func(s appsv1.DaemonSetStatus) bool { return int(s.CurrentNumberScheduled) >= len(counted) })
+}
+
+func (a *adopter) awaitController(ctx context.Context, progress *plan.Progress, ref kube.Ref, done func(appsv1.DaemonSetStatus) bool) error {
+	return a.client.Await(ctx, a.Timeout, progress.Say, func() (string, error) {
+		live, err := a.client.AppsV1().DaemonSets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+		if err != nil || live.Status.ObservedGeneration >= live.Generation && done(live.Status) {
+			return "", err
+		}
+		return fmt.Sprintf("waiting for the controller to catch up with %s", ref), nil
+	})
+}
+
+func (a *adopter) deletePod(ctx context.Context, pod *corev1.Pod) error {
+	return kube.IgnoreNotFound(a.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
+}
+
+// addFinish replaces the Deployments, and last takes the marks off, so that an earlier stop shows as unfinished.
+func (a *adopter) addFinish() {
+	services := a.pending(func(c node.Component) bool { return c != "" && stack.RoleOf(c) == stack.Service })
+	if len(services) > 0 {
+		items := words.Each(a.removed(kube.Deployment))
+		for i := range items {
+			items[i] = "delete " + items[i]
+		}
+		for _, ref := range kube.Refs(services) {
+			if ref.GroupKind == kube.Deployment {
+				items = append(items, a.verb(ref)+" "+ref.String())
+			}
+		}
+		a.plan.Add("Replace the Deployments whole, with their roles and configuration.", items, func(ctx context.Context, progress *plan.Progress) error {
+			if err := a.remove(ctx, progress, a.removed(kube.Deployment)); err != nil {
+				return err
+			}
+			return a.writeAll(ctx, services, asRendered)
+		})
+	}
+	objects := a.pending(func(c node.Component) bool { return a.handedOver[c] })
+	a.plan.Add("Give the DaemonSets their update strategy, and their roles only the rendered rules.", nil, func(ctx context.Context, _ *plan.Progress) error {
+		if err := a.forgetHolds(ctx); err != nil {
+			return err
+		}
+		return a.writeAll(ctx, objects, asRendered)
+	})
+}
+
+// forgetHolds keeps "kubectl rollout undo" from going back to a template that cannot make pods.
+func (a *adopter) forgetHolds(ctx context.Context) error {
+	revisions, err := kube.All[*appsv1.ControllerRevision](ctx, a.client.AppsV1().ControllerRevisions("").List, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	return kube.ForEach(ctx, revisions, kube.Writers, func(revision *appsv1.ControllerRevision) error {
+		if !bytes.Contains(revision.Data.Raw, fmt.Appendf(nil, "%q", stack.HoldAccount)) {
+			return nil
+		}
+		return kube.IgnoreNotFound(a.client.AppsV1().ControllerRevisions(revision.Namespace).Delete(ctx, revision.Name, metav1.DeleteOptions{}))
+	})
+}

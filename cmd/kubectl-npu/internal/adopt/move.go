@@ -1,0 +1,266 @@
+package adopt
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// order is the sequence in which nodes lose their old pods.
+type order struct {
+	// first must be healthy before any other node moves: the canary, or the nodes that an earlier run left half-way.
+	first, rest []string
+	resumed     bool
+}
+
+func (a *adopter) moveOrder(ctx context.Context) (order, error) {
+	var o order
+	count := map[string]int{}
+	for _, pod := range a.oldPods {
+		count[pod.Spec.NodeName]++
+	}
+	for _, n := range a.stack.Nodes {
+		if adopting(n) {
+			o.first, o.resumed = append(o.first, n.Name), true
+		} else if count[n.Name] > 0 {
+			o.rest = append(o.rest, n.Name)
+		}
+	}
+	if a.Canary != "" {
+		if _, err := a.stack.NPUNode(a.Canary); err != nil {
+			return o, err
+		}
+	}
+	// An NPU node without old pods in a cluster that has been handed over was an earlier run's canary.
+	proven := len(a.oldDaemonSets()) == 0 && slices.ContainsFunc(a.nodes, func(n placed) bool {
+		return count[n.Name] == 0 && n.Up() && stack.CountNPUs(n.Status.Allocatable) > 0
+	})
+	if o.resumed || len(o.rest) == 0 || proven && !slices.Contains(o.rest, a.Canary) {
+		return o, nil
+	}
+	canary := a.Canary
+	if !slices.Contains(o.rest, canary) {
+		jobs, err := stack.Jobs(ctx, a.client, stack.UsesNPUs)
+		if err != nil {
+			return o, err
+		}
+		// The idle node that works and has the most old pods tries the most stop hooks.
+		canary = ""
+		best := 0
+		for _, n := range a.nodes {
+			score := count[n.Name]
+			if score > 0 && stack.CountNPUs(n.Status.Allocatable) > 0 {
+				score += len(stack.Components())
+			}
+			if n.Up() && len(jobs[n.Name]) == 0 && score > best {
+				canary, best = n.Name, score
+			}
+		}
+	}
+	if canary == "" {
+		a.block(plan.Note{Text: "No NPU node is idle, and what the old pods do when they stop is unconfirmed. Free one, or name one with --canary."})
+		return o, nil
+	}
+	o.first, o.rest = []string{canary}, slices.DeleteFunc(o.rest, func(name string) bool { return name == canary })
+	return o, nil
+}
+
+// atOnce is the smallest maxUnavailable among the device plugins' DaemonSets.
+func (a *adopter) atOnce() int {
+	var limits []int
+	for _, w := range a.wanted {
+		members := len(slices.DeleteFunc(slices.Clone(a.nodes), func(n placed) bool { return n.pool.Name != w.Pool() }))
+		if w.Component() != node.DevicePlugin || members == 0 {
+			continue
+		}
+		limit := 1
+		if rolling := w.DaemonSet.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+			// The renderer has checked the value; an absent one gives 0 here and so Kubernetes' default of 1.
+			limit, _ = intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, members, true)
+		}
+		limits = append(limits, max(limit, 1))
+	}
+	if len(limits) == 0 {
+		return 1
+	}
+	return slices.Min(limits)
+}
+
+func (a *adopter) addMove(o order) {
+	limit := a.atOnce()
+	add := func(text string, names []string) {
+		if len(names) == 0 {
+			return
+		}
+		a.plan.Add(text, names, func(ctx context.Context, progress *plan.Progress) error {
+			return kube.ForEach(ctx, names, limit, func(name string) error {
+				if err := kube.IgnoreNotFound(a.move(ctx, name, progress.About(name))); err != nil {
+					return fmt.Errorf("moving node %s: %w; no further node was moved, and the others run their old pods", name, err)
+				}
+				return nil
+			})
+		})
+	}
+	if o.resumed {
+		add("Finish the nodes that an earlier run began.", o.first)
+	} else {
+		add("Move the canary: replace its old pods, and see that its NPUs come back.", o.first)
+	}
+	if !a.CanaryOnly {
+		add(fmt.Sprintf("Move the other nodes, %d at a time.", limit), o.rest)
+	}
+}
+
+// promise is what must work again on a node that is moved. It is kept on the Node meanwhile.
+type promise struct {
+	Components  []node.Component `json:"components"`
+	Allocatable int              `json:"allocatable"`
+}
+
+// move replaces a node's old pods: the installers first, so that the old device
+// plugin still runs if one of their stop hooks breaks the host.
+func (a *adopter) move(ctx context.Context, name string, say func(string)) error {
+	pods, err := a.client.PodsOn(ctx, name)
+	if err != nil {
+		return err
+	}
+	var p promise
+	var up bool
+	err = a.client.EditNode(ctx, name, func(n *corev1.Node) error {
+		up = stack.NewNode(n).Up()
+		if adopting(n) {
+			return json.Unmarshal([]byte(n.Annotations[stack.Adopting]), &p)
+		}
+		p = a.promiseFor(n, pods)
+		text, err := json.Marshal(p)
+		metav1.SetMetaDataAnnotation(&n.ObjectMeta, stack.Adopting, string(text))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, role := range []stack.Role{stack.Installer, stack.DeviceUser} {
+		if err := a.endOldPods(ctx, pods, role, p); err != nil {
+			return err
+		}
+		if !up {
+			continue
+		}
+		if err := a.client.Await(ctx, a.Timeout, say, a.keeps(ctx, name, role, p)); err != nil {
+			return err
+		}
+	}
+	if up {
+		say("moved")
+	} else {
+		say("not Ready; its pods are replaced when it is back")
+	}
+	return a.client.EditNode(ctx, name, func(n *corev1.Node) error {
+		delete(n.Annotations, stack.Adopting)
+		return nil
+	})
+}
+
+// promiseFor asks nothing of a pod that did not work before, so a broken node does not hold up the rest.
+func (a *adopter) promiseFor(n *corev1.Node, pods []*corev1.Pod) promise {
+	var p promise
+	for _, pod := range pods {
+		component := node.Component(pod.Labels[stack.Adopting])
+		if !stack.PodReady(pod) || heirOn(a.wanted, component, n) == nil {
+			continue
+		}
+		p.Components = append(p.Components, component)
+		if component != node.DevicePlugin {
+			continue
+		}
+		p.Allocatable = stack.CountNPUs(n.Status.Allocatable)
+		// The new device plugin cannot start without the runtime's handler.
+		if heirOn(a.wanted, node.OCIRuntime, n) != nil {
+			p.Components = append(p.Components, node.OCIRuntime)
+		}
+	}
+	slices.Sort(p.Components)
+	p.Components = slices.Compact(p.Components)
+	return p
+}
+
+// endOldPods also ends a new pod that is in trouble from an earlier run, since the policy may have been corrected.
+func (a *adopter) endOldPods(ctx context.Context, pods []*corev1.Pod, role stack.Role, p promise) error {
+	for _, pod := range pods {
+		component, old := node.Component(pod.Labels[stack.Adopting]), true
+		if component == "" {
+			component, old = stack.ComponentOf(pod), false
+		}
+		if stack.RoleOf(component) == role && (old || a.handedOver[component] && slices.Contains(p.Components, component) && !stack.PodReady(pod)) {
+			if err := a.deletePod(ctx, pod); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// keeps returns a check that passes once the node's new pods of a role work.
+func (a *adopter) keeps(ctx context.Context, name string, role stack.Role, p promise) func() (string, error) {
+	var since time.Time
+	return func() (string, error) {
+		waiting, err := a.lacks(ctx, name, role, p)
+		if waiting != "" || err != nil || role != stack.DeviceUser || p.Allocatable == 0 {
+			since = time.Time{}
+			return waiting, err
+		}
+		// A device plugin is Ready before it has registered, and the kubelet takes some seconds to report either way.
+		if since.IsZero() {
+			since = time.Now()
+		}
+		if time.Since(since) < a.Settle {
+			return fmt.Sprintf("watching it for %s", a.Settle), nil
+		}
+		return "", nil
+	}
+}
+
+func (a *adopter) lacks(ctx context.Context, name string, role stack.Role, p promise) (string, error) {
+	pods, err := a.client.PodsOn(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	var old []string
+	for _, pod := range pods {
+		if component := node.Component(pod.Labels[stack.Adopting]); stack.RoleOf(component) == role {
+			old = append(old, string(component))
+		}
+	}
+	if len(old) > 0 {
+		return "waiting for the old " + words.Some(old) + " to end", nil
+	}
+	for _, component := range p.Components {
+		switch pod := stack.PodOf(pods, component); {
+		case stack.RoleOf(component) != role:
+		case pod == nil:
+			return fmt.Sprintf("waiting for the new %s pod", component), nil
+		case !stack.PodReady(pod):
+			return fmt.Sprintf("waiting for %s/%s: %s", pod.Namespace, pod.Name, stack.PodState(pod)), nil
+		}
+	}
+	n, err := a.client.Node(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if offered := stack.CountNPUs(n.Status.Allocatable); role == stack.DeviceUser && offered < p.Allocatable {
+		return fmt.Sprintf("waiting for the NPUs: %d of %d allocatable", offered, p.Allocatable), nil
+	}
+	return "", nil
+}

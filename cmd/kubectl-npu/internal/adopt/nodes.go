@@ -1,0 +1,207 @@
+package adopt
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+
+	"github.com/npu-render/npu-render/cmd/internal/nodepool"
+	"github.com/npu-render/npu-render/cmd/internal/pci"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// nfdPrefix begins every label of Node Feature Discovery.
+const nfdPrefix = "feature.node.kubernetes.io/"
+
+// placed is an NPU node with the pool that it will be in.
+type placed struct {
+	stack.Node
+	// chip is "" if no label gives it away.
+	chip node.Chip
+	pool node.Pool
+	// after is the Node with its pool label.
+	after *corev1.Node
+}
+
+func (a *adopter) placeNodes() {
+	pools := a.Rendered.Agent.Pools
+	var conflicts, unknown []string
+	for _, n := range a.stack.Nodes {
+		chip := chipOf(n)
+		if chip == "" && !n.HasNPUs() {
+			continue
+		}
+		names := nodepool.Matching(pools, n.Labels, chip)
+		if len(names) > 1 {
+			conflicts = append(conflicts, n.Name+": "+strings.Join(names, ", "))
+		}
+		if chip == "" && slices.ContainsFunc(pools, func(p node.Pool) bool { return p.Chip != "" && p.Name != node.DefaultPool }) {
+			unknown = append(unknown, n.Name)
+		}
+		p := placed{Node: n, chip: chip, pool: node.Pool{Name: names[0]}, after: n.DeepCopy()}
+		if i := slices.IndexFunc(pools, func(pool node.Pool) bool { return pool.Name == names[0] }); i >= 0 {
+			p.pool = pools[i]
+		}
+		metav1.SetMetaDataLabel(&p.after.ObjectMeta, node.LabelPool, p.pool.Name)
+		a.nodes = append(a.nodes, p)
+	}
+	if len(conflicts) > 0 {
+		a.block(plan.Note{Text: "These nodes match more than one pool:", Items: conflicts})
+	}
+	a.findList("No label gives these nodes' chip, so the plan assumes a pool for them. The agent corrects it before any pod moves:", unknown)
+	for _, pool := range pools {
+		if slices.ContainsFunc(pool.Requirements, func(r corev1.NodeSelectorRequirement) bool { return strings.HasPrefix(r.Key, nfdPrefix) }) {
+			a.find(plan.Note{Text: fmt.Sprintf("Pool %s selects on a label of NFD. Keep an NFD running, or select on chip.", pool.Name)})
+		}
+	}
+}
+
+// chipOf reads the agent's report, else NFD's PCI label, else MindCluster's labels.
+func chipOf(n stack.Node) node.Chip {
+	if n.Report.Chip != "" {
+		return n.Report.Chip
+	}
+	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
+		device, _ := strings.CutPrefix(strings.TrimSuffix(key, ".present"), nfdPrefix+"pci-1200_19e5_")
+		if id, err := strconv.ParseUint(device, 16, 16); err == nil && device != key && pci.ChipOf(uint16(id)) != "" {
+			return pci.ChipOf(uint16(id))
+		}
+	}
+	kind, name := n.Labels[stack.LabelAcceleratorType], n.Labels["node.kubernetes.io/npu.chip.name"]
+	switch {
+	case strings.Contains(kind, "-a3-"):
+		return node.ChipA3
+	case strings.Contains(kind, "-910b-"), strings.HasPrefix(name, "910B") && name != "910B":
+		return node.Chip910B // Plain "910B" is a first-generation chip.
+	case kind == "module", kind == "half", strings.HasPrefix(name, "910"):
+		return node.Chip910
+	}
+	for _, chip := range []node.Chip{node.Chip310, node.Chip310P, node.ChipA5} {
+		if n.Labels["accelerator"] == chip.Accelerator() {
+			return chip
+		}
+	}
+	return ""
+}
+
+func (a *adopter) addLabelNodes() {
+	members := map[string][]string{}
+	for _, n := range a.nodes {
+		members[n.pool.Name] = append(members[n.pool.Name], n.Name)
+	}
+	var items []string
+	for _, pool := range slices.Sorted(maps.Keys(members)) {
+		items = append(items, fmt.Sprintf("%s=%s on %s", node.LabelPool, pool, words.Some(members[pool])))
+	}
+	a.plan.Add("Label the nodes, before any DaemonSet selects on the label.", items, func(ctx context.Context, _ *plan.Progress) error {
+		return kube.ForEach(ctx, a.nodes, kube.Writers, func(n placed) error {
+			return kube.IgnoreNotFound(a.client.EditNode(ctx, n.Name, n.label))
+		})
+	})
+}
+
+// label sets the pool label and hands it to the agent. It leaves a node that the agent already looks after.
+func (p placed) label(n *corev1.Node) error {
+	if stack.NewNode(n).Reported {
+		return nil
+	}
+	// Whether npu-feature-discovery takes its labels away when it stops is unconfirmed.
+	for _, key := range discoveryLabels {
+		if value, had := p.Labels[key]; had && !metav1.HasLabel(n.ObjectMeta, key) {
+			metav1.SetMetaDataLabel(&n.ObjectMeta, key, value)
+		}
+	}
+	if n.Labels[node.LabelPool] == p.pool.Name {
+		return nil
+	}
+	owned, err := stack.Owned(n)
+	if err != nil {
+		return err
+	}
+	if owned.Labels == nil {
+		owned.Labels = map[string]string{}
+	}
+	owned.Labels[node.LabelPool] = p.pool.Name
+	text, err := json.Marshal(owned)
+	metav1.SetMetaDataAnnotation(&n.ObjectMeta, node.AnnotationOwned, string(text))
+	metav1.SetMetaDataLabel(&n.ObjectMeta, node.LabelPool, p.pool.Name)
+	return err
+}
+
+// addStartAgent also proves that our image can be pulled, while the old stack is still whole.
+func (a *adopter) addStartAgent() {
+	objects := a.pending(func(c node.Component) bool { return c == "" || c == node.Agent })
+	text := "Apply the namespaces, the CRDs and the agent, and wait until it has confirmed each node's pool."
+	a.plan.Add(text, nil, func(ctx context.Context, progress *plan.Progress) error {
+		if err := a.writeAll(ctx, objects, asRendered); err != nil {
+			return err
+		}
+		return a.client.Await(ctx, a.Timeout, progress.Say, func() (string, error) {
+			nodes, err := a.currentNodes(ctx)
+			var silent []string
+			for _, p := range a.nodes {
+				n := nodes[p.Name]
+				if n.Node != nil && n.Up() && heirOn(a.wanted, node.Agent, n.Node) != nil && (!n.Reported || n.Pool() == "") {
+					silent = append(silent, n.Name)
+				}
+			}
+			if len(silent) == 0 {
+				return "", err
+			}
+			pods, err := a.client.PodsOn(ctx, silent[0])
+			state := "no pod yet"
+			if pod := stack.PodOf(pods, node.Agent); pod != nil {
+				state = stack.PodState(pod)
+			}
+			return fmt.Sprintf("waiting for the agent on %s (%s)", words.Some(silent), state), err
+		})
+	})
+}
+
+func (a *adopter) currentNodes(ctx context.Context) (map[string]stack.Node, error) {
+	nodes, err := a.client.Nodes(ctx)
+	byName := make(map[string]stack.Node, len(nodes))
+	for _, n := range nodes {
+		byName[n.Name] = stack.NewNode(n)
+	}
+	return byName, err
+}
+
+// heirOn returns the component's DaemonSet that would start a pod on the node, or nil.
+func heirOn(workloads []stack.Workload, component node.Component, n *corev1.Node) *stack.Workload {
+	if n == nil {
+		return nil
+	}
+	for i, w := range workloads {
+		if w.DaemonSet == nil || w.Component() != component || cmp.Or(w.Pool(), n.Labels[node.LabelPool]) != n.Labels[node.LabelPool] {
+			continue
+		}
+		// An affinity that cannot be parsed matches nothing, for the controller too.
+		selected, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: w.Template.Spec}).Match(n)
+		_, repelled := corev1helpers.FindMatchingUntoleratedTaint(klog.Background(), n.Spec.Taints, w.Template.Spec.Tolerations, repels, true)
+		if selected && !repelled {
+			return &workloads[i]
+		}
+	}
+	return nil
+}
+
+// repels leaves out the taints for a node's conditions, which every DaemonSet's pods tolerate.
+func repels(taint *corev1.Taint) bool {
+	return taint.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+}

@@ -1,0 +1,214 @@
+// Package bundle gathers what a support request needs into one archive. It
+// never asks the API server for a Secret.
+package bundle
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/fn/version"
+)
+
+// Options bound the archive's size.
+type Options struct {
+	// Rendered, if set, is compared with the cluster.
+	Rendered *stack.Rendered
+	// Nodes are those whose pods, logs and device reports are wanted. If there
+	// are none, MaxNodes are picked, those with problems first.
+	Nodes    []string
+	MaxNodes int
+	// Tail is how many lines of each log to keep.
+	Tail int
+}
+
+// Result says what an archive holds.
+type Result struct {
+	File  string `json:"file"`
+	Files int    `json:"files"`
+	// Nodes are those whose pods and logs are in it.
+	Nodes []string `json:"nodes"`
+	// Missing has a line for each part that could not be read.
+	Missing []string `json:"missing,omitempty"`
+}
+
+const (
+	logBytes = 4 << 20
+	// logPatience keeps a kubelet that does not answer from holding up the rest.
+	logPatience = 30 * time.Second
+)
+
+type collector struct {
+	client *kube.Client
+	Options
+	*archive
+}
+
+// Write writes a gzipped tar archive. A part that cannot be read is listed in
+// the archive and in the result, and is no error.
+func Write(ctx context.Context, client *kube.Client, out io.Writer, options Options) (*Result, error) {
+	live, err := stack.ReadInstalled(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range options.Nodes {
+		if _, err := live.NPUNode(name); err != nil {
+			return nil, err
+		}
+	}
+	c := &collector{client, options, newArchive(out)}
+	server, err := client.Discovery().ServerVersion()
+	c.text("versions.txt", fmt.Sprintf("kubectl-npu %s\nKubernetes %s\n", version.String(), server), err)
+
+	report, err := status.Collect(ctx, client, status.Options{Rendered: options.Rendered})
+	if err == nil {
+		c.text("status.txt", report.Text(true), nil)
+	}
+	c.yaml("status.yaml", report, err)
+	chosen := c.choose(live, report)
+	for _, n := range live.NPUNodes() {
+		c.yaml("nodes/"+n.Name+".yaml", n.Node, nil)
+	}
+	c.objects(ctx, live, chosen)
+	c.pods(ctx, chosen)
+	c.events(ctx, live)
+	jobs, err := stack.Jobs(ctx, client, stack.UsesNPUs)
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(jobs)) {
+		lines = append(lines, words.Each(jobs[name])...)
+	}
+	c.text("jobs.txt", strings.Join(append(lines, ""), "\n"), err)
+
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	err = c.close()
+	return &Result{Files: c.files, Nodes: chosen, Missing: c.missing}, err
+}
+
+func (c *collector) choose(live *stack.Stack, report *status.Report) []string {
+	if len(c.Nodes) > 0 {
+		return c.Nodes
+	}
+	var candidates, chosen []string
+	if report != nil {
+		for _, problem := range report.Problems {
+			candidates = append(candidates, problem.Nodes...)
+		}
+	}
+	for _, name := range append(candidates, words.Each(live.NPUNodes())...) {
+		if len(chosen) < c.MaxNodes && !slices.Contains(chosen, name) {
+			chosen = append(chosen, name)
+		}
+	}
+	return chosen
+}
+
+func (c *collector) objects(ctx context.Context, live *stack.Stack, nodes []string) {
+	for _, kind := range stack.Kinds() {
+		objects, err := c.client.List(ctx, kind, metav1.ListOptions{LabelSelector: node.LabelComponent})
+		c.miss("objects/"+kind.Kind, err)
+		for _, object := range objects {
+			if stack.Generated(object) {
+				c.object(kube.RefOf(object), object, nil)
+			}
+		}
+	}
+	var others []kube.Ref
+	for _, workload := range live.Foreign {
+		if workload.Component() != "" {
+			others = append(others, workload.Ref())
+		}
+	}
+	for _, name := range nodes {
+		for _, ref := range stack.NodeReports() {
+			ref.Name += name
+			others = append(others, ref)
+		}
+	}
+	for _, ref := range others {
+		if object, err := c.client.Get(ctx, ref); object != nil || err != nil {
+			c.object(ref, object, err)
+		}
+	}
+}
+
+func (c *collector) object(ref kube.Ref, object *kube.Object, err error) {
+	c.yaml(path.Join("objects", ref.Kind, ref.Namespace, ref.Name+".yaml"), object, err)
+}
+
+// pods keeps the chosen nodes' pods, the cluster-wide services', and a few more that are in trouble.
+func (c *collector) pods(ctx context.Context, nodes []string) {
+	var pods []*corev1.Pod
+	troubled := 0
+	err := kube.Each(ctx, c.client.CoreV1().Pods("").List, metav1.ListOptions{LabelSelector: node.LabelComponent}, func(pod *corev1.Pod) {
+		switch {
+		case slices.Contains(nodes, pod.Spec.NodeName), stack.RoleOf(stack.ComponentOf(pod)) == stack.Service:
+		case stack.TroubleOf(pod) != nil && troubled < c.MaxNodes:
+			troubled++
+		default:
+			return
+		}
+		pods = append(pods, pod)
+	})
+	c.miss("pods", err)
+	c.miss("pods", kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error {
+		dir := path.Join("pods", pod.Namespace, pod.Name)
+		c.yaml(dir+"/pod.yaml", pod, nil)
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			if container.State.Waiting == nil {
+				c.log(ctx, pod, container.Name, dir+"/"+container.Name+".log", false)
+			}
+			if container.LastTerminationState.Terminated != nil {
+				c.log(ctx, pod, container.Name, dir+"/"+container.Name+".previous.log", true)
+			}
+		}
+		return nil
+	}))
+}
+
+func (c *collector) log(ctx context.Context, pod *corev1.Pod, container, name string, previous bool) {
+	ctx, cancel := context.WithTimeout(ctx, logPatience)
+	defer cancel()
+	options := &corev1.PodLogOptions{Container: container, Previous: previous, Timestamps: true, TailLines: new(int64(c.Tail)), LimitBytes: new(int64(logBytes))}
+	log, err := c.client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Do(ctx).Raw()
+	c.text(name, string(log), err)
+}
+
+// events keeps those about NPU nodes and about the stack's workloads and their pods.
+func (c *collector) events(ctx context.Context, live *stack.Stack) {
+	nodes := map[string]bool{}
+	for _, n := range live.NPUNodes() {
+		nodes[n.Name] = true
+	}
+	var lines []string
+	err := kube.Each(ctx, c.client.CoreV1().Events("").List, metav1.ListOptions{}, func(event *corev1.Event) {
+		about := event.InvolvedObject
+		if about.Kind == "Node" && nodes[about.Name] || slices.ContainsFunc(live.Workloads, func(w stack.Workload) bool {
+			return about.Namespace == w.Namespace && strings.HasPrefix(about.Name, w.Name)
+		}) {
+			when := event.LastTimestamp.Time
+			if when.IsZero() {
+				when = event.CreationTimestamp.Time
+			}
+			ref := kube.Ref{GroupKind: schema.GroupKind{Kind: about.Kind}, Namespace: about.Namespace, Name: about.Name}
+			lines = append(lines, fmt.Sprintf("%s %s %s %s: %s\n", when.UTC().Format(time.RFC3339), event.Type, event.Reason, ref, words.Line(event.Message)))
+		}
+	})
+	slices.Sort(lines)
+	c.text("events.txt", strings.Join(lines, ""), err)
+}

@@ -1,0 +1,110 @@
+// Package gitops finds the Argo CD and Flux objects that would undo a change.
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+)
+
+var (
+	application   = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
+	kustomization = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
+	helmRelease   = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+)
+
+// claim is an object's mark that a controller applied it.
+type claim struct {
+	// by has no namespace where the mark names none.
+	by kube.Ref
+	// weak is set for a label that other tools write too.
+	weak bool
+}
+
+func claimsOn(object metav1.Object) []claim {
+	labels, annotations := object.GetLabels(), object.GetAnnotations()
+	var claims []claim
+	for _, kind := range []schema.GroupKind{kustomization, helmRelease} {
+		if name := labels[kind.Group+"/name"]; name != "" && annotations[kind.Group+"/reconcile"] != "disabled" {
+			claims = append(claims, claim{by: kube.Ref{GroupKind: kind, Namespace: labels[kind.Group+"/namespace"], Name: name}})
+		}
+	}
+	tracked, _, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"], ":")
+	for i, name := range []string{tracked, labels["argocd.argoproj.io/instance"], labels["app.kubernetes.io/instance"]} {
+		if name == "" {
+			continue
+		}
+		by := kube.Ref{GroupKind: application, Name: name}
+		// An Application outside Argo CD's own namespace is written namespace_name.
+		if namespace, rest, ok := strings.Cut(name, "_"); ok {
+			by.Namespace, by.Name = namespace, rest
+		}
+		return append(claims, claim{by: by, weak: i == 2})
+	}
+	return claims
+}
+
+// Blockers returns a note for each controller that would put back one of the
+// objects. One that cannot be looked at, because it runs in another cluster or
+// may not be read, blocks too, unless the user vouches that it is paused.
+func Blockers(ctx context.Context, client *kube.Client, objects []*kube.Object, vouched bool) ([]plan.Note, error) {
+	var claims []claim
+	claimed := map[claim][]kube.Ref{}
+	for _, object := range objects {
+		for _, c := range claimsOn(object) {
+			if claimed[c] == nil {
+				claims = append(claims, c)
+			}
+			claimed[c] = append(claimed[c], kube.RefOf(object))
+		}
+	}
+	var notes []plan.Note
+	for _, c := range claims {
+		controllers, err := find(ctx, client, c.by)
+		if meta.IsNoMatchError(err) || apierrors.IsForbidden(err) {
+			if !c.weak && !vouched {
+				notes = append(notes, plan.Note{Text: fmt.Sprintf(
+					"%s applied %s, and cannot be read from here. Pause it, then pass --gitops-paused.", c.by, claimed[c][0])})
+			}
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", c.by, err)
+		}
+		for _, found := range controllers {
+			if i := slices.IndexFunc(claimed[c], found.restores); i >= 0 {
+				notes = append(notes, plan.Note{Text: fmt.Sprintf("%s would put %s back. Pause it:", found.ref, claimed[c][i]), Snippet: found.pause()})
+			}
+		}
+	}
+	return notes, nil
+}
+
+func find(ctx context.Context, client *kube.Client, ref kube.Ref) ([]*controller, error) {
+	resource, err := client.Resource(ref.GroupKind, ref.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := kube.All[*kube.Object](ctx, resource.List, metav1.ListOptions{FieldSelector: "metadata.name=" + ref.Name})
+	if err != nil {
+		return nil, err
+	}
+	controllers := make([]*controller, len(objects))
+	for i, object := range objects {
+		decoded, err := kube.As[fields](object)
+		if err != nil {
+			return nil, err
+		}
+		controllers[i] = &controller{kube.RefOf(object), *decoded}
+	}
+	return controllers, nil
+}

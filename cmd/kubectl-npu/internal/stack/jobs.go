@@ -1,0 +1,124 @@
+package stack
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Job is a pod, not one of ours, that uses or may use a node's NPUs.
+type Job struct {
+	Pod *corev1.Pod
+	// Why says how it reaches them.
+	Why string
+}
+
+func (j Job) String() string {
+	text := fmt.Sprintf("%s/%s on %s (%s", j.Pod.Namespace, j.Pod.Name, j.Pod.Spec.NodeName, j.Why)
+	if owner := metav1.GetControllerOf(j.Pod); owner != nil && owner.Kind == "DaemonSet" {
+		text += "; DaemonSet " + owner.Name + " keeps it there"
+	}
+	return text + ")"
+}
+
+// Jobs goes through every pod of the cluster and returns, by node, those for
+// which why has an answer.
+func Jobs(ctx context.Context, client *kube.Client, why func(*corev1.Pod) string) (map[string][]Job, error) {
+	jobs := map[string][]Job{}
+	options := metav1.ListOptions{FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"}
+	err := kube.Each(ctx, client.CoreV1().Pods("").List, options, func(pod *corev1.Pod) {
+		jobs[pod.Spec.NodeName] = append(jobs[pod.Spec.NodeName], JobsAmong([]*corev1.Pod{pod}, why)...)
+	})
+	return jobs, err
+}
+
+// JobsAmong returns the unfinished pods, other than ours, for which why has an answer.
+func JobsAmong(pods []*corev1.Pod, why func(*corev1.Pod) string) []Job {
+	var jobs []Job
+	for _, pod := range pods {
+		if Finished(pod) || ComponentOf(pod) != "" {
+			continue
+		}
+		if reason := why(pod); reason != "" {
+			jobs = append(jobs, Job{pod, reason})
+		}
+	}
+	return jobs
+}
+
+// UsesNPUs says how a pod reaches the NPUs, or "" if its spec shows no way.
+func UsesNPUs(pod *corev1.Pod) string {
+	containers := slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)
+	for _, container := range containers {
+		for _, name := range slices.Sorted(maps.Keys(container.Resources.Limits)) {
+			if quantity := container.Resources.Limits[name]; isNPU(name) && !quantity.IsZero() {
+				return fmt.Sprintf("requests %s %s", quantity.String(), name)
+			}
+		}
+	}
+	for _, container := range containers {
+		for _, env := range container.Env {
+			if env.Name == "ASCEND_VISIBLE_DEVICES" && (env.ValueFrom != nil || env.Value != "" && env.Value != "void") {
+				return "sets ASCEND_VISIBLE_DEVICES without requesting a card"
+			}
+		}
+	}
+	return mountsNPUs(pod.Spec.Volumes, containers)
+}
+
+func mountsNPUs(volumes []corev1.Volume, containers []corev1.Container) string {
+	// All of /dev is open to storage and network plugins too, so it counts only together with the driver's library.
+	allDevices := slices.ContainsFunc(containers, func(c corev1.Container) bool {
+		return c.SecurityContext != nil && c.SecurityContext.Privileged != nil && *c.SecurityContext.Privileged
+	})
+	driver := ""
+	for _, volume := range volumes {
+		if volume.HostPath == nil {
+			continue
+		}
+		switch mounted := path.Clean(volume.HostPath.Path); {
+		case strings.HasPrefix(mounted, "/dev/davinci"), mounted == "/dev/devmm_svm", mounted == "/dev/hisi_hdc":
+			return "mounts " + mounted + " without requesting a card"
+		case mounted == "/dev":
+			allDevices = true
+		case strings.HasSuffix(mounted, "/Ascend"), strings.Contains(mounted, "/Ascend/driver"), mounted == "/usr/local/dcmi":
+			driver = mounted
+		}
+	}
+	if allDevices && driver != "" {
+		return "mounts " + driver + " and can open every device, without requesting a card"
+	}
+	return ""
+}
+
+// Finished says whether all of a pod's containers have ended for good.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// PodReady says whether a pod is ready and not being deleted.
+func PodReady(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// PodOf returns the component's pod that is not on its way out, or nil.
+func PodOf(pods []*corev1.Pod, component node.Component) *corev1.Pod {
+	i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool {
+		return ComponentOf(pod) == component && pod.DeletionTimestamp == nil && !Finished(pod)
+	})
+	if i < 0 {
+		return nil
+	}
+	return pods[i]
+}

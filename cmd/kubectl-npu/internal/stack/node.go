@@ -1,0 +1,117 @@
+package stack
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// What this program keeps on a Node while it works on it, so that a second run can carry on.
+const (
+	// AnnotationUpgrade holds what a node was like before its driver upgrade.
+	AnnotationUpgrade = "npu.openfuyao.com/upgrade"
+	// Adopting marks what an adoption has begun and not finished: as a label,
+	// an old pod; as an annotation, a node or an object.
+	Adopting = "npu.openfuyao.com/adopting"
+)
+
+// HoldAccount is a service account that does not exist. An adoption puts it in
+// a DaemonSet's template for a moment, to keep it from making pods.
+const HoldAccount = "npu-adopt-hold"
+
+// LabelAcceleratorType is the label from which Volcano's plugin takes a node's topology.
+const LabelAcceleratorType = "accelerator-type"
+
+// StaleAfter is the age at which an agent's word no longer counts: two missed
+// heartbeats, and a minute for clocks that differ.
+const StaleAfter = 2*node.Heartbeat + time.Minute
+
+// Node is a Node with the agent's report decoded.
+type Node struct {
+	*corev1.Node
+	// Report is the zero value unless Reported.
+	Report   node.Report
+	Reported bool
+}
+
+// NewNode decodes n's report. One that cannot be read counts as none.
+func NewNode(n *corev1.Node) Node {
+	var report node.Report
+	if json.Unmarshal([]byte(n.Annotations[node.AnnotationReport]), &report) != nil {
+		return Node{Node: n}
+	}
+	return Node{Node: n, Report: report, Reported: true}
+}
+
+func (n Node) String() string { return n.Name }
+
+// Pool is the value of the pool label.
+func (n Node) Pool() string { return n.Labels[node.LabelPool] }
+
+// Condition returns the condition of that type, or nil.
+func (n Node) Condition(kind corev1.NodeConditionType) *corev1.NodeCondition {
+	for i := range n.Status.Conditions {
+		if n.Status.Conditions[i].Type == kind {
+			return &n.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// Up says whether the kubelet reports the node as ready.
+func (n Node) Up() bool {
+	ready := n.Condition(corev1.NodeReady)
+	return ready != nil && ready.Status == corev1.ConditionTrue
+}
+
+// AgentAlive says whether the agent has written its condition lately.
+func (n Node) AgentAlive(now time.Time) bool {
+	condition := n.Condition(node.ConditionReady)
+	return condition != nil && now.Sub(condition.LastHeartbeatTime.Time) <= StaleAfter
+}
+
+// HasNPUs says whether anything on the Node shows that it has, or has had, NPUs.
+func (n Node) HasNPUs() bool {
+	_, present := n.Labels[node.LabelPresent]
+	return present || n.Reported || n.Pool() != "" || n.Condition(node.ConditionReady) != nil ||
+		strings.HasPrefix(n.Labels["accelerator"], "huawei-") || CountNPUs(n.Status.Capacity) > 0
+}
+
+// CountNPUs adds up the NPU resources in a list, whole and virtual.
+func CountNPUs(resources corev1.ResourceList) int {
+	total := 0
+	for name, quantity := range resources {
+		if isNPU(name) {
+			total += int(quantity.Value())
+		}
+	}
+	return total
+}
+
+func isNPU(name corev1.ResourceName) bool {
+	kind, ours := strings.CutPrefix(string(name), "huawei.com/")
+	return ours && (strings.HasPrefix(kind, "Ascend") || strings.HasPrefix(kind, "npu") || strings.HasPrefix(kind, "vnpu"))
+}
+
+// UpgradePending says whether the node has a driver, and the policy names another.
+func (n Node) UpgradePending() bool {
+	installed, desired := n.Report.DriverInstalled, n.Report.DriverDesired
+	return installed != "" && desired != "" && !driverinfo.SameVersion(installed, desired)
+}
+
+// Owned returns the list of what the agent wrote on a Node.
+func Owned(n *corev1.Node) (node.Owned, error) {
+	var owned node.Owned
+	if text, listed := n.Annotations[node.AnnotationOwned]; listed {
+		if err := json.Unmarshal([]byte(text), &owned); err != nil {
+			return owned, fmt.Errorf("annotation %s cannot be read: %w", node.AnnotationOwned, err)
+		}
+	}
+	return owned, nil
+}

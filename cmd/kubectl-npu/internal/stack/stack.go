@@ -1,0 +1,174 @@
+// Package stack reads what is installed in a cluster: the workloads, the
+// agent's configuration and reports, and who is using the NPUs.
+package stack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// ErrNotInstalled means that the cluster holds none of the rendered workloads.
+var ErrNotInstalled = errors.New("the NPU stack is not installed in this cluster")
+
+// Stack is a cluster at one moment.
+type Stack struct {
+	// Config is nil where the agent is unmanaged or gone.
+	Config *node.Config
+	// Workloads are the rendered ones.
+	Workloads []Workload
+	// Foreign are the DaemonSets that were not rendered.
+	Foreign []Workload
+	// Nodes are all nodes, with or without NPUs, by name.
+	Nodes []Node
+}
+
+// Read takes four paged lists, whatever the size of the cluster.
+func Read(ctx context.Context, client *kube.Client) (*Stack, error) {
+	var (
+		stack       Stack
+		daemonSets  []*appsv1.DaemonSet
+		deployments []*appsv1.Deployment
+		group       sync.WaitGroup
+		errs        [4]error
+	)
+	for i, read := range []func() error{
+		func() error {
+			return kube.Each(ctx, client.CoreV1().Nodes().List, metav1.ListOptions{}, func(n *corev1.Node) {
+				n.ManagedFields, n.Status.Images = nil, nil
+				stack.Nodes = append(stack.Nodes, NewNode(n))
+			})
+		},
+		func() (err error) { daemonSets, err = client.DaemonSets(ctx); return err },
+		func() (err error) { deployments, err = client.Deployments(ctx, node.LabelComponent); return err },
+		func() (err error) { stack.Config, err = readConfig(ctx, client); return err },
+	} {
+		group.Go(func() { errs[i] = read() })
+	}
+	group.Wait()
+	// The first in the list rather than in time, so that the message is always the same.
+	if err := cmp.Or(errs[:]...); err != nil {
+		return nil, err
+	}
+	for _, workload := range Workloads(daemonSets, deployments) {
+		if Generated(workload) {
+			stack.Workloads = append(stack.Workloads, workload)
+		} else if workload.DaemonSet != nil {
+			stack.Foreign = append(stack.Foreign, workload)
+		}
+	}
+	return &stack, nil
+}
+
+// ReadInstalled is Read, but fails with ErrNotInstalled where there is no stack.
+func ReadInstalled(ctx context.Context, client *kube.Client) (*Stack, error) {
+	stack, err := Read(ctx, client)
+	if err == nil && !stack.Installed() {
+		return nil, ErrNotInstalled
+	}
+	return stack, err
+}
+
+func readConfig(ctx context.Context, client *kube.Client) (*node.Config, error) {
+	options := metav1.ListOptions{FieldSelector: "metadata.name=" + node.ConfigMapName, LabelSelector: node.LabelComponent}
+	found, err := kube.All[*corev1.ConfigMap](ctx, client.CoreV1().ConfigMaps("").List, options)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	// Until a change of spec.namespace is pruned there are two, and the newer one counts.
+	newest := slices.MaxFunc(found, func(a, b *corev1.ConfigMap) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	var config node.Config
+	if err := yaml.Unmarshal([]byte(newest.Data[node.ConfigKey]), &config); err != nil {
+		return nil, fmt.Errorf("reading ConfigMap %s/%s: %w", newest.Namespace, newest.Name, err)
+	}
+	if config.Kind != node.ConfigKind {
+		return nil, fmt.Errorf("the key %s of ConfigMap %s/%s holds no %s; apply the rendered manifests again",
+			node.ConfigKey, newest.Namespace, newest.Name, node.ConfigKind)
+	}
+	return &config, nil
+}
+
+// Generated says whether the renderer made the object.
+func Generated(object metav1.Object) bool {
+	return object.GetAnnotations()[node.AnnotationGenerated] == "true"
+}
+
+// ComponentOf returns the component that an object or pod belongs to, or "".
+func ComponentOf(object metav1.Object) node.Component {
+	return node.Component(object.GetLabels()[node.LabelComponent])
+}
+
+// Installed says whether any rendered workload exists.
+func (s *Stack) Installed() bool { return len(s.Workloads) > 0 }
+
+// Pool returns a pool of the agent's configuration, or nil.
+func (s *Stack) Pool(name string) *node.Pool {
+	if s.Config != nil {
+		for i := range s.Config.Pools {
+			if s.Config.Pools[i].Name == name {
+				return &s.Config.Pools[i]
+			}
+		}
+	}
+	return nil
+}
+
+// PoolNames lists the configured pools or, without a configuration, those that have workloads.
+func (s *Stack) PoolNames() []string {
+	var names []string
+	if s.Config != nil {
+		for _, pool := range s.Config.Pools {
+			names = append(names, pool.Name)
+		}
+		return names
+	}
+	for _, workload := range s.Workloads {
+		if pool := workload.Pool(); pool != "" {
+			names = append(names, pool)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// NPUNodes returns the nodes that have, or have had, NPUs.
+func (s *Stack) NPUNodes() []Node {
+	return slices.DeleteFunc(slices.Clone(s.Nodes), func(n Node) bool { return !n.HasNPUs() })
+}
+
+// NPUNode returns the node of that name, which must have NPUs.
+func (s *Stack) NPUNode(name string) (Node, error) {
+	i := slices.IndexFunc(s.Nodes, func(n Node) bool { return n.Name == name })
+	switch {
+	case i < 0:
+		return Node{}, &NameError{fmt.Sprintf("there is no node %q", name)}
+	case !s.Nodes[i].HasNPUs():
+		return Node{}, &NameError{fmt.Sprintf("no NPU has been seen on node %s; if it has some, check that the agent runs there", name)}
+	}
+	return s.Nodes[i], nil
+}
+
+// CheckPool fails for a name that is neither empty nor a pool's.
+func (s *Stack) CheckPool(name string) error {
+	if known := s.PoolNames(); name != "" && !slices.Contains(known, name) {
+		return &NameError{fmt.Sprintf("there is no pool %q; the cluster has %s", name, words.Some(known))}
+	}
+	return nil
+}
+
+// NameError means that the user named a node or pool that cannot be meant.
+type NameError struct{ Message string }
+
+func (e *NameError) Error() string { return e.Message }

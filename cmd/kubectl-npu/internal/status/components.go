@@ -1,0 +1,167 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Causes that are not one pod's.
+const (
+	causeNoNodes    stack.Cause = "NoNodes"
+	causeScaledDown stack.Cause = "ScaledDown"
+	causeMissing    stack.Cause = "WorkloadMissing"
+	causeRollout    stack.Cause = "Rollout"
+)
+
+type progress struct {
+	desired, ready, updated int
+	settled                 bool
+}
+
+func progressOf(workload stack.Workload) progress {
+	var p progress
+	var observed int64
+	if d := workload.DaemonSet; d != nil {
+		p = progress{desired: int(d.Status.DesiredNumberScheduled), ready: int(d.Status.NumberAvailable), updated: int(d.Status.UpdatedNumberScheduled)}
+		observed = d.Status.ObservedGeneration
+	} else {
+		d := workload.Deployment
+		p = progress{desired: int(*d.Spec.Replicas), ready: int(d.Status.AvailableReplicas), updated: int(d.Status.UpdatedReplicas)}
+		if d.Status.Replicas > d.Status.UpdatedReplicas {
+			return p // The available pod may be the old one.
+		}
+		observed = d.Status.ObservedGeneration
+	}
+	p.settled = observed >= workload.Generation && p.ready >= p.desired && p.updated >= p.desired
+	return p
+}
+
+func lacksPods(workload stack.Workload) bool {
+	d := workload.DaemonSet
+	return d != nil && (d.Status.CurrentNumberScheduled < d.Status.DesiredNumberScheduled || d.Status.ObservedGeneration < d.Generation)
+}
+
+func (o *observed) components(pool string, found *problems) []Component {
+	var all []Component
+	for _, name := range stack.Components() {
+		if pool != "" && (stack.RoleOf(name) == stack.Service || name == node.Agent) {
+			continue
+		}
+		component := Component{Name: name, Health: Health{State: Unmanaged}}
+		for _, workload := range o.Workloads {
+			if workload.Component() == name && (pool == "" || workload.Pool() == pool) && !o.PoolRemoved(workload) {
+				ref := workload.Ref()
+				component.Workloads = append(component.Workloads, Workload{ref.Kind, ref.Namespace, ref.Name, workload.Pool(), o.health(workload)})
+			}
+		}
+		component.sumUp(o.missingPools(component, pool))
+		// An idle DaemonSet is the pool's problem, and is reported there once.
+		if component.State.worseThan(Running) && component.Cause != causeNoNodes {
+			found.add(Error, string(component.Cause), string(name), fmt.Sprintf("%s: %s", component.State, component.Message), component.next)
+		}
+		all = append(all, component)
+	}
+	return all
+}
+
+// missingPools lists the pools that should have a DaemonSet of this component and do not.
+func (o *observed) missingPools(component Component, only string) []string {
+	var missing []string
+	for _, name := range o.PoolNames() {
+		pool := o.Pool(name)
+		if pool != nil && (only == "" || only == name) && slices.Contains(pool.Managed, component.Name) &&
+			!slices.ContainsFunc(component.Workloads, func(w Workload) bool { return w.Pool == name }) {
+			missing = append(missing, name)
+		}
+	}
+	return missing
+}
+
+func (c *Component) sumUp(missingPools []string) {
+	if len(missingPools) > 0 {
+		c.Health = Health{State: Pending, Cause: causeMissing, Message: "no DaemonSet for pool " + words.Some(missingPools),
+			next: "sync or apply the rendered manifests"}
+	}
+	ready, desired := 0, 0
+	for _, workload := range c.Workloads {
+		ready, desired = ready+workload.Ready, desired+workload.Desired
+		if workload.Cause != causeNoNodes && workload.State.worseThan(c.State) {
+			c.Health = workload.Health
+		}
+	}
+	if c.State == Unmanaged && len(c.Workloads) > 0 {
+		c.Health = c.Workloads[0].Health
+	}
+	c.Ready, c.Desired = ready, desired
+}
+
+func (o *observed) health(workload stack.Workload) Health {
+	p := progressOf(workload)
+	health := func(state State, cause stack.Cause, message, next string) Health {
+		return Health{State: state, Ready: p.ready, Desired: p.desired, Cause: cause, Message: message, next: next}
+	}
+	ref := workload.Ref()
+	describe := fmt.Sprintf("kubectl -n %s describe %s %s", ref.Namespace, ref.Kind, ref.Name)
+	switch {
+	case p.settled && p.desired > 0:
+		return health(Running, "", "", "")
+	case p.settled && workload.DaemonSet != nil:
+		return health(Pending, causeNoNodes, "no node matches", "")
+	case p.settled:
+		return health(Pending, causeScaledDown, "scaled to zero", "sync or apply the rendered manifests")
+	}
+	if refusal := o.refusal(workload); refusal != "" {
+		return health(Failed, stack.PodRefused, refusal, describe)
+	}
+	if trouble, count := worstTrouble(o.pods[ref]); trouble != nil {
+		state := Failed
+		if trouble.Cause == stack.Unschedulable {
+			state = Pending
+		}
+		return health(state, trouble.Cause, fmt.Sprintf("%s (%s)", trouble.Message, words.Count(count, "pod")), trouble.Next)
+	}
+	message := fmt.Sprintf("%d of %d pods ready, %d up to date", p.ready, p.desired, p.updated)
+	if pods := o.pods[ref]; len(pods) > 0 {
+		message += fmt.Sprintf("; %s is %s", pods[0].Name, stack.PodState(pods[0]))
+		describe = fmt.Sprintf("kubectl -n %s describe pod %s", ref.Namespace, pods[0].Name)
+	}
+	return health(Deploying, causeRollout, message, "kubectl npu wait; if it lasts, "+describe)
+}
+
+func (o *observed) refusal(workload stack.Workload) string {
+	if workload.Deployment != nil {
+		for _, condition := range workload.Deployment.Status.Conditions {
+			if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+				return words.Line(condition.Message)
+			}
+		}
+	}
+	return o.refusals[workload.Ref()]
+}
+
+// worstTrouble prefers a failure to a pod that only lacks room, and counts the pods with that cause.
+func worstTrouble(pods []*corev1.Pod) (*stack.Trouble, int) {
+	var worst *stack.Trouble
+	counts := map[stack.Cause]int{}
+	for _, pod := range pods {
+		trouble := stack.TroubleOf(pod)
+		if trouble == nil {
+			continue
+		}
+		counts[trouble.Cause]++
+		if worst == nil || worst.Cause == stack.Unschedulable && trouble.Cause != stack.Unschedulable {
+			worst = trouble
+		}
+	}
+	if worst == nil {
+		return nil, 0
+	}
+	return worst, counts[worst.Cause]
+}

@@ -1,0 +1,182 @@
+// Package status says whether the stack works, and what to do where it does not.
+package status
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Report is the state of the stack, of one pool or of one node.
+type Report struct {
+	// Ready is true when no problem is an Error.
+	Ready bool `json:"ready"`
+	// Problems has the errors first.
+	Problems   []Problem   `json:"problems"`
+	Components []Component `json:"components,omitempty"`
+	Pools      []Pool      `json:"pools,omitempty"`
+	Nodes      []Node      `json:"nodes"`
+	// Git is set when a policy was given.
+	Git *Git `json:"git,omitempty"`
+}
+
+// Severity says whether a problem makes the stack not ready.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Problem is one thing that needs attention.
+type Problem struct {
+	Severity Severity `json:"severity"`
+	// Code is stable, for scripts.
+	Code string `json:"code"`
+	// Subject is a component, a pool or "cluster"; it is empty where Nodes is set.
+	Subject string   `json:"subject,omitempty"`
+	Nodes   []string `json:"nodes,omitempty"`
+	Message string   `json:"message"`
+	Next    string   `json:"next"`
+}
+
+// State is where a component stands.
+type State string
+
+// The states.
+const (
+	Unmanaged State = "unmanaged"
+	Running   State = "running"
+	Deploying State = "deploying"
+	Pending   State = "pending"
+	Failed    State = "failed"
+)
+
+func (s State) worseThan(other State) bool {
+	order := []State{Unmanaged, Running, Deploying, Pending, Failed}
+	return slices.Index(order, s) > slices.Index(order, other)
+}
+
+// Health is the state of some pods, with its cause.
+type Health struct {
+	State   State       `json:"state"`
+	Ready   int         `json:"ready"`
+	Desired int         `json:"desired"`
+	Cause   stack.Cause `json:"cause,omitempty"`
+	Message string      `json:"message,omitempty"`
+
+	next string
+}
+
+// Component has the state of its worst workload.
+type Component struct {
+	Name node.Component `json:"name"`
+	Health
+	Workloads []Workload `json:"workloads,omitempty"`
+}
+
+// Workload is one DaemonSet or Deployment.
+type Workload struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Pool      string `json:"pool,omitempty"`
+	Health
+}
+
+// Cards counts NPUs.
+type Cards struct {
+	Expected int `json:"expected"`
+	Present  int `json:"present"`
+	Healthy  int `json:"healthy"`
+}
+
+// Pool sums up its nodes.
+type Pool struct {
+	Name          string      `json:"name"`
+	Chips         []node.Chip `json:"chips,omitempty"`
+	Nodes         int         `json:"nodes"`
+	ReadyNodes    int         `json:"readyNodes"`
+	Cards         Cards       `json:"cards"`
+	DriverDesired string      `json:"driverDesired,omitempty"`
+	// UpgradesPending and Drifted count nodes.
+	UpgradesPending int `json:"upgradesPending"`
+	Drifted         int `json:"drifted"`
+}
+
+// Node is one NPU node.
+type Node struct {
+	Name string    `json:"name"`
+	Pool string    `json:"pool,omitempty"`
+	Chip node.Chip `json:"chip,omitempty"`
+	// Ready is "True", "False" or "Unknown".
+	Ready           string       `json:"ready"`
+	Reason          string       `json:"reason"`
+	Message         string       `json:"message,omitempty"`
+	Heartbeat       time.Time    `json:"heartbeat,omitzero"`
+	Cards           Cards        `json:"cards"`
+	Faults          []node.Fault `json:"faults,omitempty"`
+	DriverInstalled string       `json:"driverInstalled,omitempty"`
+	DriverDesired   string       `json:"driverDesired,omitempty"`
+	Driver          *node.Step   `json:"driver,omitempty"`
+	Runtime         *node.Step   `json:"runtime,omitempty"`
+	Endpoint        string       `json:"endpoint,omitempty"`
+	EndpointSource  string       `json:"endpointSource,omitempty"`
+	AcceleratorType string       `json:"acceleratorType,omitempty"`
+	// Drifted is true when the pool has changed since the node was initialised.
+	Drifted     bool `json:"drifted"`
+	Cordoned    bool `json:"cordoned"`
+	Maintenance bool `json:"maintenance"`
+	// Pods and Jobs are filled in for a single node only.
+	Pods []Pod    `json:"pods,omitempty"`
+	Jobs []string `json:"jobs,omitempty"`
+
+	upgradePending bool
+}
+
+// Pod is one of the stack's pods on a node.
+type Pod struct {
+	Component node.Component `json:"component"`
+	Namespace string         `json:"namespace"`
+	Name      string         `json:"name"`
+	State     string         `json:"state"`
+}
+
+// problems gathers them, and folds the same one on many nodes into one.
+type problems struct {
+	list  []Problem
+	index map[[3]string]int
+}
+
+func (p *problems) add(severity Severity, code, subject, message, next string) {
+	p.list = append(p.list, Problem{Severity: severity, Code: code, Subject: subject, Message: message, Next: next})
+}
+
+func (p *problems) addNode(severity Severity, code, name, message, next string) {
+	key := [3]string{code, message, next}
+	i, seen := p.index[key]
+	if !seen {
+		if p.index == nil {
+			p.index = map[[3]string]int{}
+		}
+		i, p.index[key] = len(p.list), len(p.list)
+		p.add(severity, code, "", message, strings.ReplaceAll(next, nodePlaceholder, name))
+	}
+	p.list[i].Nodes = append(p.list[i].Nodes, name)
+}
+
+func (r *Report) conclude(found *problems) {
+	r.Problems = []Problem{}
+	for _, severity := range []Severity{Error, Warning} {
+		for _, problem := range found.list {
+			if problem.Severity == severity {
+				r.Problems = append(r.Problems, problem)
+			}
+		}
+	}
+	r.Ready = len(r.Problems) == 0 || r.Problems[0].Severity != Error
+}

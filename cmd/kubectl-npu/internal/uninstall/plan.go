@@ -1,0 +1,205 @@
+// Package uninstall takes the stack off a cluster and its hosts, in an order
+// that leaves every container engine working.
+package uninstall
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/gitops"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Options say how much to remove.
+type Options struct {
+	// Rendered, if set, supplies what a prune has already taken from the cluster.
+	Rendered *stack.Rendered
+	// Leftovers removes only what a removed pool or node has left.
+	Leftovers                                  bool
+	DeleteCRDs, DeleteNamespaces, RemoveDriver bool
+	// GitOpsPaused vouches for controllers that cannot be looked at.
+	GitOpsPaused bool
+	// Parallel is how many hosts are cleaned at once, after the first.
+	Parallel int
+	// Timeout bounds each wait; 0 is no limit.
+	Timeout time.Duration
+}
+
+type uninstaller struct {
+	client *kube.Client
+	Options
+	live *stack.Stack
+	plan *plan.Plan
+	// cleaner is the pod that cleans a host; nil if nothing says which image to use.
+	cleaner *corev1.PodTemplate
+	// down holds the nodes whose kubelet does not answer, and whose pods therefore never end.
+	down map[string]bool
+}
+
+// Plan works out what is left to remove.
+func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan, error) {
+	live, err := stack.Read(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	u := &uninstaller{client: client, Options: options, live: live, plan: &plan.Plan{}, down: map[string]bool{}}
+	for _, n := range live.Nodes {
+		u.down[n.Name] = !n.Up()
+	}
+	if err := u.findCleaner(ctx); err != nil {
+		return nil, err
+	}
+	if options.Leftovers {
+		return u.plan, u.planLeftovers(ctx)
+	}
+	return u.plan, u.planAll(ctx)
+}
+
+func (u *uninstaller) planAll(ctx context.Context) error {
+	objects, err := stack.Objects(ctx, u.client)
+	if err != nil {
+		return err
+	}
+	shared, err := u.findShared(ctx)
+	if err != nil {
+		return err
+	}
+	hosts, marked, unreachable := u.sortNodes()
+	doomed := slices.Concat(objects, shared.doomed(u.Options))
+	if len(doomed)+len(marked)+len(unreachable) == 0 && !u.cleanerSaved() {
+		return stack.ErrNotInstalled
+	}
+	u.plan.Summary = fmt.Sprintf("Remove the NPU stack: %s, and its set-up on %s.", words.Count(len(doomed), "object"), words.Count(len(hosts), "node"))
+	if err := u.refuse(ctx, doomed, objects, hosts); err != nil {
+		return err
+	}
+	var users, installers, rest []kube.Ref
+	for _, object := range objects {
+		ref, role := kube.RefOf(object), stack.RoleOf(stack.ComponentOf(object))
+		switch {
+		case ref.GroupKind != kube.DaemonSet && ref.GroupKind != kube.Deployment:
+			rest = append(rest, ref)
+		case role == stack.Installer || role == stack.Reporter:
+			installers = append(installers, ref)
+		default:
+			users = append(users, ref)
+		}
+	}
+	u.addSaveCleaner(hosts, unreachable)
+	u.addStop("Remove the workloads that use the NPUs and the runtime handler, and wait for their pods.", users, stack.Service, stack.DeviceUser)
+	u.addStop("Remove the installers and the agent, and wait for their pods.", installers, stack.Installer, stack.Reporter)
+	u.addCleanHosts(hosts)
+	u.addUnmark(marked)
+	u.addDelete("Remove the stack's other objects.", rest)
+	if len(unreachable) == 0 {
+		u.addDropCleaner(len(hosts) > 0)
+	} else {
+		u.plan.Incomplete = true
+		u.plan.Afterwards = append(u.plan.Afterwards, plan.Note{Items: unreachable,
+			Text: "These nodes are not Ready, and keep their set-up and labels. Run the command again when they are back:"})
+	}
+	return u.addShared(ctx, shared, len(unreachable) > 0)
+}
+
+// sortNodes finds the hosts to clean, the Nodes with something of ours on them, and those that have to wait.
+func (u *uninstaller) sortNodes() (hosts, marked, unreachable []string) {
+	for _, n := range u.live.Nodes {
+		// Without the agent, a pool label is the only sign that the installers have run.
+		setUp := n.Reported || n.Pool() != "" && u.cleaner != nil && (u.live.Installed() || u.cleanerSaved() || u.Rendered != nil)
+		switch {
+		case setUp && u.down[n.Name]:
+			unreachable = append(unreachable, n.Name)
+		case setUp:
+			hosts, marked = append(hosts, n.Name), append(marked, n.Name)
+		case u.isMarked(n):
+			marked = append(marked, n.Name)
+		}
+	}
+	return hosts, marked, unreachable
+}
+
+// refuse adds a blocker for whatever would break, or would undo the removal.
+func (u *uninstaller) refuse(ctx context.Context, doomed, objects []*kube.Object, hosts []string) error {
+	var classes []string
+	for _, object := range objects {
+		if kube.RefOf(object).GroupKind == stack.RuntimeClass {
+			classes = append(classes, object.GetName())
+		}
+	}
+	jobs, err := stack.Jobs(ctx, u.client, func(pod *corev1.Pod) string {
+		if why := stack.UsesNPUs(pod); why != "" {
+			return why
+		}
+		if class := pod.Spec.RuntimeClassName; class != nil && slices.Contains(classes, *class) {
+			return "runs under RuntimeClass " + *class
+		}
+		return ""
+	})
+	if err != nil {
+		return err
+	}
+	u.refuseJobs(slices.Sorted(maps.Keys(jobs)), jobs)
+	u.refuseWithoutCleaner(hosts)
+	blockers, err := gitops.Blockers(ctx, u.client, doomed, u.GitOpsPaused)
+	u.plan.Blockers = append(u.plan.Blockers, blockers...)
+	return err
+}
+
+func (u *uninstaller) refuseJobs(nodes []string, jobs map[string][]stack.Job) {
+	var running []string
+	for _, name := range nodes {
+		running = append(running, words.Each(jobs[name])...)
+	}
+	if len(running) > 0 {
+		u.plan.Blockers = append(u.plan.Blockers, plan.Note{Text: "These pods still use the NPUs. End them first:", Items: running})
+	}
+}
+
+// addStop deletes workloads and waits for every pod in the given roles, including those that a prune is still ending.
+func (u *uninstaller) addStop(text string, workloads []kube.Ref, roles ...stack.Role) {
+	u.plan.Add(text, words.Each(workloads), func(ctx context.Context, progress *plan.Progress) error {
+		if err := u.delete(ctx, workloads); err != nil {
+			return err
+		}
+		return u.awaitGone(ctx, progress, node.LabelComponent, func(pod *corev1.Pod) bool {
+			return slices.Contains(roles, stack.RoleOf(stack.ComponentOf(pod)))
+		})
+	})
+}
+
+func (u *uninstaller) awaitGone(ctx context.Context, progress *plan.Progress, selector string, counts func(*corev1.Pod) bool) error {
+	return u.client.Await(ctx, u.Timeout, progress.Say, func() (string, error) {
+		var left []string
+		err := kube.Each(ctx, u.client.CoreV1().Pods("").List, metav1.ListOptions{LabelSelector: selector}, func(pod *corev1.Pod) {
+			if counts(pod) && !u.down[pod.Spec.NodeName] {
+				left = append(left, pod.Namespace+"/"+pod.Name)
+			}
+		})
+		if len(left) == 0 {
+			return "", err
+		}
+		return fmt.Sprintf("waiting for %s to end, such as %s", words.Count(len(left), "pod"), left[0]), err
+	})
+}
+
+func (u *uninstaller) addDelete(text string, refs []kube.Ref) {
+	if len(refs) > 0 {
+		u.plan.Add(text, words.Each(refs), func(ctx context.Context, _ *plan.Progress) error { return u.delete(ctx, refs) })
+	}
+}
+
+func (u *uninstaller) delete(ctx context.Context, refs []kube.Ref) error {
+	return kube.ForEach(ctx, refs, kube.Writers, func(ref kube.Ref) error {
+		return u.client.Delete(ctx, ref, metav1.DeletePropagationBackground)
+	})
+}

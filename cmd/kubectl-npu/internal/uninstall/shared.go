@@ -1,0 +1,94 @@
+package uninstall
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+)
+
+// shared are the generated objects that hold other people's data, and go only on request.
+type shared struct {
+	crds, namespaces []*kube.Object
+}
+
+func (u *uninstaller) findShared(ctx context.Context) (found shared, err error) {
+	generated := func(kind schema.GroupKind) ([]*kube.Object, error) {
+		all, err := u.client.List(ctx, kind, metav1.ListOptions{})
+		return slices.DeleteFunc(all, func(o *kube.Object) bool { return !stack.Generated(o) || o.GetDeletionTimestamp() != nil }), err
+	}
+	if found.crds, err = generated(kube.CRD); err == nil {
+		found.namespaces, err = generated(kube.Namespace)
+	}
+	return found, err
+}
+
+func (s shared) doomed(options Options) []*kube.Object {
+	var doomed []*kube.Object
+	if options.DeleteCRDs {
+		doomed = append(doomed, s.crds...)
+	}
+	if options.DeleteNamespaces {
+		doomed = append(doomed, s.namespaces...)
+	}
+	return doomed
+}
+
+// addShared deletes what was asked for, and lists what stays.
+func (u *uninstaller) addShared(ctx context.Context, found shared, unfinished bool) error {
+	stays := func(text string, items ...string) {
+		u.plan.Afterwards = append(u.plan.Afterwards, plan.Note{Text: text, Items: items})
+	}
+	crds, namespaces := kube.Refs(found.crds), kube.Refs(found.namespaces)
+	switch {
+	case len(crds) == 0:
+	case u.DeleteCRDs:
+		counted, err := u.countInstances(ctx, found.crds)
+		if err != nil {
+			return err
+		}
+		u.plan.Add("Delete the CRDs, and every object of their kinds.", counted, func(ctx context.Context, _ *plan.Progress) error { return u.delete(ctx, crds) })
+	default:
+		stays("The CRDs stay, with the jobs and queues in them (--delete-crds):", words.Each(crds)...)
+	}
+	switch {
+	case len(namespaces) == 0:
+	case !u.DeleteNamespaces:
+		stays("The namespaces stay (--delete-namespaces):", words.Each(namespaces)...)
+	case unfinished:
+		stays("The namespaces stay until every node is clean:", words.Each(namespaces)...)
+	default:
+		u.addDelete("Delete the namespaces, and everything that is in them.", namespaces)
+	}
+	if u.RemoveDriver {
+		stays("The firmware stays on the cards.")
+	} else {
+		stays("The driver and firmware stay on the hosts (--remove-driver).")
+	}
+	stays("What MindCluster's programs wrote stays: their node labels and annotations, their logs in /var/log/mindx-dl, " +
+		"and their ConfigMaps (--leftovers removes those about nodes).")
+	return nil
+}
+
+func (u *uninstaller) countInstances(ctx context.Context, crds []*kube.Object) ([]string, error) {
+	lines := make([]string, len(crds))
+	for i, object := range crds {
+		crd, err := kube.As[kube.Definition](object)
+		if err != nil {
+			return nil, err
+		}
+		instances, err := u.client.List(ctx, schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		lines[i] = fmt.Sprintf("%s, with %s", object.GetName(), words.Count(len(instances), "object"))
+	}
+	return lines, nil
+}
