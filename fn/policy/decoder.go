@@ -96,9 +96,11 @@ func (d *decoder) mapping(n *yaml.Node, v reflect.Value, path *field.Path) {
 		if isNull(e.value) && item.Kind() != reflect.String {
 			continue
 		}
+		before := len(d.found)
 		d.value(e.key, key, child, "")
-		d.value(e.value, item, child, "")
-		v.SetMapIndex(key, item)
+		if d.value(e.value, item, child, ""); len(d.found) == before {
+			v.SetMapIndex(key, item)
+		}
 	}
 }
 

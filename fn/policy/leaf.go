@@ -45,7 +45,7 @@ func decodeLeaf(n *yaml.Node, v reflect.Value, path *field.Path, tag reflect.Str
 		_, required := tag.Lookup("required")
 		if (n.Value != "" || required) && !slices.Contains(allowed, n.Value) {
 			return at(n, finding.New(finding.InvalidValue, path, "%q is not one of %s", n.Value, strings.Join(allowed, ", ")).
-				WithFix("The nearest is %q.", finding.Nearest(n.Value, allowed)))
+				WithFix("Use one of those, in the same letter case."))
 		}
 	}
 	if low, err := strconv.ParseInt(tag.Get("min"), 10, 64); err == nil && v.Int() < low {

@@ -46,8 +46,12 @@ func (s *Stack) checkReleases() {
 	if len(uses) == 0 {
 		return
 	}
-	// The odd ones out are those that differ from spec.release, if anything has that.
-	usual := uses[max(slices.IndexFunc(uses, func(u releaseUse) bool { return u.version == s.release }), 0)]
+	// The odd ones out are those that differ from most.
+	count := map[string]int{}
+	for _, u := range uses {
+		count[u.version.Line()]++
+	}
+	usual := slices.MaxFunc(uses, func(a, b releaseUse) int { return count[a.version.Line()] - count[b.version.Line()] })
 	for _, u := range uses {
 		if u.version.Line() != usual.version.Line() {
 			s.found.Add(finding.MixedReleases, u.at, "%s is from MindCluster %s, and %s from %s", u.name, u.version, usual.name, usual.version)

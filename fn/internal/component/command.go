@@ -35,7 +35,8 @@ func (b *build) commandLine() {
 	custom := b.settings.CommandSpec
 	if !custom.IsSet() {
 		for _, name := range slices.Sorted(maps.Keys(b.settings.flags)) {
-			b.Flag(cmdline.Name(b.program, name), b.settings.flags[name])
+			// A name with dashes is an error already; this keeps it from drawing a second.
+			b.Flag(cmdline.Name(b.program, strings.TrimLeft(name, "-")), b.settings.flags[name])
 		}
 		return
 	}

@@ -17,10 +17,20 @@ func (w *Workload) Volumes(volumes ...corev1.Volume) {
 	}
 }
 
-// Mounts adds mounts to the main container. One replaces a mount at the same path.
+// Mounts adds mounts to the main container. One replaces a mount at the same path,
+// also in an init container that prepares that path.
 func (w *Workload) Mounts(mounts ...corev1.VolumeMount) {
+	at := func(m corev1.VolumeMount) string { return path.Clean(m.MountPath) }
 	for _, mount := range mounts {
-		w.Main.VolumeMounts = put(w.Main.VolumeMounts, *mount.DeepCopy(), func(m corev1.VolumeMount) string { return path.Clean(m.MountPath) })
+		w.Main.VolumeMounts = put(w.Main.VolumeMounts, *mount.DeepCopy(), at)
+		for _, init := range w.Pod.InitContainers {
+			for i, own := range init.VolumeMounts {
+				if at(own) == at(mount) && !mount.ReadOnly {
+					own.Name, own.SubPath, own.SubPathExpr = mount.Name, mount.SubPath, mount.SubPathExpr
+					init.VolumeMounts[i] = own
+				}
+			}
+		}
 	}
 }
 

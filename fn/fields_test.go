@@ -1,0 +1,112 @@
+package fn_test
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// samples gives a valid value other than the default, by the end of a field's path
+// or by its Go type.
+var samples = map[string]string{
+	".release": "v26.0.0", ".kubernetesVersion": "'1.31'", ".ignoreWarnings": "[AgentImage]",
+	".mirror": "m.example.com", ".registry": "r.example.com", ".repository": "r.example.com/x:v7.3.0", ".tag": "v7.3.1",
+	".digests":    "{'localhost/npu-agent:dev': 'sha256:" + strings.Repeat("a", 64) + "'}",
+	".logFile":    "/logs/x.log",
+	".appendPath": "[/x]", ".appendLibraryPath": "[/x]",
+	".kubeletRoot": "/x", ".devicePluginDir": "/x", ".driverPath": "/x/driver", ".runtimeConfig": "/x.toml", ".runtimeEndpoint": "/run/x/containerd.sock",
+	".version": "25.5.1", ".pluginName": "volcano-npu_x", ".schedulerConfigMap": "'{actions: allocate, tiers: [{plugins: [{name: volcano-npu}]}]}'",
+	".flags": "{logLevel: 1}", "vcscheduler.flags": "{v: 7}", "vccontroller.flags": "{v: 7}",
+	".command": "[/x]", ".args": "[-logLevel=1]", "vcscheduler.commandSpec.args": "[-v=1]", "vccontroller.commandSpec.args": "[-v=1]",
+	".rotate": "9", ".managed": "false", ".nodeLabels": "false", ".flavor": "external",
+	"vnpu.managed": "true", "dra.managed": "true", "inferOperator.managed": "true", "rdmaDevicePlugin.managed": "true",
+	".name": "other",
+
+	"string": "x", "bool": "true", "int32": "99", "int64": "99", "[]string": "[x]", "map[string]string": "{x: x}",
+	"v1.ResourceList":              "{ephemeral-storage: 1Gi}",
+	"[]v1.EnvVar":                  "[{name: X}]",
+	"[]v1.Volume":                  "[{name: x, emptyDir: {}}]",
+	"[]v1.VolumeMount":             "[{name: x, mountPath: /x}]",
+	"[]v1.Toleration":              "[{key: x}]",
+	"[]v1.Taint":                   "[{key: x, effect: NoSchedule}]",
+	"[]v1.NodeSelectorRequirement": "[{key: x, operator: Exists}]",
+	"v1.Affinity":                  "{nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {}}]}}",
+	"v1.Probe":                     "{exec: {command: [x]}}",
+	"v1.DaemonSetUpdateStrategy":   "{rollingUpdate: {maxUnavailable: 50%}}",
+	"[]policy.DriverPackage":       "[{chip: 910B, arch: arm64, url: 'https://files.example.com/x.zip'}]",
+	"[]policy.Patch":               "[{target: {kind: Service}, patch: '{metadata: {labels: {x: x}}}'}]",
+	"[]policy.DRADeviceClass":      "[{name: x}]",
+}
+
+func sample(path string, f reflect.StructField) string {
+	longest := ""
+	for key := range samples {
+		if strings.HasSuffix(path, key) && strings.Contains(key, ".") && len(key) > len(longest) {
+			longest = key
+		}
+	}
+	if enum := strings.Split(f.Tag.Get("enum"), ","); longest == "" && len(enum) > 1 {
+		return enum[len(enum)-1]
+	}
+	return samples[cmp.Or(longest, strings.TrimPrefix(f.Type.String(), "*"))]
+}
+
+// eachField visits every field of our own types that holds a value.
+func eachField(t reflect.Type, path string, visit func(path string, f reflect.StructField)) {
+	for f := range t.Fields() {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		child := strings.TrimSuffix(path+"."+name, ".")
+		switch {
+		case f.Type == reflect.TypeFor[[]policy.Pool]():
+			eachField(f.Type.Elem(), child+".0", visit)
+		case f.Type.Kind() == reflect.Struct:
+			eachField(f.Type, child, visit)
+		default:
+			visit(child, f)
+		}
+	}
+}
+
+func TestSettingAnyFieldChangesTheOutputOrDrawsAFinding(t *testing.T) {
+	const base = header + "spec: {driver: {version: 25.5.0}, pools: [{name: a, chip: 910B}]}"
+	before := renderText(base)
+	count := 0
+	eachField(reflect.TypeFor[policy.Spec](), "spec", func(path string, f reflect.StructField) {
+		value := sample(path, f)
+		if value == "" {
+			t.Errorf("%s: add a sample for %s", path, f.Type)
+			return
+		}
+		// These two sections say "on" for a child whose switch is absent.
+		if unsupported := strings.HasPrefix(path, "spec.vnpu.") || strings.HasPrefix(path, "spec.dra."); unsupported && f.Name == "Managed" {
+			value = "true"
+		}
+		document, steps := yaml.MustParse(base), strings.Split(path, ".")
+		if err := document.PipeE(yaml.LookupCreate(yaml.MappingNode, steps[:len(steps)-1]...), yaml.SetField(steps[len(steps)-1], yaml.MustParse(value))); err != nil {
+			t.Fatal(err)
+		}
+		after := renderText(document.MustString())
+		summary := func(findings policy.Findings) (all []string) {
+			for _, f := range findings {
+				all = append(all, fmt.Sprint(f.Code, f.Field))
+			}
+			return slices.Sorted(slices.Values(all))
+		}
+		// A sample that is itself wrong would prove nothing about the field.
+		if slices.ContainsFunc(after.Findings, func(f policy.Finding) bool { return f.Code == "WrongType" || f.Code == "UnknownField" || f.Code == "Syntax" }) {
+			t.Errorf("%s: the sample is not read:\n%s", path, findingsText(after))
+		}
+		if len(changed(before, after)) == 0 && slices.Equal(summary(before.Findings), summary(after.Findings)) {
+			t.Errorf("%s: %s is ignored silently", path, value)
+		}
+		count++
+	})
+	t.Logf("tried %d fields", count)
+}

@@ -1,0 +1,11 @@
+# The Helm chart's spelling, and a lower-case one.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  daemonSets: {}
+  noded: {Managed: true}

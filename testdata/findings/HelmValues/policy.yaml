@@ -1,0 +1,4 @@
+driver:
+  enabled: true
+images:
+  driver: {tag: latest}

@@ -1,0 +1,4 @@
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster

@@ -1,0 +1,11 @@
+# A patch renames one object to another.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  patches:
+  - {target: {kind: DaemonSet, name: mindio-acp}, patch: '[{op: replace, path: /metadata/name, value: mindio-tft}]'}

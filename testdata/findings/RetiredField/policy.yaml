@@ -1,0 +1,10 @@
+# The retired name of resources.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  vccontroller: {controllerResources: {limits: {cpu: 4}}}

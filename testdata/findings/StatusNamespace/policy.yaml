@@ -1,0 +1,11 @@
+# The operator ran in another namespace.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+status:
+  namespace: default

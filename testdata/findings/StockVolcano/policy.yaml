@@ -1,0 +1,10 @@
+# Volcano's own image has no NPU plugin.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  vcscheduler: {imageSpec: {repository: volcanosh/vc-scheduler, tag: v1.9.0}}

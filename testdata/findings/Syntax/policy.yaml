@@ -1,0 +1,7 @@
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  driver:
+	version: 25.5.0

@@ -1,0 +1,12 @@
+# A script with a branch.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  nodeD:
+    commandSpec:
+      args: ["if [ -e /debug ]; then noded -logLevel=-1; else noded; fi"]

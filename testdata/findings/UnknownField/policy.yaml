@@ -1,0 +1,11 @@
+# A misspelling, a key of the Helm chart, and one inside a Kubernetes type.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  devicePlugn: {}
+  nodeD: {enabled: true, env: [{name: A, vaule: b}]}

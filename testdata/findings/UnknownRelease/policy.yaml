@@ -1,0 +1,10 @@
+# A tag without a release. Its flags are then only warned of.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  nodeD: {imageSpec: {tag: latest}, flags: {newFlag: "1"}}

@@ -1,0 +1,14 @@
+# Sections that are read but not rendered.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  vnpu: {managed: true}
+  dra: {managed: true}
+  inferOperator: {managed: true}
+  rdmaDevicePlugin: {managed: true}
+  volcano: {flavor: vnpu}

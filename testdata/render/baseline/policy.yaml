@@ -1,0 +1,9 @@
+# Every default. The other cases show how their output differs from this one's.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}

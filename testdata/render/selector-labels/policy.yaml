@@ -1,0 +1,11 @@
+# selectorLabels replace the selector, and a Service that used it follows.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  clusterd:
+    selectorLabels: {app: live-clusterd, tier: control}

@@ -1,0 +1,10 @@
+# Root needs a capability to run a file that only user 9000 may.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  agent: {imageSpec: {repository: registry.example.com/npu-agent, tag: v1}}
+  driver: {version: 25.5.0}
+  rscontroller: {managed: false}
+  volcano: {runAsUser: 0, runAsGroup: 50}

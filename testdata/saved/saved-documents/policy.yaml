@@ -1,0 +1,31 @@
+# Comments and other documents around the policy, and sections with nothing in them.
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: mine
+---
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  driver:
+    version: "24.10"
+  nodeD:
+    env: [{name: SWITCH, value: "on"}, {name: MODE, value: "0755"}, {name: FACE, value: "昇腾 😀"}]
+    podLabels: {count: "1e3"}
+  exporter:
+    env: [{name: SWITCH, value: "on"}, {name: MODE, value: "0755"}, {name: FACE, value: "昇腾 😀"}]
+    podLabels: {count: "1e3"}
+    flags: {port: "9100"}
+  rscontroller:
+    managed: false
+  trainer:
+  clusterd: {}
+  pools:
+  devicePlugin:
+    # flags: {hotReset: "0"}
+...
+---
+# The end.
