@@ -6,7 +6,7 @@ metadata:
 spec:
   selector:
     matchLabels:
-      app: npu-agent
+      npu.openfuyao.com/component: agent
   podMetricsEndpoints:
   - port: metrics
     path: /metrics

@@ -15,6 +15,7 @@ spec:
     metadata:
       labels:
         app: npu-agent
+        npu.openfuyao.com/component: agent
     spec:
       serviceAccountName: npu-agent
       priorityClassName: system-node-critical
