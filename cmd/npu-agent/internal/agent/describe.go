@@ -48,9 +48,9 @@ func (p *pass) describe(ctx context.Context) error {
 	if moved {
 		p.Log.Info("endpoint found", "endpoint", found.URL, "source", found.Source)
 	}
-	switch {
-	case after == before:
-	case after == "":
+	switch after {
+	case before:
+	case "":
 		p.record(corev1.EventTypeNormal, "PoolLeft", "left pool "+before)
 	default:
 		p.record(corev1.EventTypeNormal, "PoolJoined", "joined pool "+after)

@@ -63,7 +63,7 @@ func (h *Host) NPUs(now time.Time) (pci.NPUs, error) {
 // Software is the state of what runs on the host.
 type Software struct {
 	BootID string
-	// DriverVersion is "" if no driver is installed, or if DriverUnreadable.
+	// DriverVersion is "" if no driver is installed, and may be if DriverUnreadable.
 	DriverVersion    string
 	DriverUnreadable bool
 	// Driver and Runtime are npu-setup's last results, or nil.
@@ -78,6 +78,10 @@ func (h *Host) Software(driverDir string) (Software, error) {
 	}
 	driver, driverErr := driverinfo.Read(h.root, driverDir)
 	record, recordErr := hostrecord.Read(h.root)
+	if driverErr != nil && driver.Version == "" {
+		// The driver's files may be closed to ordinary users. npu-setup reads them as root.
+		driver.Version = record.Steps[node.Driver].Installed
+	}
 	step := func(component node.Component) *node.Step {
 		recorded, known := record.Steps[component]
 		if !known {
