@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/npu-render/npu-render/cmd/internal/testtool"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/preview"
+)
+
+const debugClusterD = "  clusterd: {logRotate: {logLevel: debug}}\n"
+
+func TestDiffPrintsWhatTheManualShows(t *testing.T) {
+	changed := strings.Replace(quietPolicy, "25.5.0", "25.5.1", 1) + debugClusterD
+	got := outcomeOf(quietPolicy, "diff", "-", savedPolicy(t, changed), "--summary").expect(t, exitOK)
+	manual, err := os.ReadFile(filepath.Join(testtool.Root(t), "docs", "diff.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(manual), "```text\n")
+	example, _, _ = strings.Cut(example, "```")
+	if diff := cmp.Diff(example, got.stdout); diff != "" {
+		t.Errorf("(-manual +got):\n%s", diff)
+	}
+}
+
+func TestFailOnFailsForItsOwnKindOfChangeOnly(t *testing.T) {
+	old := savedPolicy(t, quietPolicy)
+	for change, want := range map[string]string{
+		"  # a comment\n":                          "",
+		"  pools: [{name: default, devices: 8}]\n": "change",
+		debugClusterD:                              "restart,change",
+		"  exporter: {managed: false}\n":           "restart,prune,change",
+		"  trainer: {selectorLabels: {a: b}}\n":    "restart,replace,change",
+		"  nodeD: {containerSnapshot: {enabled: true}, updateStrategy: {type: OnDelete}}\n": "access,change",
+	} {
+		got := outcomeOf(quietPolicy+change, "diff", old, "-", "--fail-on", strings.Join(preview.Gates(), ","))
+		if want == "" {
+			got.expect(t, exitOK, "No changes.")
+		} else {
+			got.expect(t, exitFailed, "Objects: ", "--fail-on "+want+"\n")
+		}
+	}
+	outcomeOf(quietPolicy+debugClusterD, "diff", old, "-", "--fail-on", "prune").expect(t, exitOK)
+}
+
+func TestDiffTakesARenderedDirectoryAsEitherSide(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "rendered")
+	outcomeOf(quietPolicy, "render", "-", "-o", dir).expect(t, exitOK)
+	outcomeOf(quietPolicy, "diff", "-", dir).expect(t, exitOK, "No changes.")
+	outcomeOf(quietPolicy+debugClusterD, "diff", dir, "-", "--format", "markdown").expect(t, exitOK, "- `clusterd`: new `args`", "```diff\n")
+}
+
+func TestDiffGivesEachWorkloadsFateAsJSON(t *testing.T) {
+	got := outcomeOf(quietPolicy+"  pools: [{name: infer, chip: 310P, driver: {version: 25.5.1}}]\n",
+		"diff", savedPolicy(t, quietPolicy), "-", "--format", "json").expect(t, exitOK)
+	var report preview.Report
+	if err := json.Unmarshal([]byte(got.stdout), &report); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]preview.Fate{"noded": preview.RestartSome, "noded-infer": preview.Start, "clusterd": preview.Keep, "npu-agent": preview.Keep} {
+		if !slices.ContainsFunc(report.Workloads, func(w preview.Workload) bool { return w.Name == name && w.Pods == want }) {
+			t.Errorf("%s is not to %s: %+v", name, want, report.Workloads)
+		}
+	}
+	if diff := cmp.Diff([]preview.DriverChange{{Pool: "infer", Old: "25.5.0", New: "25.5.1", From: "default"}}, report.Drivers); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAFirstInstallRestartsNothing(t *testing.T) {
+	outcomeOf(quietPolicy, "diff", os.DevNull, "-", "--fail-on", "restart").expect(t, exitOK, "No pod restarts.", "Added permissions")
+}
+
+func TestOnlyTheNewSidesWarningsCount(t *testing.T) {
+	warned := savedPolicy(t, quietPolicy+"  noded: {}\n")
+	if got := outcomeOf(quietPolicy, "diff", "--strict", warned, "-").expect(t, exitOK); got.stderr != "" {
+		t.Errorf("standard error has %s", got.stderr)
+	}
+	outcomeOf(quietPolicy, "diff", "--strict", "-", warned).expect(t, exitFailed, "FieldCase")
+}
+
+func TestDiffPrintsNoReportForASideThatItCannotRead(t *testing.T) {
+	good := savedPolicy(t, quietPolicy)
+	for _, args := range [][]string{{"-", good}, {good, "-"}, {good, good + ".gone"}} {
+		if got := outcomeOf("", append([]string{"diff"}, args...)...).expect(t, exitFailed); got.stdout != "" || got.stderr == "" {
+			t.Errorf("%v gives %+v", args, got)
+		}
+	}
+	outcomeOf("", "diff", good).expect(t, exitUsage, "OLD and NEW")
+	outcomeOf("", "diff", "-", "-").expect(t, exitUsage, "only one side")
+	outcomeOf("", "diff", good, good, "--fail-on", "restarts").expect(t, exitUsage, `"restarts" is not one of restart,`)
+}

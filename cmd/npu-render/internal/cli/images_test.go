@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestImagesListsEveryImageOfTheManifests(t *testing.T) {
+	patched := quietPolicy + `  patches:
+  - target: {kind: Deployment, name: clusterd}
+    patch: '{spec: {template: {spec: {initContainers: [{name: extra, image: "example.com/extra:1"}]}}}}'
+`
+	var want []string
+	for _, match := range regexp.MustCompile(`(?m)^[ -]*image: "?([^"\s]+)`).FindAllStringSubmatch(outcomeOf(patched, "render", "-").expect(t, exitOK).stdout, -1) {
+		want = append(want, match[1])
+	}
+	slices.Sort(want)
+	got := outcomeOf(patched, "images", "-").expect(t, exitOK, "example.com/extra:1\n")
+	if diff := cmp.Diff(slices.Compact(want), strings.Fields(got.stdout)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAPinnedImageIsCopiedFromItsDigestToItsTag(t *testing.T) {
+	digest := "sha256:" + strings.Repeat("a", 64)
+	mirrored := quietPolicy + `  images: {mirror: "mirror.example.com:5000/npu", digests: {"registry.example.com/npu-agent:v1": "` + digest + `"}}` + "\n"
+	outcomeOf(mirrored, "images", "-", "--format", "crane").expect(t, exitOK,
+		"\nregistry.example.com/npu-agent@"+digest+" mirror.example.com:5000/npu/npu-agent:v1\n",
+		"/noded:v7.3.0 mirror.example.com:5000/npu/openfuyao/ascendhub/noded:v7.3.0\n")
+	outcomeOf(mirrored, "images", "-", "--format", "skopeo").expect(t, exitOK,
+		"\ndocker://registry.example.com/npu-agent@"+digest+" docker://mirror.example.com:5000/npu/npu-agent:v1\n")
+	outcomeOf(mirrored, "images", "-", "--format", "json").expect(t, exitOK,
+		`"rendered": "mirror.example.com:5000/npu/npu-agent:v1@`+digest, `"packages": [`)
+}
+
+func TestCopyingNeedsAMirror(t *testing.T) {
+	outcomeOf(quietPolicy, "images", "-", "--format", "crane").expect(t, exitFailed, "spec.images.mirror is not set")
+}
+
+func TestPackagesAreListedForWhatEachPoolMayHold(t *testing.T) {
+	pools := quietPolicy + `  pools:
+  - {name: default, chip: 310P}
+  - {name: own, chip: "910", driver: {managed: false}}
+  - name: train
+    chip: A3
+    nodeSelector: {kubernetes.io/arch: arm64}
+    driver: {version: 25.5.1, packages: [{chip: A3, arch: arm64, url: "https://example.com/a3.zip"}]}
+`
+	var got []string
+	for line := range strings.Lines(outcomeOf(pools, "images", "-", "--format", "packages").expect(t, exitOK).stdout) {
+		got = append(got, strings.Join(strings.Fields(line), " "))
+	}
+	want := []string{
+		"POOL CHIP ARCH DRIVER FIRMWARE HOST DIRECTORY URL",
+		"default 310P arm64 Ascend-hdk-310p-npu-driver_25.5.0_linux-aarch64.run Ascend-hdk-310p-npu-firmware_*.run /tmp/driver_pkg -",
+		"default 310P amd64 Ascend-hdk-310p-npu-driver_25.5.0_linux-x86-64.run Ascend-hdk-310p-npu-firmware_*.run /tmp/driver_pkg -",
+		"train A3 arm64 Atlas-A3-hdk-npu-driver_25.5.1_linux-aarch64.run Atlas-A3-hdk-npu-firmware_*.run /tmp/driver_pkg https://example.com/a3.zip",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/starter"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+func TestAFirstPolicyWithAnAgentImagePassesStrictly(t *testing.T) {
+	var choices []string
+	for _, chip := range node.Chips() {
+		choices = append(choices, "--chip "+string(chip))
+	}
+	for _, distribution := range starter.Distributions() {
+		choices = append(choices, "--distribution "+distribution)
+	}
+	for _, release := range strings.Fields("v6.0.0 v7.0.RC1 v7.1.RC1 v7.2.RC1 7.3.0 v7.3.1 v7.3.2 v26.0.0 v26.0.1 v26.1.0") {
+		choices = append(choices, "--kubernetes-version 1.28 --release "+release)
+	}
+	for _, choice := range choices {
+		t.Run(choice, func(t *testing.T) {
+			first := outcomeOf("", strings.Fields("init --agent-image registry.example.com:5000/npu-agent:v1 "+choice)...).expect(t, exitOK)
+			if got := outcomeOf(first.stdout, "validate", "--strict", "-").expect(t, exitOK); got.stderr+first.stderr != "" {
+				t.Errorf("findings:\n%s", got.stderr)
+			}
+		})
+	}
+}
+
+func TestAFirstPolicyFitsItsHosts(t *testing.T) {
+	outcomeOf("", "init").expect(t, exitOK, `version: "25.5.0"`, `chip: "910B"`, "warning AgentImage")
+	outcomeOf("", "init", "--distribution", "k0s").expect(t, exitOK, "unix:///run/k0s/containerd.sock", "kubeletRoot: /var/lib/k0s/kubelet")
+	outcomeOf("", "init", "--release", "v6.0.0").expect(t, exitOK, "driver:\n    managed: false")
+	outcomeOf("", "init", "--release", "v6.0.0", "--driver-version", "24.10").expect(t, exitOK, `version: "24.10"`)
+}
+
+func TestInitPrintsNoPolicyForBadFlags(t *testing.T) {
+	for want, args := range map[string][]string{
+		"must be one of 910B":     {"--chip", "H100"},
+		"not a known release":     {"--release", "9"},
+		"not an image reference":  {"--agent-image", "a\"\n  namespace: b"},
+		"cannot install a driver": {"--distribution", "talos", "--driver-version", "25.5.0"},
+	} {
+		if got := outcomeOf("", append([]string{"init"}, args...)...).expect(t, exitUsage, want); got.stdout != "" {
+			t.Errorf("%v prints %s", args, got.stdout)
+		}
+	}
+}
