@@ -7,20 +7,43 @@ export GOFLAGS := -trimpath -tags=kustomize_disable_go_plugin_support $(filter-o
 TOOLS ?= .tools
 TOOLS_FROM ?= auto
 export PATH := $(PATH):$(abspath $(TOOLS))/bin
-FETCH = go run ./tools/fetch -dir $(TOOLS) -from $(TOOLS_FROM)
+FETCH = go run ./tools/fetch -dir '$(TOOLS)' -from $(TOOLS_FROM)
 
-# The modules that are tested, vetted and linted.
-MODULES := .
+# The two programs that run on nodes are for Linux only.
+LINUX = $(filter linux,$(shell go env GOOS))
+PROGRAMS = $(addprefix ./cmd/,npu-render kubectl-npu $(if $(LINUX),npu-agent npu-setup))
+VERSION ?= $(shell git describe --tags --match 'v*' --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST ?= dist
+RELEASE = go -C tools/release run . -source ../.. -out '$(abspath $(DIST))' -version '$(VERSION)' -platforms '$(PLATFORMS)'
+
+# The modules that are tested, vetted and linted. Argo CD's takes minutes to
+# compile, so it has a target of its own.
+MODULES := . cmd/npu-render/hosttest/flux tools/release
+ARGOCD := cmd/npu-render/hosttest/argocd
 each-module = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
-.PHONY: build test bench vet lint generate check-generated tools help
+.PHONY: build dist image push test test-argocd bench vet lint generate check-generated tidy tools help
 
 build: ## Build the programs into bin/
-	go build -o bin/ ./cmd/...
+	go build -ldflags='-X $(shell go list -m)/fn/version.version=$(VERSION)' -o bin/ $(PROGRAMS)
+
+dist: ## Build an archive for each of PLATFORMS into dist/
+	$(RELEASE) dist
+
+image: ## Build the two images as OCI archives into dist/
+	$(RELEASE) image
+
+push: ## Build the two images and push them to REGISTRY
+	$(RELEASE) -registry '$(REGISTRY)' push
 
 # Tests run programs that they build, which Go's test cache cannot see: hence -count=1.
 test: tools ## Run every test
 	$(call each-module,go test -count=1 -timeout=20m $(TESTFLAGS) ./...)
+
+test-argocd: build tools ## Test and lint against Argo CD's own code
+	$(FETCH) golangci-lint
+	cd $(ARGOCD) && PATH="$(CURDIR)/bin:$$PATH" go test -count=1 ./... && golangci-lint run --allow-serial-runners ./...
 
 bench: tools ## Run the benchmarks, one package at a time
 	go test -p=1 -run='^$$' -bench=. -timeout=60m ./...
@@ -41,7 +64,17 @@ generate: ## Make the generated files again
 check-generated: ## Fail if a generated file is stale
 	tools/check-generated.sh
 
-tools: ## Fetch the programs that the tests need
+tidy: ## Tidy the modules; the Flux tests' module follows the main one
+	$(call each-module,go mod tidy)
+
+# The tests that run containerd need root, so only root builds it.
+CONTAINERD2 = $(if $(LINUX),$(if $(filter 0,$(shell id -u)),$(if $(shell command -v containerd2),,$(TOOLS)/bin/containerd2)))
+
+$(TOOLS)/bin/containerd2:
+	go -C cmd/internal/testnode/containerd2 build -tags=no_btrfs,no_devmapper,no_zfs,no_tracing -ldflags='-s -w' \
+	  -o '$(abspath $@)' github.com/containerd/containerd/v2/cmd/containerd
+
+tools: $(CONTAINERD2) ## Fetch the programs that the tests need
 	$(FETCH) etcd kube-apiserver kube-controller-manager kube-scheduler kubectl kustomize
 
 help: ## List the targets

@@ -6,13 +6,8 @@ cd "$(dirname "$0")/.."
 
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-git ls-files -z --cached --others --exclude-standard |
-  while IFS= read -r -d '' file; do [[ ! -e $file ]] || printf '%s\0' "$file"; done |
-  tar -c --null -T - | tar -x -C "$copy"
-
+tools/copy-checkout.sh "$copy"
 cd "$copy"
-git init -q
-git add -A
 make --no-print-directory generate
 git add --intent-to-add .
 if ! git --no-pager diff --stat --exit-code; then

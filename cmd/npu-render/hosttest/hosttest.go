@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,6 +48,13 @@ func NewUser(t *testing.T, programs ...string) *User {
 		u.Must(os.Symlink(testtool.Require(t, name), filepath.Join(u.Bin, name)))
 	}
 	u.Must(os.CopyFS(u.Dir, os.DirFS(testtool.Root(t, "overlays"))))
+
+	// Some builds of kubectl ask the cluster for its version before any command, and
+	// with no kubeconfig they would try whatever listens on port 8080.
+	nothing := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(nothing.Close)
+	u.Write("../.kube/config", "apiVersion: v1\nkind: Config\ncurrent-context: none\n"+
+		"contexts: [{name: none, context: {cluster: none}}]\nclusters: [{name: none, cluster: {server: '"+nothing.URL+"'}}]\n")
 	return u
 }
 

@@ -23,7 +23,6 @@ func kptUser(t *testing.T) *User {
 	if _, err := exec.LookPath("kpt"); err != nil {
 		t.Skip("kpt is not on PATH")
 	}
-	t.Parallel()
 	return NewUser(t)
 }
 
@@ -33,6 +32,7 @@ func generated(u *User) Objects {
 }
 
 func TestKptRendersTwiceAlikeAndKeepsTheUsersFiles(t *testing.T) {
+	t.Parallel()
 	u := kptUser(t)
 	u.Write("kpt/mine.yaml", ownFile)
 	u.Write("kpt/NOTES.md", "notes")
@@ -62,6 +62,7 @@ func TestKptRendersTwiceAlikeAndKeepsTheUsersFiles(t *testing.T) {
 }
 
 func TestALaterFunctionCausesNoDuplicatesUnderKpt(t *testing.T) {
+	t.Parallel()
 	u := kptUser(t)
 	// kpt's own set-namespace and set-labels come only as images.
 	u.Must(os.WriteFile(filepath.Join(u.Bin, "move-and-label"), []byte(`#!/bin/sh
@@ -81,6 +82,7 @@ exec sed -e 's/^    namespace: npu-system$/    namespace: elsewhere/' -e 's/^   
 }
 
 func TestFindingsReachKptAsResults(t *testing.T) {
+	t.Parallel()
 	u := kptUser(t)
 	u.Append("kpt/policy.yaml", "  clusterd:\n    managd: false\n")
 	before := u.Run(checksums)
