@@ -71,7 +71,9 @@ func (c *checker) placement(pod *corev1.PodSpec, path *field.Path) {
 	c.tolerations(pod.Tolerations, path.Child("tolerations"))
 	c.topologySpread(pod.TopologySpreadConstraints, path.Child("topologySpreadConstraints"))
 	c.optional(path.Child("priorityClassName"), pod.PriorityClassName, validation.IsDNS1123Subdomain)
-	oneOfIfSet(c, path.Child("preemptionPolicy"), pod.PreemptionPolicy, corev1.PreemptLowerPriority, corev1.PreemptNever)
+	const derived = "is set by the server, from priorityClassName"
+	c.forbidIf(pod.Priority != nil, path.Child("priority"), derived)
+	c.forbidIf(pod.PreemptionPolicy != nil, path.Child("preemptionPolicy"), derived)
 	gates := seen{}
 	for i, gate := range pod.SchedulingGates {
 		at := path.Child("schedulingGates").Index(i).Child("name")

@@ -10,54 +10,43 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 )
 
-// Text is the report for a terminal: the summary, and with details each field.
-func (r *Report) Text(details bool) string {
+// layout holds the formats of a section's title, of an item and of its note.
+type layout struct{ title, item, note string }
+
+func (l layout) write(sections []section) string {
 	var b strings.Builder
-	list := func(sections []section) {
-		for _, s := range sections {
-			fmt.Fprintf(&b, "\n%s\n", s.title)
-			for _, item := range s.items {
-				fmt.Fprintf(&b, "  %s\n", item.text)
-				if item.note != "" {
-					fmt.Fprintf(&b, "      %s\n", item.note)
-				}
+	for _, s := range sections {
+		fmt.Fprintf(&b, l.title, s.title)
+		for _, item := range s.items {
+			fmt.Fprintf(&b, l.item, item.text)
+			if item.note != "" {
+				fmt.Fprintf(&b, l.note, item.note)
 			}
 		}
-	}
-	short, whole := r.summary(literal.Line)
-	b.WriteString(r.headline() + "\n")
-	list(short)
-	if details && len(r.Objects) > 0 {
-		b.WriteString("\n" + strings.Repeat("-", 72) + "\n")
-		list(whole)
-		b.WriteString("\n" + r.details())
 	}
 	return b.String()
 }
 
+// Text is the report for a terminal: the summary, and with details each field.
+func (r *Report) Text(details bool) string {
+	l := layout{"\n%s\n", "  %s\n", "      %s\n"}
+	short, whole := r.summary(literal.Line)
+	text := r.headline() + "\n" + l.write(short)
+	if details && len(r.Objects) > 0 {
+		text += "\n" + strings.Repeat("-", 72) + "\n" + l.write(whole) + "\n" + r.details()
+	}
+	return text
+}
+
 // Markdown is the report for a pull request, with the details folded away.
 func (r *Report) Markdown(details bool) string {
-	var b strings.Builder
-	list := func(sections []section) {
-		for _, s := range sections {
-			fmt.Fprintf(&b, "\n### %s\n\n", s.title)
-			for _, item := range s.items {
-				fmt.Fprintf(&b, "- %s\n", item.text)
-				if item.note != "" {
-					fmt.Fprintf(&b, "  - %s\n", item.note)
-				}
-			}
-		}
-	}
+	l := layout{"\n### %s\n\n", "- %s\n", "  - %s\n"}
 	short, whole := r.summary(literal.Code)
-	b.WriteString("**" + r.headline() + "**\n")
-	list(short)
+	text := "**" + r.headline() + "**\n" + l.write(short)
 	if details && len(r.Objects) > 0 {
-		b.WriteString("\n<details><summary>Details</summary>\n")
-		list(whole)
-		b.WriteString("\n" + literal.Block("diff", r.details()) + "\n</details>\n")
+		text += "\n<details><summary>Details</summary>\n" + l.write(whole) + "\n" + literal.Block("diff", r.details()) + "\n</details>\n"
 	}
-	return b.String()
+	return text
 }
 
 // mostFields keeps a new version of a CRD from burying the other objects.

@@ -3,13 +3,10 @@ package starter
 
 import (
 	"cmp"
-	_ "embed" // for the template
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
-	"text/template"
 
 	"github.com/npu-render/npu-render/cmd/internal/driverpackage"
 	"github.com/npu-render/npu-render/fn/node"
@@ -29,32 +26,29 @@ type Options struct {
 func Defaults() Options { return Options{Chip: node.Chip910B, Distribution: "kubeadm"} }
 
 type distribution struct {
-	Name string
+	name string
 	// The paths are empty where they are the policy's defaults.
-	Endpoint, KubeletRoot string
-	// Sealed hosts cannot be changed from a pod.
-	Sealed bool
+	endpoint, kubeletRoot string
+	// sealed hosts cannot be changed from a pod.
+	sealed bool
 }
 
 var distributions = []distribution{
-	{Name: "kubeadm"},
-	{Name: "k3s", Endpoint: "unix:///run/k3s/containerd/containerd.sock"},
-	{Name: "rke2", Endpoint: "unix:///run/k3s/containerd/containerd.sock"},
-	{Name: "k0s", Endpoint: "unix:///run/k0s/containerd.sock", KubeletRoot: "/var/lib/k0s/kubelet"},
-	{Name: "talos", Sealed: true},
+	{name: "kubeadm"},
+	{name: "k3s", endpoint: "unix:///run/k3s/containerd/containerd.sock"},
+	{name: "rke2", endpoint: "unix:///run/k3s/containerd/containerd.sock"},
+	{name: "k0s", endpoint: "unix:///run/k0s/containerd.sock", kubeletRoot: "/var/lib/k0s/kubelet"},
+	{name: "talos", sealed: true},
 }
 
 // Distributions lists the values of Options.Distribution.
 func Distributions() []string {
 	names := make([]string, len(distributions))
 	for i, d := range distributions {
-		names[i] = d.Name
+		names[i] = d.name
 	}
 	return names
 }
-
-//go:embed policy.yaml.tmpl
-var text string
 
 // Policy is the text of a short, commented policy. The caller validates it.
 func Policy(o Options) (string, error) {
@@ -63,28 +57,17 @@ func Policy(o Options) (string, error) {
 		return "", fmt.Errorf("distribution %q is not one of %s", o.Distribution, strings.Join(Distributions(), ", "))
 	}
 	host := distributions[i]
-	if host.Sealed && o.DriverVersion != "" {
-		return "", fmt.Errorf("a pod cannot install a driver on %s, so a driver version has no use", host.Name)
+	if host.sealed && o.DriverVersion != "" {
+		return "", fmt.Errorf("a pod cannot install a driver on %s, so a driver version has no use", host.name)
 	}
 	if o.Chip == node.ChipA5 {
 		o.Release = cmp.Or(o.Release, "v26.1.0")
 	}
 	o.Release = cmp.Or(o.Release, "v7.3.0")
-	if !host.Sealed {
+	if !host.sealed {
 		o.DriverVersion = cmp.Or(o.DriverVersion, usualDriver(o))
 	}
-
-	// YAML's double quotes have all of Go's escapes.
-	policy, err := template.New("policy").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(text)
-	if err != nil {
-		return "", err
-	}
-	var b strings.Builder
-	err = policy.Execute(&b, struct {
-		Options
-		Host distribution
-	}{o, host})
-	return b.String(), err
+	return text(o, host), nil
 }
 
 // usualDriver is a version that the vendor pairs with the release, or "" where
