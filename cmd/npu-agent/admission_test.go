@@ -106,6 +106,19 @@ func TestTheAdmissionPolicyConfinesAnAgent(t *testing.T) {
 	}
 }
 
+func TestWithoutNodeLabelsThePolicyAllowsNoPresenceLabel(t *testing.T) {
+	// A dry run compiles the expressions, and leaves the other tests their policy.
+	stored, err := shared.Get(t).Client.AdmissionregistrationV1().ValidatingAdmissionPolicies().Patch(t.Context(), "npu-agent", types.ApplyPatchType,
+		agentObject(t, policyWith("nodeLabels: false"), "ValidatingAdmissionPolicy"),
+		metav1.PatchOptions{FieldManager: testcluster.FieldManager, DryRun: []string{metav1.DryRunAll}})
+	must(t, err)
+	for _, variable := range stored.Spec.Variables {
+		if strings.Contains(variable.Expression, node.LabelPresent) {
+			t.Errorf("%s still allows %s", variable.Name, node.LabelPresent)
+		}
+	}
+}
+
 func TestTheRenderedRBACIsWhatTheSwitchedOnDutiesNeed(t *testing.T) {
 	unmanaged := strings.Replace(policyWith(""), "ociRuntime: {managed: true}", "ociRuntime: {managed: false}", 1)
 	for text, patchesPods := range map[string]bool{

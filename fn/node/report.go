@@ -89,7 +89,7 @@ type Seen struct {
 	KubeletBoot string `json:"kubeletBoot,omitempty"`
 }
 
-// AnnotationOwned, on a Node, holds an Owned as JSON. The agent changes it in
+// AnnotationOwned holds an Owned as JSON, on a Node. The agent changes it in
 // the same write as what it lists, so the two never disagree.
 const AnnotationOwned = "npu.openfuyao.com/owned"
 
