@@ -11,9 +11,13 @@ import (
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
+// Name is the file name that marks a directory as ours without a look inside the file.
+const Name = "npu-policy.yaml"
+
 // Load reads the policy that arg names: a file, "-" for stdin, or a directory. A
-// directory is built if it has a kustomization, and otherwise must hold policy.yaml.
-// The error is for what cannot be read; what is wrong in it comes as findings.
+// directory is built if it has a kustomization, and otherwise must hold Name or
+// policy.yaml. The error is for what cannot be read; what is wrong in it comes as
+// findings.
 func Load(arg string, stdin io.Reader) (*policy.Document, error) {
 	if arg == "-" {
 		return read("<stdin>", stdin)
@@ -22,18 +26,23 @@ func Load(arg string, stdin io.Reader) (*policy.Document, error) {
 		if kustomization.In(arg) {
 			return kustomization.Build(arg)
 		}
-		dir := arg
-		arg = filepath.Join(dir, "policy.yaml")
-		if _, err := os.Stat(arg); err != nil {
-			return nil, fmt.Errorf("the directory %s holds neither a kustomization nor policy.yaml", dir)
+		for _, name := range []string{Name, "policy.yaml"} {
+			if _, err := os.Lstat(filepath.Join(arg, name)); err == nil {
+				return open(filepath.Join(arg, name))
+			}
 		}
+		return nil, fmt.Errorf("the directory %s holds neither a kustomization nor policy.yaml nor %s", arg, Name)
 	}
-	file, err := os.Open(arg)
+	return open(arg)
+}
+
+func open(path string) (*policy.Document, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return read(arg, file)
+	return read(path, file)
 }
 
 func read(name string, r io.Reader) (*policy.Document, error) {

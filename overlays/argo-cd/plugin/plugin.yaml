@@ -14,7 +14,7 @@ spec:
     - name: npu-policy
       title: Policy
       tooltip: The policy file, or a directory with a kustomization that builds it, within the source path.
-      string: npu-policy.yaml
+      string: .
     - name: strict
       title: Treat warnings as errors
       tooltip: Argo CD shows findings only when the render fails.

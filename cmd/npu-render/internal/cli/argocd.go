@@ -11,13 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/npu-render/npu-render/cmd/internal/kustomization"
+	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 )
 
-const (
-	argoPolicyFile      = "npu-policy.yaml"
-	argoPolicyParameter = "npu-policy"
-)
+const argoPolicyParameter = "npu-policy"
 
 // The image has no shell, so what other plugins do in a script is done here.
 func newArgoCD() *cobra.Command {
@@ -65,7 +62,7 @@ func argoDiscover(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Lstat(argoPolicyFile); err == nil ||
+	if _, err := os.Lstat(policyfile.Name); err == nil ||
 		slices.ContainsFunc(parameters, func(p argoParameter) bool { return p.Name == argoPolicyParameter }) {
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), "npu-render")
 		return err
@@ -79,10 +76,7 @@ func argoGenerate(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	var r renderer
-	source := argoPolicyFile
-	if kustomization.In(".") {
-		source = "."
-	}
+	source := "."
 	for _, p := range parameters {
 		switch {
 		case p.Name != argoPolicyParameter && p.Name != "strict":
