@@ -107,18 +107,18 @@ func (s *sources) ReadFile(path string) ([]byte, error) {
 	if !s.Exists(path) || s.IsDir(path) {
 		return s.FileSystem.ReadFile(path) // kustomize probes, and expects the error.
 	}
-	data, err := readText(path)
+	doc, err := readText(path)
 	if err != nil {
 		s.err = errors.Join(s.err, err)
 		return nil, err
 	}
-	s.noteSpellings(path, data)
-	return bytes.ReplaceAll(data, []byte(localConfig), []byte(hiddenLocalConfig)), nil
+	s.noteSpellings(path, doc.Text)
+	return bytes.ReplaceAll(doc.Text, []byte(localConfig), []byte(hiddenLocalConfig)), nil
 }
 
-// readText reads a file within the limits of a policy. YAML and JSON come back
-// as plain UTF-8, and their syntax errors are worded as for a policy file.
-func readText(path string) ([]byte, error) {
+// readText reads any file as if it were a policy, and so within the same limits.
+// The Text of YAML and JSON is plain UTF-8, and their syntax errors are errors here.
+func readText(path string) (*policy.Document, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -136,8 +136,8 @@ func readText(path string) ([]byte, error) {
 			return nil, errors.New(finding.String())
 		}
 	}
-	if isYAML {
-		return doc.Text, nil
+	if !isYAML {
+		doc.Text = data
 	}
-	return data, nil
+	return doc, nil
 }

@@ -2,6 +2,7 @@ package kustomization
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -22,32 +23,27 @@ func Original(dir string, received []byte) (*policy.Document, error) {
 	if object == nil {
 		return decodeBuilt("kustomize", received), nil // Its findings say what it is instead.
 	}
-	want := fingerprint(object.DeepCopy())
+	want := fingerprint(object)
 	matches := slices.DeleteFunc(pluginSources(dir), func(source pluginSource) bool {
 		candidate := policyIn(source.text)
 		return candidate == nil || want == nil || !bytes.Equal(fingerprint(candidate), want)
 	})
 	// One file can be listed twice, as a generator and as a validator.
 	matches = slices.CompactFunc(matches, func(a, b pluginSource) bool { return bytes.Equal(a.text, b.text) })
-	switch {
-	case len(matches) != 1:
-		text, err := textOf(object)
-		if err := errors.Join(err, refuseDoubtful(object.YNode())); err != nil {
-			return nil, err
-		}
-		return decodeBuilt(policy.Kind+"/"+object.GetName(), []byte(text)), nil
-	case matches[0].isFile:
-		return policy.Decode(matches[0].name, matches[0].text), nil
-	default:
-		return decodeBuilt(matches[0].name, matches[0].text), nil
+	if len(matches) == 1 {
+		return matches[0].doc, nil
 	}
+	text, err := textOf(object)
+	if err := errors.Join(err, refuseDoubtful(object.YNode())); err != nil {
+		return nil, err
+	}
+	return decodeBuilt(policy.Kind+"/"+object.GetName(), []byte(text)), nil
 }
 
 // pluginSource is the configuration of one plugin.
 type pluginSource struct {
-	name   string
-	text   []byte
-	isFile bool
+	text []byte
+	doc  *policy.Document
 }
 
 // pluginSources returns those that can be read; Original copes without the rest.
@@ -66,12 +62,12 @@ func pluginSources(dir string) []pluginSource {
 		path := filepath.Join(dir, entry)
 		if In(path) {
 			if text, err := build(path); err == nil {
-				found = append(found, pluginSource{name: path, text: text})
+				found = append(found, pluginSource{text, decodeBuilt(path, text)})
 			}
-		} else if text, err := readText(path); err == nil {
-			found = append(found, pluginSource{name: path, text: text, isFile: true})
+		} else if doc, err := readText(path); err == nil {
+			found = append(found, pluginSource{doc.Text, doc})
 		} else {
-			found = append(found, pluginSource{name: fileIn(dir), text: []byte(entry)}) // Written inline.
+			found = append(found, pluginSource{[]byte(entry), decodeBuilt(fileIn(dir), []byte(entry))}) // Written inline.
 		}
 	}
 	return found
@@ -91,10 +87,14 @@ func policyIn(text []byte) *resource.Resource {
 // fingerprint returns what is left of a policy after JSON, or nil. It drops the
 // annotations, which kustomize adds to and which the output does not depend on.
 func fingerprint(object *resource.Resource) []byte {
-	if object.SetAnnotations(nil) != nil {
+	unquoteTruthValues(object.YNode())
+	var fields map[string]any
+	if object.YNode().Decode(&fields) != nil {
 		return nil
 	}
-	unquoteTruthValues(object.YNode())
-	data, _ := object.MarshalJSON() // Nil after an error.
+	if metadata, ok := fields["metadata"].(map[string]any); ok {
+		delete(metadata, "annotations")
+	}
+	data, _ := json.Marshal(fields) // Nil after an error.
 	return data
 }

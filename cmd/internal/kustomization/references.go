@@ -26,12 +26,12 @@ func fileIn(dir string) string {
 }
 
 func load(dir string) (*types.Kustomization, error) {
-	data, err := readText(fileIn(dir))
+	file, err := readText(fileIn(dir))
 	if err != nil {
 		return nil, err
 	}
 	var k types.Kustomization
-	if err := k.Unmarshal(data); err != nil {
+	if err := k.Unmarshal(file.Text); err != nil {
 		return nil, fmt.Errorf("%s: %w", fileIn(dir), err)
 	}
 	k.FixKustomization()

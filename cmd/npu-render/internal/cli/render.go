@@ -67,7 +67,7 @@ func (r *renderCommand) run(cmd *cobra.Command, arg string) error {
 	case r.dir == "":
 		return result.WriteStream(cmd.OutOrStdout())
 	case r.check:
-		return r.checkDirectory(cmd, filesOf(result))
+		return r.checkDirectory(filesOf(result))
 	default:
 		return r.writeDirectory(cmd, filesOf(result))
 	}
@@ -99,7 +99,7 @@ func (r *renderCommand) writeDirectory(cmd *cobra.Command, files []rendered.File
 	return err
 }
 
-func (r *renderCommand) checkDirectory(cmd *cobra.Command, files []rendered.File) error {
+func (r *renderCommand) checkDirectory(files []rendered.File) error {
 	changes, err := rendered.Check(r.dir, files)
 	if err != nil || len(changes) == 0 {
 		return err
