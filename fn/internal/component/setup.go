@@ -46,7 +46,7 @@ var driver = component{
 		}
 	},
 	perPool: true, alone: true,
-	shape: shapeDriver,
+	shape: shapeDriver, follow: followInstaller,
 	describe: func(b *build, p *node.Pool) {
 		p.DriverVersion = pool.DriverVersion(b.spec.Driver)
 		installs := Driver{Pool: p.Name, Chip: p.Chip, Version: p.DriverVersion, Source: driverSource(b.spec), Packages: b.spec.Driver.Packages}
@@ -108,7 +108,7 @@ var ociRuntime = component{
 		}}
 	},
 	perPool: true, alone: true,
-	shape: shapeRuntime,
+	shape: shapeRuntime, follow: followInstaller,
 }
 
 func shapeRuntime(b *build) {
@@ -116,6 +116,10 @@ func shapeRuntime(b *build) {
 	class := object.Find[*nodev1.RuntimeClass](b.objects)
 	class.Name, class.Handler = handler, handler
 	b.flag("handler", handler)
+	if handler == "runc" {
+		b.found.Put(finding.New(finding.InvalidValue, b.within("operator.runtimeClass"), "runc is containerd's own handler, which the installer never replaces").
+			WithFix("Choose another name. To run every pod under the Ascend runtime, set ociRuntime.default."))
+	}
 	b.flagFor("default", "default", strconv.FormatBool(*settings.Default))
 	b.flagFor("restart", "restart", settings.Restart)
 	b.flagFor("interval", "interval", strconv.Itoa(int(*settings.Interval))+"s")
@@ -137,6 +141,7 @@ var mindIOTFT = component{
 		return section{whole: reflect.ValueOf(s.MindIOTFT), Workload: s.MindIOTFT}
 	},
 	perPool: true, alone: true,
+	follow: followInstaller,
 }
 
 var mindIOACP = component{
@@ -150,4 +155,23 @@ var mindIOACP = component{
 			b.flagFor("version", "version", version)
 		}
 	},
+	follow: followInstaller,
+}
+
+// followInstaller adapts a pod whose commandSpec has replaced our command line.
+func followInstaller(b *build) {
+	if !b.settings.CommandSpec.IsSet() {
+		return
+	}
+	if b.Main.Command[0] == b.baseCommand {
+		// The probe reads the status file, and would never pass without one.
+		if !strings.Contains(strings.Join(slices.Concat(b.Main.Command, b.Main.Args), " "), "--status-file") {
+			b.Main.ReadinessProbe = nil
+		}
+		return
+	}
+	// openFuyao's scripts copy their files to /mnt/opt, and then enter the host's namespaces.
+	b.MountHost(transform.HostPath{Name: "host-opt", Path: "/opt", Type: corev1.HostPathDirectoryOrCreate, At: "/mnt/opt"})
+	b.Pod.HostPID = true
+	b.Main.SecurityContext = &corev1.SecurityContext{Privileged: new(true)}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -148,7 +149,11 @@ func equivalent(a, b conf.Table) bool {
 // validate compares containerd's view of the candidate with its view of the files
 // as they are. Only our handler may differ.
 func (e *Engine) validate(ctx context.Context, base dump, candidate []file, want Want, edit conf.Edit) error {
-	before, err := e.dump(ctx, e.config, nil)
+	current := e.config
+	if candidate[0].onDisk == nil {
+		current = os.DevNull // The daemon does without the file, but the dump of 1.x does not.
+	}
+	before, err := e.dump(ctx, current, nil)
 	if err != nil {
 		return fmt.Errorf("the configuration in %s is already invalid: %w", e.config, err)
 	}

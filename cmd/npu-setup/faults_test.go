@@ -1,0 +1,249 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
+	"github.com/npu-render/npu-render/cmd/internal/testnode"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+func TestAConfigurationThatTheDaemonRejectsIsRolledBackAndNotTriedAgain(t *testing.T) {
+	t.Parallel()
+	for release, c := range map[testnode.Release]struct{ base, plugin string }{
+		testnode.Containerd1: {version2, criV2},
+		testnode.Containerd2: {"version = 3\n" + settings(criV3), criV3},
+	} {
+		t.Run(string(release), func(t *testing.T) {
+			t.Parallel()
+			n := startEngine(t, rancher("k3s", release, "k3s", c.base, nil), "")
+			// The template has gained a table since k3s last started, so only the
+			// restart shows that ours repeats it.
+			const template = k3sDir + "config.toml.tmpl"
+			own := "{{ template \"base\" . }}\n[" + c.plugin + ".containerd.runtimes.ascend]\nruntime_type = \"io.containerd.runc.v2\"\n"
+			n.File(template, own)
+
+			n.pass(node.StepFailed, "the old one is back and k3s answers again", "npu-setup retry ociRuntime")
+			equal(t, "the template", n.Read(template), own)
+			equal(t, "the default handler", n.live().Table("containerd").Text("defaultRuntimeName"), "runc")
+			equal(t, "restarts", n.restarts(), 2)
+
+			n.Delete(template)
+			n.RestartUnit("k3s")
+			n.pass(node.StepReady)
+		})
+	}
+}
+
+// containerd 1.x dumps this without complaint, but with a handler named untrusted
+// beside it, its CRI plugin does not start.
+const untrusted = "[" + criV2 + ".containerd.untrusted_workload_runtime]\nruntime_type = \"io.containerd.runc.v2\"\n"
+
+func TestAHandlerThatStopsTheCRIPluginIsRolledBackUntilRetried(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2+untrusted), "operator: {runtimeClass: untrusted}")
+	before := n.live()
+	n.pass(node.StepFailed, "without its CRI plugin", "containerd answers again")
+	equal(t, "the configuration", n.Read(configPath), version2+untrusted)
+	equal(t, "the live configuration", n.live(), before)
+	staysPut(t, n.Node, n.pod, node.OCIRuntime, node.StepFailed)
+
+	n.pod.Exec("/setup/npu-setup", "retry", "ociRuntime")
+	n.pass(node.StepFailed)
+	equal(t, "restarts after a retry", n.restarts(), 4)
+}
+
+// killAtEachStep kills the pod or the host's job at each line that they log, on a
+// new node each time, until a run has no such line.
+func killAtEachStep(t *testing.T, atLeast int, try func(t *testing.T, line int) *testnode.Node) {
+	t.Helper()
+	for line, killed := 1, true; killed; line++ {
+		killed = false
+		t.Run(fmt.Sprint("line ", line), func(t *testing.T) {
+			if killed = len(try(t, line).Calls("killed")) > 0; !killed && line <= atLeast {
+				t.Errorf("only %d steps were reached", line-1)
+			}
+		})
+	}
+}
+
+func TestAKillAtAnyStepOfAnInstallLeavesAWholeFileAndTheNextRunConverges(t *testing.T) {
+	t.Parallel()
+	killAtEachStep(t, 10, func(t *testing.T, line int) *testnode.Node {
+		n := startEngine(t, stock(testnode.Containerd1, version2), "")
+		before := n.live()
+		n.KillAtLine(line)
+		n.pod.Once()
+		n.KillAtLine(0)
+		after := n.Read(configPath)
+		n.pass(node.StepReady)
+		if after != version2 && after != n.Read(configPath) {
+			t.Errorf("the kill left:\n%s", after)
+		}
+		n.hasOnlyGained(before, "ascend")
+		remove(t, n.Node, 0)
+		n.hasItsOwnFiles()
+		return n.Node
+	})
+}
+
+func TestAKillAtAnyStepOfARollbackStillEndsWithTheOldEngine(t *testing.T) {
+	t.Parallel()
+	const install = 6 // These lines are as in any install.
+	killAtEachStep(t, 8, func(t *testing.T, line int) *testnode.Node {
+		n := startEngine(t, stock(testnode.Containerd1, version2+untrusted), "operator: {runtimeClass: untrusted}")
+		before := n.live()
+		n.KillAtLine(install + line)
+		n.pod.Once()
+		n.KillAtLine(0)
+		n.pass(node.StepFailed, "containerd answers again")
+		equal(t, "the configuration", n.Read(configPath), version2+untrusted)
+		equal(t, "the live configuration", n.live(), before)
+		return n.Node
+	})
+}
+
+func TestTwoRunsAtOnceRestartTheEngineOnce(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2), "")
+	before, first := n.live(), n.pod
+	n.newPod("", testnode.RuntimeArchive("7.3.0"))
+	var runs sync.WaitGroup
+	for _, pod := range []*testnode.Pod{first, n.pod} {
+		runs.Go(func() {
+			if output, exit := pod.Once(); exit != 0 {
+				t.Errorf("exit %d: %s", exit, output)
+			}
+		})
+	}
+	runs.Wait()
+	n.hasOnlyGained(before, "ascend")
+	equal(t, "restarts", n.restarts(), 1)
+}
+
+func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
+	t.Parallel()
+	const socket = "/run/containerd/containerd.sock"
+	file := func(path, text string) func(*runtimeNode) func() {
+		return func(n *runtimeNode) func() {
+			old := n.Read(path)
+			n.File(path, text)
+			return func() { n.File(path, old) }
+		}
+	}
+	for name, c := range map[string]struct {
+		harm    func(*runtimeNode) (undo func())
+		state   node.StepState
+		message string
+	}{
+		"a read-only /etc":            {func(n *runtimeNode) func() { return n.ReadOnly("/etc") }, node.StepUnsupported, "read-only file system"},
+		"a read-only /etc/containerd": {func(n *runtimeNode) func() { return n.ReadOnly("/etc/containerd") }, node.StepUnsupported, "could not write " + configPath},
+		"a full disk under the configuration": {
+			func(n *runtimeNode) func() { return n.FullDisk(configPath, "/etc/containerd") }, node.StepFailed, "no space left",
+		},
+		"a full disk under the programs": {
+			func(n *runtimeNode) func() { return n.SmallDisk("/var/lib/npu-container-toolkit", 1) }, node.StepFailed, "no space left",
+		},
+		"a directory where the socket should be": {func(n *runtimeNode) func() {
+			if err := errors.Join(os.Rename(n.Path(socket), n.Path(socket+"~")), os.Mkdir(n.Path(socket), 0o755)); err != nil {
+				n.t.Fatal(err)
+			}
+			return func() { n.Delete(socket); n.Symlink(socket, socket+"~") }
+		}, node.StepWaiting, socket + " is a directory"},
+		"Talos":                         {file("/etc/os-release", "NAME=Talos\nID=talos\n"), node.StepUnsupported, "machine configuration"},
+		"an unknown version":            {file(configPath, "version = 5\n"), node.StepUnsupported, "configuration version 5"},
+		"a file that is already broken": {file(configPath, version2+"[oops\n"), node.StepFailed, "is not valid TOML"},
+		"a missing import":              {file(configPath, "imports = [\"gone.toml\"]\n"+version2), node.StepFailed, "/etc/containerd/gone.toml"},
+		"a setting of the wrong type":   {file(configPath, "oom_score = \"low\"\n"+version2), node.StepFailed, "already invalid"},
+		"an inline table": {
+			file(configPath, "version = 2\n["+criV2+".containerd]\nruntimes = {runc = {runtime_type = \"io.containerd.runc.v2\"}}\n"), node.StepUnsupported, "by hand",
+		},
+		"an import that containerd reads differently": {func(n *runtimeNode) func() {
+			// 1.6 takes a relative pattern from its working directory, not from the file.
+			n.File("/etc/containerd/conf.d/a.toml", "oom_score = 7\n")
+			return file(configPath, "imports = [\"conf.d/*.toml\"]\n"+version2)(n)
+		}, node.StepUnsupported, "would also alter oom_score"},
+		"no runc": {func(n *runtimeNode) func() {
+			n.Delete("/usr/bin/runc")
+			return func() { n.Program("/usr/local/bin/runc", nil) }
+		}, node.StepUnsupported, "no runc on containerd's PATH"},
+		"a symlink above the programs": {func(n *runtimeNode) func() {
+			n.Symlink("/var/lib/npu-container-toolkit", "/data")
+			return func() { n.Delete("/var/lib/npu-container-toolkit") }
+		}, node.StepUnsupported, "/var/lib/npu-container-toolkit is a symlink"},
+		"no systemd": {func(n *runtimeNode) func() {
+			n.Delete("/run/systemd/system")
+			return func() { n.File("/run/systemd/system/x", "") }
+		}, node.StepUnsupported, "ociRuntime.restart: never"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			n := startEngine(t, stock(testnode.Containerd1, version2), "")
+			undo := c.harm(n)
+			config := n.Read(configPath)
+			n.pass(c.state, c.message)
+			equal(t, "the configuration", n.Read(configPath), config)
+			equal(t, "restarts", n.restarts(), 0)
+			undo()
+			n.pass(node.StepReady)
+		})
+	}
+}
+
+func TestWithNoRoomForTheRecordNothingIsChanged(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2), "")
+	n.SmallDisk(hostrecord.Dir, 1)
+	output, exit := n.pod.Once()
+	contains(t, output, "no space left")
+	equal(t, "the exit code", exit, 1)
+	equal(t, "ready", n.pod.Ready(), false)
+	equal(t, "the configuration", n.Read(configPath), version2)
+}
+
+func TestAUnitThatIsUnsafeToRestartIsRefused(t *testing.T) {
+	t.Parallel()
+	for message, engine := range map[string]testnode.Engine{
+		"KillMode=control-group": {KillMode: "control-group"},
+		"none of the services":   {Unit: "site-engine"},
+	} {
+		n := startEngine(t, engine, "")
+		n.pass(node.StepUnsupported, message, "ociRuntime.restart: never")
+		equal(t, "the configuration", n.Read(configPath), "")
+		equal(t, "commands", n.Calls(""), nil)
+	}
+}
+
+func TestABadRuntimeImageIsReportedAndNothingIsInstalled(t *testing.T) {
+	t.Parallel()
+	damaged, foreign := testnode.RuntimeArchive("7.3.0"), testnode.RuntimeArchive("7.3.0")
+	damaged.Data[len(damaged.Data)-20]++
+	foreign.Name = strings.NewReplacer("x86_64", "aarch64", "aarch64", "x86_64").Replace(foreign.Name)
+	// An ELF header for RISC-V.
+	header := append([]byte("\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x00\xf3\x00\x01"), bytes.Repeat([]byte{0}, 43)...)
+	n := startEngine(t, stock(testnode.Containerd1, version2), "")
+	for _, c := range []struct {
+		image   []testnode.File
+		state   node.StepState
+		message string
+	}{
+		{[]testnode.File{damaged}, node.StepFailed, "SHA-256"},
+		{[]testnode.File{foreign}, node.StepWaiting, "no Ascend Docker Runtime for"},
+		{testnode.RuntimeFiles("7.3.0")[:3], node.StepFailed, "lack ascend-docker-hook"},
+		{append(testnode.RuntimeFiles("7.3.0"), testnode.File{Name: "ascend-docker-cli", Data: header}), node.StepFailed, "built for EM_RISCV"},
+	} {
+		n.newPod("", c.image...)
+		contains(t, n.pod.Log("config"), c.message, "problems=1")
+		n.pass(c.state, c.message)
+		n.hasItsOwnFiles()
+	}
+	n.Put("/opt/npu-setup/runtime", testnode.RuntimeArchive("7.3.0"))
+	n.newPod("")
+	n.pass(node.StepReady)
+}

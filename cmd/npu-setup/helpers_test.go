@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/cmd/internal/testnode"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// pass makes one pass in a pod, which must end in that state with a message that has every phrase.
+func pass(t *testing.T, n *testnode.Node, pod *testnode.Pod, component node.Component, state node.StepState, phrases ...string) {
+	t.Helper()
+	output, exit := pod.Once()
+	step := n.Step(component)
+	if ready := state == node.StepReady || state == node.StepUpgradePending; step.State != state || (exit == 0) != ready || pod.Ready() != ready {
+		t.Fatalf("want %s, got %s (%s), exit %d and probe %t\n%s", state, step.State, step.Message, exit, pod.Ready(), output)
+	}
+	contains(t, step.Message, phrases...)
+}
+
+func contains(t *testing.T, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			t.Errorf("%q is missing from:\n%s", phrase, text)
+		}
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// snapshot identifies the last write to each file and directory, apart from those
+// of the test's own machinery and of the engine.
+func snapshot(t *testing.T, n *testnode.Node) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := filepath.WalkDir(n.Root, func(local string, entry fs.DirEntry, err error) error {
+		path := strings.TrimPrefix(local, n.Root)
+		if slices.Contains([]string{"/run", "/var/log", "/var/lib/kubelet", "/var/lib/containerd"}, path) {
+			return fs.SkipDir
+		}
+		if err != nil {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			stat := info.Sys().(*syscall.Stat_t)
+			files[path] = fmt.Sprint(stat.Ino, stat.Ctim)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// staysPut makes three more passes, which must write nothing and run nothing.
+func staysPut(t *testing.T, n *testnode.Node, pod *testnode.Pod, component node.Component, state node.StepState) {
+	t.Helper()
+	files, calls := snapshot(t, n), n.Calls("")
+	for range 3 {
+		pass(t, n, pod, component, state)
+	}
+	equal(t, "files", snapshot(t, n), files)
+	equal(t, "commands", n.Calls(""), calls)
+}
+
+// remove runs npu-setup remove as kubectl npu uninstall does.
+func remove(t *testing.T, n *testnode.Node, wantExit int, flags ...string) string {
+	t.Helper()
+	output, exit := n.RunPod(corev1.PodSpec{
+		HostPID: true,
+		Containers: []corev1.Container{{
+			Name: "remove", Command: []string{"/npu-setup", "remove", "--host-root=/host"}, Args: flags,
+			VolumeMounts: []corev1.VolumeMount{{Name: "host", MountPath: "/host"}},
+		}},
+		Volumes: []corev1.Volume{{Name: "host", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/"}}}},
+	}, nil).Wait()
+	if exit != wantExit {
+		t.Fatalf("remove exited with %d, not %d:\n%s", exit, wantExit, output)
+	}
+	return output
+}

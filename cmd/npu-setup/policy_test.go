@@ -1,0 +1,87 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/npu-render/npu-render/cmd/internal/testnode"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+func TestRestartIdleWaitsForJobsButNotForMonitors(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2), "")
+	n.InstallDriver("25.3.RC1")
+	n.Hold("npu-exporter")
+	release := n.Hold("python")
+	n.pass(node.StepWaiting, "no job holds an NPU: python (pid")
+	equal(t, "the configuration", n.Read(configPath), version2)
+	release()
+	n.pass(node.StepReady)
+}
+
+func TestRestartAlwaysDoesNotWait(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2), "ociRuntime: {restart: always}")
+	n.InstallDriver("25.3.RC1")
+	n.Hold("python")
+	n.pass(node.StepReady)
+}
+
+func TestRestartNeverWritesTheFileAndLeavesTheRestartToTheAdministrator(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2), "ociRuntime: {restart: never}")
+	before := n.live()
+	n.pass(node.StepWaiting, "restart containerd yourself")
+	equal(t, "the live configuration", n.live(), before)
+	n.RestartUnit("containerd")
+	n.pass(node.StepReady)
+	n.hasOnlyGained(before, "ascend")
+	equal(t, "commands", n.Calls(""), nil)
+}
+
+func TestRestartNeverGivesK0sNoDropIn(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, k0s(testnode.Containerd1, "version = 2\n", criV2), "ociRuntime: {restart: never}")
+	n.pass(node.StepWaiting, "k0s restarts containerd")
+	equal(t, "the drop-in", n.Read("/etc/k0s/containerd.d/npu-setup.toml"), "")
+}
+
+func TestBecomingTheDefaultIsOptInAndCanBeTakenBack(t *testing.T) {
+	t.Parallel()
+	for name, engine := range map[string]testnode.Engine{
+		"1.x":              stock(testnode.Containerd1, version2),
+		"2.x with no file": {Release: testnode.Containerd2},
+		"k0s":              k0s(testnode.Containerd2, "version = 3\n", criV3),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			n := startEngine(t, engine, "ociRuntime: {default: true}")
+			before := n.live()
+			n.pass(node.StepReady)
+			equal(t, "the default", n.live().Table("containerd").Text("defaultRuntimeName"), "ascend")
+			staysPut(t, n.Node, n.pod, node.OCIRuntime, node.StepReady)
+
+			n.newPod("operator: {runtimeClass: npu}")
+			n.pass(node.StepReady)
+			n.hasOnlyGained(before, "npu")
+			remove(t, n.Node, 0)
+			n.hasItsOwnFiles()
+		})
+	}
+}
+
+func TestATemplateCannotChangeTheDefault(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, rancher("k3s", testnode.Containerd1, "k3s", version2, nil), "ociRuntime: {default: true}")
+	n.pass(node.StepUnsupported, "default_runtime_name")
+	n.hasItsOwnFiles()
+}
+
+func TestThePolicysEndpointAndFileWin(t *testing.T) {
+	t.Parallel()
+	engine := testnode.Engine{Socket: "/run/site/c.sock", Files: map[string]string{"/data/c.toml": version2}}
+	n := startEngine(t, engine, "host: {runtimeEndpoint: 'unix:///run/site/c.sock', runtimeConfig: /data/c.toml}\nociRuntime: {restart: never}")
+	n.pod.Annotate(node.AnnotationEndpoint, "unix:///run/stale.sock")
+	n.pass(node.StepWaiting, "needs a restart")
+	contains(t, n.Read("/data/c.toml"), binary)
+}
