@@ -170,6 +170,18 @@ func TestAFailedInstallIsRepeatedOnlyOnRequest(t *testing.T) {
 	n.pass(node.StepReady)
 }
 
+func TestFirmwareThatFailsAfterAFreshDriverIsLeftToTheAdministrator(t *testing.T) {
+	installers := withFirmware.Installers()
+	installers[1].Data = testnode.Package{Fails: true}.Installers()[0].Data
+	n := startDriver(t, "", installers...)
+	n.pass(node.StepFailed, "but not its firmware", installers[1].Name+" by hand")
+	n.pass(node.StepFailed)
+	calls := n.Calls("")
+	n.pod.Exec("/setup/npu-setup", "retry", "driver")
+	n.pass(node.StepReady)
+	equal(t, "commands", n.Calls(""), calls)
+}
+
 // midInstall starts the pod, and returns when the driver's installer is half done.
 func (n *driverNode) midInstall() (resume func()) {
 	n.t.Helper()
@@ -303,7 +315,7 @@ func TestADownloadOfAnotherVersionIsNotInstalled(t *testing.T) {
 	url, trust := n.serve(zip)
 	trust()
 	n.newPod(listed(url, zip.SHA256()))
-	n.pass(node.StepFailed, "does not hold ascend-hdk-910b-npu-driver_25.3.RC1")
+	n.pass(node.StepFailed, "does not hold Ascend-hdk-910b-npu-driver_25.3.RC1")
 	n.ran()
 }
 
@@ -321,7 +333,7 @@ func TestTheImagesCatalogueIsUsedForThisChipAndVersion(t *testing.T) {
 
 func TestAPackageInTheImageIsInstalledWhereThePolicySays(t *testing.T) {
 	n := startDriver(t, "")
-	n.pass(node.StepWaiting, "found no ascend-hdk-910b-npu-driver_25.3.RC1_linux-", packageDir)
+	n.pass(node.StepWaiting, "found no Ascend-hdk-910b-npu-driver_25.3.RC1_linux-", packageDir)
 	n.pod = n.PreparePod(rendered(t, node.Driver, "driver: {version: "+desired+"}\nhost: {driverPath: /data/Ascend/driver}"), testnode.Images{"payload": {driverOnly.Zip()}})
 	n.pass(node.StepReady)
 	n.ran(installsDriver + " --install-path=/data/Ascend")

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/npu-render/npu-render/cmd/internal/driverpackage"
 	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/internal/pci"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
@@ -30,14 +31,6 @@ const (
 	driver   part = "driver"
 	firmware part = "firmware"
 )
-
-// prefixes start the names of each chip's packages.
-var prefixes = map[node.Chip]string{
-	node.Chip310P: "ascend-hdk-310p-npu",
-	node.Chip910:  "ascend-hdk-910-npu",
-	node.Chip910B: "ascend-hdk-910b-npu",
-	node.ChipA3:   "atlas-a3-hdk-npu",
-}
 
 // IsPayload reports whether a file of an image may be a driver package or a catalogue.
 func IsPayload(local string) bool {
@@ -72,7 +65,7 @@ type release struct {
 }
 
 func (l *release) driverName() string {
-	return fmt.Sprintf("%s-driver_%s_linux-%s.run", prefixes[l.chip], l.version, strings.ReplaceAll(host.Machine(), "_", "-"))
+	return driverpackage.Driver(l.chip, l.version, host.Machine())
 }
 
 // among returns the driver and any firmware in some local files, or nothing.
@@ -93,14 +86,14 @@ func (l *release) among(files []string) ([]candidate, error) {
 		}
 		_ = archive.Close()
 	}
-	isDriver := regexp.MustCompile(`(?i)^` + prefixes[l.chip] + `-driver_` + regexp.QuoteMeta(l.version) + `_linux-[\w-]+\.run$`)
-	isFirmware := regexp.MustCompile(`(?i)^` + prefixes[l.chip] + `-firmware_[\w.-]+\.run$`)
+	isDriver := regexp.MustCompile(`(?i)^` + driverpackage.Prefix(l.chip) + `-driver_` + regexp.QuoteMeta(l.version) + `_linux-[\w-]+\.run$`)
+	isFirmware := regexp.MustCompile(`(?i)^` + driverpackage.Prefix(l.chip) + `-firmware_[\w.-]+\.run$`)
 	i := slices.IndexFunc(all, func(c candidate) bool { return isDriver.MatchString(c.name()) && host.Arch(c.name()) == runtime.GOARCH })
 	if i < 0 {
 		return nil, nil
 	}
 	found := []candidate{all[i]}
-	otherDriver := regexp.MustCompile(`(?i)^` + prefixes[l.chip] + `-driver_.*\.run$`)
+	otherDriver := regexp.MustCompile(`(?i)^` + driverpackage.Prefix(l.chip) + `-driver_.*\.run$`)
 	mixed := false
 	for _, c := range all {
 		if c.place() == all[i].place() && isFirmware.MatchString(c.name()) {
@@ -126,7 +119,7 @@ func (s Settings) stage(ctx context.Context, r *step.Run, upgrade bool) ([]Insta
 	if len(npus) == 0 {
 		return nil, step.End(node.StepWaiting, "there is no NPU on the PCI bus")
 	}
-	if prefixes[l.chip] == "" {
+	if driverpackage.Prefix(l.chip) == "" {
 		return nil, step.End(node.StepUnsupported, "no single driver package is known for chips %v; install the driver by hand", npus.Chips())
 	}
 	found, err := s.find(ctx, r, l)

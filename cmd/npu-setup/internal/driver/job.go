@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
+	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 )
@@ -86,7 +87,7 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 		}
 	}
 	info, err := driverinfo.Read(r.Root, j.Dir)
-	r.Entry.Installed, r.Entry.Unfinished, r.Entry.Rejected = info.Version, false, nil
+	r.Entry.Installed, r.Entry.Rejected = info.Version, nil
 	if err != nil || !driverinfo.SameVersion(info.Version, j.Version) {
 		return r.Reject(change(driver, j.Version), errors.Join(fmt.Errorf("the installer succeeded, but the host has driver %q", info.Version), err))
 	}
@@ -106,10 +107,19 @@ func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
 	r.Log.Info("run " + strings.Join(argv, " "))
 	// No timeout: nothing is worse than a firmware flash cut short.
 	output, err := r.Run(ctx, host.Command{Argv: argv, Transcript: os.Stderr})
+	if err != nil && !j.Upgrade && installer.Part == firmware {
+		// The host has a driver by now, so no later pass installs anything.
+		r.Entry.Rejected = &hostrecord.Rejection{
+			Change:  change(firmware, j.Version),
+			Message: fmt.Sprintf("the driver is installed, but not its firmware: %v. Run %s by hand, and then: npu-setup retry driver", err, installer.Path),
+		}
+		return r.Rejected(r.Entry.Rejected.Change)
+	}
 	if err != nil {
 		return r.Reject(change(installer.Part, j.Version), fmt.Errorf("%w; see /var/log/ascend_seclog/ascend_install.log", err))
 	}
 	r.Note("ran " + name)
+	r.Entry.Unfinished = false
 	if installer.Part == firmware || strings.Contains(strings.ToLower(output), "reboot needed") {
 		r.Entry.RebootFrom = bootID(r.Host)
 	}
