@@ -122,9 +122,7 @@ func (a *adopter) compareOwned() {
 		}
 		a.find(note)
 	}
-	if len(spare) > 0 {
-		a.afterwards(plan.Note{Text: "The operator made these, and the policy does not render them. They stay until you delete them:", Items: spare})
-	}
+	a.findList("The operator made these, and the policy does not render them. They stay until you delete them:", spare)
 }
 
 // compareRestarts says which pods restart, which are new, and which end for good.

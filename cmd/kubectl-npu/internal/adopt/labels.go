@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,8 +65,8 @@ func suggestPools(nodes []placed) (settings []poolSetting, groups []string) {
 	members := map[poolType][]placed{}
 	var order []poolType
 	for _, n := range nodes {
-		// The device plugin sets card-910b-infer by itself.
-		if kind := typeOf(n); kind != "" && kind != n.pool.AcceleratorType && kind != "card-910b-infer" {
+		// The agent tells some types from PCI ids, and the device plugin sets card-910b-infer.
+		if kind := typeOf(n); kind != "" && kind != cmp.Or(n.pool.AcceleratorType, n.Report.Seen.AcceleratorType) && kind != "card-910b-infer" {
 			key := poolType{n.pool.Name, kind}
 			if members[key] == nil {
 				order = append(order, key)

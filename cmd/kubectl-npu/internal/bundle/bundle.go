@@ -185,8 +185,9 @@ func (c *collector) log(ctx context.Context, pod *corev1.Pod, container, name st
 	ctx, cancel := context.WithTimeout(ctx, logPatience)
 	defer cancel()
 	options := &corev1.PodLogOptions{Container: container, Previous: previous, Timestamps: true, TailLines: new(int64(c.Tail)), LimitBytes: new(int64(logBytes))}
-	log, err := c.client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Do(ctx).Raw()
-	c.text(name, string(log), err)
+	reply := c.client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Do(ctx)
+	log, _ := reply.Raw() // Error, unlike Raw, has the server's own words.
+	c.text(name, string(log), reply.Error())
 }
 
 // events keeps those about NPU nodes and about the stack's workloads and their pods.

@@ -51,7 +51,7 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 	_, maintenance := n.Labels[node.LabelMaintenance]
 	row := Node{
 		Name: n.Name, Pool: n.Pool(), Chip: report.Chip,
-		Cards: Cards{report.Expected, report.Present, report.Healthy}, Faults: report.Faults,
+		Cards: Cards{report.Expected, report.Present, report.Healthy}, Faults: report.Faults, Warnings: report.Warnings,
 		DriverInstalled: report.DriverInstalled, DriverDesired: report.DriverDesired, Driver: report.Driver, Runtime: report.Runtime,
 		Endpoint: n.Annotations[node.AnnotationEndpoint], EndpointSource: n.Annotations[node.AnnotationEndpointSource],
 		AcceleratorType: n.Labels[stack.LabelAcceleratorType],
@@ -128,6 +128,9 @@ func warn(n stack.Node, row Node, pool *node.Pool, found *problems) {
 			next = "reboot the node when it is idle"
 		}
 		add(setup.name+string(step.State), strings.ToLower(setup.name)+" set-up: "+words.Line(cmp.Or(step.Message, string(step.State))), next)
+	}
+	if len(row.Warnings) > 0 {
+		add("CardWarning", "has working cards with a notice: "+describeFaults(row.Warnings), "look up the code before the card fails")
 	}
 	// Volcano's plugin reads the label on the 910 family only, and no longer needs it from MindCluster 26.1.0.
 	if row.AcceleratorType == "" && row.Chip.Resource() == node.Chip910.Resource() && (pool == nil || pool.LegacyLabels || pool.AcceleratorType != "") {

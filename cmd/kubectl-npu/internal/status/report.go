@@ -120,6 +120,7 @@ type Node struct {
 	Heartbeat       time.Time    `json:"heartbeat,omitzero"`
 	Cards           Cards        `json:"cards"`
 	Faults          []node.Fault `json:"faults,omitempty"`
+	Warnings        []node.Fault `json:"warnings,omitempty"`
 	DriverInstalled string       `json:"driverInstalled,omitempty"`
 	DriverDesired   string       `json:"driverDesired,omitempty"`
 	Driver          *node.Step   `json:"driver,omitempty"`

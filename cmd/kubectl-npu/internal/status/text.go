@@ -128,7 +128,7 @@ func (r *Report) nodesText(wide bool) string {
 		if i == shownNodes && !wide {
 			return table(rows) + fmt.Sprintf("and %d more (-o wide lists them)\n", len(r.Nodes)-i)
 		}
-		row := slices.Concat([]string{n.Name, n.Pool, string(n.Chip), n.Ready, n.Reason}, n.Cards.cells(), []string{n.driver(), n.faults()})
+		row := slices.Concat([]string{n.Name, n.Pool, string(n.Chip), n.Ready, n.Reason}, n.Cards.cells(), []string{n.driver(), describeFaults(n.Faults)})
 		if wide {
 			row = append(row, n.AcceleratorType, strconv.FormatBool(n.Drifted), n.Endpoint)
 		}
@@ -144,12 +144,12 @@ func (n Node) driver() string {
 	return cmp.Or(n.DriverInstalled, "none") + " -> " + n.DriverDesired
 }
 
-func (n Node) faults() string {
-	faults := make([]string, len(n.Faults))
-	for i, fault := range n.Faults {
-		faults[i] = strings.TrimSuffix(fault.Card+":"+fault.Code, ":")
+func describeFaults(faults []node.Fault) string {
+	cards := make([]string, len(faults))
+	for i, fault := range faults {
+		cards[i] = strings.TrimSuffix(fault.Card+":"+fault.Code, ":")
 	}
-	return strings.Join(faults, " ")
+	return strings.Join(cards, " ")
 }
 
 func (g *Git) text() string {

@@ -191,10 +191,12 @@ func (u *uninstaller) clean(ctx context.Context, host string, say func(string)) 
 		case pod.Status.Phase == corev1.PodFailed:
 			return "", fmt.Errorf("%s; see kubectl -n %s logs %s", lastWords(pod), pod.Namespace, pod.Name)
 		case pod.Status.Phase == corev1.PodSucceeded:
-			// The log lists what stays on the host. The work is done whether or not it can be read.
+			// Between its timed lines, the log lists what stays on the host. The work is done whether or not it can be read.
 			if log, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{LimitBytes: new(int64(16 << 10))}).DoRaw(ctx); err == nil {
 				for line := range strings.Lines(string(log)) {
-					say(words.Line(line))
+					if !strings.HasPrefix(line, "time=") {
+						say(words.Line(line))
+					}
 				}
 			}
 			say("clean")

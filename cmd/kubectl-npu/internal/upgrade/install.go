@@ -16,6 +16,9 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 )
 
+// maintenanceReason is the value that an upgrade gives the maintenance label.
+const maintenanceReason = "driver-upgrade"
+
 var errInstall = errors.New("the installation failed")
 
 // install clears the node of device users, approves the version, and follows
@@ -92,12 +95,13 @@ func (a *attempt) advance(ctx context.Context, n stack.Node, pods []*corev1.Pod)
 // clear gets our own device users off the node.
 func (a *attempt) clear(ctx context.Context, n stack.Node, pods []*corev1.Pod) (string, error) {
 	// A pod that names its node, or tolerates the cordon, can arrive at any time.
-	if waiting := waitingForJobs(pods); waiting != "" {
+	jobs := stack.JobsAmong(pods, stack.UsesNPUs)
+	if waiting := waitingFor(a.lasting(jobs)); waiting != "" {
 		return waiting, nil
 	}
 	if _, labelled := n.Labels[node.LabelMaintenance]; !labelled {
 		return "labelled for maintenance", a.client.EditNode(ctx, a.name, func(n *corev1.Node) error {
-			metav1.SetMetaDataLabel(&n.ObjectMeta, node.LabelMaintenance, "driver-upgrade")
+			metav1.SetMetaDataLabel(&n.ObjectMeta, node.LabelMaintenance, maintenanceReason)
 			return nil
 		})
 	}
@@ -110,5 +114,5 @@ func (a *attempt) clear(ctx context.Context, n stack.Node, pods []*corev1.Pod) (
 	if len(users) > 0 {
 		return "waiting for " + words.Some(users) + " to leave", nil
 	}
-	return "", nil
+	return waitingFor(jobs), nil
 }

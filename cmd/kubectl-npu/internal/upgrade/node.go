@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -17,6 +19,8 @@ import (
 type upgrader struct {
 	client *kube.Client
 	Options
+	// obliging holds the UIDs of other people's DaemonSets that keep off a node in maintenance.
+	obliging map[types.UID]bool
 }
 
 // attempt is one run's work on one node.
@@ -92,15 +96,8 @@ func (a *attempt) awaitJobs(ctx context.Context, stop <-chan struct{}) error {
 		default:
 		}
 		pods, err := a.client.PodsOn(ctx, a.name)
-		return waitingForJobs(pods), err
+		return waitingFor(a.lasting(stack.JobsAmong(pods, stack.UsesNPUs))), err
 	})
-}
-
-func waitingForJobs(pods []*corev1.Pod) string {
-	if jobs := stack.JobsAmong(pods, stack.UsesNPUs); len(jobs) > 0 {
-		return "waiting for " + words.Some(words.Each(jobs))
-	}
-	return ""
 }
 
 // look reads the node and its pods.
@@ -184,10 +181,17 @@ func (u *upgrader) abort(ctx context.Context, name string, say func(string)) err
 	}
 	err := u.client.Await(ctx, u.Timeout, say, func() (string, error) {
 		n, _, err := a.look(ctx)
+		if err != nil || !n.AgentAlive(time.Now()) {
+			return "", err
+		}
+		// For a while after the device plugin has left, the agent leaves its report as it was.
+		if n.Labels[node.LabelMaintenance] == maintenanceReason && n.Condition(node.ConditionReady).Status == corev1.ConditionTrue {
+			return "waiting for the agent's next report", nil
+		}
 		if step := n.Report.Driver; step != nil && step.State == node.StepInProgress {
 			return "waiting for the running installation to end", nil
 		}
-		return "", err
+		return "", nil
 	})
 	if err != nil {
 		return err

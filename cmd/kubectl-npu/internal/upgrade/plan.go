@@ -84,11 +84,14 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 	if err != nil {
 		return nil, err
 	}
+	u := &upgrader{client: client, Options: options, obliging: obliging(live.Foreign)}
+	for name := range jobs {
+		jobs[name] = u.lasting(jobs[name])
+	}
 	targets, skipped, err := sortOut(chosen, jobs, time.Now())
 	if err != nil {
 		return nil, err
 	}
-	u := &upgrader{client, options}
 	if options.Abort {
 		return u.abortPlan(targets), nil
 	}

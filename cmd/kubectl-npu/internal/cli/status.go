@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var policy, pool string
+	var strict bool
+	command := &cobra.Command{
+		Use:   "status [NODE]",
+		Short: "Show whether the NPUs work, and what to do where they do not",
+		Long: `Show the problems first, each with its next step, then the components, pools and
+nodes. With a node, explain that node. The exit code is 1 if there is an error.`,
+		Example: `  # The whole cluster
+  kubectl npu status
+
+  # Why is this node not ready?
+  kubectl npu status train-07
+
+  # Does the cluster run what Git says?
+  kubectl npu status --policy policy.yaml
+
+  # The nodes with a faulty card
+  kubectl npu status -o json | jq -r '.nodes[] | select(.faults) | .name'`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.nodeNames(),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 1 && policy+pool != "" {
+				return &usageError{errors.New("--policy and --pool are about more than one node; leave them out, or the node")}
+			}
+			rendered, client, err := a.renderAndConnect(policy)
+			if err != nil {
+				return err
+			}
+			var report *status.Report
+			text := func(wide bool) string { return report.Text(wide) }
+			if len(args) == 1 {
+				report, err = status.Explain(command.Context(), client, args[0])
+				text = func(bool) string { return report.NodeText() }
+			} else {
+				report, err = status.Collect(command.Context(), client, status.Options{Pool: pool, Rendered: rendered})
+			}
+			if err != nil {
+				return err
+			}
+			if err := a.print(report, text); err != nil || report.Ready && (!strict || len(report.Problems) == 0) {
+				return err
+			}
+			return errReported
+		},
+	}
+	command.Flags().StringVarP(&policy, "policy", "f", "", "Also compare the cluster with this policy: a file, a directory or -")
+	command.Flags().StringVar(&pool, "pool", "", "Show only this pool")
+	command.Flags().BoolVar(&strict, "strict", false, "Exit with 1 on a warning too")
+	complete(command, "pool", a.poolNames())
+	return command
+}

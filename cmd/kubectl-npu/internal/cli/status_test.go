@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/npu-render/npu-render/cmd/internal/testcluster"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+const fleet = noExtras + `
+driver: {version: 25.3.RC1}
+nodeD: {env: [{name: UPLOAD_TOKEN, value: hunter2}]}
+pools:
+- {name: infer, chip: 310P}
+- {name: spare, nodeSelector: {rack: z}}
+- {name: train, nodeSelector: {rack: a}, devices: 8, acceleratorType: module-910b-8}
+`
+
+// The subtests build on each other: one fleet is started, looked at, and then broken.
+func TestAFleetFromStartToTrouble(t *testing.T) {
+	w := newWorld(t)
+	rackA := map[string]string{"rack": "a"}
+	odd := server910B("odd", nil)
+	odd.cards = 4
+	w.boot(server910B("train-1", rackA), server910B("train-2", rackA), odd, cpuServer("cpu", nil),
+		&machine{Node: testcluster.Node{Name: "infer-1"}, chip: node.Chip310P, cards: 2})
+	file := policyFile(t, fleet)
+	for _, step := range []struct {
+		name string
+		test func(*world, string)
+	}{
+		{"wait outlasts the installation", waitOutlastsTheInstallation},
+		{"status reports on a working fleet", statusReportsOnAWorkingFleet},
+		{"the documented role is enough to read the status", theDocumentedRoleIsEnough},
+		{"nodes and pools are completed", nodesAndPoolsAreCompleted},
+		{"status compares the cluster with the policy", statusComparesWithThePolicy},
+		{"status names each node's fault", statusNamesEachNodesFault},
+		{"status names each component's cause", statusNamesEachComponentsCause},
+		{"a bundle has the evidence and no secret", aBundleHasTheEvidenceAndNoSecret},
+	} {
+		if !t.Run(step.name, func(t *testing.T) { step.test(w.in(t), file) }) {
+			return
+		}
+	}
+}
+
+func waitOutlastsTheInstallation(w *world, file string) {
+	waiting := w.npu("wait", "--policy", file, "--nodes", "4").says("not installed")
+	w.sync(fleet)
+	waiting.exits(exitOK, "Ready: 4 of 4 NPU nodes ready, 22 of 22 cards healthy.")
+	w.npu("wait", "--pool", "train").exits(exitOK, "2 of 2 NPU nodes")
+	w.npu("wait", "--pool", "train", "--nodes", "3", "--timeout", "1ms").exits(exitFailed, "gave up", "2 of 3 NPU nodes have joined")
+	w.npu("wait", "--pool", "spare", "--timeout", "1ms").exits(exitFailed, "pool spare: has no node")
+	w.npu("wait", "--pool", "trian", "--timeout", "1ms").exits(exitUsage, `no pool "trian"; the cluster has default, infer, spare, train`)
+}
+
+func statusReportsOnAWorkingFleet(w *world, _ string) {
+	w.npu("status").exits(exitOK,
+		"WARNING pool spare: has no node [PoolEmpty]",
+		"WARNING node odd: has no accelerator-type label", "next: set acceleratorType on pool default",
+		"devicePlugin running 4/4", "agent running 5/5", "vcscheduler running 1/1", "mindiotft unmanaged",
+		"train 910B 2/2 16 16 16 25.3.RC1 0 0", "infer-1 infer 310P True Ready 2 2 2 25.3.RC1")
+	w.npu("status", "--strict").exits(exitFailed)
+	w.npu("status", "-o", "wide").exits(exitOK, "kube-system/ascend-device-plugin-train running 2/2", "module-910b-8 false unix:///run/containerd/containerd.sock")
+	w.npu("status", "-o", "yaml").exits(exitOK, "ready: true", "driverInstalled: 25.3.RC1")
+	report := decode[status.Report](w.npu("status", "--pool", "infer", "-o", "json").exits(exitOK))
+	want := []status.Node{{
+		Name: "infer-1", Pool: "infer", Chip: node.Chip310P, Ready: "True", Reason: "Ready", Cards: status.Cards{Expected: 2, Present: 2, Healthy: 2},
+		DriverInstalled: "25.3.RC1", DriverDesired: "25.3.RC1", Endpoint: "unix:///run/containerd/containerd.sock",
+	}}
+	if diff := cmp.Diff(want, report.Nodes, cmpopts.IgnoreUnexported(status.Node{}),
+		cmpopts.IgnoreFields(status.Node{}, "Message", "Heartbeat", "EndpointSource")); diff != "" || len(report.Problems) > 0 {
+		w.t.Errorf("%s\nproblems: %v", diff, report.Problems)
+	}
+	w.npu("status", "cpu").exits(exitUsage, "no NPU has been seen on node cpu")
+	w.npu("status", "nobody").exits(exitUsage, `there is no node "nobody"`)
+}
+
+func theDocumentedRoleIsEnough(w *world, _ string) {
+	manual, err := os.ReadFile("../../../../docs/kubectl-npu.md")
+	w.must(err)
+	_, role, _ := strings.Cut(string(manual), "```yaml\n")
+	role, _, _ = strings.Cut(role, "```")
+	w.apply(role + `---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: viewer, labels: {test: x}},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: npu-status}, subjects: [{kind: User, name: viewer}]}`)
+	w.eventually([]string{"status", "--as", "viewer"}, exitOK)
+	w.npu("status", "train-1", "--as", "viewer").exits(exitOK)
+}
+
+func nodesAndPoolsAreCompleted(w *world, _ string) {
+	for line, want := range map[string]string{"status tr": "train-1\ntrain-2\n", "upgrade --pool s": "spare\n", "adopt --canary o": "odd\n", "status -o ": "wide\njson\nyaml\n"} {
+		var out strings.Builder
+		argv := append([]string{"/bin/kubectl_complete-npu", "--kubeconfig", w.Kubeconfig}, strings.Split(line, " ")...)
+		Run(w.ctx, argv, genericiooptions.IOStreams{Out: &out, ErrOut: io.Discard})
+		if got, _, _ := strings.Cut(out.String(), ":"); got != want {
+			w.t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func statusComparesWithThePolicy(w *world, file string) {
+	w.npu("status", "-f", file).exits(exitOK, "The cluster runs what the policy says")
+	other := policyFile(w.t, strings.Replace(fleet, "name: spare", "name: reserve", 1))
+	w.npu("status", "-f", other).exits(exitFailed, "[OutOfSync]", "ConfigMap npu-system/npu-agent outdated",
+		"DaemonSet mindx-dl/noded-reserve missing", "DaemonSet mindx-dl/noded-spare extra")
+	spare := kube.Ref{GroupKind: kube.DaemonSet, Namespace: "mindx-dl", Name: "noded-spare"}
+	w.must(w.client.Patch(w.ctx, spare, types.JSONPatchType, []byte(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"by-hand"}]`)))
+	w.npu("status", "-f", file).exits(exitFailed, "DaemonSet mindx-dl/noded-spare edited spec.template.spec.containers[0].image")
+}
+
+func statusNamesEachNodesFault(w *world, _ string) {
+	faults := `[{"fault_type":"CardUnhealthy","npu_name":"Ascend910-3","fault_code":"80E01801","fault_handling":"SeparateNPU"}]`
+	info := fmt.Sprintf(`{"DeviceInfo":{"DeviceList":{"huawei.com/Ascend910-Unhealthy":"Ascend910-3","huawei.com/Ascend910-NetworkUnhealthy":"Ascend910-5","huawei.com/Ascend910-Fault":%q},"UpdateTime":%d}}`,
+		faults, time.Now().Unix())
+	w.apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: mindx-dl-deviceinfo-train-1, namespace: kube-system, labels: {test: x}},
+ data: {DeviceInfoCfg: %q}}
+---
+{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: vendor-plugin, namespace: kube-system, labels: {test: x}},
+ spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
+   spec: {nodeSelector: {kubernetes.io/hostname: odd}, containers: [{name: a, image: "example.com/ascend-k8sdeviceplugin:v6.0.0"}]}}}}`, info))
+	w.offer(w.machines["train-1"], 7)
+	w.job("trainer", "train-1", eightCards, "")
+	w.sync(strings.Replace(fleet, "devices: 8", "devices: 8, driver: {version: 25.5.0}, startupTaints: [{key: a, effect: NoSchedule}]", 1))
+
+	w.locked(func() { w.machines["infer-1"].agent.Kill() })
+	w.patchStatus("infer-1", fmt.Sprintf(`"conditions":[{"type":"NPUReady","lastHeartbeatTime":%q}]`, time.Now().Add(-time.Hour).Format(time.RFC3339)))
+
+	r := w.eventually([]string{"status"}, exitFailed,
+		"Not ready: 2 of 4 NPU nodes ready, 19 of 22 cards healthy.",
+		"train-1 train 910B False DevicesUnhealthy 8 8 7 25.3.RC1 -> 25.5.0 Ascend910-3:80E01801",
+		"infer-1 infer 310P Unknown AgentStale", "spec.nodeName=infer-1", "with a notice: Ascend910-5 [CardWarning]",
+		"node odd: runs more than one device plugin", "kube-system/vendor-plugin-",
+		"nodes train-1, train-2: has driver 25.3.RC1, and the policy names 25.5.0 [UpgradePending] next: kubectl npu upgrade",
+		"nodes train-1, train-2: was initialised under other settings of pool train [PoolDrift]", "train 910B 1/2 16 16 15 25.5.0 2 2")
+	if text := r.stdout.String(); strings.LastIndex(text, "ERROR") > strings.Index(text, "WARNING") || strings.LastIndex(text, "WARNING") > strings.Index(text, "COMPONENT") {
+		w.t.Errorf("errors, then warnings, must come first:\n%s", text)
+	}
+	w.eventually([]string{"status", "train-1"}, exitFailed, "Fault: Ascend910-3 80E01801 SeparateNPU", "Cards: 8 expected, 8 present, 7 healthy",
+		"In use by: default/trainer on train-1 (requests 8 huawei.com/Ascend910)", "devicePlugin kube-system/ascend-device-plugin-train-")
+	w.eventually([]string{"status", "train-2"}, exitOK, "NPUs ready: True (Ready)")
+}
+
+func statusNamesEachComponentsCause(w *world, _ string) {
+	w.locked(func() {
+		w.fate = func(pod *corev1.Pod) (testcluster.PodFate, bool) {
+			fate, overruled := map[node.Component]testcluster.PodFate{
+				node.NodeD: testcluster.PodCrashing, node.VCController: testcluster.PodNotReady, node.Trainer: testcluster.PodHeld,
+			}[stack.ComponentOf(pod)]
+			return fate, overruled
+		}
+	})
+	pods, err := w.client.Pods(w.ctx, "mindx-dl", node.LabelComponent+"=trainer")
+	w.must(err)
+	_, err = w.Client.CoreV1().Pods("mindx-dl").Patch(w.ctx, pods[0].Name, types.MergePatchType, []byte(`{"status":{"phase":"Pending","conditions":[],
+		"containerStatuses":[{"name":"manager","image":"gone:v1","state":{"waiting":{"reason":"ImagePullBackOff"}}}]}}`), metav1.PatchOptions{}, "status")
+	w.must(err)
+	w.sync(fleet + "clusterd: {nodeSelector: {rack: none}}\nexporter: {priorityClassName: absent}\n")
+	w.eventually([]string{"status"}, exitFailed,
+		"trainer failed 0/1 ImagePull", "cannot pull gone:v1",
+		"nodeD failed 0/4 CrashLoop", "-c noded --previous",
+		"clusterd pending", "Unschedulable", "didn't match",
+		"exporter failed", "PodRefused", "no PriorityClass with name absent",
+		"vccontroller deploying 0/1")
+}
