@@ -38,8 +38,9 @@ push: ## Build the two images and push them to REGISTRY
 	$(RELEASE) -registry '$(REGISTRY)' push
 
 # Tests run programs that they build, which Go's test cache cannot see: hence -count=1.
+# Their own vet pass would analyse every dependency a second time, after "make vet".
 test: tools ## Run every test
-	$(call each-module,go test -count=1 -timeout=20m $(TESTFLAGS) ./...)
+	$(call each-module,go test -count=1 -vet=off -timeout=20m $(TESTFLAGS) ./...)
 
 test-argocd: build tools ## Test and lint against Argo CD's own code
 	$(FETCH) golangci-lint
