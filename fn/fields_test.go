@@ -10,6 +10,8 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
@@ -74,17 +76,41 @@ func eachField(t reflect.Type, path string, visit func(path string, f reflect.St
 	}
 }
 
+// alone is a policy with only the component that a field belongs to, which renders
+// much faster than the whole stack.
+func alone(path string) string {
+	section := strings.Split(strings.TrimPrefix(strings.TrimPrefix(path, "spec."), "pools.0."), ".")[0]
+	keepAll := !slices.Contains(components, node.Component(section)) && !slices.Contains([]string{"vnpu", "dra", "inferOperator", "rdmaDevicePlugin"}, section)
+	spec := "pools: [{name: a, chip: 910B}]"
+	for _, c := range components {
+		settings := map[node.Component]string{node.Driver: "version: 25.5.0"}[c]
+		if !keepAll && string(c) != section {
+			settings = "managed: false"
+		}
+		spec += fmt.Sprintf(", %s: {%s}", c, settings)
+	}
+	return header + "spec: {" + spec + "}"
+}
+
 func TestSettingAnyFieldChangesTheOutputOrDrawsAFinding(t *testing.T) {
-	const base = header + "spec: {driver: {version: 25.5.0}, pools: [{name: a, chip: 910B}]}"
-	before := renderText(base)
+	t.Parallel()
+	unchanged := map[string]fn.Result{}
 	count := 0
 	eachField(reflect.TypeFor[policy.Spec](), "spec", func(path string, f reflect.StructField) {
+		base := alone(path)
+		if _, done := unchanged[base]; !done {
+			unchanged[base] = renderText(base)
+		}
+		before := unchanged[base]
+		if before.Findings.HasErrors() {
+			t.Fatal(findingsText(before))
+		}
 		value := sample(path, f)
 		if value == "" {
 			t.Errorf("%s: add a sample for %s", path, f.Type)
 			return
 		}
-		// These two sections say "on" for a child whose switch is absent.
+		// Off is the default of these sections, and needs no finding.
 		if unsupported := strings.HasPrefix(path, "spec.vnpu.") || strings.HasPrefix(path, "spec.dra."); unsupported && f.Name == "Managed" {
 			value = "true"
 		}
@@ -100,7 +126,9 @@ func TestSettingAnyFieldChangesTheOutputOrDrawsAFinding(t *testing.T) {
 			return slices.Sorted(slices.Values(all))
 		}
 		// A sample that is itself wrong would prove nothing about the field.
-		if slices.ContainsFunc(after.Findings, func(f policy.Finding) bool { return f.Code == "WrongType" || f.Code == "UnknownField" || f.Code == "Syntax" }) {
+		if slices.ContainsFunc(after.Findings, func(f policy.Finding) bool {
+			return f.Code == "WrongType" || f.Code == "UnknownField" || f.Code == "Syntax"
+		}) {
 			t.Errorf("%s: the sample is not read:\n%s", path, findingsText(after))
 		}
 		if len(changed(before, after)) == 0 && slices.Equal(summary(before.Findings), summary(after.Findings)) {

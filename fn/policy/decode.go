@@ -43,10 +43,9 @@ func (d *Document) find(data []byte) (*yaml.Node, *Finding) {
 		return nil, &f
 	}
 	text, failure := plainText(data)
-	if failure != nil {
+	if d.Text = text; failure != nil {
 		return nil, failure
 	}
-	d.Text = text
 	roots, failure := parse(text)
 	if failure != nil {
 		return nil, failure

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"bytes"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
@@ -18,6 +20,20 @@ const (
 	maxPatches  = 200
 	maxFindings = 500
 )
+
+// tooManyValues counts what can start a value, before the parser spends a few
+// hundred bytes on each.
+func tooManyValues(text []byte) *Finding {
+	starts := 0
+	for _, start := range []string{"\n", ",", "[", "{", "- ", "? "} {
+		starts += bytes.Count(text, []byte(start))
+	}
+	if starts <= maxValues {
+		return nil
+	}
+	f := finding.New(finding.LimitExceeded, nil, "the input has more than %d lines, keys and values", maxValues)
+	return &f
+}
 
 // meter measures a document as it would be with its aliases expanded, and stops
 // at the first limit that it passes. An alias cycle passes the depth limit.

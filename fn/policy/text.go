@@ -31,7 +31,7 @@ func plainText(data []byte) ([]byte, *Finding) {
 	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\n\ufeff"), []byte("\n"))
 	if !utf8.Valid(data) {
 		line := firstLine(data, func(line string) bool { return !utf8.ValidString(line) })
-		return nil, syntax(line, "the file is neither UTF-8 nor UTF-16", "Save it as UTF-8.")
+		return bytes.ToValidUTF8(data, []byte("\ufffd")), syntax(line, "the file is neither UTF-8 nor UTF-16", "Save it as UTF-8.")
 	}
 	return data, nil
 }
@@ -50,6 +50,9 @@ func utf16Order(data []byte) (unicode.Endianness, bool) {
 
 // parse returns the root of each document that is not empty.
 func parse(text []byte) ([]*yaml.Node, *Finding) {
+	if f := tooManyValues(text); f != nil {
+		return nil, f
+	}
 	if json.Valid(text) {
 		text = jsonAsYAML(text)
 	}

@@ -27,7 +27,6 @@ var nodeD = component{
 			b.DropEnv("XDL_IP")
 			b.Unmount("dev", "profiling")
 		}),
-		from("7.0.RC1", func(b *build) { b.need(clusterSystem) }),
 		from("26.0.0", func(b *build) {
 			b.allow("", "nodes", "get list patch")
 			// Without this DNS policy, ClusterD's name would not resolve.
@@ -40,6 +39,8 @@ var nodeD = component{
 		}),
 	},
 	shape: func(b *build) {
+		// 6.0.0 does not use it, but a pool's release must change no shared object.
+		b.need(clusterSystem)
 		b.flagFor("heartbeatInterval", "reportInterval", strconv.Itoa(int(*b.spec.NodeD.HeartbeatInterval)))
 		b.flagFor("pollInterval", "monitorPeriod", strconv.Itoa(int(*b.spec.NodeD.PollInterval)))
 		if b.spec.NodeD.ContainerSnapshot.On() {

@@ -8,15 +8,17 @@ import (
 )
 
 // Customised reports whether a struct of the policy has a field, other than its
-// switch, that is set to something other than its default.
-func Customised(section reflect.Value) bool {
+// own switch, that is set to something other than its default.
+func Customised(section reflect.Value) bool { return customised(section, "Managed") }
+
+func customised(section reflect.Value, ownSwitch string) bool {
 	for i := range section.NumField() {
 		value, f := section.Field(i), section.Type().Field(i)
 		text, hasDefault := f.Tag.Lookup("default")
 		switch kind := value.Kind(); {
-		case f.Name == "Managed" || value.IsZero():
+		case f.Name == ownSwitch || value.IsZero():
 		case kind == reflect.Struct:
-			if Customised(value) {
+			if f.Anonymous && customised(value, ownSwitch) || !f.Anonymous && customised(value, "") {
 				return true
 			}
 		case kind == reflect.Slice || kind == reflect.Map:
