@@ -52,7 +52,7 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 	}
 	canary := a.Canary
 	if !slices.Contains(o.rest, canary) {
-		jobs, err := stack.Jobs(ctx, a.client, stack.UsesNPUs)
+		jobs, err := stack.Jobs(ctx, a.client, keepsBusy)
 		if err != nil {
 			return o, err
 		}
@@ -75,6 +75,14 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 	}
 	o.first, o.rest = []string{canary}, slices.DeleteFunc(o.rest, func(name string) bool { return name == canary })
 	return o, nil
+}
+
+// keepsBusy leaves out the daemons, the old stack's among them, which hold the devices on every node.
+func keepsBusy(pod *corev1.Pod) string {
+	if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == kube.DaemonSet.Kind || pod.Labels[stack.Adopting] != "" {
+		return ""
+	}
+	return stack.UsesNPUs(pod)
 }
 
 // atOnce is the smallest maxUnavailable among the device plugins' DaemonSets.

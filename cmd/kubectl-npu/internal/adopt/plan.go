@@ -20,7 +20,7 @@ import (
 // ErrNothingToAdopt means that the cluster runs no NPU stack of any kind.
 var ErrNothingToAdopt = errors.New("nothing to adopt: this cluster runs neither openFuyao's operator nor MindCluster")
 
-// NoOperator, as Options.Operator, says that the old policy has no operator any more.
+// NoOperator is the Options.Operator of a cluster whose old policy has no operator any more.
 const NoOperator = "none"
 
 // Options say what to adopt and how.

@@ -68,7 +68,7 @@ func TestNoPermissionGetsOneLine(t *testing.T) {
 
 func TestNothingInstalledGetsOneLine(t *testing.T) {
 	w := newWorld(t)
-	w.boot(cpuServer("a", nil))
+	w.boot(cpuServer())
 	for _, args := range everyCommand(t) {
 		want := "the NPU stack is not installed"
 		if args[0] == "adopt" {

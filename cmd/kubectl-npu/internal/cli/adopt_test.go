@@ -185,7 +185,7 @@ mindioacp: {managed: false}
 `
 	w := newWorld(t)
 	w.boot(discovered("a-busy", node.Chip910B, "d802", "module-910b-8"), discovered("b", node.Chip910B, "d802", "module-910b-8"),
-		discovered("c", node.Chip910B, "d802", "module-910b-8"), discovered("infer", node.Chip310P, "d500", ""), cpuServer("cpu", nil))
+		discovered("c", node.Chip910B, "d802", "module-910b-8"), discovered("infer", node.Chip310P, "d500", ""), cpuServer())
 	w.must(w.client.Delete(w.ctx, jobsCRD, metav1.DeletePropagationBackground))
 	w.awaitGone(jobsCRD)
 	old := w.create("testdata/operator.yaml", 3)
@@ -222,6 +222,16 @@ mindioacp: {managed: false}
 		t.Fatalf("want the selectors and namespace as the one blocker: %+v", blocked.Blockers)
 	}
 	file := policyFile(t, base+strings.ReplaceAll(strings.TrimPrefix(blocked.Blockers[0].Snippet, "spec:"), "\n  ", "\n"))
+
+	var ends []func()
+	for _, name := range []string{"b", "c", "infer"} {
+		ends = append(ends, w.job("short-"+name, name, eightCards, ""))
+	}
+	adopt(file).exits(exitFailed, "No NPU node is idle")
+	for _, end := range ends {
+		end()
+	}
+	adopt(file, "--operator", "default/typo").exits(exitUsage, "there is no Deployment default/typo")
 
 	// It is interrupted while old pods have no owner, and then goes as far as the canary.
 	r := adopt(file, "--apply")

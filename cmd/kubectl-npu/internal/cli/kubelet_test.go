@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/internal/hosttree"
 	"github.com/npu-render/npu-render/cmd/internal/testcluster"
 	"github.com/npu-render/npu-render/cmd/internal/testnode"
@@ -118,9 +119,7 @@ func server910B(name string, labels map[string]string) *machine {
 	return &machine{Node: testcluster.Node{Name: name, Labels: labels}, chip: node.Chip910B, cards: 8}
 }
 
-func cpuServer(name string, labels map[string]string) *machine {
-	return &machine{Node: testcluster.Node{Name: name, Labels: labels}}
-}
+func cpuServer() *machine { return &machine{Node: testcluster.Node{Name: "cpu"}} }
 
 func (w *world) patchStatus(name, fields string) {
 	_, err := w.Client.CoreV1().Nodes().PatchStatus(w.ctx, name, []byte(`{"status":{`+fields+`}}`))
@@ -238,7 +237,7 @@ func (w *world) runSetup(pod *corev1.Pod, m *machine) {
 	}
 }
 
-// runOnce runs a one-shot pod to its end; on a machine that is only a tree, there is nothing to run.
+// runOnce runs a one-shot pod to its end; a machine that is only a tree just loses its record.
 func (w *world) runOnce(pod *corev1.Pod, m *machine) {
 	if _, ran := w.setups[pod.UID]; ran {
 		return
@@ -247,6 +246,8 @@ func (w *world) runOnce(pod *corev1.Pod, m *machine) {
 	text, exit := "", 0
 	if m.host != nil {
 		text, exit = m.host.RunPod(pod.Spec, nil).Wait()
+	} else {
+		w.check(os.RemoveAll(m.tree.Path(hostrecord.Dir)))
 	}
 	w.logs[pod.Name] = text
 	ended := &corev1.ContainerStateTerminated{ExitCode: int32(exit)}

@@ -37,7 +37,7 @@ func TestAFleetFromStartToTrouble(t *testing.T) {
 	rackA := map[string]string{"rack": "a"}
 	odd := server910B("odd", nil)
 	odd.cards = 4
-	w.boot(server910B("train-1", rackA), server910B("train-2", rackA), odd, cpuServer("cpu", nil),
+	w.boot(server910B("train-1", rackA), server910B("train-2", rackA), odd, cpuServer(),
 		&machine{Node: testcluster.Node{Name: "infer-1"}, chip: node.Chip310P, cards: 2})
 	file := policyFile(t, fleet)
 	for _, step := range []struct {

@@ -10,8 +10,11 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
+	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/internal/testnode"
 	"github.com/npu-render/npu-render/cmd/internal/testtool"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
@@ -64,7 +67,7 @@ func TestInstallThenUninstallLeavesNodesAndEngineAsTheyWere(t *testing.T) {
 	engine.Taints = []corev1.Taint{{Key: "theirs", Effect: corev1.TaintEffectPreferNoSchedule}}
 	engine.host, engine.real = testnode.StartWithEngine(t, testnode.Engine{Files: map[string]string{engineConfig: original}}), []node.Component{node.OCIRuntime}
 	engine.prepare = func() { engine.host.InstallDriver("25.3.RC1") }
-	w.boot(engine, server910B("b", nil).withIdleResource(), cpuServer("cpu", nil))
+	w.boot(engine, server910B("b", nil).withIdleResource(), cpuServer())
 	before := w.nodesAtRest()
 	file := w.sync(noExtras + "driver: {version: 25.3.RC1}\nkubernetesVersion: '1.34'\nagent: {gate: continuous}\n")
 	engine.host.Await(node.OCIRuntime, node.StepReady)
@@ -135,10 +138,19 @@ func (w *world) inOrder(groups ...[]string) {
 
 func TestUninstallAfterAPruneNeedsThePolicyAndWaitsForANodeThatIsDown(t *testing.T) {
 	w := newWorld(t)
-	w.boot(server910B("a", nil).withIdleResource(), server910B("b", nil).withIdleResource())
+	down := server910B("b", nil).withIdleResource()
+	down.host = testnode.Start(t)
+	down.prepare = func() { down.host.InstallDriver("25.3.RC1") }
+	w.boot(server910B("a", nil).withIdleResource(), down)
 	before := w.nodesAtRest()
-	file := w.sync(pluginOnly + "namespace: pruned\n")
+	file := w.sync(strings.Replace(pluginOnly, "trainer: {managed: false}\n", "", 1) + "namespace: pruned\n")
 	w.npu("wait", "--nodes", "2").exits(exitOK)
+	var onRequest []kube.Ref
+	for _, kind := range []schema.GroupKind{kube.CRD, kube.Namespace} {
+		objects, err := w.client.List(w.ctx, kind, metav1.ListOptions{})
+		w.must(err)
+		onRequest = append(onRequest, kube.Refs(slices.DeleteFunc(objects, func(o *kube.Object) bool { return !stack.Generated(o) }))...)
+	}
 	objects, err := stack.Objects(w.ctx, w.client)
 	w.must(err)
 	for _, ref := range kube.Refs(objects) {
@@ -151,17 +163,26 @@ func TestUninstallAfterAPruneNeedsThePolicyAndWaitsForANodeThatIsDown(t *testing
 	w.patchStatus("b", `"conditions":[{"type":"Ready","status":"Unknown"}]`)
 	w.npu("uninstall", file, "--apply").exits(exitFailed, "a: clean", "not Ready, and keep their set-up", "except for the nodes that were left out")
 	w.patchStatus("b", `"conditions":[{"type":"Ready","status":"True"}]`)
-	w.npu("uninstall", "--delete-crds", "--delete-namespaces", "--remove-driver").exits(exitOK, "Delete the namespaces", "Namespace pruned", "The firmware stays")
-	w.npu("uninstall", "--apply").exits(exitOK, "b: clean")
+	w.npu("uninstall", "--apply", "--delete-crds", "--delete-namespaces", "--remove-driver").exits(exitOK, "b: clean", "The firmware stays")
+	if driver, err := driverinfo.Read(down.host.Root, "/usr/local/Ascend"); err != nil || driver.Version != "" {
+		t.Errorf("the driver is still installed: %+v, %v", driver, err)
+	}
+	for _, ref := range onRequest {
+		w.awaitGone(ref)
+	}
 	w.sameNodes(before)
 	w.nothingIsLeft()
 }
 
 func TestLeftoversAreFoundAndCleanedOnlyOnRequest(t *testing.T) {
 	w := newWorld(t)
-	w.boot(server910B("a", nil))
-	w.sync(pluginOnly + "pools: [{name: retired, nodeSelector: {rack: z}}]\n")
-	file := w.sync(pluginOnly)
+	const current = pluginOnly + "pools:\n- {name: vendor-os, nodeSelector: {os: vendor}, driver: {managed: false}, ociRuntime: {managed: false}}\n"
+	moved := server910B("moved", map[string]string{"os": "vendor"})
+	moved.prepare = func() { moved.tree.File(hostrecord.Path, `{"version":1,"steps":{"ociRuntime":{"state":"Ready"}}}`) }
+	w.boot(server910B("a", nil), moved)
+	w.sync(current + "- {name: retired, nodeSelector: {rack: z}}\n")
+	file := w.sync(current)
+	w.npu("wait", "--nodes", "2").exits(exitOK)
 	for _, name := range []string{"a", "scrapped"} {
 		w.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: mindx-dl-deviceinfo-" + name + ", namespace: kube-system, labels: {test: x}}}")
 	}
@@ -169,13 +190,13 @@ func TestLeftoversAreFoundAndCleanedOnlyOnRequest(t *testing.T) {
 		return w.get(kube.Ref{GroupKind: kube.ConfigMap, Namespace: "kube-system", Name: "mindx-dl-deviceinfo-" + name})
 	}
 	w.eventually([]string{"status"}, exitOK, "[Leftovers]", "ascend-device-plugin-retired of the removed pool retired", "kubectl npu uninstall --leftovers")
-	if w.npu("uninstall", "--leftovers").exits(exitOK, "mindx-dl-deviceinfo-scrapped"); report("scrapped") == nil {
+	if w.npu("uninstall", "--leftovers").exits(exitOK, "mindx-dl-deviceinfo-scrapped", "restarts the engine. moved"); report("scrapped") == nil {
 		t.Fatal("the plan alone removed something")
 	}
 	if w.npu("uninstall", "--leftovers", "--apply").exits(exitOK); report("scrapped") != nil || report("a") == nil {
 		t.Error("want only the scrapped node's report gone")
 	}
-	w.npu("status", "--strict", "-f", file).exits(exitOK)
+	w.eventually([]string{"status", "--strict", "-f", file}, exitOK)
 	w.npu("uninstall", "--leftovers").exits(exitOK, "No removed pool or node has left anything")
 }
 

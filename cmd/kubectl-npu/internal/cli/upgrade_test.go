@@ -171,6 +171,11 @@ func TestAnUpgradeThatLosesACardFailsAndCanBeAborted(t *testing.T) {
 	if diff := cmp.Diff(before, w.standings("a")); diff != "" {
 		t.Error(diff)
 	}
+
+	// An agent that has not read the next version yet must not pass for "nothing to upgrade".
+	w.locked(func() { m.agent.Kill() })
+	w.sync(strings.Replace(driverOnly, newDriver, "25.5.1", 1))
+	w.npu("upgrade", "--apply").exits(exitFailed, "a: its agent has not yet read the synced configuration")
 }
 
 // watchHeldNodes follows every change of the nodes, and returns the most that were held at once.

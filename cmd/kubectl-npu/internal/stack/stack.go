@@ -172,3 +172,10 @@ func (s *Stack) CheckPool(name string) error {
 type NameError struct{ Message string }
 
 func (e *NameError) Error() string { return e.Message }
+
+// AgentBehind says whether a node's report still names another driver than its
+// pool does. A kubelet takes a minute or two to show a pod a changed ConfigMap.
+func (s *Stack) AgentBehind(n Node) bool {
+	pool := s.Pool(n.Pool())
+	return pool != nil && n.Reported && n.Report.DriverDesired != pool.DriverVersion
+}

@@ -65,6 +65,9 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 	if row.Ready != isTrue {
 		found.addNode(Error, row.Reason, n.Name, row.Message, cmp.Or(nextSteps[node.Reason(row.Reason)], explainNode))
 	}
+	if row.Ready == isTrue && o.AgentBehind(n) {
+		found.addNode(Error, "AgentBehind", n.Name, "the agent has not yet read the synced configuration", "wait two minutes; if it lasts, "+findAgentPod)
+	}
 	if plugins := o.plugins[n.Name]; len(plugins) > 1 {
 		found.addNode(Error, "TwoDevicePlugins", n.Name, "runs more than one device plugin: "+strings.Join(plugins, ", "),
 			"remove the DaemonSet that was not rendered; kubectl npu adopt replaces a MindCluster one node by node")

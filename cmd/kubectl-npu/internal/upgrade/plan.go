@@ -88,7 +88,7 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 	for name := range jobs {
 		jobs[name] = u.lasting(jobs[name])
 	}
-	targets, skipped, err := sortOut(chosen, jobs, time.Now())
+	targets, skipped, err := sortOut(live, chosen, jobs, time.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -175,17 +175,19 @@ func choose(live *stack.Stack, options Options) ([]stack.Node, error) {
 }
 
 // sortOut returns the nodes to upgrade, held ones first and busy ones last, and why others must wait.
-func sortOut(chosen []stack.Node, jobs map[string][]stack.Job, now time.Time) (targets []target, skipped []string, err error) {
+func sortOut(live *stack.Stack, chosen []stack.Node, jobs map[string][]stack.Job, now time.Time) (targets []target, skipped []string, err error) {
 	for _, n := range chosen {
 		held, err := holdOn(n.Node)
 		switch {
 		case err != nil:
 			return nil, nil, err
-		case held == nil && !n.UpgradePending():
+		case held == nil && !n.UpgradePending() && !live.AgentBehind(n):
 		case held == nil && !n.Up():
 			skipped = append(skipped, n.Name+": the node is not Ready")
 		case held == nil && !n.AgentAlive(now):
 			skipped = append(skipped, n.Name+": its agent has stopped reporting")
+		case held == nil && live.AgentBehind(n):
+			skipped = append(skipped, n.Name+": its agent has not yet read the synced configuration")
 		default:
 			targets = append(targets, target{Node: n, held: held, canary: held != nil && held.Canary, jobs: jobs[n.Name]})
 		}

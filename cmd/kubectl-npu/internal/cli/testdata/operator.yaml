@@ -124,7 +124,13 @@ spec:
       serviceAccountName: old-plugin
       nodeSelector: {openfuyao.com/npu.present: ""}
       initContainers: [{name: old-logs, image: busybox}]
-      containers: [{name: device-plugin-01, image: example.com/ascend-k8sdeviceplugin:v7.3.0, env: [{name: OLD, value: "1"}]}]
+      containers:
+      - name: device-plugin-01
+        image: example.com/ascend-k8sdeviceplugin:v7.3.0
+        env: [{name: OLD, value: "1"}]
+        securityContext: {privileged: true}
+        volumeMounts: [{name: old-driver, mountPath: /usr/local/Ascend/driver}]
+      volumes: [{name: old-driver, hostPath: {path: /usr/local/Ascend/driver}}]
 ---
 apiVersion: apps/v1
 kind: DaemonSet
