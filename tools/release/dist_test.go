@@ -28,7 +28,7 @@ func TestAnArchiveFromACloneIsReproducibleAndDoesTheMainJob(t *testing.T) {
 	sh(t, first, `tar -xzf dist/npu-render_`+testVersion+`_*.tar.gz --strip-components=1 -C "$TARGET"`, "TARGET="+unpacked)
 	check(t, os.RemoveAll(first))
 	rendersTheStack(t, sh(t, unpacked, "./npu-render render "+policy))
-	for _, command := range []string{"npu-render version", "kubectl-npu version", "npu-agent --version", "npu-setup version"} {
+	for _, command := range []string{"npu-render version", "kubectl-npu version", "npu-agent --version", "npu-setup --version"} {
 		reportsTheVersion(t, command, sh(t, unpacked, "./"+command))
 	}
 }
