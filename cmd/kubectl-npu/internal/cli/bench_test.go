@@ -26,7 +26,7 @@ import (
 const (
 	fleetSize = 5000
 	// auditReads logs every read, so that the requests of status can be checked.
-	auditReads = `{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived], rules: [{level: Metadata, verbs: [get, list]}]}`
+	auditReads = "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [RequestReceived]\nrules: [{level: Metadata, verbs: [get, list]}]\n"
 )
 
 // BenchmarkStatusOn5000Nodes times the built program against "kubectl get nodes
