@@ -68,7 +68,36 @@ func clone(n *yaml.Node, budget *int, depth int) *yaml.Node {
 	for _, child := range n.Content {
 		copied.Content = append(copied.Content, clone(child, budget, depth+1))
 	}
+	if copied.Kind == yaml.MappingNode && *budget >= 0 {
+		inlineMerges(&copied)
+	}
 	return &copied
+}
+
+// inlineMerges replaces a mapping's merge keys with the entries that they bring.
+func inlineMerges(mapping *yaml.Node) {
+	var own, sources []*yaml.Node
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		switch {
+		case pair[0].Tag != "!!merge":
+			own = append(own, pair...)
+		case pair[1].Kind == yaml.SequenceNode:
+			sources = append(sources, pair[1].Content...)
+		default:
+			sources = append(sources, pair[1])
+		}
+	}
+	if slices.ContainsFunc(sources, func(n *yaml.Node) bool { return n.Kind != yaml.MappingNode }) {
+		return // Decoding refuses it.
+	}
+	mapping.Content = own
+	for _, source := range sources {
+		for pair := range slices.Chunk(source.Content, 2) {
+			if object.Child(mapping, pair[0].Value) == nil {
+				mapping.Content = append(mapping.Content, pair...)
+			}
+		}
+	}
 }
 
 func (c *Config) check() error {
