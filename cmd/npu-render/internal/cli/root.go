@@ -85,6 +85,7 @@ Manifests go to standard output and findings to standard error. The exit code is
 		newValidate(),
 		newDiff(),
 		newImages(),
+		newNodeTemplate(),
 		newInit(),
 		newExplain(),
 		newSchema(),

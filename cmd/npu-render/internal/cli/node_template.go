@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/nodetemplate"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+func newNodeTemplate() *cobra.Command {
+	var r renderer
+	cmd := &cobra.Command{
+		Use:   "node-template POLICY",
+		Short: "Print what a new node of a pool must register with",
+		Long: `Print a pool's labels, taints, startup taints, requirements and NPU resources.
+
+  kubelet             a configuration drop-in, with the --node-labels value in a comment
+  karpenter           a NodePool for the node class that --node-class names
+  cluster-autoscaler  a node group's node-template tags
+  json                the facts themselves, for other provisioners`,
+		Example: `  npu-render node-template policy.yaml --pool train > 50-npu.conf
+  npu-render node-template policy.yaml --pool train --format karpenter --node-class karpenter.k8s.aws/EC2NodeClass/npu`,
+		Args: onePolicy,
+	}
+	r.addStrict(cmd)
+	pool := cmd.Flags().String("pool", node.DefaultPool, "the pool")
+	className := cmd.Flags().String("node-class", "", "Karpenter's node class, as GROUP/KIND/NAME")
+	format := addChoice(cmd, "format", "what to print", "kubelet", "karpenter", "cluster-autoscaler", "json")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		class, err := nodetemplate.ParseNodeClass(*className)
+		switch {
+		case *format == "karpenter" && err != nil:
+			return usagef("--node-class: %w", err)
+		case *format != "karpenter" && *className != "":
+			return usagef("--node-class is for --format karpenter")
+		}
+		result, err := r.render(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		template, err := nodetemplate.Of(result, *pool)
+		if err != nil {
+			return err
+		}
+		var text []byte
+		switch *format {
+		case "json":
+			return report.WriteJSON(cmd.OutOrStdout(), template)
+		case "karpenter":
+			text, err = template.Karpenter(class)
+		case "cluster-autoscaler":
+			text, err = template.ClusterAutoscaler()
+		default:
+			text, err = template.Kubelet()
+		}
+		if err == nil {
+			_, err = cmd.OutOrStdout().Write(text)
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	kubelet "k8s.io/kubelet/config/v1beta1"
+	"sigs.k8s.io/yaml"
+)
+
+const trainingPool = quietPolicy + `  pools:
+  - name: train
+    chip: 910B
+    devices: 8
+    acceleratorType: module-910b-8
+    nodeSelector: {example.com/rack: "01", node-role.kubernetes.io/npu: "", node.kubernetes.io/instance-type: big, kubernetes.io/arch: arm64}
+    requirements: [{key: example.com/generation, operator: Gt, values: ["2"]}]
+    taints: [{key: example.com/train, value: "true", effect: NoSchedule}]
+    startupTaints: [{key: example.com/cni, effect: NoExecute}]
+    host: {kubeletRoot: /data/kubelet, runtimeEndpoint: /run/k0s/containerd.sock}
+`
+
+func TestTheKubeletDropInDecodesStrictlyAndHasOnlyLabelsThatAKubeletMaySet(t *testing.T) {
+	out := outcomeOf(trainingPool, "node-template", "-", "--pool=train").expect(t, 0,
+		"--node-labels=accelerator=huawei-Ascend910,accelerator-type=module-910b-8,example.com/rack=01,node.kubernetes.io/instance-type=big,npu.openfuyao.com/pool=train,openfuyao.com/npu.present=\n",
+		"--root-dir=/data/kubelet\n", "kubectl: node-role.kubernetes.io/npu=\n", "example.com/generation Gt 2; kubernetes.io/arch=arm64\n", "huawei.com/Ascend910=8")
+	var config kubelet.KubeletConfiguration
+	if err := yaml.UnmarshalStrict([]byte(out.stdout), &config); err != nil {
+		t.Fatal(err)
+	}
+	want := []corev1.Taint{
+		{Key: "example.com/train", Value: "true", Effect: "NoSchedule"},
+		{Key: "example.com/cni", Effect: "NoExecute"},
+		{Key: "npu.openfuyao.com/not-ready", Effect: "NoSchedule"},
+	}
+	if config.GroupVersionKind() != kubelet.SchemeGroupVersion.WithKind("KubeletConfiguration") || !slices.Equal(config.RegisterWithTaints, want) ||
+		config.ContainerRuntimeEndpoint != "unix:///run/k0s/containerd.sock" {
+		t.Errorf("the drop-in is\n%s", out.stdout)
+	}
+}
+
+func TestAutoscalerTagsLeaveStartupTaintsToItsFlags(t *testing.T) {
+	out := outcomeOf(trainingPool, "node-template", "-", "--pool=train", "--format=cluster-autoscaler").
+		expect(t, 0, "--startup-taint=example.com/cni; --startup-taint=npu.openfuyao.com/not-ready\n")
+	var tags map[string]string
+	if err := yaml.UnmarshalStrict([]byte(out.stdout), &tags); err != nil {
+		t.Fatal(err)
+	}
+	const prefix = "k8s.io/cluster-autoscaler/node-template/"
+	maps.DeleteFunc(tags, func(key, _ string) bool {
+		return regexp.MustCompile("/label/(accelerator|node|kube|open)").MatchString(key)
+	})
+	if want := map[string]string{
+		prefix + "label/example.com/rack": "01", prefix + "label/npu.openfuyao.com/pool": "train",
+		prefix + "taint/example.com/train": "true:NoSchedule", prefix + "resources/huawei.com/Ascend910": "8",
+	}; !maps.Equal(tags, want) {
+		t.Errorf("the tags are %v", tags)
+	}
+}
+
+func TestNoTemplateHasAGateTaintThatNothingWouldRemove(t *testing.T) {
+	const start = "apiVersion: npu.openfuyao.com/v1\nkind: NPUClusterPolicy\nspec: {driver: {managed: false}, agent: "
+	for agent, want := range map[string]bool{"{}": true, "{gate: none}": false, "{managed: false}": false} {
+		out := outcomeOf(start+agent+"}", "node-template", "-").expect(t, 0)
+		if has := regexp.MustCompile("key: npu.openfuyao.com/not-ready").MatchString(out.stdout); has != want {
+			t.Errorf("with agent %s:\n%s", agent, out.stdout)
+		}
+	}
+}
+
+func TestAPoolsHashChangesOnlyWhenItsNodesWould(t *testing.T) {
+	hashOf := func(pool string) string {
+		out := outcomeOf(quietPolicy+"  pools: [{name: a, "+pool+"}]\n", "node-template", "-", "--pool=a").expect(t, 0)
+		return regexp.MustCompile(`hash (\w+)`).FindStringSubmatch(out.stdout)[1]
+	}
+	const pool = "nodeSelector: {r: a}, requirements: [{key: z, operator: In, values: [p, q]}]"
+	original := hashOf(pool)
+	for changed, same := range map[string]bool{
+		"requirements: [{key: z, operator: In, values: [q, p]}, {key: r, operator: In, values: [a]}]": true,
+		pool + ", driver: {version: 25.5.1}, devicePlugin: {flags: {hotReset: 0}}":                    true,
+		pool + ", devices: 8":                                   false,
+		pool + ", chip: A3":                                     false,
+		pool + ", taints: [{key: t, effect: NoSchedule}]":       false,
+		pool + ", host: {kubeletRoot: /data}":                   false,
+		pool + ", startupTaints: [{key: t, effect: NoExecute}]": false,
+	} {
+		if (hashOf(changed) == original) != same {
+			t.Errorf("{%s}: the hash should be the same: %t", changed, same)
+		}
+	}
+}
+
+func TestNodeTemplateSaysWhatItLacks(t *testing.T) {
+	outcomeOf(trainingPool, "node-template", "-", "--pool=trian").expect(t, 1, `no pool "trian"; it has default, train`)
+	outcomeOf(trainingPool, "node-template", "-", "--format=karpenter").expect(t, 2, "GROUP/KIND/NAME")
+	outcomeOf(trainingPool, "node-template", "-", "--node-class=a.b/C/d").expect(t, 2, "is for --format karpenter")
+	outcomeOf(quietPolicy+"  pools: [{name: a, nodeSelector: {kubernetes.io/hostname: n1}}]\n", "node-template", "-", "--pool=a", "--format=karpenter", "--node-class=a.b/C/d").
+		expect(t, 1, "may not require")
+}

@@ -1,0 +1,85 @@
+// Package nodetemplate says what a new node of a pool must register with, in the
+// forms that a kubelet, Karpenter and cluster-autoscaler read.
+package nodetemplate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Template is what a pool asks of its nodes.
+type Template struct {
+	Pool string `json:"pool"`
+	// Hash is what the agent records on a node when it is first ready.
+	Hash string `json:"hash"`
+	// Labels are those that the agent would write. A node that registers with them
+	// gets its pods sooner, and an autoscaler can see that pods would fit it.
+	Labels map[string]string `json:"labels"`
+	// Requirements are what the node's labels must meet to be in the pool.
+	Requirements  []corev1.NodeSelectorRequirement `json:"requirements,omitempty"`
+	Taints        []corev1.Taint                   `json:"taints,omitempty"`
+	StartupTaints []corev1.Taint                   `json:"startupTaints,omitempty"`
+	// Resources is empty unless the pool has both chip and devices.
+	Resources map[string]int `json:"resources,omitempty"`
+
+	KubeletRoot     string `json:"kubeletRoot"`
+	RuntimeEndpoint string `json:"runtimeEndpoint,omitempty"`
+}
+
+// Of returns the template of one pool of a rendered policy.
+func Of(result fn.Result, name string) (Template, error) {
+	config := result.Agent
+	i := slices.IndexFunc(config.Pools, func(p node.Pool) bool { return p.Name == name })
+	if i < 0 {
+		var names []string
+		for _, p := range config.Pools {
+			names = append(names, p.Name)
+		}
+		return Template{}, fmt.Errorf("the policy has no pool %q; it has %s", name, strings.Join(names, ", "))
+	}
+	pool := config.Pools[i]
+	t := Template{
+		Pool: pool.Name, Hash: pool.Hash, Labels: map[string]string{node.LabelPool: pool.Name, node.LabelPresent: ""},
+		Requirements: pool.Requirements, Taints: pool.Taints, StartupTaints: slices.Clone(pool.StartupTaints),
+		KubeletRoot: pool.KubeletRoot, RuntimeEndpoint: pool.RuntimeEndpoint,
+	}
+	if accelerator := pool.Chip.Accelerator(); accelerator != "" {
+		t.Labels["accelerator"] = accelerator
+	}
+	if pool.AcceleratorType != "" {
+		t.Labels["accelerator-type"] = pool.AcceleratorType
+	}
+	if pool.Chip != "" && pool.Devices > 0 {
+		t.Resources = map[string]int{pool.Chip.Resource(): pool.Devices * max(pool.ShareCount, 1)}
+	}
+	// A gate taint that nothing removes would keep every job off the node for good.
+	gate := corev1.Taint{Key: config.GateTaint, Effect: corev1.TaintEffectNoSchedule}
+	hasAgent := slices.ContainsFunc(result.Objects, func(o fn.Object) bool { return o.Component == node.Agent })
+	if hasAgent && config.Gate != node.GateNone && !slices.ContainsFunc(t.StartupTaints, func(taint corev1.Taint) bool { return taint.MatchTaint(&gate) }) {
+		t.StartupTaints = append(t.StartupTaints, gate)
+	}
+	return t, nil
+}
+
+// fixed returns the labels together with those that a requirement leaves one value
+// for, and the requirements that are left.
+func (t Template) fixed() (labels map[string]string, open []string) {
+	labels = map[string]string{}
+	for key, value := range t.Labels {
+		labels[key] = value
+	}
+	for _, r := range t.Requirements {
+		if r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 {
+			labels[r.Key] = r.Values[0]
+		} else {
+			open = append(open, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Key, r.Operator, strings.Join(r.Values, ","))))
+		}
+	}
+	return labels, open
+}
