@@ -21,7 +21,7 @@ RELEASE = go -C tools/release run . -source ../.. -out '$(abspath $(DIST))' -ver
 # compile, so it has a target of its own.
 MODULES := . cmd/npu-render/hosttest/flux tools/release
 ARGOCD := cmd/npu-render/hosttest/argocd
-each-module = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
+each-module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
 .PHONY: build dist image push test test-argocd bench vet lint generate check-generated tidy tools help
 
