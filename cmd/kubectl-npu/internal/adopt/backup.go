@@ -40,6 +40,13 @@ func (a *adopter) newBackup(now time.Time) *backup {
 		dir:   filepath.Join(a.BackupDir, "npu-adopt-"+now.UTC().Format("20060102-150405.000")),
 		files: map[string][]*kube.Object{}, late: a.stack.Installed(),
 	}
+	remade := map[kube.Ref]bool{}
+	for _, want := range a.Rendered.Objects {
+		if ref := kube.RefOf(want); a.live[ref] != nil && immutable(want, a.live[ref]) {
+			remade[ref] = true
+			b.files[fileCreated] = append(b.files[fileCreated], stub(want.GetAPIVersion(), ref))
+		}
+	}
 	for _, object := range a.touched() {
 		file := fileReplaced
 		switch {
@@ -47,12 +54,12 @@ func (a *adopter) newBackup(now time.Time) *backup {
 			file = filePolicy
 		case object == a.operator, object == a.discovery:
 			object = running(object)
-		case a.isRemoved(kube.RefOf(object)):
+		case a.isRemoved(kube.RefOf(object)), remade[kube.RefOf(object)]:
 			file = fileDeleted
 		}
 		b.files[file] = append(b.files[file], restorable(object))
 	}
-	// Workloads only: the rest does no harm, and deleting a namespace or CRD would.
+	// Of what is new, only workloads: the rest does no harm, and deleting a namespace or CRD would.
 	for _, w := range a.wanted {
 		if a.verb(w.Ref()) == "create" {
 			b.files[fileCreated] = append(b.files[fileCreated], stub("apps/v1", w.Ref()))

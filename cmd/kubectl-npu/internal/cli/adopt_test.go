@@ -289,6 +289,7 @@ mindioacp: {managed: false}
 		t.Error("the old rights are still granted")
 	}
 	adopt(file, "--apply").exits(exitOK, "Everything has been adopted")
+	w.goBack(backups, old[1:])
 }
 
 func TestAdoptingFromMindClusterNeverRunsTwoPluginsAndCanBeUndone(t *testing.T) {
@@ -353,7 +354,13 @@ devicePlugin: {updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavaila
 		t.Error("want the old device plugins gone, and NodeD kept")
 	}
 
-	// The way back, as the command prints it.
+	w.goBack(backups, old)
+}
+
+// goBack runs the commands that adopt prints, on the first backup, and checks that the old objects are as they were.
+func (w *world) goBack(backups string, old []*kube.Object) {
+	t := w.t
+	t.Helper()
 	first, err := filepath.Glob(backups + "/npu-adopt-*")
 	w.must(err)
 	for _, step := range []string{"delete --ignore-not-found --cascade=foreground -f created.yaml", "replace -f replaced.yaml", "create -f deleted.yaml"} {
@@ -364,8 +371,11 @@ devicePlugin: {updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavaila
 		}
 	}
 	for _, was := range old {
-		if diff := cmp.Diff(was.Object["spec"], w.get(kube.RefOf(was)).Object["spec"]); diff != "" {
-			t.Errorf("%s was not restored:\n%s", kube.RefOf(was), diff)
+		now := w.get(kube.RefOf(was))
+		for _, field := range []string{"spec", "data", "rules", "roleRef", "subjects"} {
+			if diff := cmp.Diff(was.Object[field], now.Object[field]); diff != "" {
+				t.Errorf("%s was not restored:\n%s", kube.RefOf(was), diff)
+			}
 		}
 	}
 }
