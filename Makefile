@@ -8,6 +8,7 @@ TOOLS ?= .tools
 TOOLS_FROM ?= auto
 export PATH := $(PATH):$(abspath $(TOOLS))/bin
 FETCH = go run ./tools/fetch -dir '$(TOOLS)' -from $(TOOLS_FROM)
+CLUSTER := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
 
 # The two programs that run on nodes are for Linux only.
 LINUX = $(filter linux,$(shell go env GOOS))
@@ -23,10 +24,15 @@ MODULES := . cmd/npu-render/hosttest/flux tools/release
 ARGOCD := cmd/npu-render/hosttest/argocd
 each-module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build dist image push test test-argocd bench vet lint generate check-generated tidy tools help
+.PHONY: build demo dist image push test test-argocd bench vet lint generate check-generated tidy tools help
 
 build: ## Build the programs into bin/
 	go build -ldflags='-X $(shell go list -m)/fn/version.version=$(VERSION)' -o bin/ $(PROGRAMS)
+
+demo: build ## Run a local cluster with simulated NPU nodes, until Ctrl-C
+	$(FETCH) $(CLUSTER)
+	go build -o bin/demo ./cmd/internal/demo
+	@exec bin/demo bin
 
 dist: ## Build an archive for each of PLATFORMS into dist/
 	$(RELEASE) dist
@@ -76,7 +82,7 @@ $(TOOLS)/bin/containerd2:
 	  -o '$(abspath $@)' github.com/containerd/containerd/v2/cmd/containerd
 
 tools: $(CONTAINERD2) ## Fetch the programs that the tests need
-	$(FETCH) etcd kube-apiserver kube-controller-manager kube-scheduler kubectl kustomize
+	$(FETCH) $(CLUSTER) kustomize
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' Makefile

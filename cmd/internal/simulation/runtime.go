@@ -1,0 +1,39 @@
+package simulation
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Runtime runs the containers of one machine.
+type Runtime interface {
+	// Prepare fails while a pod cannot start, say for want of an image. It is tried again.
+	Prepare(context.Context, *corev1.Pod) error
+	// Runs reports whether a container is really run. Any other is only reported as
+	// running, or as having succeeded if it is meant to end.
+	Runs(corev1.Container) bool
+	// Run runs a container until it ends or ctx does, and returns its exit code.
+	Run(context.Context, *Container) (exit int, err error)
+	// Ready runs the readiness probe of a container that has one.
+	Ready(context.Context, *Container) bool
+}
+
+// Container is a pod's container, with its references resolved. Paths are the machine's.
+type Container struct {
+	// ID differs for each start.
+	ID   string
+	Pod  *corev1.Pod
+	Spec corev1.Container
+	// Argv is the command and its arguments. Env has the form NAME=VALUE.
+	Argv, Env []string
+	Mounts    []Mount
+	// Log is the file that its output is added to.
+	Log string
+}
+
+// Mount puts a file or directory of the machine in a container.
+type Mount struct {
+	Source, Target string
+	ReadOnly       bool
+}
