@@ -28,12 +28,20 @@ func (c *checker) storageSource(source *corev1.VolumeSource, path *field.Path) {
 	if v := source.Ephemeral; v != nil {
 		c.claimTemplate(v.VolumeClaimTemplate, path.Child("ephemeral", "volumeClaimTemplate"))
 	}
+	// Shared file systems, on which older clusters keep rank tables and logs.
+	if v := source.CephFS; v != nil {
+		c.requireIf(len(v.Monitors) == 0, path.Child("cephfs", "monitors"), "")
+	}
+	if v := source.Glusterfs; v != nil {
+		c.required(path.Child("glusterfs", "endpoints"), v.EndpointsName)
+		c.required(path.Child("glusterfs", "path"), v.Path)
+	}
 	// The other in-tree drivers are deprecated or gone, or attach a disk to one
 	// node, which does not suit a DaemonSet. A claim reaches all of them.
 	for _, name := range setFields(reflect.ValueOf(*source)) {
 		switch name {
 		case "hostPath", "emptyDir", "configMap", "secret", "downwardAPI", "projected",
-			"persistentVolumeClaim", "nfs", "csi", "ephemeral", "image":
+			"persistentVolumeClaim", "nfs", "cephfs", "glusterfs", "csi", "ephemeral", "image":
 		default:
 			c.add(field.Forbidden(path.Child(name), "npu-render does not take this in-tree volume driver; mount the storage through a persistentVolumeClaim or csi volume"))
 		}

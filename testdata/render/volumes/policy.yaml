@@ -11,7 +11,7 @@ spec:
   trainer:
     volumeSpec:
       volumes:
-      - {name: ranktable, persistentVolumeClaim: {claimName: ranktable}}
+      - {name: ranktable, cephfs: {monitors: ["ceph.example.com:6789"]}}
       - {name: scratch, emptyDir: {}}
       volumeMounts:
       - {name: scratch, mountPath: /var/log/mindx-dl/ascend-operator, subPath: logs}
