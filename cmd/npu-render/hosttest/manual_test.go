@@ -57,11 +57,13 @@ func TestEveryCommandInTheReadmeRuns(t *testing.T) {
 	u.Run("set -x\n" + script)
 }
 
-func TestEveryCommandOnAHostsPageRuns(t *testing.T) {
+func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
 	for page, newUser := range map[string]func(*testing.T) *User{
 		"kustomize.md": func(t *testing.T) *User { return NewUser(t, "kustomize", "kubectl") },
 		"kpt.md":       kptUser,
 		"argo-cd.md":   func(t *testing.T) *User { return NewUser(t) },
+		"pools.md":     func(t *testing.T) *User { return NewUser(t) },
+		"air-gap.md":   func(t *testing.T) *User { return NewUser(t) },
 		"flux.md":      func(t *testing.T) *User { return NewUser(t) },
 	} {
 		t.Run(page, func(t *testing.T) {

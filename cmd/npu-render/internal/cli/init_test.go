@@ -48,3 +48,9 @@ func TestInitPrintsNoPolicyForBadFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestAFirstPolicyForANewKubernetesSaysWhatItAccepts(t *testing.T) {
+	first := outcomeOf("", "init", "--agent-image=registry.example.com/npu-agent:v1", "--kubernetes-version=1.34").
+		expect(t, exitOK, "warning KubernetesCompatibility", "  # Volcano 1.9's table of Kubernetes versions ends at 1.29.\n")
+	outcomeOf(first.stdout, "render", "--strict", "-").expect(t, exitOK, "kind: ValidatingAdmissionPolicy")
+}

@@ -1,6 +1,10 @@
 package starter
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/npu-render/npu-render/fn/policy"
+)
 
 // The policy is put together with fmt, because executing a text/template keeps
 // the linker from dropping unused methods, which slows every command's start.
@@ -88,4 +92,19 @@ func driverSection(version string, host distribution) string {
   driver:
     version: %q
 `, version)
+}
+
+// Accepting returns lines for the end of a policy that silence a warning and say
+// what it was; nothing if the warning is not among the findings.
+func Accepting(findings policy.Findings, code policy.Code) string {
+	reasons := ""
+	for _, f := range findings {
+		if f.Code == code {
+			reasons += "  # " + f.Message + ".\n"
+		}
+	}
+	if reasons == "" {
+		return ""
+	}
+	return fmt.Sprintf("\n%s  # Try a job before you rely on this pair.\n  ignoreWarnings: [%s]\n", reasons, code)
 }
