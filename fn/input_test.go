@@ -66,6 +66,8 @@ func TestBadInputGetsAnErrorThatNamesItsCause(t *testing.T) {
 		header + "spec: []":            "expected a mapping, found a list",
 		header + "spec:\n  release: {{ .Release }}\n  x: {{ y }} z":                                     "template",
 		header + "spec:\n\u00a0\u00a0driver: {}":                                                        "no-break",
+		"```yaml\n" + header + "spec: {}\n```\n":                                                        "policy.yaml:1: error Syntax: the line is a Markdown code fence",
+		"apiVersion:\u00a0npu.openfuyao.com/v1\nkind: NPUClusterPolicy":                                 "policy.yaml:1: error Syntax: the line holds no-break",
 		header + "spec:\n  “driver”: {}":                                                                "typographic quotes",
 		header + "spec:\n  namespace: “a: b”":                                                           "typographic quotes",
 		header + "spec:\n<<<<<<< HEAD\n  a: b\n=======\n":                                               "merge conflict",

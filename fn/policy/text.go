@@ -101,8 +101,10 @@ var culprits = []struct {
 }{
 	{func(line string) bool { return strings.Contains(indentation(line), "\t") },
 		"the line is indented with a tab, which YAML forbids", "Indent with spaces."},
-	{func(line string) bool { return strings.ContainsAny(indentation(line), wideSpaces) },
-		"the line is indented with no-break or wide spaces, as text copied from a web page is", "Indent with ordinary spaces."},
+	{func(line string) bool { return strings.ContainsAny(line, wideSpaces) },
+		"the line holds no-break or wide spaces, as text copied from a web page does", "Use ordinary spaces."},
+	{func(line string) bool { return strings.HasPrefix(line, "```") },
+		"the line is a Markdown code fence", "Remove the fences around the policy."},
 	{func(line string) bool { return strings.Contains(line, "{{") },
 		"the line holds a template ({{ }}) that was not filled in", "Run the template first, or write the value itself."},
 	{func(line string) bool { return strings.ContainsAny(line, curlyQuotes) },
@@ -117,11 +119,11 @@ const (
 )
 
 func indentation(line string) string {
-	return line[:len(line)-len(strings.TrimLeft(line, " \t"+wideSpaces))]
+	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
-// diagnose turns the parser's error into a finding. The parser names the line
-// on which the broken construct began, so a culprit is looked for from there on.
+// diagnose turns the parser's error into a finding. The parser's line can be off by
+// a little, so a culprit is looked for around it.
 func diagnose(text []byte, err error) *Finding {
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 0
 	if rest, ok := strings.CutPrefix(message, "line "); ok {
@@ -137,7 +139,7 @@ func diagnose(text []byte, err error) *Finding {
 	number := 0
 	for text := range strings.Lines(string(text)) {
 		number++
-		if number < line-1 || strings.HasPrefix(strings.TrimSpace(text), "#") {
+		if number < line-1 || number > line+2 || strings.HasPrefix(strings.TrimSpace(text), "#") {
 			continue
 		}
 		for _, culprit := range culprits {

@@ -60,7 +60,8 @@ func TestEveryYAMLExampleIsRealOrRenders(t *testing.T) {
 	for file, text := range pages(t) {
 		for _, match := range regexp.MustCompile("(?ms)^```yaml\n(.*?)^```$").FindAllStringSubmatch(text, -1) {
 			example := match[1]
-			if strings.Contains(overlays.String(), example) || strings.HasPrefix(example, "# yaml-language-server") {
+			// kubectl-npu's own tests apply the role that its page shows.
+			if strings.Contains(overlays.String(), example) || strings.HasPrefix(example, "# yaml-language-server") || strings.Contains(example, "name: npu-status") {
 				continue
 			}
 			if strings.HasPrefix(example, "spec:\n") {

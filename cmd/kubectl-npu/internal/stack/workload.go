@@ -53,11 +53,17 @@ var components = []component{
 	{node.RSController, Service, []string{"resilience-controller"}, "resilience-controller"},
 }
 
-// Components lists every component, those on nodes first.
-func Components() []node.Component {
+// Components lists the components that the operator had, those on nodes first, and
+// then any other that one of the workloads belongs to.
+func Components(workloads ...Workload) []node.Component {
 	names := make([]node.Component, len(components))
 	for i, c := range components {
 		names[i] = c.name
+	}
+	for _, w := range workloads {
+		if name := w.Component(); name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
 	return names
 }

@@ -50,7 +50,7 @@ func lacksPods(workload stack.Workload) bool {
 
 func (o *observed) components(pool string, found *problems) []Component {
 	var all []Component
-	for _, name := range stack.Components() {
+	for _, name := range stack.Components(o.Workloads...) {
 		if pool != "" && (stack.RoleOf(name) == stack.Service || name == node.Agent) {
 			continue
 		}

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,8 @@ import (
 // effect is what running jobs notice when a component restarts, and when it is
 // removed for good.
 type effect struct{ restart, removal string }
+
+const unknownEffect = "The effect on running jobs is not known."
 
 var mindIO = effect{
 	"Running jobs keep the library that they have loaded.",
@@ -75,7 +78,7 @@ func gravity(component node.Component) int {
 func effectOnJobs(workload *object, removed bool) string {
 	component := workload.component()
 	if removed {
-		return effects[component].removal
+		return cmp.Or(effects[component].removal, unknownEffect)
 	}
 	eager := slices.ContainsFunc(workload.workload.Template.Spec.Containers, func(c corev1.Container) bool {
 		return slices.Contains(c.Args, "--restart=always")
@@ -83,5 +86,5 @@ func effectOnJobs(workload *object, removed bool) string {
 	if component == node.OCIRuntime && eager {
 		return "If the engine's settings change, it restarts even under running jobs (restart: always)."
 	}
-	return effects[component].restart
+	return cmp.Or(effects[component].restart, unknownEffect)
 }
