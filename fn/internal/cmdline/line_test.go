@@ -12,7 +12,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/release"
 )
 
-var testEnv = []corev1.EnvVar{{Name: "LEVEL", Value: "2"}, {Name: "FILE", Value: "/logs/a b"}, {Name: "LATE", ValueFrom: &corev1.EnvVarSource{}}}
+var testEnv = []corev1.EnvVar{{Name: "LEVEL", Value: "2"}, {Name: "FILE", Value: "/logs/a b"}, {Name: "HUGE", Value: strings.Repeat("1", 1<<20)}, {Name: "LATE", ValueFrom: &corev1.EnvVarSource{}}}
 
 func script(text string) *corev1.Container {
 	return &corev1.Container{Command: []string{"/bin/bash", "-c", "--"}, Args: []string{text}, Env: testEnv}
@@ -48,6 +48,7 @@ func TestWhatOnlyTheRunningContainerKnowsIsNeverGuessed(t *testing.T) {
 		`noded -logLevel=$(cat /level)`:     "not known",
 		`noded -logLevel=${LEVEL:-1}`:       "not known",
 		`LEVEL=1; noded -logLevel=$LEVEL`:   "not known",
+		`noded -logLevel=$HUGE`:             "not known",
 		`noded $EXTRA`:                      "known only at run time",
 		`for i in 1; do noded; done`:        "too clever",
 		`/start.sh`:                         "0 plain calls",

@@ -18,8 +18,12 @@ import (
 // private-use character, which no real command line holds.
 const unknown = "\ue000"
 
-// longestScript bounds the work spent on a script. Real ones are a few hundred bytes.
-const longestScript = 16 << 10
+// These bound the work spent on a script, which can repeat a variable thousands of
+// times. Real scripts are a few hundred bytes.
+const (
+	longestScript = 16 << 10
+	longestValue  = 1 << 10
+)
 
 var shells = []string{"sh", "bash", "ash", "dash"}
 
@@ -158,7 +162,7 @@ func fields(words []*syntax.Word, env map[string]string) ([]string, error) {
 		blankOut(word.Parts)
 	}
 	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string {
-		if value, declared := env[name]; declared || name == "IFS" {
+		if value, declared := env[name]; declared && len(value) <= longestValue || name == "IFS" {
 			return value
 		}
 		return unknown

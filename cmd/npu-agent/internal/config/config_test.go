@@ -53,7 +53,6 @@ func TestABadConfigurationNamesTheField(t *testing.T) {
 		{good + "  chip: 910b\n", "pools[0].chip: Unsupported"},
 		{good + "  acceleratorType: a b\n", "pools[0].acceleratorType: Invalid"},
 		{good + "  runtimeEndpoint: containerd.sock\n", "pools[0].runtimeEndpoint: Invalid"},
-		{good + "  managed: [runtime]\n", "pools[0].managed[0]: Unsupported"},
 		{good + "  startupTaints: [{key: a}]\n", "pools[0].startupTaints[0].effect"},
 		{good + "  requirements: [{key: a, operator: Exists}]\n", "pools[0].requirements: Forbidden"},
 		{another + "  requirements: [{key: a, operator: Equals}]\n", "pools[1].requirements[0]"},
@@ -112,4 +111,10 @@ func TestAReloadKeepsTheLastGoodConfiguration(t *testing.T) {
 	expect("missing", 1, false, true)
 	write(another)
 	expect("mended", 2, true, false)
+}
+
+func TestAComponentOfANewerRendererDoesNotStopTheAgent(t *testing.T) {
+	if _, err := Parse([]byte(good + "  managed: [devicePlugin, newer]\n")); err != nil {
+		t.Error(err)
+	}
 }

@@ -13,10 +13,6 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 )
 
-var nodeComponents = []node.Component{
-	node.Agent, node.Driver, node.OCIRuntime, node.DevicePlugin, node.NodeD, node.Exporter, node.MindIOTFT, node.MindIOACP,
-}
-
 var effects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
 
 func validate(config node.Config) field.ErrorList {
@@ -59,9 +55,7 @@ func validatePool(at *field.Path, pool node.Pool) field.ErrorList {
 	if pool.RuntimeEndpoint != "" {
 		errs = append(errs, check(at.Child("runtimeEndpoint"), pool.RuntimeEndpoint, socket)...)
 	}
-	for i, component := range pool.Managed {
-		errs = append(errs, oneOf(at.Child("managed").Index(i), component, nodeComponents...)...)
-	}
+	// Managed is not checked: a newer renderer may list a component that this agent has no duty for.
 	if pool.Name == node.DefaultPool && len(pool.Requirements) > 0 {
 		errs = append(errs, field.Forbidden(at.Child("requirements"), "the default pool takes every remaining node"))
 	}
