@@ -23,7 +23,7 @@ var checks = []struct {
 	{node.ReasonPoolConflict, facts.poolConflict},
 	{node.ReasonStartupTaintsExist, facts.startupTaints},
 	{node.ReasonKnownEphemeralTaintsExist, facts.ephemeralTaints},
-	{node.ReasonDriverNotReady, whenNotOffered(facts.driverNotReady)},
+	{node.ReasonDriverNotReady, facts.driverNotReady},
 	{node.ReasonRuntimeNotReady, whenNotOffered(facts.runtimeNotReady)},
 	{node.ReasonResourceNotRegistered, whenNotOffered(facts.notRegistered)},
 	{node.ReasonDevicesMissing, facts.devicesMissing},
@@ -98,6 +98,22 @@ func whenNotOffered(stage func(facts) string) func(facts) string {
 }
 
 func (f facts) driverNotReady() string {
+	return cmp.Or(whenNotOffered(facts.driverAbsent)(f), f.driverUnfinished())
+}
+
+// driverUnfinished holds even while cards are offered: a new driver offers them
+// before its firmware is flashed, and before the reboot that would end any job.
+// A pod that is ready runs a command that does not keep the record.
+func (f facts) driverUnfinished() string {
+	step := f.Software.Driver
+	if step == nil || step.State != node.StepInProgress && step.State != node.StepRebootRequired ||
+		len(f.NPUs) == 0 || !f.manages(node.Driver) || f.podTrouble(node.Driver, "driver") == "" {
+		return ""
+	}
+	return stepTrouble("driver", step)
+}
+
+func (f facts) driverAbsent() string {
 	if f.manages(node.Driver) {
 		return cmp.Or(stepTrouble("driver", f.Software.Driver), f.podTrouble(node.Driver, "driver"))
 	}

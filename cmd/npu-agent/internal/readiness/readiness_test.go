@@ -130,7 +130,7 @@ func TestTheFirstStageThatExplainsAMissingResourceIsNamed(t *testing.T) {
 	}
 }
 
-func TestWorkingCardsAreReadyWhateverTheInstallersSay(t *testing.T) {
+func TestWorkingCardsAreReadyThoughAnInstallerIsNot(t *testing.T) {
 	o := healthy()
 	if v := o.expect(t, 0, "Ready", ""); strings.Contains(v.Message, "desired") {
 		t.Errorf("versions that differ only in case are reported: %s", v.Message)
@@ -138,6 +138,21 @@ func TestWorkingCardsAreReadyWhateverTheInstallersSay(t *testing.T) {
 	o.Pods, o.Software.Runtime, o.Pool.DriverVersion = nil, &node.Step{State: node.StepUnsupported}, "26.0.0"
 	o.Faults = devices.Faults{Warned: []node.Fault{{Card: "Ascend910-4", Code: "81078603"}}, Updated: start}
 	o.expect(t, 0, "Ready", "warning on card Ascend910-4 has fault 81078603; driver 25.5.RC1 is installed and 26.0.0 is desired")
+}
+
+func TestOfferedCardsAreNotReadyBeforeAnInstallAndItsRebootAreOver(t *testing.T) {
+	for _, state := range []node.StepState{node.StepInProgress, node.StepRebootRequired} {
+		o := healthy()
+		o.Software.Driver = &node.Step{State: state, Message: "firmware"}
+		o.expect(t, 0, "Ready", "") // The pod is ready, so it runs a command that keeps no record.
+		o.Pods[0].Status.Conditions = nil
+		o.expect(t, 0, "DriverNotReady", "the driver installer reports "+string(state)+": firmware")
+		o.Pool.Managed = nil
+		o.expect(t, 0, "Ready", "")
+	}
+	o := healthy()
+	o.Software.Driver, o.Pods[0].Status.Conditions = &node.Step{State: node.StepWaiting}, nil
+	o.expect(t, 0, "Ready", "")
 }
 
 func TestTheExpectedCountIsThePoolsOrTheMostEverOffered(t *testing.T) {
