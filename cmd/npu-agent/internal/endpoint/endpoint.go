@@ -5,6 +5,7 @@ package endpoint
 import (
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,7 +71,7 @@ func Detect(hostRoot string, n *corev1.Node, pool node.Pool) (Endpoint, error) {
 	// From 1.34 kubeadm writes a file in place of its annotation. Either can
 	// outlive a change of engine.
 	recorded := []string{n.Annotations[kubeadmAnnotation]}
-	for _, dir := range []string{pool.KubeletRoot, kubeadmDir} {
+	for _, dir := range slices.Compact([]string{pool.KubeletRoot, kubeadmDir}) {
 		socket, fileErr := fromFile(hostRoot, path.Join(dir, "instance-config.yaml"))
 		recorded, err = append(recorded, socket), errors.Join(err, fileErr)
 	}

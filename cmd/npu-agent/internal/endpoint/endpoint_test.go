@@ -85,6 +85,14 @@ func TestAnUnreadableFileIsNamedAndTheNextSourceAnswers(t *testing.T) {
 	}
 }
 
+func TestKubeadmsUnreadableFileIsNamedOnce(t *testing.T) {
+	host := hosttree.New(t).File(kubeadmDir+"/instance-config.yaml", "a: [").Kubelet()
+	_, err := Detect(host.Root, containerdNode(nil), node.Pool{KubeletRoot: kubeadmDir})
+	if err == nil || strings.Count(err.Error(), "instance-config.yaml") != 1 {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnUnknownEngineGetsNoEndpoint(t *testing.T) {
 	n := containerdNode(nil)
 	n.Status.NodeInfo.ContainerRuntimeVersion = "pouch://1.3"
