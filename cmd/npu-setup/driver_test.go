@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/npu-render/npu-render/cmd/internal/testnode"
@@ -202,6 +204,49 @@ func TestAPodReplacedInTheMiddleOfAnInstallDoesNotStopIt(t *testing.T) {
 	resume()
 	n.Eventually("the new pod's report", func() bool { return strings.Contains(n.pod.Log("npu-driver"), "RebootRequired") })
 	n.ran(installsDriver, installsFirmware)
+}
+
+func TestFirmwareIsNotFlashedUnderAJobThatTookTheNewDriver(t *testing.T) {
+	for holder, c := range map[string]struct {
+		state   node.StepState
+		message string
+		ran     []string
+	}{
+		"python":        {node.StepFailed, "but not its firmware: a job holds a device: python (pid", []string{installsDriver}},
+		"device-plugin": {node.StepRebootRequired, "", []string{installsDriver, installsFirmware}},
+	} {
+		t.Run(holder, func(t *testing.T) {
+			n := startDriver(t, "", withFirmware.Zip())
+			resume := n.midInstall()
+			n.File("/dev/davinci_manager", "")
+			n.Hold(holder)
+			resume()
+			n.pass(c.state, c.message)
+			n.ran(c.ran...)
+		})
+	}
+}
+
+func TestADriverThatArrivesWhileTheHostIsBeingPreparedIsLeftAlone(t *testing.T) {
+	n := startDriver(t, "", withFirmware.Zip())
+	// A pipe holds the job where it looks the account up.
+	if err := syscall.Mkfifo(n.Path("/etc/group"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	n.pod.Start()
+	var pipe *os.File
+	n.Eventually("the job", func() bool {
+		pipe, _ = os.OpenFile(n.Path("/etc/group"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+		return pipe != nil
+	})
+	n.Delete("/etc/group")
+	n.InstallDriver(older)
+	_, err := pipe.WriteString(n.Read("/etc/group"))
+	if err := errors.Join(err, pipe.Close()); err != nil {
+		t.Fatal(err)
+	}
+	n.pass(node.StepUpgradePending)
+	n.ran()
 }
 
 func TestAnInstallThatIsCutShortIsFinished(t *testing.T) {

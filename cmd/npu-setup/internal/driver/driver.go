@@ -35,12 +35,10 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) error {
 		return err
 	}
 	current := driverinfo.SameVersion(info.Version, s.Version)
-	// A driver that something else has loaded leaves no install record.
-	present := info.Recorded || info.Version != "" || r.Exists(managerDevice)
 	if info.Complete {
 		r.Entry.Unfinished = false
 	}
-	fresh := !present || r.Entry.Unfinished
+	fresh := vacant(r, info)
 	upgrade := !fresh && !current && driverinfo.SameVersion(s.Approved, s.Version)
 
 	if err := r.Rejected(change(firmware, s.Version)); err != nil && (current || upgrade) {
@@ -67,6 +65,13 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) error {
 		job.describe(r)
 	}
 	return r.HandOver("install driver "+s.Version, job)
+}
+
+// vacant reports whether the host has no driver, or only what a first install of ours has left.
+func vacant(r *step.Run, info driverinfo.Info) bool {
+	// A driver that something else has loaded leaves no install record.
+	present := info.Recorded || info.Version != "" || r.Exists(managerDevice)
+	return !present || r.Entry.Unfinished && !info.Complete
 }
 
 // change identifies the install of one part of a release.

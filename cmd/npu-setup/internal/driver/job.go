@@ -21,6 +21,8 @@ type Job struct {
 	// Fresh is true on a host that had no driver; Upgrade, on one that has a whole one.
 	Fresh   bool `json:"fresh"`
 	Upgrade bool `json:"upgrade"`
+	// Begun is set before the first installer runs.
+	Begun bool `json:"begun"`
 	// Uninstall is true if Installers are the uninstall scripts.
 	Uninstall bool `json:"uninstall"`
 	// Prerequisites are the package manager's command lines.
@@ -63,17 +65,17 @@ func (j *Job) describe(r *step.Run) {
 // Work does a Job. An installer that fails is not run again unasked.
 func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 	if giveUp {
-		return r.Reject(change(driver, j.Version), errors.New("the install was cut short again and again"))
+		cause := errors.New("the install was cut short again and again")
+		if j.onlyFirmwareIsLeft() && !j.Uninstall {
+			return j.withoutFirmware(r, cause)
+		}
+		return r.Reject(change(driver, j.Version), cause)
 	}
 	if j.Uninstall {
 		return j.uninstall(ctx, r)
 	}
-	if len(j.Installers) > 0 {
-		if err := j.prepare(ctx, r); err != nil {
-			return err
-		}
-		// Staging and preparing take minutes, in which a job may have started.
-		if err := checkIdle(r.Host, "driver "+j.Version); err != nil && (j.Upgrade || j.Installers[0].Part == driver) {
+	if len(j.Installers) > 0 && !j.onlyFirmwareIsLeft() {
+		if err := j.begin(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -97,7 +99,52 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 	return assess(ctx, r, info)
 }
 
+// begin prepares the host, and then looks at it again. That and staging take
+// minutes, in which a job may have started, or someone else may have installed a driver.
+func (j *Job) begin(ctx context.Context, r *step.Run) error {
+	if err := j.prepare(ctx, r); err != nil {
+		return err
+	}
+	info, err := driverinfo.Read(r.Root, j.Dir)
+	if err != nil {
+		return err
+	}
+	if j.Fresh && !j.Begun && !vacant(r, info) {
+		r.Entry.Installed = info.Version
+		return assess(ctx, r, info)
+	}
+	if err := checkIdle(r.Host, "driver "+j.Version); err != nil {
+		return err
+	}
+	j.Begun = true
+	return r.Checkpoint(j)
+}
+
+// onlyFirmwareIsLeft is true in an install whose driver is in place, and may be in use.
+func (j *Job) onlyFirmwareIsLeft() bool {
+	return !j.Upgrade && len(j.Installers) > 0 && j.Installers[0].Part == firmware
+}
+
+// withoutFirmware ends such an install. The host has a driver, so no later pass installs anything.
+func (j *Job) withoutFirmware(r *step.Run, cause error) error {
+	r.Entry.Rejected = &hostrecord.Rejection{
+		Change:  change(firmware, j.Version),
+		Message: fmt.Sprintf("the driver is installed, but not its firmware: %v. Run %s by hand, and then: npu-setup retry driver", cause, j.Installers[0].Path),
+	}
+	return r.Rejected(r.Entry.Rejected.Change)
+}
+
 func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
+	if j.onlyFirmwareIsLeft() {
+		// The stack's own monitors open the devices as soon as there are any.
+		holders, err := r.Holders()
+		if jobs := holders.Jobs(); len(jobs) > 0 {
+			err = fmt.Errorf("a job holds a device: %s", jobs)
+		}
+		if err != nil {
+			return j.withoutFirmware(r, err)
+		}
+	}
 	name := path.Base(installer.Path)
 	r.Entry.Unfinished = j.Fresh && installer.Part == driver
 	if err := r.Progress("running " + name); err != nil {
@@ -107,13 +154,8 @@ func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
 	r.Log.Info("run " + strings.Join(argv, " "))
 	// No timeout: nothing is worse than a firmware flash cut short.
 	output, err := r.Run(ctx, host.Command{Argv: argv, Transcript: os.Stderr})
-	if err != nil && !j.Upgrade && installer.Part == firmware {
-		// The host has a driver by now, so no later pass installs anything.
-		r.Entry.Rejected = &hostrecord.Rejection{
-			Change:  change(firmware, j.Version),
-			Message: fmt.Sprintf("the driver is installed, but not its firmware: %v. Run %s by hand, and then: npu-setup retry driver", err, installer.Path),
-		}
-		return r.Rejected(r.Entry.Rejected.Change)
+	if err != nil && j.onlyFirmwareIsLeft() {
+		return j.withoutFirmware(r, err)
 	}
 	if err != nil {
 		return r.Reject(change(installer.Part, j.Version), fmt.Errorf("%w; see /var/log/ascend_seclog/ascend_install.log", err))
