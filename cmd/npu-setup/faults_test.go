@@ -161,6 +161,13 @@ func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
 		"a file that is already broken": {file(configPath, version2+"[oops\n"), node.StepFailed, "is not valid TOML"},
 		"a missing import":              {file(configPath, "imports = [\"gone.toml\"]\n"+version2), node.StepFailed, "/etc/containerd/gone.toml"},
 		"a setting of the wrong type":   {file(configPath, "oom_score = \"low\"\n"+version2), node.StepFailed, "already invalid"},
+		// The dump passes these two. The daemon would come back without CRI, also after a rollback.
+		"a default handler that does not exist": {
+			file(configPath, strings.Replace(version2, `name = "runc"`, `name = "gone"`, 1)), node.StepFailed, "default handler gone",
+		},
+		"CRI switched off since the last start": {
+			file(configPath, "disabled_plugins = [\"io.containerd.grpc.v1.cri\"]\n"+version2), node.StepFailed, "disabled_plugins",
+		},
 		"an inline table": {
 			file(configPath, "version = 2\n["+criV2+".containerd]\nruntimes = {runc = {runtime_type = \"io.containerd.runc.v2\"}}\n"), node.StepUnsupported, "by hand",
 		},

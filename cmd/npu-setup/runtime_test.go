@@ -350,6 +350,19 @@ func TestRemovalKeepsTheProgramWhileContainersNeedIt(t *testing.T) {
 	n.hasItsOwnFiles()
 }
 
+func TestRemovalKeepsAHandlerThatTheUserHasMadeTheDefault(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2), "")
+	n.pass(node.StepReady)
+	config := strings.Replace(n.Read(configPath), `name = "runc"`, `name = "ascend"`, 1)
+	n.File(configPath, config)
+	for _, restart := range []string{"--restart=never", "--restart=always"} {
+		contains(t, remove(t, n.Node, 1, restart), "default handler ascend")
+		equal(t, "the configuration", n.Read(configPath), config)
+	}
+	equal(t, "restarts", n.restarts(), 1)
+}
+
 func TestADryRunPrintsTheEditAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	n := startEngine(t, stock(testnode.Containerd1, version2), "")

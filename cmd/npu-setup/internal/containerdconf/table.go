@@ -67,16 +67,15 @@ func (t Table) Version(otherwise int) int {
 	return otherwise
 }
 
-// Imports lists the paths and patterns that the file imports.
-func (t Table) Imports() []string {
-	var imports []string
-	items, _ := t["imports"].([]any)
+// List returns the strings in an array value.
+func (t Table) List(key string) (list []string) {
+	items, _ := t[key].([]any)
 	for _, item := range items {
-		if pattern, ok := item.(string); ok {
-			imports = append(imports, pattern)
+		if text, ok := item.(string); ok {
+			list = append(list, text)
 		}
 	}
-	return imports
+	return list
 }
 
 // Section is the path of the table that holds the handlers and names the default.

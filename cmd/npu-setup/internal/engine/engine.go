@@ -53,7 +53,9 @@ func Find(ctx context.Context, h host.Host, endpoint, configFile string) (*Engin
 	if name := path.Base(e.program); name != "k3s" && !strings.HasPrefix(name, "containerd") {
 		return nil, step.End(node.StepUnsupported, "%s is served by %s, not by containerd itself; set host.runtimeEndpoint to containerd's own socket", endpoint, e.program)
 	}
-	e.SearchPath = cmp.Or(e.process.Getenv("PATH"), host.SearchPath)
+	// Overwriting a command line, as k3s does, can wipe the environment behind it.
+	// Its runc lies beside its own program.
+	e.SearchPath = cmp.Or(e.process.Getenv("PATH"), path.Dir(e.program)+":"+host.SearchPath)
 	config := cmp.Or(configFile, configFlag(e.process.Args()))
 	if config != "" && !path.IsAbs(config) {
 		config = path.Join("/", e.process.Dir(), config)

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"net"
+	"os"
 	"strings"
 	"testing"
 
@@ -35,29 +37,53 @@ func TestTheLayoutFollowsTheDaemonsOwnCommandLine(t *testing.T) {
 	}
 }
 
-type otherEngine struct {
+type namedEngine struct {
 	cri.UnimplementedRuntimeServiceServer
 	name string
 }
 
-func (e otherEngine) Version(context.Context, *cri.VersionRequest) (*cri.VersionResponse, error) {
+func (e namedEngine) Version(context.Context, *cri.VersionRequest) (*cri.VersionResponse, error) {
 	return &cri.VersionResponse{RuntimeName: e.name}, nil
+}
+
+func (namedEngine) Status(context.Context, *cri.StatusRequest) (*cri.StatusResponse, error) {
+	return &cri.StatusResponse{Info: map[string]string{"config": "{}"}}, nil
+}
+
+// findNamed has this process answer as an engine of that name.
+func findNamed(t *testing.T, tree *hosttree.Host, name string) (*Engine, error) {
+	t.Helper()
+	h := host.Host{Root: tree.Root}
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "unix", h.Local("/s"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := grpc.NewServer()
+	cri.RegisterRuntimeServiceServer(server, namedEngine{name: name})
+	go func() { _ = server.Serve(listener) }()
+	defer server.Stop()
+	return Find(t.Context(), h, "unix:///s", "")
 }
 
 func TestAnotherEngineIsRefusedWithItsManualStep(t *testing.T) {
 	for name, manual := range map[string]string{"cri-o": "crio.conf.d", "docker": "/etc/docker/daemon.json", "iSulad": "/etc/isulad/daemon.json"} {
-		h := host.Host{Root: hosttree.New(t).Root}
-		listener, err := new(net.ListenConfig).Listen(t.Context(), "unix", h.Local("/s"))
+		_, err := findNamed(t, hosttree.New(t), name)
+		if outcome := step.OutcomeOf(err); outcome.State != node.StepUnsupported || !strings.Contains(outcome.Message, manual) {
+			t.Errorf("%s: got %s", name, outcome.String())
+		}
+	}
+}
+
+func TestK3sRuncIsFoundAfterItHasWipedItsEnvironment(t *testing.T) {
+	const bin = "/var/lib/rancher/k3s/data/1a2b/bin"
+	proc := fmt.Sprint("/proc/", os.Getpid())
+	for environ, want := range map[string]string{"\x00\x00\x00": bin + ":" + host.SearchPath, "PATH=/own\x00": "/own"} {
+		e, err := findNamed(t, hosttree.New(t).Symlink(proc+"/exe", bin+"/k3s").File(proc+"/environ", environ), "containerd")
 		if err != nil {
 			t.Fatal(err)
 		}
-		server := grpc.NewServer()
-		cri.RegisterRuntimeServiceServer(server, otherEngine{name: name})
-		go func() { _ = server.Serve(listener) }()
-		_, err = Find(t.Context(), h, "unix:///s", "")
-		server.Stop()
-		if outcome := step.OutcomeOf(err); outcome.State != node.StepUnsupported || !strings.Contains(outcome.Message, manual) {
-			t.Errorf("%s: got %s", name, outcome.String())
+		if e.SearchPath != want {
+			t.Errorf("with %q the PATH is %s, not %s", environ, e.SearchPath, want)
 		}
 	}
 }

@@ -79,7 +79,7 @@ func (e *Engine) load() ([]file, error) {
 			return nil, step.End(node.StepUnsupported, "%s has configuration version %d, and this release knows 1 to %d; add the handler by hand and set ociRuntime.managed: false", f.path, v, conf.NewestVersion)
 		}
 		files = append(files, f)
-		for _, pattern := range table.Imports() {
+		for _, pattern := range table.List("imports") {
 			if !path.IsAbs(pattern) {
 				pattern = path.Join(path.Dir(f.path), pattern)
 			}
@@ -101,6 +101,13 @@ func (d dump) section() conf.Table { return d.Table.Table(conf.Section(max(2, d.
 func (d dump) handler(name string) conf.Table { return d.section().Table(conf.KeyHandlers, name) }
 
 func (d dump) standard() string { return d.section().Text(conf.KeyDefault) }
+
+// disablesCRI knows the plugin by its name in each configuration version.
+func (d dump) disablesCRI() bool {
+	return slices.ContainsFunc(d.List("disabled_plugins"), func(name string) bool {
+		return name == conf.Section(1)[1] || name == conf.Section(2)[1] || name == conf.Section(3)[1]
+	})
+}
 
 // dumpOf has containerd read files as if they were its configuration. They reach
 // it through memory, so nothing is written, even in a dry run or on a full disk.

@@ -53,6 +53,9 @@ func (e *Engine) Plan(ctx context.Context, request Request) (Plan, error) {
 	if err != nil {
 		return Plan{}, fmt.Errorf("the configuration in %s is already invalid: %w", e.config, err)
 	}
+	if base.disablesCRI() {
+		return Plan{}, fmt.Errorf("%s now has CRI in disabled_plugins, so containerd would run no pod after a restart", e.config)
+	}
 	target := e.target(files, request)
 	edit, err := e.edit(base, files, target, request)
 	if err != nil {
@@ -160,6 +163,11 @@ func (e *Engine) validate(ctx context.Context, base dump, candidate []file, want
 	after, err := e.dumpOf(ctx, candidate)
 	if err != nil {
 		return fmt.Errorf("the new configuration is invalid, and was not written: %w", err)
+	}
+	// The dump passes this, but the CRI plugin would not start. Where the file was
+	// like that already, no rollback would bring it back.
+	if standard := after.standard(); after.handler(standard) == nil {
+		return fmt.Errorf("the default handler %s would not exist, so containerd would run no pod after a restart; change %s in its configuration", standard, conf.KeyDefault)
 	}
 	got, written := after.handler(want.Handler), edit.Handlers[want.Handler]
 	if binaryOf(got) != want.Binary || (after.standard() == want.Handler) != want.Default || written != nil && !equivalent(got, written) {

@@ -51,7 +51,7 @@ func (e *Engine) dropIn(files []file) (file, error) {
 	}
 	if e.kind == rancher && !e.old() {
 		for _, dir := range []string{"config-v3.toml.d", "config.toml.d"} {
-			if slices.Contains(main.Imports(), e.beside(dir+"/*.toml")) {
+			if slices.Contains(main.List("imports"), e.beside(dir+"/*.toml")) {
 				return read(e.host, e.beside(dir+"/"+dropInName), firstLine)
 			}
 		}
