@@ -59,6 +59,26 @@ func TestAHandlerThatStopsTheCRIPluginIsRolledBackUntilRetried(t *testing.T) {
 	equal(t, "restarts after a retry", n.restarts(), 4)
 }
 
+func TestARejectedChangeIsNotLeftForSomeoneElsesRestart(t *testing.T) {
+	t.Parallel()
+	const handler = "operator: {runtimeClass: untrusted}"
+	n := startEngine(t, stock(testnode.Containerd1, version2+untrusted), handler)
+	n.pass(node.StepFailed)
+	n.newPod(handler + "\nociRuntime: {restart: never}")
+	n.pass(node.StepFailed, "without its CRI plugin")
+	equal(t, "the configuration", n.Read(configPath), version2+untrusted)
+}
+
+func TestARejectionIsRememberedWhereTheRecordsDirectoryIsASymlink(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2+untrusted), "operator: {runtimeClass: untrusted}")
+	n.File("/data/npu-setup/moved", "").Symlink(hostrecord.Dir, "/data/npu-setup")
+	n.pod.Once()
+	n.pod.Once()
+	equal(t, "restarts", n.restarts(), 2)
+	n.pass(node.StepFailed, "containerd answers again")
+}
+
 // killAtEachStep kills the pod or the host's job at each line that they log, on a
 // new node each time, until a run has no such line.
 func killAtEachStep(t *testing.T, atLeast int, try func(t *testing.T, line int) *testnode.Node) {

@@ -7,9 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 
+	"github.com/npu-render/npu-render/cmd/internal/hostfs"
 	"github.com/npu-render/npu-render/fn/node"
 )
 
@@ -71,7 +70,7 @@ type Rejection struct {
 
 // Read returns the record under hostRoot; a host without one has an empty record.
 func Read(hostRoot string) (Record, error) {
-	data, err := os.ReadFile(filepath.Join(hostRoot, Path))
+	data, err := hostfs.ReadFile(hostRoot, Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Record{Version: Version}, nil
 	}

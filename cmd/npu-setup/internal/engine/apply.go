@@ -62,6 +62,11 @@ func (e *Engine) Apply(ctx context.Context, r *step.Run, plan Plan, restart Rest
 			fmt.Fprint(r.Plan, udiff.Unified(s.Path, s.Path, string(s.Old), string(s.New)))
 		}
 	}
+	// Without a restart of ours, a change that has failed would break the next one.
+	change := e.identify(plan)
+	if err := r.Rejected(change); err != nil && (shortfall != nil || selfRestart) {
+		return err
+	}
 	if selfRestart && restart == RestartNever {
 		return step.End(node.StepWaiting, "k0s restarts containerd as soon as %s is written, and ociRuntime.restart is never; allow it for this node's pool", writes[0].Path)
 	}
@@ -76,10 +81,7 @@ func (e *Engine) Apply(ctx context.Context, r *step.Run, plan Plan, restart Rest
 		return step.End(node.StepReady, "%s", success)
 	}
 
-	job := Job{Change: e.identify(plan), Endpoint: e.Endpoint, SelfRestart: selfRestart, OnlyIdle: restart == RestartIdle, Swaps: plan.Swaps, Want: plan.Want, Success: success}
-	if err := r.Rejected(job.Change); err != nil {
-		return err
-	}
+	job := Job{Change: change, Endpoint: e.Endpoint, SelfRestart: selfRestart, OnlyIdle: restart == RestartIdle, Swaps: plan.Swaps, Want: plan.Want, Success: success}
 	var err error
 	if job.Unit, err = e.unit(ctx); err != nil {
 		return err
