@@ -189,8 +189,13 @@ func (f facts) manages(component node.Component) bool {
 	return slices.Contains(f.Pool.Managed, component)
 }
 
+func (f facts) inMaintenance() bool {
+	_, labelled := f.Node.Labels[node.LabelMaintenance]
+	return labelled
+}
+
 func (f facts) pluginTrouble() string {
-	if _, maintenance := f.Node.Labels[node.LabelMaintenance]; maintenance {
+	if f.inMaintenance() {
 		return "the label " + node.LabelMaintenance + " keeps the device plugin off this node"
 	}
 	if f.manages(node.DevicePlugin) {

@@ -88,7 +88,7 @@ func Evaluate(o Observation, now time.Time) Verdict {
 func (f facts) likeRestart() bool {
 	last, seen := f.Last, f.report.Seen
 	sameBoot := !f.outdated && seen.HostBoot == last.Seen.HostBoot && seen.KubeletBoot == last.Seen.KubeletBoot
-	return sameBoot && last.Healthy > 0 && f.stillOnBus() >= min(last.Present, seen.Offered) &&
+	return sameBoot && !f.inMaintenance() && last.Healthy > 0 && f.stillOnBus() >= min(last.Present, seen.Offered) &&
 		len(f.report.Faults) <= len(last.Faults) && f.poolConflict() == "" && f.startupTaints() == ""
 }
 

@@ -232,6 +232,7 @@ func TestNothingIsHeldDownThatARestartCannotExplain(t *testing.T) {
 		"a card off the bus":    func(o *Observation) { o.NPUs = o.NPUs[:7] },
 		"a reported fault":      func(o *Observation) { o.fault(start) },
 		"a pool conflict":       func(o *Observation) { o.Conflict = []string{"a", "b"} },
+		"the maintenance label": func(o *Observation) { o.Node.Labels[node.LabelMaintenance] = "" },
 	} {
 		o := healthy()
 		o.expect(t, 0, "Ready", "")
