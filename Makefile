@@ -20,7 +20,7 @@ RELEASE = go -C tools/release run . -source ../.. -out '$(abspath $(DIST))' -ver
 
 # The modules that are tested, vetted and linted. Argo CD's takes minutes to
 # compile, so it has a target of its own.
-MODULES := . cmd/npu-render/hosttest/flux tools/release
+MODULES := . cmd/internal/e2e cmd/npu-render/hosttest/flux tools/release
 ARGOCD := cmd/npu-render/hosttest/argocd
 each-module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
@@ -71,7 +71,7 @@ generate: ## Make the generated files again
 check-generated: ## Fail if a generated file is stale
 	tools/check-generated.sh
 
-tidy: ## Tidy the modules; the Flux tests' module follows the main one
+tidy: ## Tidy the modules; those of the end-to-end and Flux tests follow the main one
 	$(call each-module,go mod tidy)
 
 # The tests that run containerd need root, so only root builds it.
