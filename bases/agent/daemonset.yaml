@@ -77,10 +77,11 @@ spec:
         - name: config
           mountPath: /etc/npu-agent
           readOnly: true
-        # No mountPropagation: it keeps the container from starting where / is
-        # not a shared mount.
+        # Without propagation the pod would hold on to every volume that was mounted
+        # when it started, and no CSI driver could detach them.
         - name: host
           mountPath: /host
+          mountPropagation: HostToContainer
           readOnly: true
         # A read-only mount still lets a program connect to a socket, so the
         # directory that holds the host's sockets is covered up.

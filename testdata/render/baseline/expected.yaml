@@ -2605,7 +2605,7 @@ metadata:
   annotations:
     kustomize.toolkit.fluxcd.io/substitute: disabled
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: b39d125d8dcc6877f1ec81bf49f416ee6d84f3a0567dcb82a8e2bba0f65bfaf3
+    openfuyao.com/last-applied-hash: "6f751b8f3fec45527d06bd6685ce7ba0a169d21c8e033494f569e273d8a16324"
   labels:
     app.kubernetes.io/component: agent
     app.kubernetes.io/managed-by: npu-render
@@ -2678,6 +2678,7 @@ spec:
           name: config
           readOnly: true
         - mountPath: /host
+          mountPropagation: HostToContainer
           name: host
           readOnly: true
         - mountPath: /host/run
