@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/preview"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/rendered"
@@ -52,7 +53,7 @@ unless --fail-on names it.`,
 		RunE: d.run,
 	}
 	d.addStrict(cmd)
-	d.output = addChoice(cmd, "format", "format of the report", "text", "markdown", "json")
+	d.output = choice.Add(cmd, "format", "format of the report", "text", "markdown", "json")
 	cmd.Flags().BoolVar(&d.summary, "summary", false, "leave the fields out of text and Markdown")
 	cmd.Flags().StringSliceVar(&d.failOn, "fail-on", nil, "exit with 1 on these kinds of change: "+strings.Join(preview.Gates(), ", "))
 	return cmd

@@ -3,41 +3,15 @@ package cli
 import (
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/policy"
 )
-
-// choice is a flag with a fixed set of values.
-type choice struct {
-	value   string
-	allowed []string
-}
-
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("must be one of %s", strings.Join(c.allowed, ", "))
-	}
-	c.value = value
-	return nil
-}
-
-// addChoice adds a flag that takes one of the values, by default the first.
-func addChoice(cmd *cobra.Command, name, usage string, values ...string) *string {
-	c := &choice{values[0], values}
-	cmd.Flags().Var(c, name, usage)
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
-	return &c.value
-}
 
 // renderer renders a command's POLICY argument and prints the findings.
 type renderer struct {
@@ -52,7 +26,7 @@ func (r *renderer) addStrict(cmd *cobra.Command) {
 }
 
 func (r *renderer) addFormat(cmd *cobra.Command) {
-	r.format = addChoice(cmd, "format", "format of the findings", report.Formats()...)
+	r.format = choice.Add(cmd, "format", "format of the findings", report.Formats()...)
 }
 
 // render returns errReported if a finding is an error.

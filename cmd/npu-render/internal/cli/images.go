@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/inventory"
 )
 
@@ -26,7 +27,7 @@ func newImages() *cobra.Command {
 		Args: onePolicy,
 	}
 	r.addStrict(cmd)
-	format := addChoice(cmd, "format", "what to list", inventory.Formats()...)
+	format := choice.Add(cmd, "format", "what to list", inventory.Formats()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		result, err := r.render(cmd, args[0])
 		if err != nil {

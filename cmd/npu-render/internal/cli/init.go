@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/starter"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
@@ -30,8 +31,8 @@ first, and its warnings go to standard error.`,
 			chips = append(chips, string(chip))
 		}
 	}
-	chip := addChoice(cmd, "chip", "the nodes' chip family", chips...)
-	distribution := addChoice(cmd, "distribution", "the Kubernetes distribution", starter.Distributions()...)
+	chip := choice.Add(cmd, "chip", "the nodes' chip family", chips...)
+	distribution := choice.Add(cmd, "distribution", "the Kubernetes distribution", starter.Distributions()...)
 	flags := cmd.Flags()
 	flags.StringVar(&options.Release, "release", "", "the MindCluster release (default v7.3.0, or v26.1.0 for A5)")
 	flags.StringVar(&options.DriverVersion, "driver-version", "", "the driver to install (default: one that the vendor pairs with the release, else none)")

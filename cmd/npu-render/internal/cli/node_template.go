@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/nodetemplate"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
 	"github.com/npu-render/npu-render/fn/node"
@@ -26,7 +27,7 @@ func newNodeTemplate() *cobra.Command {
 	r.addStrict(cmd)
 	pool := cmd.Flags().String("pool", node.DefaultPool, "the pool")
 	className := cmd.Flags().String("node-class", "", "Karpenter's node class, as GROUP/KIND/NAME")
-	format := addChoice(cmd, "format", "what to print", "kubelet", "karpenter", "cluster-autoscaler", "json")
+	format := choice.Add(cmd, "format", "what to print", "kubelet", "karpenter", "cluster-autoscaler", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		class, err := nodetemplate.ParseNodeClass(*className)
 		switch {

@@ -10,11 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"gopkg.in/natefinch/lumberjack.v2"
 
+	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/fn/version"
 )
@@ -38,8 +38,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&common.root, "host-root", "/host", "where the host's root file system is mounted")
-	common.level = choice{"info", []string{"debug", "info", "warning", "error", "critical"}}
-	flags.Var(&common.level, "log-level", "the least that is logged")
+	common.level = choice.AddTo(root, flags, "log-level", "the least that is logged", "info", logLevels)
 	flags.StringVar(&common.file.Filename, "log-file", "", "also log to this file, and rotate it")
 	flags.IntVar(&common.file.MaxBackups, "log-max-backups", 30, "how many rotated log files to keep")
 	flags.IntVar(&common.file.MaxAge, "log-max-age", 7, "how many days to keep a rotated log file")
@@ -75,7 +74,7 @@ func failed(err error) error {
 // options are the flags of every command.
 type options struct {
 	root   string
-	level  choice
+	level  *string
 	file   lumberjack.Logger
 	dryRun bool
 }
@@ -95,7 +94,7 @@ func (o *options) host(command *cobra.Command) (host.Host, error) {
 		output = io.MultiWriter(output, &o.file)
 	}
 	// slog's levels are four apart, from debug at -4.
-	level := slog.LevelDebug + slog.Level(4*slices.Index(o.level.allowed, o.level.value))
+	level := slog.LevelDebug + slog.Level(4*slices.Index(logLevels, *o.level))
 	h := host.Host{Root: root, Log: slog.New(slog.NewTextHandler(output, &slog.HandlerOptions{Level: level}))}
 	if o.dryRun {
 		h.Plan = command.OutOrStdout()
@@ -103,22 +102,7 @@ func (o *options) host(command *cobra.Command) (host.Host, error) {
 	return h, nil
 }
 
-// choice is a flag with a fixed set of values.
-type choice struct {
-	value   string
-	allowed []string
-}
-
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("it must be one of %s", strings.Join(c.allowed, ", "))
-	}
-	c.value = value
-	return nil
-}
+var logLevels = []string{"debug", "info", "warning", "error", "critical"}
 
 // oneOf accepts exactly one argument, from the command's ValidArgs.
 var oneOf = cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs)

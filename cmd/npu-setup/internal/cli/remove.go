@@ -39,7 +39,7 @@ func removeCommand(common *options) *cobra.Command {
 			fmt.Fprintln(command.OutOrStdout(), "npu-setup has changed nothing on this host")
 			return nil
 		}
-		left, err := remove(command.Context(), h, engine.Restart(restart.value), *withDriver)
+		left, err := remove(command.Context(), h, engine.Restart(*restart), *withDriver)
 		for _, line := range left {
 			fmt.Fprintln(command.OutOrStdout(), "leaves", line)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/engine"
@@ -118,16 +119,15 @@ func driverCommand(common *options) *cobra.Command {
 	k := newKeeper(common, command)
 	var settings driver.Settings
 	var packages []string
-	source := choice{"auto", []string{"auto", "local"}}
 	flags := command.Flags()
-	flags.Var(&source, "source", "local never downloads packages or prerequisites")
+	source := choice.Add(command, "source", "local never downloads packages or prerequisites", "auto", "local")
 	flags.StringVar(&settings.Dir, "driver-path", driverinfo.DefaultDir, "the driver's directory on the host")
 	flags.StringArrayVar(&packages, "package", nil, `a package to download, as {"chip":…,"arch":…,"url":…,"sha256":…}; may be repeated`)
 	flags.StringVar(&settings.Payload, "payload", "", "the directory that npu-setup stage has filled")
 	flags.StringVar(&k.annotation, "approval-file", "", "a file with the version that this host may be upgraded to")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		settings.Version, settings.HostPackages = strings.TrimSpace(os.Getenv("DRIVER_VERSION")), os.Getenv("HOST_DRIVER_SOURCE_PATH")
-		settings.Local, settings.Dir = source.value == "local", path.Clean(settings.Dir)
+		settings.Local, settings.Dir = *source == "local", path.Clean(settings.Dir)
 		if settings.Version == "" {
 			return errors.New("DRIVER_VERSION is not set")
 		}
@@ -149,10 +149,9 @@ func driverCommand(common *options) *cobra.Command {
 	return command
 }
 
-func restartFlag(command *cobra.Command) *choice {
-	restart := &choice{string(engine.RestartIdle), []string{string(engine.RestartIdle), string(engine.RestartAlways), string(engine.RestartNever)}}
-	command.Flags().Var(restart, "restart", "when the engine may be restarted; idle is while no job holds an NPU")
-	return restart
+func restartFlag(command *cobra.Command) *string {
+	return choice.Add(command, "restart", "when the engine may be restarted; idle is while no job holds an NPU",
+		string(engine.RestartIdle), string(engine.RestartAlways), string(engine.RestartNever))
 }
 
 var handlerName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
@@ -180,7 +179,7 @@ func runtimeCommand(common *options) *cobra.Command {
 		if !handlerName.MatchString(settings.Handler) || settings.Handler == "runc" {
 			return fmt.Errorf("--handler %q must be a DNS label other than runc", settings.Handler)
 		}
-		settings.Restart = engine.Restart(restart.value)
+		settings.Restart = engine.Restart(*restart)
 		return k.keep(command, node.OCIRuntime, func(ctx context.Context, r *step.Run) error {
 			settings.Endpoint = cmp.Or(endpoint, k.annotated())
 			return settings.Pass(ctx, r)
