@@ -54,6 +54,30 @@ func (w *world) installs(name string) int {
 	return len(w.machines[name].host.Calls("driver " + newDriver))
 }
 
+// awaitSetup waits for npu-setup's first pass, which the stand-in kubelet does not.
+func (w *world) awaitSetup(names ...string) {
+	testtool.Eventually(w.t, func() error {
+		for _, name := range names {
+			if w.node(name).Report.Driver == nil {
+				return fmt.Errorf("%s has no report on its driver", name)
+			}
+		}
+		return nil
+	})
+}
+
+func TestANodeWhoseInstallerCannotBeFollowedIsNotTakenOutOfService(t *testing.T) {
+	w := newWorld(t)
+	w.boot(server910B("a", nil))
+	w.sync(driverOnly)
+	w.npu("wait").exits(exitOK)
+	before := w.standings("a")
+	w.npu("upgrade", "--apply").exits(exitFailed, "a: npu-setup has not reported on its driver")
+	if diff := cmp.Diff(before, w.standings("a")); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestFiveNodesOneBusyOneFailingInterruptedOnce(t *testing.T) {
 	w := newWorld(t)
 	names := []string{"a-busy", "b-reboots", "c-cordoned", "d-fails", "e-last"}
@@ -62,6 +86,7 @@ func TestFiveNodesOneBusyOneFailingInterruptedOnce(t *testing.T) {
 	w.editNode("c-cordoned", func(n *corev1.Node) { n.Spec.Unschedulable = true })
 	w.sync(driverOnly)
 	w.npu("wait", "--nodes", "5").exits(exitOK)
+	w.awaitSetup(names...)
 	endJob := w.job("trainer", "a-busy", eightCards, "")
 	endMounter := w.job("mounter", "a-busy", "", "volumes: [{name: card, hostPath: {path: /dev/davinci0}}]")
 	before := w.standings(names...)
@@ -152,6 +177,7 @@ func TestAnUpgradeThatLosesACardFailsAndCanBeAborted(t *testing.T) {
    affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
      {matchExpressions: [{key: npu.openfuyao.com/maintenance, operator: DoesNotExist}]}]}}}}}}}`)
 	w.npu("wait").exits(exitOK)
+	w.awaitSetup("a")
 	w.eventually([]string{"status", "a"}, exitOK, "In use by: default/own-exporter-")
 	before := w.standings("a")
 

@@ -188,6 +188,8 @@ func sortOut(live *stack.Stack, chosen []stack.Node, jobs map[string][]stack.Job
 			skipped = append(skipped, n.Name+": its agent has stopped reporting")
 		case held == nil && live.AgentBehind(n):
 			skipped = append(skipped, n.Name+": its agent has not yet read the synced configuration")
+		case held == nil && n.Report.Driver == nil:
+			skipped = append(skipped, n.Name+": npu-setup has not reported on its driver; see the logs of its driver pod and its agent")
 		default:
 			targets = append(targets, target{Node: n, held: held, canary: held != nil && held.Canary, jobs: jobs[n.Name]})
 		}
