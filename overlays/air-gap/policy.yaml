@@ -1,12 +1,11 @@
 # No image and no package comes from outside. To fill the mirror:
 #   npu-render images --format crane policy.yaml | xargs -L1 crane copy
+#   make push REGISTRY=registry.example.com:5000/npu
 apiVersion: npu.openfuyao.com/v1
 kind: NPUClusterPolicy
 metadata:
   name: cluster
 spec:
-  agent:
-    imageSpec: {registry: registry.example.com:5000/npu} # Where `make push` put it.
   rscontroller:
     managed: false
   images:

@@ -63,11 +63,14 @@ func (s *site) hasHandlers(name string, want ...string) {
 
 func (s *site) writePolicyAndMirror() {
 	s.run("npu-render version", version)
-	s.run("npu-render init --kubernetes-version 1.34 --driver-version " + oldDriver + " >policy.yaml")
-	s.edit("  # images:\n  #   mirror: registry.example.com/npu\n", "  images:\n    mirror: "+s.mirror.host+"/npu\n")
-	s.run("npu-render validate policy.yaml")
+	s.run("npu-render init --kubernetes-version 1.34 --driver-version " + oldDriver + " --mirror " + s.mirror.host + "/npu >policy.yaml")
+	s.edit("# devices: 8", "devices: 8")
+	s.run("npu-render validate --strict policy.yaml")
 	s.run("npu-render images --format packages policy.yaml", "Ascend-hdk-910b-npu-driver_"+oldDriver, "/tmp/driver_pkg")
-	s.mirror.fill(s.run("npu-render images --format crane policy.yaml 2>/dev/null"), filepath.Join(s.home, "image"))
+	ours := s.mirror.host + "/npu/npu-agent:" + version
+	s.run("npu-render images --format crane policy.yaml >copies", "Push it to "+ours)
+	s.mirror.pushLayout(ours, filepath.Join(s.home, "image"))
+	s.mirror.fill(s.run("cat copies"))
 }
 
 // install starts from one bare server, one that has the driver, and one without NPUs.

@@ -46,22 +46,21 @@ func (m mirror) tag(reference string) name.Tag {
 	return tag
 }
 
-// fill does the copies that "npu-render images --format crane" lists. Our image
-// comes from its unpacked OCI archive; each of the vendor's is made up here.
-func (m mirror) fill(copies, ourImage string) {
+// fill does the copies that "npu-render images --format crane" lists, of images
+// that are made up here.
+func (m mirror) fill(copies string) {
 	m.t.Helper()
 	for line := range strings.Lines(copies) {
-		switch from, to, _ := strings.Cut(strings.TrimSpace(line), " "); {
-		case from == "localhost/npu-agent:"+version:
-			m.pushLayout(to, ourImage)
-		case strings.Contains(from, "/ascend-docker-runtime:"):
-			m.push(to, testnode.RuntimeArchive("7.3.0"))
-		default:
-			m.push(to, testnode.File{Name: "stands-in-for", Data: []byte(from)})
+		from, to, _ := strings.Cut(strings.TrimSpace(line), " ")
+		file := testnode.File{Name: "stands-in-for", Data: []byte(from)}
+		if strings.Contains(from, "/ascend-docker-runtime:") {
+			file = testnode.RuntimeArchive("7.3.0")
 		}
+		m.push(to, file)
 	}
 }
 
+// pushLayout pushes an unpacked OCI archive.
 func (m mirror) pushLayout(reference, dir string) {
 	m.t.Helper()
 	archive, err := layout.ImageIndexFromPath(dir)

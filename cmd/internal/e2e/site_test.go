@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	oldDriver = "25.3.RC1"
-	newDriver = "25.5.0"
+	oldDriver = "25.5.0"
+	newDriver = "25.5.1"
 )
 
 // site is an air-gapped cluster, its registry and its engineer.

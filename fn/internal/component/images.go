@@ -61,7 +61,8 @@ func (b *build) agentImage() (spec policy.Image, at *field.Path, byDefault strin
 	if spec.Tag == "" && !strings.Contains(spec.Repository, "@") && image.Tag(spec.Repository) == "" {
 		spec.Tag = tag
 	}
-	if spec.Registry == "" && spec.Repository == "" {
+	// A mirror moves the default to where "make push" puts it.
+	if spec.Registry == "" && spec.Repository == "" && b.spec.Images.Mirror == "" {
 		b.found.Add(finding.AgentImage, at, "the image of the agent and npu-setup is localhost/npu-agent, which no registry serves")
 	}
 	return spec, at, image.WithTag(ourImage, tag)

@@ -113,7 +113,7 @@ var (
 		"images.requireDigests is set and an image has no digest.",
 		"Add the image to images.digests.")
 	AgentImage = define("AgentImage", Warning,
-		"The agent's image is the default, which no registry serves.",
+		"The agent's image is the default, which no registry serves, and no mirror is set.",
 		"Build it with `make image`, push it to your registry, and name it in agent.imageSpec.")
 	UnknownRelease = define("UnknownRelease", Warning,
 		"An image's tag names no known release, so its flags, probes and RBAC are a guess.",

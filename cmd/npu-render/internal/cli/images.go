@@ -15,7 +15,8 @@ func newImages() *cobra.Command {
 		Long: `List the images of every pod, or the driver packages of every pool.
 
   text      each image as it is before mirroring, one a line
-  crane     each image and its place in spec.images.mirror, for crane copy
+  crane     each image and its place in spec.images.mirror, for crane copy;
+            standard error names one that is in no registry, such as our own
   skopeo    the same, for skopeo copy
   packages  the driver and firmware files of each pool, for every chip and
             architecture that the pool does not rule out
@@ -33,7 +34,7 @@ func newImages() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return inventory.Write(cmd.OutOrStdout(), *format, result)
+		return inventory.Write(cmd.OutOrStdout(), cmd.ErrOrStderr(), *format, result)
 	}
 	return cmd
 }

@@ -37,6 +37,17 @@ func TestAPinnedImageIsCopiedFromItsDigestToItsTag(t *testing.T) {
 		`"rendered": "mirror.example.com:5000/npu/npu-agent:v1@`+digest, `"packages": [`)
 }
 
+func TestOurOwnImageIsNoSourceToCopyFromAndNeedsNoNameUnderAMirror(t *testing.T) {
+	first := outcomeOf("", "init", "--mirror", "mirror.example.com:5000/npu").expect(t, exitOK)
+	for _, format := range []string{"crane", "skopeo"} {
+		got := outcomeOf(first.stdout, "images", "-", "--strict", "--format", format).expect(t, exitOK,
+			"Push it to mirror.example.com:5000/npu/npu-agent:", `"make push REGISTRY=mirror.example.com:5000/npu"`)
+		if strings.Contains(got.stdout, "npu-agent") || !strings.Contains(got.stdout, "/noded:") {
+			t.Errorf("want the vendor's images alone:\n%s", got.stdout)
+		}
+	}
+}
+
 func TestCopyingNeedsAMirror(t *testing.T) {
 	outcomeOf(quietPolicy, "images", "-", "--format", "crane").expect(t, exitFailed, "spec.images.mirror is not set")
 }

@@ -22,6 +22,7 @@ func newInit() *cobra.Command {
 distribution, with the retired and optional components off. The policy is checked
 first, and its warnings go to standard error.`,
 		Example: `  npu-render init --agent-image registry.example.com/npu-agent:v1 > policy.yaml
+  npu-render init --mirror registry.example.com/npu > policy.yaml
   npu-render init --chip 310P --distribution k3s --release v26.1.0`,
 		Args: cobra.NoArgs,
 	}
@@ -38,6 +39,7 @@ first, and its warnings go to standard error.`,
 	flags.StringVar(&options.DriverVersion, "driver-version", "", "the driver to install (default: one that the vendor pairs with the release, else none)")
 	flags.StringVar(&options.KubernetesVersion, "kubernetes-version", "", "the cluster's version, such as 1.30")
 	flags.StringVar(&options.AgentImage, "agent-image", "", "the npu-agent image that you have pushed")
+	flags.StringVar(&options.Mirror, "mirror", "", "the registry, with an optional path, that is to hold every image")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options.Chip, options.Distribution = node.Chip(*chip), *distribution

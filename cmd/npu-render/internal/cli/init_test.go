@@ -41,6 +41,7 @@ func TestInitPrintsNoPolicyForBadFlags(t *testing.T) {
 		"must be one of 910B":     {"--chip", "H100"},
 		"not a known release":     {"--release", "9"},
 		"not an image reference":  {"--agent-image", "a\"\n  namespace: b"},
+		"spec.images.mirror":      {"--mirror", "https://a b"},
 		"cannot install a driver": {"--distribution", "talos", "--driver-version", "25.5.0"},
 	} {
 		if got := outcomeOf("", append([]string{"init"}, args...)...).expect(t, exitUsage, want); got.stdout != "" {

@@ -39,13 +39,14 @@ type Package struct {
 	SHA256        string `json:"sha256,omitempty"`
 }
 
-// Write lists the images or the packages of a policy that has rendered.
-func Write(w io.Writer, format string, result fn.Result) error {
+// Write lists the images or the packages of a policy that has rendered. What a list
+// of copies has to leave out goes to notes.
+func Write(w, notes io.Writer, format string, result fn.Result) error {
 	switch format {
 	case "crane":
-		return writeCopies(w, "", result.Images)
+		return writeCopies(w, notes, "", result.Images)
 	case "skopeo":
-		return writeCopies(w, "docker://", result.Images)
+		return writeCopies(w, notes, "docker://", result.Images)
 	case "packages":
 		return writePackages(w, packages(result))
 	case "json":
@@ -64,7 +65,7 @@ func Write(w io.Writer, format string, result fn.Result) error {
 
 // writeCopies reads a pinned image by its digest and writes it under its tag.
 // skopeo refuses a reference with both, and a registry may collect an untagged image.
-func writeCopies(w io.Writer, transport string, images []fn.Image) error {
+func writeCopies(w, notes io.Writer, transport string, images []fn.Image) error {
 	var b strings.Builder
 	for _, image := range images {
 		if image.Source == image.Rendered {
@@ -75,6 +76,10 @@ func writeCopies(w io.Writer, transport string, images []fn.Image) error {
 		if colon := strings.LastIndex(name, ":"); pinned && colon > strings.LastIndex(name, "/") {
 			from, to = name[:colon]+"@"+digest, strings.TrimSuffix(to, "@"+digest)
 		}
+		if strings.HasPrefix(from, "localhost/") {
+			fmt.Fprintf(notes, "note: %s is in no registry, so it is not listed. Push it to %s yourself%s.\n", from, to, pushHint(from, to))
+			continue
+		}
 		b.WriteString(transport + from + " " + transport + to + "\n")
 	}
 	if b.Len() == 0 {
@@ -82,6 +87,14 @@ func writeCopies(w io.Writer, transport string, images []fn.Image) error {
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+func pushHint(from, to string) string {
+	registry, ours := strings.CutSuffix(to, strings.TrimPrefix(from, "localhost"))
+	if !ours || !strings.HasPrefix(from, "localhost/npu-agent:") {
+		return ""
+	}
+	return `, from its OCI archive or with "make push REGISTRY=` + registry + `"`
 }
 
 // packages covers every chip and architecture that a pool does not rule out.

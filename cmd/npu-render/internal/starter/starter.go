@@ -20,6 +20,7 @@ type Options struct {
 	DriverVersion     string
 	KubernetesVersion string
 	AgentImage        string
+	Mirror            string
 }
 
 // Defaults describes the commonest cluster.

@@ -28,6 +28,8 @@ spec:
   pools:
   - name: default
     chip: %q
+    # Say how many NPUs a node has, or one that arrives a card short counts as ready.
+    # devices: 8
 
   # Retired in MindCluster 7.3.0.
   rscontroller: {managed: false}
@@ -35,17 +37,14 @@ spec:
   mindiotft: {managed: false}
   mindioacp: {managed: false}
 
-  # Without access to public registries:
-  # images:
-  #   mirror: registry.example.com/npu
-`
+%s`
 
 func text(o Options, host distribution) string {
 	kubernetes := `# kubernetesVersion: "1.29"`
 	if o.KubernetesVersion != "" {
 		kubernetes = fmt.Sprintf("kubernetesVersion: %q", o.KubernetesVersion)
 	}
-	return fmt.Sprintf(outline, o.Release, kubernetes, hostSection(host), agentSection(o.AgentImage), driverSection(o.DriverVersion, host), o.Chip)
+	return fmt.Sprintf(outline, o.Release, kubernetes, hostSection(host), agentSection(o), driverSection(o.DriverVersion, host), o.Chip, imagesSection(o.Mirror))
 }
 
 func hostSection(host distribution) string {
@@ -59,9 +58,19 @@ func hostSection(host distribution) string {
 	return section
 }
 
-func agentSection(image string) string {
-	if image != "" {
-		return fmt.Sprintf("  agent:\n    imageSpec:\n      repository: %q\n", image)
+func imagesSection(mirror string) string {
+	if mirror == "" {
+		return "  # Without access to public registries:\n  # images:\n  #   mirror: registry.example.com/npu\n"
+	}
+	return fmt.Sprintf("  # Every image comes from here. \"npu-render images --help\" says how to fill it.\n  images:\n    mirror: %q\n", mirror)
+}
+
+func agentSection(o Options) string {
+	switch {
+	case o.AgentImage != "":
+		return fmt.Sprintf("  agent:\n    imageSpec:\n      repository: %q\n", o.AgentImage)
+	case o.Mirror != "":
+		return "  # The agent's image is npu-agent in the mirror, where \"make push\" puts it.\n"
 	}
 	return `  # Build the agent's image with "make image", push it, and name it here.
   # agent:
