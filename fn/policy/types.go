@@ -65,7 +65,8 @@ type Spec struct {
 	Host Host `json:"host,omitzero"`
 	// Operator holds the name of the RuntimeClass.
 	Operator Operator `json:"operator,omitzero"`
-	// DaemonSets holds settings for every DaemonSet. It never touches a Deployment.
+	// DaemonSets holds settings for every DaemonSet. It never touches a Deployment, and
+	// its nodeSelector and tolerations leave out the agent, which runs on every node.
 	DaemonSets DaemonSets `json:"daemonsets,omitzero"`
 	// Agent is npu-agent, which labels nodes, finds their runtime endpoint and
 	// reports NPU readiness.

@@ -34,7 +34,7 @@ type Workload struct {
 	PriorityClassName string `json:"priorityClassName,omitempty"`
 	// UpdateStrategy says how pods are replaced: RollingUpdate with maxUnavailable and
 	// maxSurge, OnDelete for a DaemonSet, or Recreate for a Deployment. A surge is
-	// refused where two copies must not run at once.
+	// refused where two copies must not run on one node.
 	UpdateStrategy *appsv1.DaemonSetUpdateStrategy `json:"updateStrategy,omitempty"`
 	// LivenessProbe replaces the generated probe. One without a handler only changes
 	// its timing.

@@ -3,6 +3,7 @@ package component
 import (
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,6 +51,18 @@ func (b *build) commandLine() {
 	}
 	b.Command(custom.Command, custom.Args, shell)
 	b.logVariables()
+	b.checkScriptCanRun()
+}
+
+// accountCommand finds the commands with which the operator's scripts make their user.
+var accountCommand = regexp.MustCompile(`\b(useradd|groupadd|usermod)\s`)
+
+func (b *build) checkScriptCanRun() {
+	script, _ := cmdline.Script(b.Main)
+	if call := accountCommand.FindStringSubmatch(script); call != nil && b.program != nil && *b.Main.SecurityContext.ReadOnlyRootFilesystem {
+		b.found.Put(finding.New(finding.NoEffect, b.at("commandSpec"), "%s fails, since the container's root is read-only; after && or set -e the program would not start", call[1]).
+			WithFix("Remove the call. The pod already runs as the program's user, who owns the log directory."))
+	}
 }
 
 // version is the version that the program's flags go by.

@@ -36,10 +36,7 @@ func engineOf(host policy.Host) engine {
 	if host.RuntimeEndpoint == "" {
 		return engine{modeContainerd, containerdSocket}
 	}
-	socket := path.Clean(strings.TrimPrefix(host.RuntimeEndpoint, "unix://"))
-	if rest, linked := strings.CutPrefix(socket, "/var/run/"); linked {
-		socket = "/run/" + rest
-	}
+	socket := socketPath(host.RuntimeEndpoint)
 	switch name := path.Base(socket); {
 	case strings.Contains(name, "docker") && !strings.Contains(name, "containerd"):
 		return engine{modeDocker, socket}
@@ -51,20 +48,32 @@ func engineOf(host policy.Host) engine {
 	return engine{modeContainerd, socket}
 }
 
-// mount gives a pod the socket's directory, and returns the socket's path in the
-// container. The socket itself would go stale when the engine restarts. containerd's
-// directory goes where the programs look for it by default, whatever the distribution.
-func (e engine) mount(w *transform.Workload) string {
-	at := containerdDir
-	if e.mode != modeContainerd {
-		at = "/host/run"
+// socketPath spells an endpoint as a path, with /var/run as the /run that it links to.
+func socketPath(endpoint string) string {
+	socket := path.Clean(strings.TrimPrefix(endpoint, "unix://"))
+	if rest, linked := strings.CutPrefix(socket, "/var/run/"); linked {
+		return "/run/" + rest
 	}
+	return socket
+}
+
+// inContainer is the socket's path once it is mounted. containerd's directory goes
+// where the programs look for it by default, whatever the distribution.
+func (e engine) inContainer() string {
+	if e.mode == modeContainerd {
+		return path.Join(containerdDir, path.Base(e.socket))
+	}
+	return path.Join("/host/run", path.Base(e.socket))
+}
+
+// mount gives a pod the socket's directory. The socket itself would go stale when the
+// engine restarts.
+func (e engine) mount(w *transform.Workload) {
 	// Where the endpoint is only assumed, a missing directory must not hold the pod back.
 	kind := corev1.HostPathDirectory
 	if e.socket == containerdSocket {
 		kind = corev1.HostPathDirectoryOrCreate
 	}
 	w.Unmount(engineVolume)
-	w.MountHost(transform.HostPath{Name: engineVolume, Path: path.Dir(e.socket), Type: kind, At: at, ReadOnly: true})
-	return path.Join(at, path.Base(e.socket))
+	w.MountHost(transform.HostPath{Name: engineVolume, Path: path.Dir(e.socket), Type: kind, At: path.Dir(e.inContainer()), ReadOnly: true})
 }

@@ -106,14 +106,43 @@ func (b *build) logVariables() {
 // mode of that directory, so it is always the component's own on the host, never
 // the host's directory of the same path.
 func (b *build) mountLogDirectory() {
-	file, _ := b.line.Value(logFile.vendorFlag)
-	directory := path.Dir(cmp.Or(file, b.logValues[logFile]))
-	if !path.IsAbs(directory) || b.Writable(directory) {
+	directory, flag := b.logDirectory()
+	if !path.IsAbs(directory) {
 		return
 	}
-	if slices.ContainsFunc([]string{"/usr/local/bin", "/usr/lib", "/bin", "/lib", "/etc", "/var/run", "/run"}, func(needed string) bool { return transform.Within(needed, directory) }) {
-		b.found.Put(finding.New(finding.InvalidValue, b.at(logFile.field), "mounting a log directory at %s would hide files that the program needs", directory).
+	needed := []string{"/usr/local/bin", "/usr/lib", "/bin", "/lib", "/etc", "/var/run", "/run"}
+	if mount := b.MountOf(directory); mount != nil {
+		foreign := b.isHostsOwn(mount)
+		if !mount.ReadOnly && !foreign {
+			return
+		}
+		if foreign {
+			needed = append(needed, mount.MountPath)
+		}
+	}
+	if slices.ContainsFunc(needed, func(needed string) bool { return transform.Within(needed, directory) }) {
+		b.found.Put(finding.New(finding.InvalidValue, b.flagAt(flag), "mounting a log directory at %s would hide files that the program needs", directory).
 			WithFix("Give the log a directory of its own."))
 	}
 	b.Mounts(corev1.VolumeMount{Name: logVolume, MountPath: directory})
+}
+
+// logDirectory returns where the final command line puts the log, and the flag that says so.
+func (b *build) logDirectory() (directory, flag string) {
+	if b.program != nil && b.program.Volcano {
+		if file, _ := b.line.Value("log-file"); file != "" {
+			return path.Dir(file), "log-file"
+		}
+		directory, _ = b.line.Value("log-dir")
+		return path.Clean(directory), "log-dir"
+	}
+	file, _ := b.line.Value(logFile.vendorFlag)
+	return path.Dir(cmp.Or(file, b.logValues[logFile])), b.logFlag(logFile)
+}
+
+// isHostsOwn reports whether a vendor's program has a mount, not by the user's wish,
+// of a directory that the host uses for something else, such as /tmp.
+func (b *build) isHostsOwn(mount *corev1.VolumeMount) bool {
+	return b.program != nil && mount.Name != logVolume && !hasVolume(b.settings.VolumeSpec.Volumes, mount.Name) &&
+		slices.ContainsFunc(b.Pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name && v.HostPath != nil })
 }

@@ -15,10 +15,6 @@ import (
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
-// preparedHostRoot takes the directories that would otherwise be created outside
-// /var on a host that we do not set up.
-const preparedHostRoot = "/var/lib/mindx-dl"
-
 func (b *build) env() {
 	b.Env(b.settings.Env)
 	for _, variable := range b.settings.Env {
@@ -35,30 +31,6 @@ func (b *build) searchPaths() {
 	}
 	b.ExtendSearchPath("PATH", b.settings.AppendPath)
 	b.ExtendSearchPath("LD_LIBRARY_PATH", b.settings.AppendLibraryPath)
-}
-
-func (b *build) volumes() {
-	b.MoveHostPath("driver", b.spec.Host.DriverPath)
-	if !b.spec.Driver.IsManaged() && !b.spec.OCIRuntime.IsManaged() {
-		b.KeepHostClean(preparedHostRoot)
-	}
-	var generated []string
-	for _, volume := range b.Pod.Volumes {
-		generated = append(generated, volume.Name)
-	}
-	b.Volumes(b.settings.VolumeSpec.Volumes...)
-	b.Mounts(b.settings.VolumeSpec.VolumeMounts...)
-	b.mountLogDirectory()
-	b.DropUnmounted(slices.DeleteFunc(generated, func(name string) bool { return hasVolume(b.settings.VolumeSpec.Volumes, name) })...)
-	for _, mount := range b.settings.VolumeSpec.VolumeMounts {
-		if !hasVolume(b.Pod.Volumes, mount.Name) {
-			b.found.Add(finding.MissingVolume, b.at("volumeSpec.volumeMounts"), "the mount at %s names the volume %q, which the pod does not have", mount.MountPath, mount.Name)
-		}
-	}
-}
-
-func hasVolume(volumes []corev1.Volume, name string) bool {
-	return slices.ContainsFunc(volumes, func(v corev1.Volume) bool { return v.Name == name })
 }
 
 func (b *build) resources() {

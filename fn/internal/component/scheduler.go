@@ -99,3 +99,12 @@ func wireScheduler(config *schedconf.Config, b *build, own bool) {
 		}
 	}
 }
+
+// checkSchedulerReads warns of a command line that has lost one of the generated flags
+// without which the scheduler runs as if nothing were wrong.
+func checkSchedulerReads(b *build, flag, otherwise string) {
+	if b.line.Is(flag, "") {
+		b.found.Put(finding.New(finding.WiredSetting, b.flagAt(flag), "without --%s the scheduler %s, and places jobs without regard to NPUs", flag, otherwise).
+			WithFix("Use flags in place of commandSpec, or pass --scheduler-conf=/volcano.scheduler/%s and --plugins-dir=/plugins on the program's own line.", schedconf.Key))
+	}
+}

@@ -68,7 +68,11 @@ var volcanoScheduler = component{
 		shapeVolcano(b)
 		configureScheduler(b)
 	},
-	follow: followVolcano,
+	follow: func(b *build) {
+		followVolcano(b)
+		checkSchedulerReads(b, "scheduler-conf", "reads no configuration")
+		checkSchedulerReads(b, "plugins-dir", "does not load the NPU plugin")
+	},
 }
 
 var volcanoControllers = component{

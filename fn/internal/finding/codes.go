@@ -167,6 +167,9 @@ var (
 	MissingVolume = define("MissingVolume", Error,
 		"A mount names a volume that the pod does not have.",
 		"Add the volume to volumeSpec.volumes.")
+	MovedHostPath = define("MovedHostPath", Info,
+		"On hosts that are already set up, a directory that jobs share with a component is not at the vendor's path.",
+		"Have jobs mount the new path, or keep the old one by replacing the volume in volumeSpec.")
 	RequestAboveLimit = define("RequestAboveLimit", Error,
 		"A resource request is above its limit, counting the defaults.",
 		"Set both the request and the limit.")

@@ -73,8 +73,12 @@ func mergeLists(base, over reflect.Value, key string) reflect.Value {
 func (m merger) giveWay(base, over reflect.Value) {
 	switch inherited := base.Addr().Interface().(type) {
 	case *policy.Image:
-		if own := over.Interface().(policy.Image); strings.ContainsAny(path.Base(own.Repository), ":@") {
+		repository := over.Interface().(policy.Image).Repository
+		if strings.ContainsAny(path.Base(repository), ":@") {
 			inherited.Registry, inherited.Tag = "", ""
+		}
+		if host, _, nested := strings.Cut(repository, "/"); nested && (host == "localhost" || strings.ContainsAny(host, ".:")) {
+			inherited.Registry = ""
 		}
 	case *policy.Command:
 		if over.Interface().(policy.Command).IsSet() {

@@ -81,32 +81,40 @@ func (w *Workload) Unmount(names ...string) {
 // kubelet checks a host path even if nothing mounts it, and holds the pod back.
 func (w *Workload) DropUnmounted(names ...string) {
 	w.Pod.Volumes = slices.DeleteFunc(w.Pod.Volumes, func(v corev1.Volume) bool {
-		return slices.Contains(names, v.Name) && !slices.ContainsFunc(object.Containers(w.Pod), func(c *corev1.Container) bool {
-			return slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name })
-		})
+		return slices.Contains(names, v.Name) && !w.Mounted(v.Name)
 	})
 }
 
-// Writable reports whether a directory of the main container is in a writable mount.
-func (w *Workload) Writable(directory string) bool {
+// Mounted reports whether any container mounts a volume.
+func (w *Workload) Mounted(volume string) bool {
+	return slices.ContainsFunc(object.Containers(w.Pod), func(c *corev1.Container) bool {
+		return slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume })
+	})
+}
+
+// MountOf returns the main container's mount that a path is in, or nil.
+func (w *Workload) MountOf(p string) *corev1.VolumeMount {
 	var nearest *corev1.VolumeMount
 	for i, mount := range w.Main.VolumeMounts {
-		if Within(directory, mount.MountPath) && (nearest == nil || len(mount.MountPath) > len(nearest.MountPath)) {
+		if Within(p, mount.MountPath) && (nearest == nil || len(mount.MountPath) > len(nearest.MountPath)) {
 			nearest = &w.Main.VolumeMounts[i]
 		}
 	}
-	return nearest != nil && !nearest.ReadOnly
+	return nearest
 }
 
 // KeepHostClean moves each host path that the kubelet would create outside /var
 // and /run to below root, for hosts on which nothing else can or should be written.
-func (w *Workload) KeepHostClean(root string) {
+// It returns, by volume, the paths that were moved.
+func (w *Workload) KeepHostClean(root string) map[string]string {
+	moved := map[string]string{}
 	for _, volume := range w.Pod.Volumes {
 		p := volume.HostPath
 		if p != nil && p.Type != nil && *p.Type == corev1.HostPathDirectoryOrCreate && !Within(p.Path, "/var") && !Within(p.Path, "/run") {
-			p.Path = path.Join(root, p.Path)
+			moved[volume.Name], p.Path = p.Path, path.Join(root, p.Path)
 		}
 	}
+	return moved
 }
 
 // Within reports whether a path is a directory or below it.
