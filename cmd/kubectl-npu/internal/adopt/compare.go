@@ -25,6 +25,7 @@ func (a *adopter) compare(ctx context.Context) error {
 	}
 	a.compareOwned()
 	a.compareRestarts()
+	a.compareHostPaths()
 	for _, want := range a.Rendered.Objects {
 		ref := kube.RefOf(want)
 		if _, err := a.client.Resource(ref.GroupKind, ref.Namespace, want.GroupVersionKind().Version); meta.IsNoMatchError(err) {

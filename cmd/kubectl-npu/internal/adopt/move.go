@@ -50,12 +50,13 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 	if o.resumed || len(o.rest) == 0 || proven && !slices.Contains(o.rest, a.Canary) {
 		return o, nil
 	}
+	jobs, err := stack.Jobs(ctx, a.client, keepsBusy)
+	if err != nil {
+		return o, err
+	}
+	a.refuseUntriedHooks(jobs)
 	canary := a.Canary
 	if !slices.Contains(o.rest, canary) {
-		jobs, err := stack.Jobs(ctx, a.client, keepsBusy)
-		if err != nil {
-			return o, err
-		}
 		// The idle node that works and has the most old pods tries the most stop hooks.
 		canary = ""
 		best := 0
@@ -75,6 +76,22 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 	}
 	o.first, o.rest = []string{canary}, slices.DeleteFunc(o.rest, func(name string) bool { return name == canary })
 	return o, nil
+}
+
+// refuseUntriedHooks keeps a first run from reaching busy nodes whose old installers act
+// on the host when they stop. The canary's own check sees only that the NPUs come back.
+func (a *adopter) refuseUntriedHooks(jobs map[string][]stack.Job) {
+	var hooked []string
+	for _, pod := range a.oldPods {
+		if stack.RoleOf(pod.component) == stack.Installer && len(jobs[pod.Spec.NodeName]) > 0 &&
+			slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Lifecycle != nil && c.Lifecycle.PreStop != nil }) {
+			hooked = append(hooked, fmt.Sprintf("%s on %s", pod.component, pod.Spec.NodeName))
+		}
+	}
+	if len(hooked) > 0 && !a.CanaryOnly {
+		a.block(plan.Note{Items: hooked, Text: "These old pods have a stop hook, which may take from the host what a running job needs. " +
+			"Run with --canary-only first, and see on the canary's host what the hooks did:"})
+	}
 }
 
 // keepsBusy leaves out the daemons, the old stack's among them, which hold the devices on every node.

@@ -178,3 +178,13 @@ func statusNamesEachComponentsCause(w *world, _ string) {
 		"exporter failed", "PodRefused", "no PriorityClass with name absent",
 		"vccontroller deploying 0/1")
 }
+
+func TestWithoutTheAgentStatusGoesByTheKubeletsCounts(t *testing.T) {
+	w := newWorld(t)
+	w.boot(server910B("a", map[string]string{node.LabelPool: node.DefaultPool}))
+	w.sync(pluginOnly + "agent: {managed: false}\nociRuntime: {managed: false}\n")
+	w.eventually([]string{"status"}, exitOK, "Ready: 1 of 1 NPU node ready, 8 of 8 cards healthy.", "agent unmanaged", "True Offered")
+	w.npu("upgrade").exits(exitFailed, "the agent is not managed")
+	w.offer(w.machines["a"], 7)
+	w.eventually([]string{"status"}, exitFailed, "7 of 8 NPUs are allocatable; no agent runs", "[NotOffered]")
+}

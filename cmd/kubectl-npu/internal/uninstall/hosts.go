@@ -182,7 +182,9 @@ func (u *uninstaller) clean(ctx context.Context, host string, say func(string)) 
 		pod, err := pods.Get(ctx, want.Name, metav1.GetOptions{})
 		switch {
 		case apierrors.IsNotFound(err):
-			_, err = pods.Create(ctx, want, metav1.CreateOptions{})
+			if err = u.stillIdle(ctx, host); err == nil {
+				_, err = pods.Create(ctx, want, metav1.CreateOptions{})
+			}
 			return "cleaning", err
 		case err != nil || pod.DeletionTimestamp != nil:
 			return "cleaning", err

@@ -5,14 +5,12 @@ package uninstall
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/gitops"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -44,6 +42,8 @@ type uninstaller struct {
 	cleaner *corev1.PodTemplate
 	// down holds the nodes whose kubelet does not answer, and whose pods therefore never end.
 	down map[string]bool
+	// classes are the RuntimeClasses that are removed.
+	classes []string
 }
 
 // Plan works out what is left to remove.
@@ -80,7 +80,7 @@ func (u *uninstaller) planAll(ctx context.Context) error {
 		return stack.ErrNotInstalled
 	}
 	u.plan.Summary = fmt.Sprintf("Remove the NPU stack: %s, and its set-up on %s.", words.Count(len(doomed), "object"), words.Count(len(hosts), "node"))
-	if err := u.refuse(ctx, doomed, objects, hosts); err != nil {
+	if err := u.refuse(ctx, doomed, hosts); err != nil {
 		return err
 	}
 	var users, installers, rest []kube.Ref
@@ -126,43 +126,6 @@ func (u *uninstaller) sortNodes() (hosts, marked, unreachable []string) {
 		}
 	}
 	return hosts, marked, unreachable
-}
-
-// refuse adds a blocker for whatever would break, or would undo the removal.
-func (u *uninstaller) refuse(ctx context.Context, doomed, objects []*kube.Object, hosts []string) error {
-	var classes []string
-	for _, object := range objects {
-		if kube.RefOf(object).GroupKind == stack.RuntimeClass {
-			classes = append(classes, object.GetName())
-		}
-	}
-	jobs, err := stack.Jobs(ctx, u.client, func(pod *corev1.Pod) string {
-		if why := stack.UsesNPUs(pod); why != "" {
-			return why
-		}
-		if class := pod.Spec.RuntimeClassName; class != nil && slices.Contains(classes, *class) {
-			return "runs under RuntimeClass " + *class
-		}
-		return ""
-	})
-	if err != nil {
-		return err
-	}
-	u.refuseJobs(slices.Sorted(maps.Keys(jobs)), jobs)
-	u.refuseWithoutCleaner(hosts)
-	blockers, err := gitops.Blockers(ctx, u.client, doomed, u.GitOpsPaused)
-	u.plan.Blockers = append(u.plan.Blockers, blockers...)
-	return err
-}
-
-func (u *uninstaller) refuseJobs(nodes []string, jobs map[string][]stack.Job) {
-	var running []string
-	for _, name := range nodes {
-		running = append(running, words.Each(jobs[name])...)
-	}
-	if len(running) > 0 {
-		u.plan.Blockers = append(u.plan.Blockers, plan.Note{Text: "These pods still use the NPUs. End them first:", Items: running})
-	}
 }
 
 // addStop deletes workloads and waits for every pod in the given roles, including those that a prune is still ending.
