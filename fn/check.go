@@ -13,12 +13,8 @@ import (
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
-const (
-	// maxObjectSize is the API server's limit on a ConfigMap, and two thirds of that on anything.
-	maxObjectSize = 1 << 20
-	// maxRepeated bounds the cluster-wide settings times the pools that repeat them.
-	maxRepeated = 16 << 20
-)
+// maxRepeated bounds the cluster-wide settings times the pools that repeat them.
+const maxRepeated = 16 << 20
 
 // tooLarge refuses, before any work is done, a policy whose output would be huge.
 func tooLarge(spec *policy.Spec, found *finding.Collector) bool {

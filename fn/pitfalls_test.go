@@ -1,6 +1,7 @@
 package fn_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -18,7 +19,8 @@ func TestSettingsThatWouldFailSilentlyOnANodeDrawAFinding(t *testing.T) {
 	for name, c := range map[string]struct{ spec, want string }{
 		"a log in the host's /tmp":           {"devicePlugin: {logRotate: {logFile: /tmp/plugin.log}}", "spec.devicePlugin.logRotate.logFile: mounting a log directory at /tmp would hide"},
 		"the same through a flag":            {"nodeD: {flags: {logFile: /dev/noded.log}}", "spec.nodeD.flags[logFile]: mounting a log directory at /dev would hide"},
-		"a log in the pod's own /tmp":        {"vcscheduler: {flags: {log_file: /tmp/scheduler.log}}", ""},
+		"a log in the pod's own /tmp":        {"vcscheduler: {flags: {log_file: /tmp/scheduler.log, logtostderr: 'false'}}", ""},
+		"a log file that klog ignores":       {"vcscheduler: {flags: {log_file: /tmp/scheduler.log}}", "while logtostderr is true"},
 		"a volume of the operator's":         {"devicePlugin: {volumeSpec: {volumes: [{name: hiai-driver, hostPath: {path: /opt/driver}}]}}", `nothing mounts the volume "hiai-driver"`},
 		"a volume of ours":                   {"devicePlugin: {volumeSpec: {volumes: [{name: driver, hostPath: {path: /opt/driver}}]}}", ""},
 		"a mount of the operator's volume":   {"nodeD: {volumeSpec: {volumeMounts: [{name: log-path, mountPath: /logs}]}}", "log, driver, dev"},
@@ -41,8 +43,9 @@ func TestSettingsThatWouldFailSilentlyOnANodeDrawAFinding(t *testing.T) {
 
 func TestALogInAnotherDirectoryLandsInTheComponentsOwn(t *testing.T) {
 	for _, c := range []struct{ spec, workload, directory string }{
-		{"vcscheduler: {flags: {log_file: /var/log/volcano/scheduler.log}}", "Deployment volcano-system/volcano-scheduler", "/var/log/volcano"},
-		{"vccontroller: {commandSpec: {args: ['/vc-controller-manager --log_dir=/logs']}}", "Deployment volcano-system/volcano-controllers", "/logs"},
+		{"vcscheduler: {flags: {log_file: /var/log/volcano/scheduler.log, logtostderr: 'false'}}", "Deployment volcano-system/volcano-scheduler", "/var/log/volcano"},
+		{"vccontroller: {commandSpec: {args: ['/vc-controller-manager --logtostderr=false --log_dir=/logs']}}", "Deployment volcano-system/volcano-controllers", "/logs"},
+		{"vccontroller: {flags: {logtostderr: 'false'}}", "Deployment volcano-system/volcano-controllers", "/tmp"},
 		{"exporter: {logRotate: {logFile: /tmp/logs/exporter.log}}", "DaemonSet npu-exporter/npu-exporter", "/tmp/logs"},
 	} {
 		mounts := podOf(t, byID(mustRender(t, "driver: {managed: false}, "+c.spec))[c.workload]).Containers[0].VolumeMounts
@@ -64,5 +67,17 @@ func TestAPoolsRepositoryInheritsTheRegistryOnlyIfItNamesNone(t *testing.T) {
 		if got := podOf(t, byID(result)["DaemonSet mindx-dl/noded-a"]).Containers[0].Image; got != want {
 			t.Errorf("%s: got %s, want %s", repository, got, want)
 		}
+	}
+}
+
+func TestPatchesCannotGrowAnObjectWithoutBound(t *testing.T) {
+	const doubles = `{target: {kind: CustomResourceDefinition, name: ascendjobs.*}, patch: '[{op: copy, from: /spec, path: /spec/copy%d}]'}, `
+	patches := ""
+	for i := range 9 {
+		patches += fmt.Sprintf(doubles, i)
+	}
+	got := findingsText(renderText(header + "spec: {driver: {managed: false}, patches: [" + patches + "]}"))
+	if !strings.Contains(got, "PatchFailed") || !strings.Contains(got, "larger than 1 MiB") {
+		t.Errorf("want the patch that passes the limit refused, got:\n%s", got)
 	}
 }

@@ -62,8 +62,8 @@ func seal(objects []object.Object, found *finding.Collector) []Object {
 		switch {
 		case err != nil:
 			found.Add(finding.InvalidValue, nil, "%s cannot be written: %v", object.IDOf(o), err)
-		case len(text) > maxObjectSize:
-			found.Add(finding.LimitExceeded, nil, "%s would be larger than %d MiB, which the API server does not store", object.IDOf(o), maxObjectSize>>20)
+		case len(text) > object.MaxSize:
+			found.Add(finding.LimitExceeded, nil, "%s would be larger than %d MiB, which the API server does not store", object.IDOf(o), object.MaxSize>>20)
 		}
 		gvk := o.GetObjectKind().GroupVersionKind()
 		sealed[i] = Object{

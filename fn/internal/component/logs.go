@@ -130,14 +130,26 @@ func (b *build) mountLogDirectory() {
 // logDirectory returns where the final command line puts the log, and the flag that says so.
 func (b *build) logDirectory() (directory, flag string) {
 	if b.program != nil && b.program.Volcano {
-		if file, _ := b.line.Value("log-file"); file != "" {
-			return path.Dir(file), "log-file"
-		}
-		directory, _ = b.line.Value("log-dir")
-		return path.Clean(directory), "log-dir"
+		return b.klogDirectory()
 	}
 	file, _ := b.line.Value(logFile.vendorFlag)
 	return path.Dir(cmp.Or(file, b.logValues[logFile])), b.logFlag(logFile)
+}
+
+// klogDirectory is logDirectory for Volcano, which exits if it cannot make its log file.
+func (b *build) klogDirectory() (directory, flag string) {
+	directory, _ = b.line.Value("log-dir")
+	flag = "log-dir"
+	if file, _ := b.line.Value("log-file"); file != "" {
+		directory, flag = path.Dir(file), "log-file"
+	}
+	if b.line.Is("logtostderr", "false") {
+		return path.Clean(cmp.Or(directory, "/tmp")), flag
+	}
+	if directory != "" && b.line.Is("logtostderr", "true") {
+		b.found.Put(finding.New(finding.NoEffect, b.flagAt(flag), "%s has no effect while logtostderr is true", flag).WithFix("Set logtostderr to false as well."))
+	}
+	return "", flag
 }
 
 // isHostsOwn reports whether a vendor's program has a mount, not by the user's wish,

@@ -127,3 +127,6 @@ func Child(mapping *yaml.Node, key string) *yaml.Node {
 	}
 	return nil
 }
+
+// MaxSize is the API server's limit on a ConfigMap, and two thirds of that on anything.
+const MaxSize = 1 << 20

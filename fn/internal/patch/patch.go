@@ -152,6 +152,9 @@ func (s step) apply(o object.Object) (patched object.Object, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(data) > object.MaxSize {
+		return nil, fmt.Errorf("it would be larger than %d MiB, which the API server does not store", object.MaxSize>>20)
+	}
 	if patched, err = object.FromJSON(data); err != nil {
 		return nil, errors.New(strings.ReplaceAll(strings.TrimPrefix(err.Error(), "json: "), "\n", "; "))
 	}

@@ -25,7 +25,7 @@ var volcanoFlags = []Flag{
 	text("leader-elect-resource-name").in(VolcanoFrom112),
 	text("leader-elect-resource-namespace").in(VolcanoFrom112),
 
-	count("v"), text("vmodule"), boolean("logtostderr"), boolean("alsologtostderr"), text("stderrthreshold"),
+	count("v"), text("vmodule"), boolean("logtostderr").byDefault("true"), boolean("alsologtostderr"), text("stderrthreshold"),
 	text("log-dir"), text("log-file"), count("log-file-max-size"), text("log-backtrace-at"),
 	boolean("add-dir-header"), boolean("one-output"), boolean("skip-headers"), boolean("skip-log-headers"),
 }
