@@ -54,9 +54,9 @@ first, and its warnings go to standard error.`,
 		if i := slices.IndexFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Error }); i >= 0 {
 			return usagef("the flags give no valid policy: %s", findings[i])
 		}
-		// No Volcano of MindCluster's lists the newer Kubernetes versions, which the agent's
-		// admission policy needs. The warning is printed once, and then stands in the file.
-		text += starter.Accepting(findings, "KubernetesCompatibility")
+		// An accepted warning is printed once, and then stands in the file; a note only stands there.
+		text += starter.Accepting(findings)
+		findings = slices.DeleteFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Info })
 		if err := new(renderer).report(cmd, doc, findings); err != nil {
 			return err
 		}

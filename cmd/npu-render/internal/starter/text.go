@@ -2,6 +2,7 @@ package starter
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/npu-render/npu-render/fn/policy"
 )
@@ -103,17 +104,34 @@ func driverSection(version string, host distribution) string {
 `, version)
 }
 
-// Accepting returns lines for the end of a policy that silence a warning and say
-// what it was; nothing if the warning is not among the findings.
-func Accepting(findings policy.Findings, code policy.Code) string {
-	reasons := ""
-	for _, f := range findings {
-		if f.Code == code {
-			reasons += "  # " + f.Message + ".\n"
+// accepted are the findings that a first policy cannot avoid, with what to do about each.
+var accepted = []struct {
+	code   policy.Code
+	advice string
+}{
+	// No Volcano of MindCluster's lists the newer Kubernetes versions, which the agent's admission policy needs.
+	{"KubernetesCompatibility", "Try a job before you rely on this pair."},
+	{"MovedHostPath", "Jobs must mount the new paths."},
+}
+
+// Accepting returns lines for the end of a policy that silence those of the findings
+// that it cannot avoid, and say what they were; nothing if there are none.
+func Accepting(findings policy.Findings) string {
+	var comments string
+	var codes []string
+	for _, a := range accepted {
+		reasons := ""
+		for _, f := range findings {
+			if f.Code == a.code {
+				reasons += "  # " + f.Message + ".\n"
+			}
+		}
+		if reasons != "" {
+			comments, codes = comments+reasons+"  # "+a.advice+"\n", append(codes, string(a.code))
 		}
 	}
-	if reasons == "" {
+	if codes == nil {
 		return ""
 	}
-	return fmt.Sprintf("\n%s  # Try a job before you rely on this pair.\n  ignoreWarnings: [%s]\n", reasons, code)
+	return fmt.Sprintf("\n%s  ignoreWarnings: [%s]\n", comments, strings.Join(codes, ", "))
 }
