@@ -1,16 +1,14 @@
 package fn_test
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/internal/release"
 )
 
@@ -53,47 +51,43 @@ func TestEveryRenderedFlagIsOneThatItsReleaseDefines(t *testing.T) {
 	}
 }
 
-// The list is someone else's reading of the vendor's sources, and is not part of the project.
-func TestTheFlagTablesAgreeWithAnIndependentList(t *testing.T) {
-	data, err := os.ReadFile("../../shared/reference/releases.json")
-	if err != nil {
-		t.Skipf("no independent list: %v", err)
-	}
-	var listed map[string]map[string]json.RawMessage
-	if err := json.Unmarshal(data, &listed); err != nil || len(listed) == 0 {
-		t.Fatalf("reading the list: %v", err)
-	}
-	for name, entries := range listed {
+func TestTheTablesHoldExactlyWhatEachReleaseDefines(t *testing.T) {
+	rendered := map[string]fn.Result{}
+	for line := range strings.Lines(string(read(t, testdata, "releases", "flags.txt"))) {
+		fields := strings.Fields(line)
+		if len(fields) == 0 || fields[0] == "#" {
+			continue
+		}
+		name, binary, want := fields[0], fields[1], fields[2:]
+		if _, done := rendered[name]; !done {
+			rendered[name] = mustRender(t, "driver: {managed: false}, release: "+name)
+		}
+		if binary == "plugin" {
+			config := decode[corev1.ConfigMap](t, byID(rendered[name])["ConfigMap volcano-system/volcano-scheduler-configmap"].YAML)
+			if !strings.Contains(config.Data["volcano-scheduler.conf"], "name: "+want[0]+"\n") {
+				t.Errorf("%s: the scheduler's configuration lacks %s", name, want[0])
+			}
+			continue
+		}
+		objects := rendered[name].Objects
+		i := slices.IndexFunc(objects, func(o fn.Object) bool { return isWorkload(o) && podOf(t, o).Containers[0].Command[0] == binary })
+		if i < 0 {
+			t.Fatalf("%s: nothing runs %s", name, binary)
+		}
 		version, _ := release.Parse(name)
-		rendered := mustRender(t, "driver: {managed: false}, release: "+name)
-		for _, o := range rendered.Objects {
-			program := programs[o.Name]
-			if program == nil || !isWorkload(o) || entries[program.Binary] == nil {
-				continue
-			}
-			want := decode[struct {
-				Flags  map[string]string `json:"flags"`
-				Binary string            `json:"binary"`
-			}](t, entries[program.Binary])
-			flags := program.At(version)
-			if ours, theirs := slices.Sorted(slices.Values(flags.Names())), slices.Sorted(maps.Keys(want.Flags)); !slices.Equal(ours, theirs) {
-				t.Errorf("%s %s:\n have %v\n want %v", program.Binary, name, ours, theirs)
-			}
-			for _, flag := range flags {
-				if flag.Bool != (want.Flags[flag.Name] == "bool") {
-					t.Errorf("%s %s: %s has the type %s", program.Binary, name, flag.Name, want.Flags[flag.Name])
-				}
-			}
-			if command := podOf(t, o).Containers[0].Command; command[0] != want.Binary {
-				t.Errorf("%s %s: command %v, want %s", program.Binary, name, command, want.Binary)
+		var have []string
+		for _, flag := range programs[objects[i].Name].At(version) {
+			if have = append(have, flag.Name); flag.Bool {
+				have[len(have)-1] += "?"
 			}
 		}
-		config := decode[corev1.ConfigMap](t, byID(rendered)["ConfigMap volcano-system/volcano-scheduler-configmap"].YAML)
-		for _, arch := range []string{"x86_64", "aarch64"} {
-			if plugin := strings.Replace(decode[string](t, entries["volcanoPlugin"]), "<arch>", arch, 1); !strings.Contains(config.Data["volcano-scheduler.conf"], "name: "+plugin+"\n") {
-				t.Errorf("%s: the scheduler's configuration lacks %s", name, plugin)
-			}
+		slices.Sort(have)
+		if slices.Sort(want); !slices.Equal(have, want) {
+			t.Errorf("%s %s:\n have %v\n want %v", binary, name, have, want)
 		}
+	}
+	if len(rendered) == 0 {
+		t.Error("the list is empty")
 	}
 }
 
