@@ -148,8 +148,14 @@ func (s *Stack) checkUnused() {
 	unused(!s.has(node.OCIRuntime) && s.spec.Operator.RuntimeClass != "ascend",
 		"no runtime is managed; ociRuntime.existingClass names a class that the cluster has", "operator", "runtimeClass")
 
+	const noInstaller = "only the runtime's installer reads it, and ociRuntime is not managed"
+	unused(!s.has(node.OCIRuntime) && s.spec.Host.RuntimeConfig != "", noInstaller, "host", "runtimeConfig")
+
 	inherited := false
 	for _, p := range s.pools {
+		if p.Host.RuntimeConfig != "" && !p.Spec.OCIRuntime.IsManaged() {
+			s.found.Add(finding.NoEffect, p.Path.Child("host", "runtimeConfig"), "has no effect: %s", noInstaller)
+		}
 		own, used := p.OCIRuntime.ExistingClass != "", !p.Spec.OCIRuntime.IsManaged() && p.Spec.DevicePlugin.IsManaged()
 		inherited = inherited || used && !own
 		if own && !used {

@@ -2,6 +2,7 @@ package component
 
 import (
 	"path"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -91,6 +92,10 @@ func followDevicePlugin(b *build) {
 		b.wired("volcanoType", "true", "Volcano's scheduler is managed and picks the cards")
 	default:
 		b.wired("volcanoType", "false", "no Volcano scheduler picks the cards, so allocation would fail")
+	}
+	if slices.ContainsFunc(b.settings.Env, func(v corev1.EnvVar) bool { return v.Name == "ASCEND_DOCKER_RUNTIME" }) {
+		b.found.Put(finding.New(finding.WiredSetting, b.at("env"), "ASCEND_DOCKER_RUNTIME is how the Ascend runtime tells the plugin that it is there; set by hand, jobs may get no devices").
+			WithFix("Remove it. ociRuntime.existingClass names the class of a runtime that you install yourself."))
 	}
 	if b.line.Is("volcanoType", "false") {
 		b.Unmount("reset", "vnpu-lock")

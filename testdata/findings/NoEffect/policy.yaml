@@ -13,3 +13,4 @@ spec:
     pollInterval: 120
     commandSpec: {args: [-logLevel=0]}
   images: {digests: {"busybox:1": "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"}}
+  pools: [{name: prepared, chip: A3, ociRuntime: {managed: false}, devicePlugin: {managed: false}, host: {runtimeConfig: /etc/engine.toml}}]

@@ -8,6 +8,7 @@ spec:
   driver: {version: 25.5.0}
   rscontroller: {managed: false}
   devicePlugin:
+    env: [{name: ASCEND_DOCKER_RUNTIME, value: "True"}]
     commandSpec: {args: ["device-plugin -useAscendDocker=true -volcanoType=false"]}
   exporter:
     commandSpec: {args: ["npu-exporter -ip=0.0.0.0 -containerMode=docker"]}
