@@ -18,10 +18,10 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/nodepool"
 	"github.com/npu-render/npu-render/cmd/internal/pci"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
 	"github.com/npu-render/npu-render/fn/node"
 )
 

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/gitops"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
 	"github.com/npu-render/npu-render/fn/node"
 )
 

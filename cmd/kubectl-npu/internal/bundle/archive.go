@@ -13,7 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 )
 
 // archive redacts everything that goes into it. It may be used concurrently.

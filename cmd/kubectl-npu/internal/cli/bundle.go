@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/bundle"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
 )
 
 func (a *app) bundleCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 )
 
 // Cause is why a workload's pods do not run.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/fn/node"
 )
 

@@ -7,11 +7,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/gitops"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
 	"github.com/npu-render/npu-render/fn/node"
 )
 

@@ -8,10 +8,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
 )
 
 // shared are the generated objects that hold other people's data, and go only on request.

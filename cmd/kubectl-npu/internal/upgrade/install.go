@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
 	"github.com/npu-render/npu-render/fn/node"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/words"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 )
 
 // errStopped is how a node says that it was given back untouched, because another failed.

@@ -2,7 +2,6 @@
 package literal
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -64,12 +63,4 @@ func Row(cells ...string) string {
 // Header is the first two rows of a Markdown table.
 func Header(cells ...string) string {
 	return Row(cells...) + strings.Repeat("|---", len(cells)) + "|\n"
-}
-
-// Count is a number with its noun, which takes an s in the plural.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

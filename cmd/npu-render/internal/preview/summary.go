@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 )
 
 // quoter makes text from the manifests safe for one format. Whatever does not
@@ -93,7 +93,7 @@ func (r *Report) summary(q quoter) (short, whole []section) {
 	short, all := r.sections(q, valuesPerItem), r.sections(q, 0)
 	for i := range short {
 		if s := &short[i]; len(s.items) > s.room+1 {
-			s.items = append(s.items[:s.room], item{text: "and " + literal.Count(len(s.items)-s.room, "other")})
+			s.items = append(s.items[:s.room], item{text: "and " + words.Count(len(s.items)-s.room, "other")})
 		}
 		if !slices.Equal(short[i].items, all[i].items) {
 			all[i].title += ", in full"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 )
 
@@ -77,7 +78,7 @@ func (r *Report) details() string {
 			}
 		}
 		if hidden := len(o.Fields) - mostFields; hidden > 0 {
-			fmt.Fprintf(&b, "  and %s; --format json has them all\n", literal.Count(hidden, "other field"))
+			fmt.Fprintf(&b, "  and %s; --format json has them all\n", words.Count(hidden, "other field"))
 		}
 	}
 	return b.String()

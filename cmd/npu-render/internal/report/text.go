@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 	"github.com/npu-render/npu-render/fn/policy"
 )
@@ -127,7 +128,7 @@ func tally(findings policy.Findings) string {
 	var parts []string
 	add := func(severity policy.Severity, noun string) {
 		if n := count(findings, severity); n > 0 {
-			parts = append(parts, literal.Count(n, noun))
+			parts = append(parts, words.Count(n, noun))
 		}
 	}
 	add(policy.Error, "error")
