@@ -7,7 +7,7 @@ export GOFLAGS := -trimpath -tags=kustomize_disable_go_plugin_support $(filter-o
 TOOLS ?= .tools
 TOOLS_FROM ?= auto
 export PATH := $(PATH):$(abspath $(TOOLS))/bin
-FETCH = go run ./tools/fetch -dir '$(TOOLS)' -from $(TOOLS_FROM)
+FETCH = go run ./internal/tools/fetch -dir '$(TOOLS)' -from $(TOOLS_FROM)
 CLUSTER := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
 
 # The two programs that run on nodes are for Linux only.
@@ -16,12 +16,12 @@ PROGRAMS = $(addprefix ./cmd/,npu-render kubectl-npu $(if $(LINUX),npu-agent npu
 VERSION ?= $(shell git describe --tags --match 'v*' --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST ?= dist
-RELEASE = go -C tools/release run . -source ../.. -out '$(abspath $(DIST))' -version '$(VERSION)' -platforms '$(PLATFORMS)'
+RELEASE = go -C internal/tools/release run . -source ../../.. -out '$(abspath $(DIST))' -version '$(VERSION)' -platforms '$(PLATFORMS)'
 
 # The modules that are tested, vetted and linted. Argo CD's takes minutes to
 # compile, so it has a target of its own.
-MODULES := . cmd/internal/e2e cmd/npu-render/hosttest/flux tools/release
-ARGOCD := cmd/npu-render/hosttest/argocd
+MODULES := . test/e2e test/gitops/flux internal/tools/release
+ARGOCD := test/gitops/argocd
 each-module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
 .PHONY: build demo dist image push test test-argocd bench vet lint generate check-generated tidy tools help
@@ -31,7 +31,7 @@ build: ## Build the programs into bin/
 
 demo: build ## Run a local cluster with simulated NPU nodes, until Ctrl-C
 	$(FETCH) $(CLUSTER)
-	go build -o bin/demo ./cmd/internal/demo
+	go build -o bin/demo ./test/demo
 	@exec bin/demo bin
 
 dist: ## Build an archive for each of PLATFORMS into dist/
@@ -64,12 +64,12 @@ lint: ## Run golangci-lint
 
 # The bases embed the CRDs, and the other generators import the bases.
 generate: ## Make the generated files again
-	tools/crdgen/generate.sh
+	internal/tools/crdgen/generate.sh
 	go generate ./bases/...
 	go generate ./fn/... ./cmd/...
 
 check-generated: ## Fail if a generated file is stale
-	tools/check-generated.sh
+	internal/tools/check-generated.sh
 
 tidy: ## Tidy the modules; those of the end-to-end and Flux tests follow the main one
 	$(call each-module,go mod tidy)
@@ -78,7 +78,7 @@ tidy: ## Tidy the modules; those of the end-to-end and Flux tests follow the mai
 CONTAINERD2 = $(if $(LINUX),$(if $(filter 0,$(shell id -u)),$(if $(shell command -v containerd2),,$(TOOLS)/bin/containerd2)))
 
 $(TOOLS)/bin/containerd2:
-	go -C cmd/internal/testnode/containerd2 build -tags=no_btrfs,no_devmapper,no_zfs,no_tracing -ldflags='-s -w' \
+	go -C test/rig/testnode/containerd2 build -tags=no_btrfs,no_devmapper,no_zfs,no_tracing -ldflags='-s -w' \
 	  -o '$(abspath $@)' github.com/containerd/containerd/v2/cmd/containerd
 
 tools: $(CONTAINERD2) ## Fetch the programs that the tests need

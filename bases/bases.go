@@ -3,7 +3,7 @@ package bases
 
 import "embed"
 
-//go:generate go run ./internal/build
+//go:generate go run ../internal/tools/buildbases
 
 // Files holds what the renderer reads; its layout is not a public interface.
 //

@@ -15,11 +15,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/yaml"
 
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/agent"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/labels"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func TestTheAdmissionPolicyConfinesAnAgent(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
 
 // These tests run the built agent against a real control plane, with the rendered

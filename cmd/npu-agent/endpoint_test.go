@@ -6,9 +6,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/hosttree"
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
 
 func TestNodesOfEveryEngineGetTheirOwnEndpointSideBySide(t *testing.T) {

@@ -16,11 +16,11 @@ import (
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/npu-render/npu-render/cmd/internal/hosttree"
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/readiness"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // machine is a Node with a host tree. The test plays its kubelet and device plugin.

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/internal/testnode"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testnode"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
-	"github.com/npu-render/npu-render/cmd/internal/testnode"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
+	"github.com/npu-render/npu-render/test/rig/testnode"
 )
 
 func TestAConfigurationThatTheDaemonRejectsIsRolledBackAndNotTriedAgain(t *testing.T) {

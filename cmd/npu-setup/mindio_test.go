@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/internal/testnode"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testnode"
 )
 
 func wheel(product, version, machine string) testnode.File {

@@ -3,8 +3,8 @@ package main
 import (
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/internal/testnode"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testnode"
 )
 
 func TestRestartIdleWaitsForJobsButNotForMonitors(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 
 	conf "github.com/npu-render/npu-render/cmd/npu-setup/internal/containerdconf"
 
-	"github.com/npu-render/npu-render/cmd/internal/testnode"
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const (

@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
 	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
 
 var (

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
 
 // The admission plugins that are off refuse a pod for what its cluster lacks,

@@ -15,11 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/preview"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/diff"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // A step changes the policy that the steps before it left. It names the
@@ -77,7 +77,7 @@ func TestDiffsClaimsAgreeWithTheControllers(t *testing.T) {
 		if result.Findings.HasErrors() {
 			t.Fatalf("%s: %v", step.name, errorsOf(result))
 		}
-		report, err := preview.Compare(manifests(live.objects), manifests(result.Objects))
+		report, err := diff.Compare(manifests(live.objects), manifests(result.Objects))
 		must(t, err)
 		if len(report.Objects) == 0 {
 			t.Errorf("%s changes nothing", step.name)
@@ -105,9 +105,9 @@ func TestDiffsClaimsAgreeWithTheControllers(t *testing.T) {
 
 // claimed says what each claim means for a workload's one pod. The only step that
 // restarts some pods is one in which that pod is among them.
-var claimed = map[preview.Fate]string{
-	preview.Keep: "kept", preview.Wait: "kept", preview.Start: "new", preview.Stop: "gone",
-	preview.Restart: "replaced", preview.RestartSome: "replaced",
+var claimed = map[diff.Fate]string{
+	diff.Keep: "kept", diff.Wait: "kept", diff.Start: "new", diff.Stop: "gone",
+	diff.Restart: "replaced", diff.RestartSome: "replaced",
 }
 
 func observed(was, is types.UID) string {
@@ -150,13 +150,13 @@ type stack struct {
 	objects []fn.Object
 }
 
-func identity(o fn.Object) preview.Ref {
-	return preview.Ref{Group: schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).Group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+func identity(o fn.Object) diff.Ref {
+	return diff.Ref{Group: schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).Group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
 
 // sync prunes and applies, and waits for the controllers. The server must refuse
 // exactly the updates that the report says need a replacement.
-func (s *stack) sync(objects []fn.Object, report *preview.Report) {
+func (s *stack) sync(objects []fn.Object, report *diff.Report) {
 	for _, old := range s.objects {
 		if old.Kind != "Namespace" && !slices.ContainsFunc(objects, func(o fn.Object) bool { return identity(o) == identity(old) }) {
 			s.remove(old)
@@ -166,8 +166,8 @@ func (s *stack) sync(objects []fn.Object, report *preview.Report) {
 		if object.Kind == "CustomResourceDefinition" || slices.ContainsFunc(s.objects, func(o fn.Object) bool { return bytes.Equal(o.YAML, object.YAML) }) {
 			continue
 		}
-		foretold := slices.ContainsFunc(report.Objects, func(o preview.ObjectChange) bool {
-			return o.Ref == identity(object) && o.Action == preview.Replace
+		foretold := slices.ContainsFunc(report.Objects, func(o diff.ObjectChange) bool {
+			return o.Ref == identity(object) && o.Action == diff.Replace
 		})
 		_, err := s.Apply(s.t.Context(), object.YAML)
 		if apierrors.IsInvalid(err) != foretold {

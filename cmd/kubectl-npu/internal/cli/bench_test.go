@@ -16,11 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func TestUninstallEndsNoJobThatItsFlagsReachOrThatStartsLate(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/npu-render/npu-render/cmd/internal/testcluster"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
 
 const fleet = noExtras + `

@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
 )
 
 // What this program keeps on a Node while it works on it, so that a second run can carry on.

@@ -9,9 +9,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
 )
 
 // How much the short form shows, so that the problems stay on the screen.

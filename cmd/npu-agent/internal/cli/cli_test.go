@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/internal/hosttree"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
 
 func TestWhatCannotWorkStopsTheAgentAtStart(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/hosttree"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
 
 func containerdNode(annotations map[string]string) *corev1.Node {

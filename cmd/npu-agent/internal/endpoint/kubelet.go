@@ -13,7 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/npu-render/npu-render/cmd/internal/hostfs"
+	"github.com/npu-render/npu-render/internal/host/hostfs"
 )
 
 // fromKubelet asks the running kubelet, in its own order of precedence: flag,

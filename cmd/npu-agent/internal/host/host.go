@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
-	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
-	"github.com/npu-render/npu-render/cmd/internal/pci"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
+	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
 // rescanAfter bounds how long a device that took another's address goes unseen.

@@ -6,11 +6,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
-	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
-	"github.com/npu-render/npu-render/cmd/internal/hosttree"
-	"github.com/npu-render/npu-render/cmd/internal/pci"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
+	"github.com/npu-render/npu-render/internal/host/pci"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
 
 func TestABusThatCannotBeReadKeepsTheCardsLastSeen(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/devices"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/endpoint"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
 )
 
 // checks run in order. Each returns a message if it fails, else "".

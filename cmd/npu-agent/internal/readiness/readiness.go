@@ -9,10 +9,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/pci"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/devices"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/host"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
 // Observation is everything that the verdict depends on.

@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/pci"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/devices"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/host"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
 var start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)

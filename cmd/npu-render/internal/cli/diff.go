@@ -12,7 +12,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/policyfile"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/preview"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/diff"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/rendered"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
 	"github.com/npu-render/npu-render/fn"
@@ -55,14 +55,14 @@ unless --fail-on names it.`,
 	d.addStrict(cmd)
 	d.output = choice.Add(cmd, "format", "format of the report", "text", "markdown", "json")
 	cmd.Flags().BoolVar(&d.summary, "summary", false, "leave the fields out of text and Markdown")
-	cmd.Flags().StringSliceVar(&d.failOn, "fail-on", nil, "exit with 1 on these kinds of change: "+strings.Join(preview.Gates(), ", "))
+	cmd.Flags().StringSliceVar(&d.failOn, "fail-on", nil, "exit with 1 on these kinds of change: "+strings.Join(diff.Gates(), ", "))
 	return cmd
 }
 
 func (d *differ) run(cmd *cobra.Command, args []string) error {
 	for _, gate := range d.failOn {
-		if !slices.Contains(preview.Gates(), gate) {
-			return usagef("--fail-on %q is not one of %s", gate, strings.Join(preview.Gates(), ", "))
+		if !slices.Contains(diff.Gates(), gate) {
+			return usagef("--fail-on %q is not one of %s", gate, strings.Join(diff.Gates(), ", "))
 		}
 	}
 	var before [][]byte
@@ -76,7 +76,7 @@ func (d *differ) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	changes, err := preview.Compare(before, after)
+	changes, err := diff.Compare(before, after)
 	if err != nil {
 		return err
 	}

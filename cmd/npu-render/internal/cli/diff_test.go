@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/preview"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/diff"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const debugClusterD = "  clusterd: {logRotate: {logLevel: debug}}\n"
@@ -40,7 +40,7 @@ func TestFailOnFailsForItsOwnKindOfChangeOnly(t *testing.T) {
 		"  trainer: {selectorLabels: {a: b}}\n":    "restart,replace,change",
 		"  nodeD: {containerSnapshot: {enabled: true}, updateStrategy: {type: OnDelete}}\n": "access,change",
 	} {
-		got := outcomeOf(quietPolicy+change, "diff", old, "-", "--fail-on", strings.Join(preview.Gates(), ","))
+		got := outcomeOf(quietPolicy+change, "diff", old, "-", "--fail-on", strings.Join(diff.Gates(), ","))
 		if want == "" {
 			got.expect(t, exitOK, "No changes.")
 		} else {
@@ -60,17 +60,17 @@ func TestDiffTakesARenderedDirectoryAsEitherSide(t *testing.T) {
 func TestDiffGivesEachWorkloadsFateAsJSON(t *testing.T) {
 	got := outcomeOf(quietPolicy+"  pools: [{name: infer, chip: 310P, driver: {version: 25.5.1}}]\n",
 		"diff", savedPolicy(t, quietPolicy), "-", "--format", "json").expect(t, exitOK)
-	var report preview.Report
+	var report diff.Report
 	if err := json.Unmarshal([]byte(got.stdout), &report); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]preview.Fate{"noded": preview.RestartSome, "noded-infer": preview.Start, "clusterd": preview.Keep, "npu-agent": preview.Keep} {
-		if !slices.ContainsFunc(report.Workloads, func(w preview.Workload) bool { return w.Name == name && w.Pods == want }) {
+	for name, want := range map[string]diff.Fate{"noded": diff.RestartSome, "noded-infer": diff.Start, "clusterd": diff.Keep, "npu-agent": diff.Keep} {
+		if !slices.ContainsFunc(report.Workloads, func(w diff.Workload) bool { return w.Name == name && w.Pods == want }) {
 			t.Errorf("%s is not to %s: %+v", name, want, report.Workloads)
 		}
 	}
-	if diff := cmp.Diff([]preview.DriverChange{{Pool: "infer", Old: "25.5.0", New: "25.5.1", From: "default"}}, report.Drivers); diff != "" {
-		t.Error(diff)
+	if difference := cmp.Diff([]diff.DriverChange{{Pool: "infer", Old: "25.5.0", New: "25.5.1", From: "default"}}, report.Drivers); difference != "" {
+		t.Error(difference)
 	}
 }
 

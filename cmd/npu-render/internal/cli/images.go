@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/inventory"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/images"
 )
 
 func newImages() *cobra.Command {
@@ -28,13 +28,13 @@ func newImages() *cobra.Command {
 		Args: onePolicy,
 	}
 	r.addStrict(cmd)
-	format := choice.Add(cmd, "format", "what to list", inventory.Formats()...)
+	format := choice.Add(cmd, "format", "what to list", images.Formats()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		result, err := r.render(cmd, args[0])
 		if err != nil {
 			return err
 		}
-		return inventory.Write(cmd.OutOrStdout(), cmd.ErrOrStderr(), *format, result)
+		return images.Write(cmd.OutOrStdout(), cmd.ErrOrStderr(), *format, result)
 	}
 	return cmd
 }

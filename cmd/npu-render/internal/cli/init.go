@@ -7,14 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/starter"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
 func newInit() *cobra.Command {
-	options := starter.Defaults()
+	options := initpolicy.Defaults()
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Print a first policy",
@@ -33,7 +33,7 @@ first, and its warnings go to standard error.`,
 		}
 	}
 	chip := choice.Add(cmd, "chip", "the nodes' chip family", chips...)
-	distribution := choice.Add(cmd, "distribution", "the Kubernetes distribution", starter.Distributions()...)
+	distribution := choice.Add(cmd, "distribution", "the Kubernetes distribution", initpolicy.Distributions()...)
 	flags := cmd.Flags()
 	flags.StringVar(&options.Release, "release", "", "the MindCluster release (default v7.3.0, or v26.1.0 for A5)")
 	flags.StringVar(&options.DriverVersion, "driver-version", "", "the driver to install (default: one that the vendor pairs with the release, else none)")
@@ -43,7 +43,7 @@ first, and its warnings go to standard error.`,
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options.Chip, options.Distribution = node.Chip(*chip), *distribution
-		text, err := starter.Policy(options)
+		text, err := initpolicy.Policy(options)
 		if err != nil {
 			return usageError{err}
 		}
@@ -55,7 +55,7 @@ first, and its warnings go to standard error.`,
 			return usagef("the flags give no valid policy: %s", findings[i])
 		}
 		// An accepted warning is printed once, and then stands in the file; a note only stands there.
-		text += starter.Accepting(findings)
+		text += initpolicy.Accepting(findings)
 		findings = slices.DeleteFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Info })
 		if err := new(renderer).report(cmd, doc, findings); err != nil {
 			return err

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/starter"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
 	"github.com/npu-render/npu-render/fn/node"
 )
 
@@ -13,7 +13,7 @@ func TestAFirstPolicyWithAnAgentImagePassesStrictly(t *testing.T) {
 	for _, chip := range node.Chips() {
 		choices = append(choices, "--chip "+string(chip))
 	}
-	for _, distribution := range starter.Distributions() {
+	for _, distribution := range initpolicy.Distributions() {
 		choices = append(choices, "--distribution "+distribution)
 	}
 	for _, release := range strings.Fields("v6.0.0 v7.0.RC1 v7.1.RC1 v7.2.RC1 7.3.0 v7.3.1 v7.3.2 v26.0.0 v26.0.1 v26.1.0") {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func TestBadInputGivesExitOneFindingsAndNoManifests(t *testing.T) {

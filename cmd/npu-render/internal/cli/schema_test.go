@@ -10,9 +10,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // schemaCheck reads a text as an editor does, as YAML 1.2.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/npu-render/npu-render/cmd/internal/testtool"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 var (

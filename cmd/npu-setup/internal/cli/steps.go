@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/engine"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
@@ -23,6 +22,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
 )
 
 // keeper holds the flags of the commands that keep a step in order.

@@ -7,10 +7,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
 )
 
 // Settings says what the host should have, and where to get it.

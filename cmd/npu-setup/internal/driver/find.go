@@ -14,12 +14,12 @@ import (
 	"strings"
 
 	"github.com/npu-render/npu-render/cmd/internal/driverpackage"
-	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
-	"github.com/npu-render/npu-render/cmd/internal/pci"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
+	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
 // StagingDir holds downloads and installers on the host until an install succeeds.

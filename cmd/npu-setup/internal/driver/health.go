@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
-	"github.com/npu-render/npu-render/cmd/internal/pci"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
 const managerDevice = "/dev/davinci_manager"

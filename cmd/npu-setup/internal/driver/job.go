@@ -8,10 +8,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
-	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 // Job is an install or upgrade, done on the host.

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/internal/hosttree"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
 
 func TestFirmwareThatWasCutShortTooOftenStaysAFailure(t *testing.T) {

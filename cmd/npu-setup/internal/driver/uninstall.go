@@ -6,11 +6,11 @@ import (
 	"os"
 	"path"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverinfo"
-	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 // Uninstall is the pass that runs Huawei's own uninstallers, firmware first, when

@@ -11,10 +11,10 @@ import (
 	"google.golang.org/grpc"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/hosttree"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
 
 func TestTheLayoutFollowsTheDaemonsOwnCommandLine(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/npu-render/npu-render/cmd/internal/hostfs"
+	"github.com/npu-render/npu-render/internal/host/hostfs"
 )
 
 // Host is a node.

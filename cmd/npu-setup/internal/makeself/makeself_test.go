@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/npu-render/npu-render/cmd/internal/testnode"
+	"github.com/npu-render/npu-render/test/rig/testnode"
 )
 
 // tarball gives each regular member its own name as content, unless it has a size.

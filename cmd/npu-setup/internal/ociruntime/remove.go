@@ -7,11 +7,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/engine"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 // Removal undoes the step: first Unregister, and when that is Ready, DeleteFiles.

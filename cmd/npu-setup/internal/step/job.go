@@ -9,9 +9,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 // ProgramPath is the host's copy of npu-setup, which runs the jobs.

@@ -17,9 +17,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/npu-render/npu-render/cmd/internal/hostrecord"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 const lockPath = hostrecord.Dir + "/lock"

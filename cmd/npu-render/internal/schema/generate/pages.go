@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/starter"
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
@@ -26,7 +26,7 @@ type referencePage struct{ Example, Types string }
 // reference has a section for each type with help, in the order in which a
 // reader meets them.
 func (c comments) reference() (referencePage, error) {
-	example, err := starter.Policy(starter.Defaults())
+	example, err := initpolicy.Policy(initpolicy.Defaults())
 	if err != nil {
 		return referencePage{}, err
 	}

@@ -1,0 +1,164 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// groups gathers values under keys, in the order in which the keys first come.
+type groups[K comparable] struct {
+	keys   []K
+	values map[K][]string
+}
+
+func (g *groups[K]) add(key K, value string) {
+	if g.values == nil {
+		g.values = map[K][]string{}
+	}
+	if g.values[key] == nil {
+		g.keys = append(g.keys, key)
+	}
+	g.values[key] = append(g.values[key], value)
+}
+
+func (r *Report) replacements(q quoter) []item {
+	var items []item
+	for _, o := range r.objects(Replace) {
+		items = append(items, item{text: fmt.Sprintf("%s: the server refuses the new %s; delete the object, then sync", q(o.String()), q.list(o.Immutable, 0))})
+	}
+	return items
+}
+
+// workloads gives one item to the pools of a component that fare alike.
+func (r *Report) workloads(q quoter, room int, fates ...Fate) []item {
+	type key struct{ name, why, jobs string }
+	var pools groups[key]
+	gravestFirst := func(a, b Workload) int { return gravity(b.Component) - gravity(a.Component) }
+	for _, w := range slices.SortedStableFunc(slices.Values(r.Workloads), gravestFirst) {
+		if slices.Contains(fates, w.Pods) {
+			pools.add(key{w.label(), w.why(q, room), w.Jobs}, w.Pool)
+		}
+	}
+	var items []item
+	for _, k := range pools.keys {
+		text := q(k.name)
+		if names := pools.values[k]; names[0] != "" {
+			text += " in " + q.pools(names, room)
+		}
+		if k.why != "" {
+			text += ": " + k.why
+		}
+		items = append(items, item{text, k.jobs})
+	}
+	return items
+}
+
+func (r *Report) starts(q quoter, room int) []item {
+	var components groups[string]
+	for _, w := range r.Workloads {
+		if w.Pods == Start {
+			components.add(w.Pool, w.label())
+		}
+	}
+	var items []item
+	for _, pool := range components.keys {
+		text := q.list(components.values[pool], 2*room)
+		if pool != "" {
+			text += " in pool " + q(pool)
+		}
+		items = append(items, item{text: text})
+	}
+	return items
+}
+
+func (w Workload) label() string { return cmp.Or(string(w.Component), w.String()) }
+
+func (q quoter) pools(names []string, room int) string {
+	if len(names) == 1 {
+		return "pool " + q(names[0])
+	}
+	return "pools " + q.list(names, room)
+}
+
+func (w Workload) why(q quoter, room int) string {
+	if len(w.Causes) == 0 {
+		return w.How
+	}
+	return strings.TrimSuffix("new "+q.list(w.Causes, room)+"; "+w.How, "; ")
+}
+
+func (r *Report) pools(q quoter, room int) []item {
+	var items []item
+	for _, p := range r.Pools {
+		text := q(p.Name) + " is " + p.Change
+		if p.Old != nil {
+			text += "; it selected " + q.list(p.Old, room)
+		}
+		if p.New != nil {
+			text += "; it selects " + q.list(p.New, room)
+		}
+		items = append(items, item{text: text})
+	}
+	if len(items) > 0 {
+		items[0].note = "A node that changes pool stops the old pool's pods, then starts the new pool's."
+	}
+	return items
+}
+
+func (r *Report) drivers(q quoter, room int) []item {
+	var pools groups[DriverChange]
+	for _, d := range r.Drivers {
+		pool := d.Pool
+		if d.From != "" {
+			pool += " (nodes from " + d.From + ")"
+		}
+		pools.add(DriverChange{Old: d.Old, New: d.New}, pool)
+	}
+	var items []item
+	for _, d := range pools.keys {
+		where := q.pools(pools.values[d], room)
+		if d.Old == "" {
+			items = append(items, item{q(d.New) + " in " + where, "It is installed on nodes that have no driver. The others wait for approval."})
+		} else {
+			items = append(items, item{q(d.Old) + " to " + q(d.New) + " in " + where, "No installed driver changes until kubectl npu upgrade approves it, node by node."})
+		}
+	}
+	return items
+}
+
+func (r *Report) removals(q quoter, room int, action Action) []item {
+	var names []string
+	for _, o := range r.objects(action) {
+		names = append(names, o.String())
+	}
+	if names == nil {
+		return nil
+	}
+	return []item{{text: q.list(names, room)}}
+}
+
+func (r *Report) permissions(q quoter, room int) []item {
+	var rights groups[string]
+	for _, p := range r.Permissions {
+		right := strings.Join(p.Verbs, "/") + " " + p.Resource
+		if p.Namespace != "" {
+			right += " in " + p.Namespace
+		}
+		rights.add(p.Subject, right)
+	}
+	var items []item
+	for _, subject := range rights.keys {
+		items = append(items, item{text: q(subject) + ": " + q.list(rights.values[subject], room)})
+	}
+	return items
+}
+
+func (r *Report) hostAccess(q quoter, room int) []item {
+	var items []item
+	for _, a := range r.HostAccess {
+		items = append(items, item{text: q(a.String()) + ": " + q.list(a.Access, room)})
+	}
+	return items
+}

@@ -1,0 +1,221 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Fate is what a sync does to a workload's pods.
+type Fate string
+
+// The fates.
+const (
+	Keep  Fate = "keep"
+	Start Fate = "start"
+	Stop  Fate = "stop"
+	// Restart means that the controller replaces every pod.
+	Restart Fate = "restart"
+	// RestartSome means that it depends on the nodes or the live pods, which
+	// manifests do not show.
+	RestartSome Fate = "restart-some"
+	// Wait means that the template changes, but the controller leaves running pods alone.
+	Wait Fate = "wait"
+)
+
+func (f Fate) disturbed() bool { return f == Restart || f == RestartSome || f == Stop }
+
+// Workload is what becomes of one DaemonSet or Deployment.
+type Workload struct {
+	Ref
+	Component node.Component `json:"component,omitempty"`
+	Pool      string         `json:"pool,omitempty"`
+	Pods      Fate           `json:"pods"`
+	// Causes names what differs in the pod template, such as "image" or "env".
+	Causes []string `json:"causes,omitempty"`
+	// How says at what pace, or on what condition, the pods are replaced.
+	How string `json:"how,omitempty"`
+	// Jobs says what that means for running jobs.
+	Jobs string `json:"jobs,omitempty"`
+}
+
+func compareWorkloads(ref Ref, before, after side, action Action, pools []PoolChange) Workload {
+	was, is := before[ref], after[ref]
+	current := is
+	if is == nil {
+		current = was
+	}
+	w := Workload{Ref: ref, Component: current.component(), Pool: current.pool()}
+	switch {
+	case was == nil:
+		w.Pods = Start
+	case action == Abandon:
+		w.Pods = Keep
+	case is == nil:
+		w.Pods = Stop
+	default:
+		w.Causes = causes(was, is, before, after)
+		w.Pods, w.How = fate(was.workload, is.workload, w.Causes, action, ref.Kind)
+		if !w.Pods.disturbed() && losesNodes(pools, w.Pool) {
+			w.Pods, w.How = RestartSome, "on nodes that change pool"
+		}
+	}
+	if w.Pods.disturbed() {
+		// A component that goes on in another workload is only interrupted.
+		w.Jobs = effectOnJobs(current, w.Pods == Stop && !succeeded(was, after, pools))
+	}
+	return w
+}
+
+// succeeded reports whether another workload takes over from one that is removed.
+func succeeded(was *object, after side, pools []PoolChange) bool {
+	poolGone := slices.ContainsFunc(pools, func(p PoolChange) bool { return p.Name == was.pool() && p.Change == PoolRemoved })
+	for _, o := range after {
+		if o.workload != nil && o.component() == was.component() && (poolGone || o.pool() == was.pool()) {
+			return true
+		}
+	}
+	return false
+}
+
+func fate(was, is *workloadSpec, causes []string, action Action, kind string) (Fate, string) {
+	changed := len(causes) > 0
+	moved := slices.ContainsFunc(causes, func(cause string) bool {
+		return cause == "nodeSelector" || cause == "affinity" || cause == "tolerations" || cause == "nodeName"
+	})
+	switch {
+	case was.replicas() == 0 && is.replicas() == 0:
+		return Keep, ""
+	case was.replicas() == 0:
+		return Start, ""
+	case is.replicas() == 0:
+		return Stop, "scaled to 0"
+	case action == Replace:
+		return Restart, "all at once, when the object is replaced"
+	case changed && !is.holdsPods():
+		return Restart, is.pace(kind)
+	case is.replicas() < was.replicas():
+		return RestartSome, fmt.Sprintf("scaled down from %d to %d", was.replicas(), is.replicas())
+	case moved && !is.Paused:
+		return RestartSome, "OnDelete keeps the pods, except on nodes where they may no longer run"
+	case changed && is.Paused:
+		return Wait, "until the Deployment is resumed"
+	case changed:
+		return Wait, "until each pod is deleted (OnDelete)"
+	case was.holdsPods() && !is.holdsPods():
+		return RestartSome, "those that still wait for an earlier change"
+	}
+	return Keep, ""
+}
+
+func (w *workloadSpec) replicas() int32 {
+	if w.Replicas == nil {
+		return 1
+	}
+	return *w.Replicas
+}
+
+func (w *workloadSpec) holdsPods() bool {
+	return w.Paused || w.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+}
+
+func (w *workloadSpec) pace(kind string) string {
+	if kind == "Deployment" {
+		if w.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+			return "the old pod stops first"
+		}
+		return "rolling update"
+	}
+	step := "1"
+	if rolling := w.UpdateStrategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable != nil {
+		if step = rolling.MaxUnavailable.String(); strings.Trim(step, "0%") == "" && rolling.MaxSurge != nil {
+			step = rolling.MaxSurge.String()
+		}
+	}
+	// The step is shown as prose, so only a number or a percentage gets through.
+	switch {
+	case strings.Trim(step, "0123456789%") != "":
+		return "rolling update"
+	case step == "1":
+		return "one node at a time"
+	case strings.HasSuffix(step, "%"):
+		return step + " of the nodes at a time"
+	}
+	return step + " nodes at a time"
+}
+
+// causes is empty exactly when the controllers see the same template.
+func causes(was, is *object, before, after side) []string {
+	old, current := &was.workload.Template, &is.workload.Template
+	if was == is || equality.Semantic.DeepEqual(old, current) {
+		return nil
+	}
+	var names []string
+	for _, f := range compareValues("", plain(old), plain(current)) {
+		if f.Path == child("metadata.annotations", node.AnnotationConfigHash) {
+			names = append(names, changedConfig(is, before, after)...)
+		} else {
+			names = append(names, causeOf(f.Path))
+		}
+	}
+	return union(names, nil)
+}
+
+func plain(template *corev1.PodTemplateSpec) (content map[string]any) {
+	// A template that was decoded from JSON survives the way back.
+	_ = utiljson.Unmarshal(encode(template), &content)
+	return content
+}
+
+// causeOf shortens a path in the template to the field of the pod or container.
+func causeOf(path string) string {
+	top, rest, _ := strings.Cut(path, ".")
+	if below(rest, "containers") || below(rest, "initContainers") {
+		if _, inside, found := strings.Cut(rest, "]."); found {
+			rest = inside
+		}
+	}
+	if variable, ok := strings.CutPrefix(rest, "env["); ok {
+		name, _, _ := strings.Cut(variable, "]")
+		return "env " + name
+	}
+	if end := strings.IndexAny(rest, ".[ "); end >= 0 {
+		rest = rest[:end]
+	}
+	if top == "metadata" {
+		return "pod " + rest
+	}
+	return rest
+}
+
+// changedConfig names the ConfigMaps behind a new configuration hash.
+func changedConfig(workload *object, before, after side) []string {
+	var changed []string
+	for _, name := range configMapsOf(&workload.workload.Template.Spec) {
+		ref := Ref{Kind: "ConfigMap", Namespace: workload.ref.Namespace, Name: name}
+		if before[ref] != after[ref] {
+			changed = append(changed, "ConfigMap "+name)
+		}
+	}
+	if len(changed) == 0 {
+		return []string{"configuration"}
+	}
+	return changed
+}
+
+func configMapsOf(pod *corev1.PodSpec) []string {
+	var names []string
+	for _, volume := range pod.Volumes {
+		if volume.ConfigMap != nil {
+			names = append(names, volume.ConfigMap.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,83 @@
+// Package initpolicy writes a first policy.
+package initpolicy
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/npu-render/npu-render/cmd/internal/driverpackage"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// Options are what a first policy depends on. All but Chip and Distribution may be empty.
+type Options struct {
+	Chip              node.Chip
+	Distribution      string
+	Release           string
+	DriverVersion     string
+	KubernetesVersion string
+	AgentImage        string
+	Mirror            string
+}
+
+// Defaults describes the commonest cluster.
+func Defaults() Options { return Options{Chip: node.Chip910B, Distribution: "kubeadm"} }
+
+type distribution struct {
+	name string
+	// The paths are empty where they are the policy's defaults.
+	endpoint, kubeletRoot string
+	// sealed hosts cannot be changed from a pod.
+	sealed bool
+}
+
+var distributions = []distribution{
+	{name: "kubeadm"},
+	{name: "k3s", endpoint: "unix:///run/k3s/containerd/containerd.sock"},
+	{name: "rke2", endpoint: "unix:///run/k3s/containerd/containerd.sock"},
+	{name: "k0s", endpoint: "unix:///run/k0s/containerd.sock", kubeletRoot: "/var/lib/k0s/kubelet"},
+	{name: "talos", sealed: true},
+}
+
+// Distributions lists the values of Options.Distribution.
+func Distributions() []string {
+	names := make([]string, len(distributions))
+	for i, d := range distributions {
+		names[i] = d.name
+	}
+	return names
+}
+
+// Policy is the text of a short, commented policy. The caller validates it.
+func Policy(o Options) (string, error) {
+	i := slices.Index(Distributions(), o.Distribution)
+	if i < 0 {
+		return "", fmt.Errorf("distribution %q is not one of %s", o.Distribution, strings.Join(Distributions(), ", "))
+	}
+	host := distributions[i]
+	if host.sealed && o.DriverVersion != "" {
+		return "", fmt.Errorf("a pod cannot install a driver on %s, so a driver version has no use", host.name)
+	}
+	if o.Chip == node.ChipA5 {
+		o.Release = cmp.Or(o.Release, "v26.1.0")
+	}
+	o.Release = cmp.Or(o.Release, "v7.3.0")
+	if !host.sealed {
+		o.DriverVersion = cmp.Or(o.DriverVersion, usualDriver(o))
+	}
+	return text(o, host), nil
+}
+
+// usualDriver is a version that the vendor pairs with the release, or "" where
+// there is no such table or the installer knows no package for the chip.
+func usualDriver(o Options) string {
+	line := strings.TrimSuffix(strings.TrimPrefix(o.Release, "v"), path.Ext(o.Release))
+	packaged := driverpackage.Prefix(o.Chip) != ""
+	if packaged && slices.Contains([]string{"7.3", "26.0", "26.1"}, line) {
+		return "25.5.0"
+	}
+	return ""
+}

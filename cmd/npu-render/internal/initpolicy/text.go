@@ -1,0 +1,137 @@
+package initpolicy
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// The policy is put together with fmt, because executing a text/template keeps
+// the linker from dropping unused methods, which slows every command's start.
+// YAML's double quotes have all the escapes of %q.
+const outline = `# The Ascend stack of one cluster. Check it with "npu-render validate", and look
+# up any field with "npu-render explain". A component that is left out is on.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata:
+  name: cluster
+spec:
+  # The MindCluster release, which picks the images and their flags.
+  release: %q
+  # Checked against what Volcano supports. From 1.30 it also adds an admission
+  # policy that confines the agent.
+  %s
+%s
+%s
+%s
+  # Add a pool, with a nodeSelector or a chip, for nodes that need other settings.
+  pools:
+  - name: default
+    chip: %q
+    # Say how many NPUs a node has, or one that arrives a card short counts as ready.
+    # devices: 8
+
+  # Retired in MindCluster 7.3.0.
+  rscontroller: {managed: false}
+  # Optional libraries for fault recovery and faster checkpoints.
+  mindiotft: {managed: false}
+  mindioacp: {managed: false}
+
+%s`
+
+func text(o Options, host distribution) string {
+	kubernetes := `# kubernetesVersion: "1.29"`
+	if o.KubernetesVersion != "" {
+		kubernetes = fmt.Sprintf("kubernetesVersion: %q", o.KubernetesVersion)
+	}
+	return fmt.Sprintf(outline, o.Release, kubernetes, hostSection(host), agentSection(o), driverSection(o.DriverVersion, host), o.Chip, imagesSection(o.Mirror))
+}
+
+func hostSection(host distribution) string {
+	if host.endpoint == "" {
+		return ""
+	}
+	section := fmt.Sprintf("\n  # Where %s keeps things on a node.\n  host:\n    runtimeEndpoint: %s\n", host.name, host.endpoint)
+	if host.kubeletRoot != "" {
+		section += "    kubeletRoot: " + host.kubeletRoot + "\n"
+	}
+	return section
+}
+
+func imagesSection(mirror string) string {
+	if mirror == "" {
+		return "  # Without access to public registries:\n  # images:\n  #   mirror: registry.example.com/npu\n"
+	}
+	return fmt.Sprintf("  # Every image comes from here. \"npu-render images --help\" says how to fill it.\n  images:\n    mirror: %q\n", mirror)
+}
+
+func agentSection(o Options) string {
+	switch {
+	case o.AgentImage != "":
+		return fmt.Sprintf("  agent:\n    imageSpec:\n      repository: %q\n", o.AgentImage)
+	case o.Mirror != "":
+		return "  # The agent's image is npu-agent in the mirror, where \"make push\" puts it.\n"
+	}
+	return `  # Build the agent's image with "make image", push it, and name it here.
+  # agent:
+  #   imageSpec:
+  #     repository: registry.example.com/npu-agent:v1
+`
+}
+
+func driverSection(version string, host distribution) string {
+	switch {
+	case host.sealed:
+		return `  # A pod cannot change these hosts, so their image must hold the driver and the
+  # runtime. If that is not the default runtime, name its RuntimeClass.
+  driver: {managed: false}
+  ociRuntime:
+    managed: false
+    # existingClass: ascend
+`
+	case version == "":
+		return `  # No driver is known to suit this chip and release, so the hosts must bring
+  # theirs. To have one installed, replace managed with a version.
+  driver:
+    managed: false
+`
+	}
+	return fmt.Sprintf(`  # Installed only on a node that has no driver. Any other node keeps its own
+  # until "kubectl npu upgrade" approves the change.
+  driver:
+    version: %q
+`, version)
+}
+
+// accepted are the findings that a first policy cannot avoid, with what to do about each.
+var accepted = []struct {
+	code   policy.Code
+	advice string
+}{
+	// No Volcano of MindCluster's lists the newer Kubernetes versions, which the agent's admission policy needs.
+	{"KubernetesCompatibility", "Try a job before you rely on this pair."},
+	{"MovedHostPath", "Jobs must mount the new paths."},
+}
+
+// Accepting returns lines for the end of a policy that silence those of the findings
+// that it cannot avoid, and say what they were; nothing if there are none.
+func Accepting(findings policy.Findings) string {
+	var comments string
+	var codes []string
+	for _, a := range accepted {
+		reasons := ""
+		for _, f := range findings {
+			if f.Code == a.code {
+				reasons += "  # " + f.Message + ".\n"
+			}
+		}
+		if reasons != "" {
+			comments, codes = comments+reasons+"  # "+a.advice+"\n", append(codes, string(a.code))
+		}
+	}
+	if codes == nil {
+		return ""
+	}
+	return fmt.Sprintf("\n%s  ignoreWarnings: [%s]\n", comments, strings.Join(codes, ", "))
+}

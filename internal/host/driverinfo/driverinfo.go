@@ -1,0 +1,68 @@
+// Package driverinfo reads what Huawei's driver installer records on a host.
+package driverinfo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/npu-render/npu-render/internal/host/hostfs"
+)
+
+// RecordPath is the installer's own record.
+const RecordPath = "/etc/ascend_install.info"
+
+// DefaultDir is where the driver goes unless the installer is told otherwise.
+const DefaultDir = "/usr/local/Ascend/driver"
+
+// Info describes the installed driver.
+type Info struct {
+	// Recorded is true if the install record mentions a driver, finished or not.
+	Recorded bool
+	// Complete is true if the record says that the install finished.
+	Complete bool
+	// Dir is the host directory that holds version.info.
+	Dir string
+	// Version is "" where no driver is installed. Compare it with SameVersion.
+	Version string
+}
+
+// Read looks for the driver where the install record says, else in driverDir,
+// else in DefaultDir. Missing files are no error. With an error, Info still
+// holds whatever could be read.
+func Read(hostRoot, driverDir string) (Info, error) {
+	record, recordErr := readPairs(hostRoot, RecordPath)
+	prefix, status := record["driver_install_path_param"], record["driver_install_status"]
+	info := Info{
+		Recorded: prefix != "" || status != "",
+		Complete: strings.EqualFold(status, "complete"),
+		Dir:      cmp.Or(driverDir, DefaultDir),
+	}
+	if prefix != "" {
+		info.Dir = path.Join(prefix, "driver")
+	}
+	versions, versionErr := readPairs(hostRoot, path.Join(info.Dir, "version.info"))
+	info.Version = cmp.Or(versions["package_version"], versions["version"])
+	return info, errors.Join(recordErr, versionErr)
+}
+
+// SameVersion ignores case, as Huawei writes both 24.1.rc1 and 24.1.RC1.
+func SameVersion(a, b string) bool { return strings.EqualFold(a, b) }
+
+// readPairs reads key=value lines, with the keys in lower case.
+func readPairs(hostRoot, hostPath string) (map[string]string, error) {
+	data, err := hostfs.ReadFile(hostRoot, hostPath)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("reading the driver's %s: %w", hostPath, err)
+	}
+	pairs := map[string]string{}
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		if key, value, ok := strings.Cut(line, "="); ok {
+			pairs[strings.ToLower(strings.TrimSpace(key))] = strings.Trim(value, " \t\r\n\"'")
+		}
+	}
+	return pairs, nil
+}

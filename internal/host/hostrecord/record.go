@@ -1,0 +1,88 @@
+// Package hostrecord is the record that npu-setup keeps on each host and that
+// the agent reads.
+package hostrecord
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostfs"
+)
+
+// Where the record lives on a host. Everyone may read the directory and the file.
+const (
+	Dir  = "/var/lib/npu-setup"
+	Path = Dir + "/record.json"
+)
+
+// Version is the format that this release writes, and the newest it reads.
+const Version = 1
+
+// Record holds the last outcome of each step.
+type Record struct {
+	Version int                     `json:"version"`
+	Steps   map[node.Component]Step `json:"steps,omitempty"`
+}
+
+// Step is one step's outcome, and what the step has changed on the host.
+type Step struct {
+	node.Step
+	// Installed is the driver version on the host; Step.Version is the desired one.
+	Installed string `json:"installed,omitempty"`
+	// Files are those that the step wrote whole. Each is listed before it is written.
+	Files []File `json:"files,omitempty"`
+	// Changes describes the step's other changes, such as a new account.
+	Changes []string `json:"changes,omitempty"`
+	// Engine is where the runtime step registered its handler.
+	Engine *Engine `json:"engine,omitempty"`
+	// Rejected is a change that failed, and is not tried again unasked.
+	Rejected *Rejection `json:"rejected,omitempty"`
+	// Unfinished is true from the start of a first driver install until its end.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// RebootFrom is the id of the boot that must end before the driver takes effect.
+	RebootFrom string `json:"rebootFrom,omitempty"`
+}
+
+// File is a file that a step wrote.
+type File struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	// Replaced is true if another file had that path first.
+	Replaced bool `json:"replaced,omitempty"`
+}
+
+// Engine is what removal needs in order to find a handler again.
+type Engine struct {
+	Endpoint   string `json:"endpoint"`
+	Handler    string `json:"handler"`
+	ConfigFile string `json:"configFile,omitempty"`
+}
+
+// Rejection is a failed change.
+type Rejection struct {
+	// Change identifies what was tried.
+	Change  string `json:"change"`
+	Message string `json:"message"`
+}
+
+// Read returns the record under hostRoot; a host without one has an empty record.
+func Read(hostRoot string) (Record, error) {
+	data, err := hostfs.ReadFile(hostRoot, Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Record{Version: Version}, nil
+	}
+	if err != nil {
+		return Record{}, err
+	}
+	var record Record
+	if err := json.Unmarshal(data, &record); err != nil {
+		return Record{}, fmt.Errorf("reading %s: %w", Path, err)
+	}
+	if record.Version < 1 || record.Version > Version {
+		return Record{}, fmt.Errorf("%s has format version %d; this release reads up to %d", Path, record.Version, Version)
+	}
+	return record, nil
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
+	"github.com/npu-render/npu-render/test/rig/simulation"
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+//go:embed policy.yaml
+var policy []byte
+
+// driverVersion is the policy's.
+const driverVersion = "25.5.0"
+
+var servers = []struct {
+	name   string
+	labels map[string]string
+	chip   node.Chip
+	cards  int
+	faults map[int]string
+}{
+	{name: "control-1", labels: map[string]string{"node-role.kubernetes.io/control-plane": ""}},
+	{name: "train-1", chip: node.Chip910B, cards: 8},
+	{name: "train-2", chip: node.Chip910B, cards: 8, faults: map[int]string{3: "80E01801"}},
+	{name: "infer-1", chip: node.Chip310P, cards: 4},
+}
+
+// tree is where a host tree goes, and the failures in making it.
+type tree struct {
+	dir string
+	err error
+}
+
+func (t *tree) Helper()         {}
+func (t *tree) TempDir() string { return t.dir }
+func (t *tree) Fatalf(format string, args ...any) {
+	t.err = errors.Join(t.err, fmt.Errorf(format, args...))
+}
+
+// populate adds the servers and the stack, and waits until they have settled.
+func (d demo) populate(ctx context.Context, kubelets *simulation.Simulation) error {
+	for _, server := range servers {
+		place := &tree{dir: filepath.Join(d.Dir, "nodes", server.name)}
+		host := hosttree.New(place)
+		if server.cards > 0 {
+			host.Cards(server.chip, server.cards).Driver(driverVersion)
+		}
+		if place.err != nil {
+			return place.err
+		}
+		if err := kubelets.Add(ctx, &simulation.Machine{
+			Node: testcluster.Node{Name: server.name, Labels: server.labels}, Host: host, Faults: server.faults,
+			Runtime: agentRuntime{d, host},
+		}); err != nil {
+			return err
+		}
+	}
+	if err := d.applyPolicy(ctx); err != nil {
+		return err
+	}
+	return testtool.Poll(ctx, func() error { return d.settled(ctx) })
+}
+
+func (d demo) applyPolicy(ctx context.Context) error {
+	file := filepath.Join(d.Dir, "policy.yaml")
+	if err := os.WriteFile(file, policy, 0o644); err != nil {
+		return err
+	}
+	var findings bytes.Buffer
+	render := exec.CommandContext(ctx, filepath.Join(d.bin, "npu-render"), "render", file)
+	render.Stderr = &findings
+	manifests, err := render.Output()
+	if err != nil {
+		return fmt.Errorf("render the policy: %w\n%s", err, &findings)
+	}
+	_, err = d.Apply(ctx, manifests)
+	return err
+}
+
+// settled fails until each agent has given its final word, and every pod is ready.
+func (d demo) settled(ctx context.Context) error {
+	for _, server := range servers {
+		want := node.ReasonReady
+		if len(server.faults) > 0 {
+			want = node.ReasonDevicesUnhealthy
+		}
+		n, err := d.Client.CoreV1().Nodes().Get(ctx, server.name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if server.cards > 0 && !slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
+			return c.Type == node.ConditionReady && c.Reason == string(want)
+		}) {
+			return fmt.Errorf("node %s does not report %s", server.name, want)
+		}
+	}
+	daemonSets, err := d.Client.AppsV1().DaemonSets("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, set := range daemonSets.Items {
+		if set.Status.NumberReady < set.Status.DesiredNumberScheduled {
+			return fmt.Errorf("a pod of %s is not ready", set.Name)
+		}
+	}
+	return nil
+}
+
+// writeEnvironment returns the shell command that points a terminal at the demo.
+func (d demo) writeEnvironment() (command string, err error) {
+	kubectl, err := testtool.Find("kubectl")
+	if err != nil {
+		return "", err
+	}
+	quote := func(word string) string {
+		quoted, quoteErr := syntax.Quote(word, syntax.LangPOSIX)
+		err = errors.Join(err, quoteErr)
+		return quoted
+	}
+	file := filepath.Join(d.Dir, "env")
+	script := fmt.Sprintf("export DEMO=%s KUBECONFIG=%s\nexport KUBECACHEDIR=\"$DEMO/cache\" PATH=%s:\"$PATH\":%s\n",
+		quote(d.Dir), quote(d.Kubeconfig), quote(d.bin), quote(filepath.Dir(kubectl)))
+	command = ". " + quote(file)
+	return command, errors.Join(err, os.WriteFile(file, []byte(script), 0o600))
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+// asDemo makes the test's program act as the demo, which saves linking it.
+const asDemo = "NPU_TEST_AS_DEMO"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asDemo) != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// session is a demo in a process group of its own, as under a terminal.
+type session struct {
+	t        *testing.T
+	process  *exec.Cmd
+	tmp, log string
+}
+
+func start(t *testing.T) *session {
+	for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"} {
+		testtool.Require(t, name)
+	}
+	var bin string
+	for _, name := range []string{"npu-render", "npu-agent", "kubectl-npu"} {
+		bin = filepath.Dir(testtool.Program(t, name))
+	}
+	s := &session{t: t, process: exec.Command(os.Args[0], bin), tmp: filepath.Join(t.TempDir(), "my files"), log: filepath.Join(t.TempDir(), "log")}
+	must(t, os.Mkdir(s.tmp, 0o700))
+	log, err := os.Create(s.log)
+	must(t, err)
+	s.process.Env, s.process.Stdout, s.process.Stderr = append(os.Environ(), asDemo+"=1", "TMPDIR="+s.tmp), log, log
+	s.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if os.Geteuid() == 0 {
+		// An ordinary user with no capabilities, who still owns the checkout.
+		ordinary := []syscall.SysProcIDMap{{ContainerID: 1000, HostID: 0, Size: 1}}
+		attributes := s.process.SysProcAttr
+		attributes.Cloneflags, attributes.UidMappings, attributes.GidMappings = syscall.CLONE_NEWUSER, ordinary, ordinary
+	}
+	must(t, errors.Join(s.process.Start(), log.Close()))
+	t.Cleanup(func() { _ = s.process.Process.Kill() })
+	return s
+}
+
+func (s *session) says(text string) (output string) {
+	s.t.Helper()
+	testtool.Eventually(s.t, func() error {
+		data, err := os.ReadFile(s.log)
+		if output = string(data); !strings.Contains(output, text) {
+			return errors.Join(fmt.Errorf("no %q in:\n%s", text, output), err)
+		}
+		return nil
+	})
+	return output
+}
+
+// interrupt presses Ctrl-C, after which no file and no process may be left.
+func (s *session) interrupt() {
+	s.t.Helper()
+	group := -s.process.Process.Pid
+	must(s.t, syscall.Kill(group, syscall.SIGINT))
+	if err := s.process.Wait(); err != nil {
+		s.t.Fatalf("%v:\n%s", err, s.says(""))
+	}
+	s.says("The demo has stopped")
+	if left, err := os.ReadDir(s.tmp); len(left) > 0 || err != nil {
+		s.t.Errorf("left behind: %v, %v", left, err)
+	}
+	if err := syscall.Kill(group, 0); !errors.Is(err, syscall.ESRCH) {
+		s.t.Errorf("a process of the demo still runs: %v", err)
+	}
+}
+
+// shell runs a script, which must exit with code and print each of texts.
+func (s *session) shell(script string, code int, texts ...string) {
+	s.t.Helper()
+	command := exec.CommandContext(s.t.Context(), "sh", "-e", "-c", script)
+	output, err := command.CombinedOutput()
+	if command.ProcessState.ExitCode() != code {
+		s.t.Fatalf("%s: got %v, want exit code %d:\n%s", script, err, code, output)
+	}
+	for _, text := range texts {
+		if !strings.Contains(strings.Join(strings.Fields(string(output)), " "), text) {
+			s.t.Errorf("%s: no %q in:\n%s", script, text, output)
+		}
+	}
+}
+
+func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
+	s := start(t)
+	s.says("Adding simulated nodes")
+	printed := s.says("Ctrl-C")
+	s.says("SIMULATED")
+	commands := regexp.MustCompile(`(?m)^  .*\n`).FindAllString(printed, -1)
+	if len(commands) != 5 {
+		t.Fatalf("want five commands to try in:\n%s", printed)
+	}
+	enter := commands[0]
+	s.shell(enter+commands[1], 1, "2 of 3 NPU nodes ready, 19 of 20 cards healthy", "train-1 train 910B True", "infer-1 infer 310P True")
+	s.shell(enter+commands[2], 1, "card Ascend910-3 has fault 80E01801")
+	s.shell(enter+commands[3], 0, "control-1 Ready", "train module-910b-8")
+	s.shell(enter+commands[4], 0, "--apply")
+
+	page, err := os.ReadFile(testtool.Root(t, "docs", "demo.md"))
+	must(t, err)
+	var script string
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
+		script += string(block[1])
+	}
+	s.shell(enter+script, 0, "node/infer-1 condition met", "Ready: 1 of 1 NPU node ready, 3 of 3 cards healthy")
+	s.interrupt()
+}
+
+func TestCtrlCWhileTheDemoStartsLeavesNothing(t *testing.T) {
+	s := start(t)
+	s.says("Starting")
+	s.interrupt()
+}

@@ -1,0 +1,91 @@
+package gitops
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+)
+
+const renderDirectory = "npu-render render flux/policy.yaml -o flux/rendered"
+
+func TestARenderedDirectoryBuildsToTheSameObjects(t *testing.T) {
+	t.Parallel()
+	u := NewUser(t, "kustomize")
+	u.Append("flux/policy.yaml", awkward)
+	u.Run(renderDirectory)
+	u.SameAsRender("flux/policy.yaml", u.Parse(u.Run("kustomize build flux/rendered")))
+	u.Run(renderDirectory + " --check")
+	u.Fails(1, "npu-render render flux/rendered", "is a rendered directory")
+}
+
+func TestCheckNamesWhatIsStaleAndNoFailureChangesTheDirectory(t *testing.T) {
+	t.Parallel()
+	u := NewUser(t)
+	u.Fails(1, renderDirectory+" --check", "does not exist")
+	u.Fails(2, "npu-render render flux/policy.yaml --check", "--check needs")
+	u.Fails(2, "npu-render render flux/policy.yaml -o ''", "needs a directory")
+	u.Fails(1, "npu-render render flux/policy.yaml -o flux", "did not write it")
+	u.Run(renderDirectory)
+
+	const (
+		agent    = "agent/daemonset_npu-system_npu-agent.yaml"
+		snapshot = "find flux/rendered | sort; find flux/rendered -type f | sort | xargs cksum"
+	)
+	u.Append("flux/rendered/"+agent, "# Mine.\n")
+	before := u.Run(snapshot)
+	u.Append("flux/policy.yaml", "  clusterd: {managed: false}\n  agent: {gate: continuous}\n")
+	u.Fails(1, renderDirectory+" --check",
+		agent+": edited by hand", "clusterd/deployment_mindx-dl_clusterd.yaml: no longer rendered", "agent/configmap_npu-system_npu-agent.yaml: out of date")
+	u.Fails(1, renderDirectory, "edited by hand: "+agent)
+	u.Fails(1, renderDirectory+" --force --strict", "AgentImage")
+	// No file may grow past 1 KiB, as on a full disk.
+	u.Fails(1, "trap '' XFSZ; ulimit -f 1; "+renderDirectory+" --force", "file too large")
+	if after := u.Run(snapshot); after != before {
+		t.Errorf("the directory changed:\n%s\nbecame\n%s", before, after)
+	}
+
+	u.Run(renderDirectory + " --force")
+	u.Run(renderDirectory + " --check; test ! -e flux/rendered/clusterd")
+}
+
+// GitHub's runner cannot be had, so this follows its contract: each step is a
+// bash script, and what it appends to $GITHUB_PATH joins the next steps' PATH.
+func TestTheCIJobPassesOnlyWhileTheDirectoryIsCurrent(t *testing.T) {
+	t.Parallel()
+	u := NewUser(t, "curl", "sha256sum")
+	var workflow struct {
+		Jobs struct {
+			Check struct {
+				Steps []struct {
+					Run string
+					Env map[string]string
+				}
+			}
+		}
+	}
+	u.Must(yaml.Unmarshal([]byte(u.Read("flux/ci/github-actions.yaml")), &workflow))
+	install, check := workflow.Jobs.Check.Steps[1], workflow.Jobs.Check.Steps[2]
+
+	temp := t.TempDir()
+	u.Env = append(u.Env, "RUNNER_TEMP="+temp, "GITHUB_PATH="+filepath.Join(temp, "path"))
+	u.Run(`mv flux npu; npu-render render npu/policy.yaml -o npu/rendered
+		mkdir top; mv ~/bin/npu-render top; tar -ch top | gzip -1 >"$RUNNER_TEMP/release.tar.gz"`)
+	archive, err := os.ReadFile(filepath.Join(temp, "release.tar.gz"))
+	u.Must(err)
+	variables := strings.NewReplacer("${{ vars.NPU_RENDER_URL }}", "file://"+filepath.Join(temp, "release.tar.gz"),
+		"${{ vars.NPU_RENDER_SHA256 }}", fmt.Sprintf("%x", sha256.Sum256(archive)))
+	for name, value := range install.Env {
+		u.Env = append(u.Env, name+"="+variables.Replace(value))
+	}
+	u.Run(install.Run)
+
+	script := `PATH=$(cat "$GITHUB_PATH"); ` + check.Run
+	u.Run(script)
+	u.Append("npu/policy.yaml", "  nodeD: {managed: false}\n")
+	u.Fails(1, script, "no longer rendered")
+}

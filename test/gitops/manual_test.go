@@ -1,0 +1,122 @@
+package gitops
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+// blocks returns the code blocks of a page that are marked with language.
+// Commands that cannot run in a test are marked "shell", and not "sh".
+func blocks(t *testing.T, page, language string) []string {
+	t.Helper()
+	text, err := os.ReadFile(testtool.Root(t, page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var found []string
+	for _, match := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```$").FindAllStringSubmatch(string(text), -1) {
+		found = append(found, match[1])
+	}
+	if len(found) == 0 {
+		t.Fatalf("%s has no %s block", page, language)
+	}
+	return found
+}
+
+func TestEveryCommandInTheReadmeRuns(t *testing.T) {
+	t.Parallel()
+	// This test is part of "make test", and so cannot run it.
+	script := regexp.MustCompile(`(?m)^ *make test\b.*$`).ReplaceAllString(strings.Join(blocks(t, "README.md", "sh"), ""), "")
+	u := NewUser(t, "kustomize", "kubectl")
+
+	// The reader has a fresh clone and Go, and installs npu-render themselves. Only
+	// Go's caches and settings are this machine's.
+	u.Must(os.Remove(filepath.Join(u.Bin, "npu-render")))
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOFLAGS", "CGO_ENABLED"} {
+		value, err := exec.Command("go", "env", name).Output()
+		u.Must(err)
+		u.Env = append(u.Env, name+"="+strings.TrimSpace(string(value)))
+	}
+	u.Env = append(u.Env, "GOBIN="+u.Bin, "PLATFORMS=linux/"+runtime.GOARCH)
+	u.Must(exec.Command(testtool.Root(t, "internal", "tools", "copy-checkout.sh"), filepath.Join(u.Dir, "clone")).Run())
+	u.Dir = filepath.Join(u.Dir, "clone")
+
+	if regexp.MustCompile(`kubectl (apply|get|npu)`).MatchString(script) {
+		u.Env = append(u.Env, "KUBECONFIG="+testcluster.New(t, testcluster.Options{Restricted: true}).Kubeconfig)
+	}
+	u.Run("set -x\n" + script)
+}
+
+func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
+	for page, newUser := range map[string]func(*testing.T) *User{
+		"kustomize.md": func(t *testing.T) *User { return NewUser(t, "kustomize", "kubectl") },
+		"kpt.md":       kptUser,
+		"argo-cd.md":   func(t *testing.T) *User { return NewUser(t) },
+		"pools.md":     func(t *testing.T) *User { return NewUser(t) },
+		"air-gap.md":   func(t *testing.T) *User { return NewUser(t) },
+		"flux.md":      func(t *testing.T) *User { return NewUser(t) },
+	} {
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			newUser(t).Run("set -x\n" + strings.Join(blocks(t, "docs/"+page, "sh"), ""))
+		})
+	}
+}
+
+func TestThePatchThatAllowsAnEmptyPoolMarksItAndRestartsNothing(t *testing.T) {
+	t.Parallel()
+	u := NewUser(t)
+	const policy = "argo-cd/app/npu-policy.yaml"
+	before := u.Parse(u.Run("npu-render render " + policy))
+	u.Append(policy, strings.TrimPrefix(blocks(t, "docs/argo-cd.md", "yaml")[0], "spec:\n"))
+	for id, object := range u.Parse(u.Run("npu-render render " + policy)) {
+		want := object.GetKind() == "DaemonSet" && object.GetName() != "npu-agent"
+		if marked := object.GetAnnotations()["npu.openfuyao.com/allow-empty"] == "true"; marked != want {
+			t.Errorf("%s: marked is %v", id, marked)
+		}
+		if !reflect.DeepEqual(before[id].Object["spec"], object.Object["spec"]) {
+			t.Errorf("%s has another spec", id)
+		}
+	}
+}
+
+func TestEveryOtherOverlayBuildsToWhatItsPolicyRenders(t *testing.T) {
+	hosts := []string{"argo-cd", "environments", "flux", "kpt", "kustomize", "kustomize-container", "kustomize-exec", "kustomize-transformer"}
+	folders, err := os.ReadDir(testtool.Root(t, "overlays"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, folder := range folders {
+		if !folder.IsDir() || slices.Contains(hosts, folder.Name()) {
+			continue // Each host has tests of its own.
+		}
+		t.Run(folder.Name(), func(t *testing.T) {
+			t.Parallel()
+			u := NewUser(t, "kustomize")
+			// The folder alone, as a user would copy it.
+			u.Run("npu-render install-plugin; cp -R " + folder.Name() + " ~/copy")
+			u.SameAsRender("~/copy/policy.yaml", u.Parse(u.Run(build+"~/copy")))
+		})
+	}
+}
+
+func TestShellCompletionOffersCommandsAndFlags(t *testing.T) {
+	t.Parallel()
+	u := NewUser(t)
+	u.Run("source <(npu-render completion bash); complete -p npu-render; for shell in zsh fish powershell; do npu-render completion $shell; done")
+	for words, want := range map[string]string{"ren": "render\t", "render policy.yaml --ch": "--check\t"} {
+		if got := u.Run("npu-render __complete " + words); !strings.HasPrefix(got, want) {
+			t.Errorf("%q completes to %q, want %q", words, got, want)
+		}
+	}
+}

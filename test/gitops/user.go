@@ -1,0 +1,159 @@
+// Package gitops runs the built npu-render under the programs that host it,
+// on copies of the overlays. The hosts with heavy libraries have a module each,
+// below this directory.
+package gitops
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+// User is someone with a home directory of their own, npu-render on PATH, and a
+// copy of overlays/ as their working directory.
+type User struct {
+	t *testing.T
+	// Dir is the working directory.
+	Dir string
+	// Bin comes first on PATH.
+	Bin string
+	// Env is the whole environment. A later entry wins.
+	Env []string
+}
+
+// NewUser makes a user, who has the named programs on PATH as well.
+func NewUser(t *testing.T, programs ...string) *User {
+	t.Helper()
+	home := t.TempDir()
+	u := &User{t: t, Dir: filepath.Join(home, "my work"), Bin: filepath.Join(home, "bin")}
+	u.Env = []string{"HOME=" + home, "PATH=" + u.Bin + string(os.PathListSeparator) + os.Getenv("PATH")}
+	u.Must(os.Mkdir(u.Bin, 0o755))
+	u.Must(os.Symlink(testtool.Program(t, "npu-render"), filepath.Join(u.Bin, "npu-render")))
+	for _, name := range programs {
+		u.Must(os.Symlink(testtool.Require(t, name), filepath.Join(u.Bin, name)))
+	}
+	u.Must(os.CopyFS(u.Dir, os.DirFS(testtool.Root(t, "overlays"))))
+
+	// Some builds of kubectl ask the cluster for its version before any command, and
+	// with no kubeconfig they would try whatever listens on port 8080.
+	nothing := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(nothing.Close)
+	u.Write("../.kube/config", "apiVersion: v1\nkind: Config\ncurrent-context: none\n"+
+		"contexts: [{name: none, context: {cluster: none}}]\nclusters: [{name: none, cluster: {server: '"+nothing.URL+"'}}]\n")
+	return u
+}
+
+// Must ends the test on an error.
+func (u *User) Must(err error) {
+	u.t.Helper()
+	if err != nil {
+		u.t.Fatal(err)
+	}
+}
+
+func (u *User) shell(script string) (stdout, stderr string, err error) {
+	var out, diagnostics bytes.Buffer
+	cmd := exec.CommandContext(u.t.Context(), "bash", "-e", "-o", "pipefail", "-c", script)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = u.Dir, u.Env, &out, &diagnostics
+	err = cmd.Run()
+	return out.String(), diagnostics.String(), err
+}
+
+// Run runs a shell script that must succeed, and returns its standard output.
+func (u *User) Run(script string) string {
+	u.t.Helper()
+	stdout, stderr, err := u.shell(script)
+	if err != nil {
+		u.t.Fatalf("%s: %v\n%s", script, err, stderr)
+	}
+	return stdout
+}
+
+// Fails runs a shell script that must exit with status, print nothing on standard
+// output, and print each of want on standard error.
+func (u *User) Fails(status int, script string, want ...string) {
+	u.t.Helper()
+	stdout, stderr, err := u.shell(script)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != status || stdout != "" {
+		u.t.Errorf("%s: got %v and %d bytes of output, want exit status %d and none\n%s", script, err, len(stdout), status, stderr)
+	}
+	for _, text := range want {
+		if !strings.Contains(stderr, text) {
+			u.t.Errorf("%s: standard error lacks %q:\n%s", script, text, stderr)
+		}
+	}
+}
+
+// Read returns a file of the working directory.
+func (u *User) Read(path string) string {
+	u.t.Helper()
+	data, err := os.ReadFile(filepath.Join(u.Dir, path))
+	u.Must(err)
+	return string(data)
+}
+
+// Write writes a file of the working directory.
+func (u *User) Write(path, text string) {
+	u.t.Helper()
+	u.Must(os.MkdirAll(filepath.Dir(filepath.Join(u.Dir, path)), 0o755))
+	u.Must(os.WriteFile(filepath.Join(u.Dir, path), []byte(text), 0o644))
+}
+
+// Append adds text to a file of the working directory.
+func (u *User) Append(path, text string) {
+	u.t.Helper()
+	u.Write(path, u.Read(path)+text)
+}
+
+// Objects holds objects by "Kind/namespace/name".
+type Objects map[string]*unstructured.Unstructured
+
+// Parse reads a YAML stream, which must hold only objects, each of them once.
+func (u *User) Parse(stream string) Objects {
+	u.t.Helper()
+	objects := Objects{}
+	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(stream))
+	for {
+		var object *unstructured.Unstructured
+		err := decoder.Decode(&object)
+		if errors.Is(err, io.EOF) {
+			return objects
+		}
+		u.Must(err)
+		if object == nil {
+			continue
+		}
+		id := fmt.Sprintf("%s/%s/%s", object.GetKind(), object.GetNamespace(), object.GetName())
+		if objects[id] != nil {
+			u.t.Fatalf("%s is there twice", id)
+		}
+		objects[id] = object
+	}
+}
+
+// SameAsRender checks that got is exactly what "npu-render render" makes of policy.
+func (u *User) SameAsRender(policy string, got Objects) {
+	u.t.Helper()
+	want := u.Parse(u.Run("npu-render render " + policy))
+	if len(want) == 0 {
+		u.t.Fatalf("%s renders nothing", policy)
+	}
+	if !reflect.DeepEqual(want, got) { // Much faster than Diff on the CRDs.
+		u.t.Errorf("the objects differ from those of %s (-render +host):\n%.4000s", policy, cmp.Diff(want, got))
+	}
+}

@@ -1,0 +1,78 @@
+package released
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+// pages returns the manual's text by file.
+func pages(t *testing.T) map[string]string {
+	files, _ := filepath.Glob(testtool.Root(t, "docs", "*.md"))
+	texts := map[string]string{}
+	for _, file := range append(files, testtool.Root(t, "README.md")) {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts[file] = string(text)
+	}
+	return texts
+}
+
+func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
+	all := pages(t)
+	link, heading, dropped := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^a-z0-9 _-]`)
+	for file, text := range all {
+		if name := filepath.Base(file); name != "README.md" && !strings.Contains(all[testtool.Root(t, "README.md")], "(docs/"+name+")") {
+			t.Errorf("the README does not list %s", name)
+		}
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
+			target := file
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(file), match[1])
+			}
+			_, err := os.Stat(target)
+			if err != nil || match[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(all[target], -1), func(h []string) bool {
+				return strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == match[2]
+			}) {
+				t.Errorf("%s: %s leads nowhere", filepath.Base(file), match[0])
+			}
+		}
+	}
+}
+
+// A YAML example is an excerpt of a file that other tests run, or a spec that is rendered here.
+func TestEveryYAMLExampleIsRealOrRenders(t *testing.T) {
+	files, _ := filepath.Glob(testtool.Root(t, "overlays", "*", "*.yaml"))
+	var overlays strings.Builder
+	for _, file := range files {
+		text, _ := os.ReadFile(file)
+		overlays.Write(text)
+	}
+	for file, text := range pages(t) {
+		for _, match := range regexp.MustCompile("(?ms)^```yaml\n(.*?)^```$").FindAllStringSubmatch(text, -1) {
+			example := match[1]
+			// kubectl-npu's own tests apply the role that its page shows.
+			if strings.Contains(overlays.String(), example) || strings.HasPrefix(example, "# yaml-language-server") || strings.Contains(example, "name: npu-status") {
+				continue
+			}
+			if strings.HasPrefix(example, "spec:\n") {
+				example = "apiVersion: npu.openfuyao.com/v1\nkind: NPUClusterPolicy\n" + example
+				if !strings.Contains(example, "\n  driver:") {
+					example += "  driver: {version: 25.5.0}\n"
+				}
+			}
+			if findings := fn.Render(policy.Decode("example", []byte(example)), nil).Findings; findings.HasErrors() {
+				t.Errorf("%s: this is in no overlay, and does not render:\n%s%v", filepath.Base(file), match[1], findings)
+			}
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package testcluster_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+var shared = testcluster.Shared{Options: testcluster.Options{
+	Restricted:  true,
+	AuditPolicy: "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, resources: [{resources: [pods]}]}]",
+}}
+
+func TestMain(m *testing.M) { os.Exit(shared.Run(m)) }
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func pod(namespace string) []byte {
+	return fmt.Appendf(nil, "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: %s}, spec: {containers: [{name: c, image: i}]}}", namespace)
+}
+
+func TestApplyRefusesWhatAStrictRestrictedClusterRefuses(t *testing.T) {
+	c := shared.Get(t)
+	for stream, want := range map[string]string{
+		string(pod("default")): "violates PodSecurity",
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, date: {}}":           "date",
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: b, a: c}}": "already set",
+	} {
+		if _, err := c.Apply(t.Context(), []byte(stream)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("applying %s: got %v, want an error with %q", stream, err, want)
+		}
+	}
+}
+
+func TestACustomResourceCanFollowItsDefinition(t *testing.T) {
+	applied := must(shared.Get(t).Apply(t.Context(), []byte(`# Only a comment.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: things.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Thing, plural: things}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+---
+{apiVersion: example.com/v1, kind: Thing, metadata: {name: one}}
+`)))(t)
+	if len(applied) != 2 || applied[1].GetNamespace() != "default" {
+		t.Errorf("applied %v, want the CRD and a Thing in the default namespace", applied)
+	}
+}
+
+func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
+	c, ctx := shared.Get(t), t.Context()
+	must(c.AddNode(ctx, testcluster.Node{Name: "worker"}))(t)
+	must(c.Apply(ctx, pod("kube-system")))(t)
+	var fate atomic.Int32
+	defer c.StartKubelet(ctx, func(*corev1.Pod) testcluster.PodFate { return testcluster.PodFate(fate.Load()) })()
+
+	pods := c.Client.CoreV1().Pods("kube-system")
+	await := func(f testcluster.PodFate, reached func(corev1.ContainerStatus) bool) {
+		t.Helper()
+		fate.Store(int32(f))
+		testtool.Eventually(t, func() error {
+			status := must(pods.Get(ctx, "p", metav1.GetOptions{}))(t).Status
+			if len(status.ContainerStatuses) == 0 || !reached(status.ContainerStatuses[0]) {
+				return fmt.Errorf("status is %v", status)
+			}
+			return nil
+		})
+	}
+	await(testcluster.PodReady, func(s corev1.ContainerStatus) bool { return s.Ready })
+
+	id := must(c.AsPod(ctx, must(pods.Get(ctx, "p", metav1.GetOptions{}))(t)))(t)
+	client := must(kubernetes.NewForConfig(id.Config))(t)
+	user := must(client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t).Status.UserInfo
+	if nodes := user.Extra["authentication.kubernetes.io/node-name"]; len(nodes) != 1 || nodes[0] != "worker" {
+		t.Errorf("the pod's token stands for %v, want it bound to node worker", user)
+	}
+
+	await(testcluster.PodCrashing, func(s corev1.ContainerStatus) bool { return s.State.Waiting != nil })
+	await(testcluster.PodNotReady, func(s corev1.ContainerStatus) bool { return s.State.Running != nil && !s.Ready })
+	if err := pods.Delete(ctx, "p", metav1.DeleteOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	testtool.Eventually(t, func() error {
+		if left := must(pods.List(ctx, metav1.ListOptions{}))(t).Items; len(left) > 0 {
+			return fmt.Errorf("%d pods are left", len(left))
+		}
+		return nil
+	})
+	if log := must(os.ReadFile(c.AuditLog))(t); !strings.Contains(string(log), `"verb":"delete"`) {
+		t.Error("the audit log lacks the deletion")
+	}
+}
+
+func TestDataAndTokensOutliveTheAPIServer(t *testing.T) {
+	c, ctx := shared.Get(t), t.Context()
+	client := must(kubernetes.NewForConfig(must(c.AsServiceAccount(ctx, "default", "default"))(t).Config))(t)
+	if err := c.RestartAPIServer(ctx); err != nil {
+		t.Fatal(err)
+	}
+	review := must(client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t)
+	if got := review.Status.UserInfo.Username; got != "system:serviceaccount:default:default" {
+		t.Errorf("the token stands for %q", got)
+	}
+}

@@ -1,0 +1,231 @@
+// Package testnode runs the real npu-setup, and a real containerd, on a node of
+// a test's own: a host tree that is the root of private mount, network and PID
+// namespaces, from which nothing else on the machine can be reached.
+//
+// The service manager, the account and package tools, Huawei's packages, npu-smi
+// and the kubelet are stand-ins. A node needs root; without it the test skips,
+// or fails where CI=true.
+//
+//	n := testnode.Start(t)
+//	n.Cards(node.Chip910B, 8)
+//	n.InstallDriver("24.1.0")
+//	n.Put("/tmp/driver_pkg", testnode.Package{Version: "25.3.RC1"}.Zip())
+//	pod := n.RunPod(daemonSet.Spec.Template.Spec, nil)
+//	n.Await(node.Driver, node.StepUpgradePending)
+//	pod.Annotate(node.AnnotationApprovedDriver, "25.3.RC1")
+package testnode
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
+	"github.com/npu-render/npu-render/test/rig/testnode/wire"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+// Node is a running node. Through the embedded tree a test reads and writes its files.
+type Node struct {
+	*hosttree.Host
+
+	t      testing.TB
+	serial atomic.Int64
+}
+
+var standin = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "standin")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	command := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w", "-o", dir, "github.com/npu-render/npu-render/test/rig/testnode/standin")
+	command.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := command.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("building the stand-in: %w: %s", err, output)
+	}
+	return os.ReadFile(filepath.Join(dir, "standin"))
+})
+
+// shortDir keeps the paths of the node's sockets within the kernel's limit.
+type shortDir struct{ testing.TB }
+
+func (s shortDir) TempDir() string {
+	dir, err := os.MkdirTemp("", "node")
+	if err := errors.Join(err, os.Chmod(dir, 0o755)); err != nil {
+		s.Fatal(err)
+	}
+	s.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+// Start boots a node with a service manager and the driver's build prerequisites,
+// but no NPUs, driver or engine. It ends, with all its processes, when the test does.
+func Start(t testing.TB) *Node { return start(t, nil) }
+
+func start(t testing.TB, lent []string) *Node {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		testtool.Unavailable(t, errors.New("a test node needs root, for its namespaces"))
+	}
+	n := &Node{Host: hosttree.New(shortDir{t}), t: t}
+	program, err := standin()
+	n.must(err)
+	n.Program(wire.Program, program)
+	for _, name := range strings.Fields("systemctl systemd-run env getent groupadd useradd apt-get gcc make dkms lspci ifconfig runc") {
+		n.Symlink("/usr/bin/"+name, wire.Program)
+	}
+	n.Symlink("/usr/local/sbin/npu-smi", wire.Program).
+		File("/etc/os-release", "ID=ubuntu\n").
+		File("/proc/sys/kernel/osrelease", wire.Kernel+"\n").
+		File("/lib/modules/"+wire.Kernel+"/build/Makefile", "").
+		File(wire.Calls, "")
+	for _, dir := range []string{"/run/systemd/system", "/var/log/units", "/tmp"} {
+		n.must(os.MkdirAll(n.Path(dir), 0o755))
+	}
+
+	command := exec.CommandContext(context.Background(), n.Path(wire.Program), append([]string{"init", n.Root}, lent...)...)
+	command.Env = []string{}
+	command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS}
+	input, err := command.StdinPipe()
+	n.must(err)
+	output, err := command.StdoutPipe()
+	n.must(err)
+	command.Stderr = command.Stdout
+	if err := command.Start(); err != nil {
+		testtool.Unavailable(t, fmt.Errorf("this machine gives no namespaces: %w", err))
+	}
+	t.Cleanup(func() {
+		_ = input.Close()
+		_ = command.Wait()
+		if t.Failed() {
+			n.dumpLogs()
+		}
+	})
+	if line, _ := bufio.NewReader(output).ReadString('\n'); line != "up\n" {
+		testtool.Unavailable(t, errors.New("the test node did not boot: "+line))
+	}
+	return n
+}
+
+func (n *Node) dumpLogs() {
+	logs, _ := filepath.Glob(n.Path("/var/log/units/*"))
+	for _, log := range append(logs, n.Path(wire.Calls)) {
+		text, _ := os.ReadFile(log)
+		n.t.Logf("%s:\n%s", filepath.Base(log), text[max(0, len(text)-3000):])
+	}
+}
+
+func (n *Node) must(err error) {
+	n.t.Helper()
+	if err != nil {
+		n.t.Fatalf("test node: %v", err)
+	}
+}
+
+func (n *Node) call(request wire.Request) wire.Reply {
+	n.t.Helper()
+	reply, err := wire.Call(n.Root, request)
+	n.must(err)
+	return reply
+}
+
+func (n *Node) control(op wire.Op, unit string) wire.Reply {
+	n.t.Helper()
+	return n.call(wire.Request{Op: op, Unit: wire.Unit{Name: unit}})
+}
+
+func (n *Node) name(prefix string) string { return fmt.Sprintf("%s-%d", prefix, n.serial.Add(1)) }
+
+// Program writes an executable file.
+func (n *Node) Program(hostPath string, content []byte) {
+	n.t.Helper()
+	n.must(os.MkdirAll(filepath.Dir(n.Path(hostPath)), 0o755))
+	// A child forked by another test would inherit the open file, and keep it from being run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	n.must(os.WriteFile(n.Path(hostPath), content, 0o755))
+}
+
+// Put writes files into a directory of the node.
+func (n *Node) Put(dir string, files ...File) {
+	n.t.Helper()
+	for _, file := range files {
+		n.File(path.Join(dir, file.Name), string(file.Data))
+	}
+}
+
+// Read returns a file of the node, or "" if there is none.
+func (n *Node) Read(hostPath string) string {
+	n.t.Helper()
+	text, err := os.ReadFile(n.Path(hostPath))
+	if !errors.Is(err, os.ErrNotExist) {
+		n.must(err)
+	}
+	return string(text)
+}
+
+// Delete removes a file or directory of the node.
+func (n *Node) Delete(hostPath string) {
+	n.t.Helper()
+	n.must(os.RemoveAll(n.Path(hostPath)))
+}
+
+// Calls lists, in order, the commands with the given prefixes that were run to
+// change the node, such as "systemctl restart containerd" or "driver 25.3.RC1 --full --quiet".
+func (n *Node) Calls(prefixes ...string) []string {
+	n.t.Helper()
+	var calls []string
+	for line := range strings.Lines(n.Read(wire.Calls)) {
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(line, prefix) {
+				calls = append(calls, strings.TrimSpace(line))
+			}
+		}
+	}
+	return calls
+}
+
+// Eventually waits for a condition.
+func (n *Node) Eventually(what string, holds func() bool) {
+	n.t.Helper()
+	for deadline := time.Now().Add(testtool.Patience); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			n.t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// Step returns a step's entry in the node's record.
+func (n *Node) Step(component node.Component) hostrecord.Step {
+	n.t.Helper()
+	record, err := hostrecord.Read(n.Root)
+	n.must(err)
+	return record.Steps[component]
+}
+
+// Await waits until the record shows a step in a state.
+func (n *Node) Await(component node.Component, state node.StepState) (step hostrecord.Step) {
+	n.t.Helper()
+	n.Eventually(fmt.Sprintf("%s to be %s", component, state), func() bool {
+		step = n.Step(component)
+		return step.State == state
+	})
+	return step
+}
+
+// NewBoot gives the node a new boot id. Its processes keep running.
+func (n *Node) NewBoot() { n.BootID(n.name("boot")) }

@@ -1,0 +1,79 @@
+// Command standin plays every program of a test node that cannot be the real one:
+// init and the service manager, the account and package tools, Huawei's
+// installers and npu-smi, and the distributions that wrap containerd.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/npu-render/npu-render/test/rig/testnode/wire"
+)
+
+func main() {
+	args := os.Args
+	if filepath.Base(args[0]) == filepath.Base(wire.Program) {
+		args = args[1:]
+	}
+	if err := run(filepath.Base(args[0]), args[1:]); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", args[0], err)
+		os.Exit(1)
+	}
+}
+
+func run(name string, args []string) error {
+	if name == "init" {
+		return boot(args[0], args[1:])
+	}
+	if _, err := os.Stat(wire.Program); err != nil {
+		return errors.New("this is not a test node")
+	}
+	switch name {
+	case "container":
+		return enterContainer(args[0])
+	case "supervise":
+		return supervise(args[0])
+	case "systemctl":
+		return systemctl(args)
+	case "systemd-run":
+		return systemdRun(args)
+	case "env":
+		return syscall.Exec(args[0], args, os.Environ())
+	case "installer":
+		return install(args[0], args[1:])
+	case "uninstaller":
+		return errors.Join(logCall(append([]string{"uninstall"}, args...)...), os.RemoveAll(filepath.Join(args[0], "../..")), os.Remove("/etc/ascend_install.info"))
+	case "npu-smi":
+		return smi()
+	case "getent", "groupadd", "useradd":
+		return accounts(name, args)
+	case "apt-get", "dnf":
+		return packages(name, args)
+	default:
+		return hold(args)
+	}
+}
+
+func logCall(words ...string) error { return appendLine(wire.Calls, strings.Join(words, " ")) }
+
+func appendLine(path, line string) error {
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(line + "\n")
+	return errors.Join(err, file.Close())
+}
+
+func write(path, text string) error {
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o755))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,31 @@
+package stack
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+func TestEachBaseBuildsAloneAndTheServerAcceptsIt(t *testing.T) {
+	c := fresh(t)
+	root := testtool.Root(t, "bases")
+	files := append(must(filepath.Glob(root+"/*/kustomization.yaml"))(t), must(filepath.Glob(root+"/crds/*/kustomization.yaml"))(t)...)
+	if len(files) < 13 {
+		t.Fatalf("only %d bases", len(files))
+	}
+	placeholder := regexp.MustCompile(`FILLED_BY|PLACEHOLDER|TODO|\{\{ *\.|image: ""`)
+	for _, file := range append([]string{root + "/namespaces/kustomization.yaml"}, files...) {
+		built := output(t, exec.Command(testtool.Require(t, "kustomize"), "build", filepath.Dir(file)), "")
+		if found := placeholder.Find(built); found != nil || len(built) == 0 {
+			t.Errorf("%s is empty, or holds %q", file, found)
+		}
+		// The Prometheus operator's CRDs are not at hand.
+		if !strings.Contains(string(built), "apiVersion: monitoring.coreos.com") {
+			must(c.Apply(t.Context(), built))(t)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package stack
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+// contains reports whether stored has all that sent has. The server may add defaults.
+func contains(stored, sent any) bool {
+	switch sent := sent.(type) {
+	case map[string]any:
+		have, _ := stored.(map[string]any)
+		for key, value := range sent {
+			if !contains(have[key], value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		have, _ := stored.([]any)
+		for i, value := range sent {
+			if len(have) != len(sent) || !contains(have[i], value) {
+				return false
+			}
+		}
+		return true
+	}
+	return stored == sent
+}
+
+func applyUnpruned(t *testing.T, c *testcluster.Cluster, text []byte) {
+	t.Helper()
+	var sent, stored any
+	must(0, yaml.Unmarshal(text, &sent))(t)
+	answer := must(json.Marshal(must(c.Apply(t.Context(), text))(t)[0]))(t)
+	if must(0, json.Unmarshal(answer, &stored))(t); !contains(stored, sent) {
+		t.Errorf("the server pruned something from\n%s\nand stored\n%s", text, answer)
+	}
+}
+
+func TestJobsAreAcceptedWithNothingPruned(t *testing.T) {
+	c := fresh(t)
+	for _, volcano := range []string{"v1.7.0", "v1.9.0"} {
+		must(c.Apply(t.Context(), render(t, "driver: {managed: false}, vcscheduler: {imageSpec: {tag: "+volcano+"-v7.3.0}}")))(t)
+		for _, file := range []string{"ascendjob.yaml", "volcano-job.yaml"} {
+			applyUnpruned(t, c, must(os.ReadFile(testtool.Root(t, "testdata", "jobs", file)))(t))
+		}
+	}
+}
+
+func TestTheNodePoolIsAcceptedUnderKarpentersOwnCRD(t *testing.T) {
+	download := exec.Command("go", "mod", "download", "-json", "sigs.k8s.io/karpenter@v1.14.1")
+	download.Dir = t.TempDir() // Outside our module, whose go.sum it would change.
+	var module struct{ Dir string }
+	must(0, json.Unmarshal(output(t, download, ""), &module))(t)
+	c := shared.Get(t)
+	must(c.Apply(t.Context(), must(os.ReadFile(filepath.Join(module.Dir, "pkg", "apis", "crds", "karpenter.sh_nodepools.yaml")))(t)))(t)
+
+	const policy = header + `spec: {driver: {managed: false}, pools: [{name: train, chip: 910B, devices: 8, acceleratorType: module-910b-8,
+		nodeSelector: {kubernetes.io/arch: arm64, example.com/rack: "01"},
+		requirements: [{key: a, operator: NotIn, values: [x]}, {key: b, operator: Exists}, {key: c, operator: DoesNotExist}, {key: d, operator: Gt, values: ["1"]}, {key: d, operator: Lt, values: ["9"]}],
+		taints: [{key: example.com/train, value: "true", effect: NoSchedule}], startupTaints: [{key: example.com/cni, effect: NoExecute}]}]}`
+	for _, pool := range []string{"train", "default"} {
+		applyUnpruned(t, c, npuRender(t, policy, "node-template", "-", "--pool="+pool, "--format=karpenter", "--node-class=karpenter.k8s.aws/EC2NodeClass/npu"))
+	}
+}
