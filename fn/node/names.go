@@ -3,13 +3,18 @@
 // chips, and the agent's configuration.
 package node
 
+import (
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog"
+)
+
 // Labels on Nodes.
 const (
 	// LabelPresent marks a node with NPUs. Its value is the empty string, as
 	// openFuyao's npu-feature-discovery writes it.
-	LabelPresent = "openfuyao.com/npu.present"
+	LabelPresent = ascend.LabelPresent
 	// LabelRuntime names the node's container engine, such as "containerd".
-	LabelRuntime = "openfuyao.com/container.runtime"
+	LabelRuntime = ascend.LabelRuntime
 	// LabelPool names the node's pool. Every node DaemonSet selects on it, and
 	// carries it on itself and on its pods.
 	LabelPool = "npu.openfuyao.com/pool"
@@ -59,21 +64,21 @@ const DefaultPool = "default"
 const DefaultGateTaint = "npu.openfuyao.com/not-ready"
 
 // Component is a part of the stack, named after its section of the policy.
-type Component string
+type Component = catalog.Name
 
 // The components.
 const (
-	Agent        Component = "agent"
-	Driver       Component = "driver"
-	OCIRuntime   Component = "ociRuntime"
-	DevicePlugin Component = "devicePlugin"
-	Trainer      Component = "trainer"
-	NodeD        Component = "nodeD"
-	VCController Component = "vccontroller"
-	VCScheduler  Component = "vcscheduler"
-	ClusterD     Component = "clusterd"
-	RSController Component = "rscontroller"
-	Exporter     Component = "exporter"
-	MindIOTFT    Component = "mindiotft"
-	MindIOACP    Component = "mindioacp"
+	Agent        = catalog.Agent
+	Driver       = catalog.Driver
+	OCIRuntime   = catalog.OCIRuntime
+	DevicePlugin = catalog.DevicePlugin
+	Trainer      = catalog.Trainer
+	NodeD        = catalog.NodeD
+	VCController = catalog.VCController
+	VCScheduler  = catalog.VCScheduler
+	ClusterD     = catalog.ClusterD
+	RSController = catalog.RSController
+	Exporter     = catalog.Exporter
+	MindIOTFT    = catalog.MindIOTFT
+	MindIOACP    = catalog.MindIOACP
 )

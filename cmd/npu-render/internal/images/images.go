@@ -13,13 +13,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverpackage"
 	"github.com/npu-render/npu-render/cmd/internal/nodepool"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // Formats lists what Write takes as a format, the default first.
@@ -102,7 +102,7 @@ func packages(result fn.Result) []Package {
 	all := []Package{}
 	for _, driver := range result.Drivers {
 		for _, chip := range node.Chips() {
-			if driver.Chip != "" && driver.Chip != chip || driverpackage.Prefix(chip) == "" {
+			if driver.Chip != "" && driver.Chip != chip || ascend.PackagePrefix(chip) == "" {
 				continue
 			}
 			for _, arch := range []struct{ name, machine string }{{"arm64", "aarch64"}, {"amd64", "x86_64"}} {
@@ -111,7 +111,7 @@ func packages(result fn.Result) []Package {
 				}
 				p := Package{
 					Pool: driver.Pool, Chip: chip, Arch: arch.name, HostDirectory: driver.HostDirectory,
-					Driver: driverpackage.Driver(chip, cmp.Or(driver.Version, "*"), arch.machine), Firmware: driverpackage.Firmware(chip),
+					Driver: ascend.DriverPackage(chip, cmp.Or(driver.Version, "*"), arch.machine), Firmware: ascend.FirmwarePackage(chip),
 				}
 				all = append(all, p.downloads(driver.Packages)...)
 			}

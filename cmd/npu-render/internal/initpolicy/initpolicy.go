@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverpackage"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // Options are what a first policy depends on. All but Chip and Distribution may be empty.
@@ -75,7 +75,7 @@ func Policy(o Options) (string, error) {
 // there is no such table or the installer knows no package for the chip.
 func usualDriver(o Options) string {
 	line := strings.TrimSuffix(strings.TrimPrefix(o.Release, "v"), path.Ext(o.Release))
-	packaged := driverpackage.Prefix(o.Chip) != ""
+	packaged := ascend.PackagePrefix(o.Chip) != ""
 	if packaged && slices.Contains([]string{"7.3", "26.0", "26.1"}, line) {
 		return "25.5.0"
 	}

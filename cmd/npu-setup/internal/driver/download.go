@@ -20,11 +20,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverpackage"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 )
 
@@ -105,7 +105,7 @@ func catalogued(image string, l *release) (listed []Package) {
 		text, _ := os.ReadFile(local)
 		for _, quoted := range catalogueURL.FindAll(text, -1) {
 			p := Package{Chip: l.chip, Arch: runtime.GOARCH}
-			if json.Unmarshal(quoted, &p.URL) == nil && strings.HasPrefix(strings.ToLower(p.name()), strings.ToLower(driverpackage.Prefix(l.chip))) && host.FitsArch(p.name()) && !slices.Contains(listed, p) {
+			if json.Unmarshal(quoted, &p.URL) == nil && strings.HasPrefix(strings.ToLower(p.name()), strings.ToLower(ascend.PackagePrefix(l.chip))) && host.FitsArch(p.name()) && !slices.Contains(listed, p) {
 				listed = append(listed, p)
 			}
 		}

@@ -13,11 +13,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/npu-render/npu-render/cmd/internal/driverpackage"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
@@ -65,7 +65,7 @@ type release struct {
 }
 
 func (l *release) driverName() string {
-	return driverpackage.Driver(l.chip, l.version, host.Machine())
+	return ascend.DriverPackage(l.chip, l.version, host.Machine())
 }
 
 // among returns the driver and any firmware in some local files, or nothing.
@@ -86,14 +86,14 @@ func (l *release) among(files []string) ([]candidate, error) {
 		}
 		_ = archive.Close()
 	}
-	isDriver := regexp.MustCompile(`(?i)^` + driverpackage.Prefix(l.chip) + `-driver_` + regexp.QuoteMeta(l.version) + `_linux-[\w-]+\.run$`)
-	isFirmware := regexp.MustCompile(`(?i)^` + driverpackage.Prefix(l.chip) + `-firmware_[\w.-]+\.run$`)
+	isDriver := regexp.MustCompile(`(?i)^` + ascend.PackagePrefix(l.chip) + `-driver_` + regexp.QuoteMeta(l.version) + `_linux-[\w-]+\.run$`)
+	isFirmware := regexp.MustCompile(`(?i)^` + ascend.PackagePrefix(l.chip) + `-firmware_[\w.-]+\.run$`)
 	i := slices.IndexFunc(all, func(c candidate) bool { return isDriver.MatchString(c.name()) && host.Arch(c.name()) == runtime.GOARCH })
 	if i < 0 {
 		return nil, nil
 	}
 	found := []candidate{all[i]}
-	otherDriver := regexp.MustCompile(`(?i)^` + driverpackage.Prefix(l.chip) + `-driver_.*\.run$`)
+	otherDriver := regexp.MustCompile(`(?i)^` + ascend.PackagePrefix(l.chip) + `-driver_.*\.run$`)
 	mixed := false
 	for _, c := range all {
 		if c.place() == all[i].place() && isFirmware.MatchString(c.name()) {
@@ -119,7 +119,7 @@ func (s Settings) stage(ctx context.Context, r *step.Run, upgrade bool) ([]Insta
 	if len(npus) == 0 {
 		return nil, step.End(node.StepWaiting, "there is no NPU on the PCI bus")
 	}
-	if driverpackage.Prefix(l.chip) == "" {
+	if ascend.PackagePrefix(l.chip) == "" {
 		return nil, step.End(node.StepUnsupported, "no single driver package is known for chips %v; install the driver by hand", npus.Chips())
 	}
 	found, err := s.find(ctx, r, l)

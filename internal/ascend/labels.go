@@ -1,0 +1,31 @@
+package ascend
+
+// The node labels of openFuyao's npu-feature-discovery.
+const (
+	LabelPresent = "openfuyao.com/npu.present"
+	LabelRuntime = "openfuyao.com/container.runtime"
+)
+
+// MindCluster's node labels.
+const (
+	LabelWorker          = "workerselector"
+	LabelAccelerator     = "accelerator"
+	LabelAcceleratorType = "accelerator-type"
+	LabelHostArch        = "host-arch"
+	LabelNodeDEnable     = "nodeDEnable"
+	LabelServerUsage     = "server-usage"
+	// LabelServerType is set by the device plugin to the chip and the AI cores of one
+	// card, as in "Ascend310P-8".
+	LabelServerType = "servertype"
+)
+
+// AcceleratorPrefix starts every value of LabelAccelerator.
+const AcceleratorPrefix = "huawei-"
+
+// PresenceLabels lists the keys that say what hardware a node has. The agent writes
+// them, and its admission policy allows it these and no others of the vendors'.
+func PresenceLabels() []string {
+	return []string{
+		LabelPresent, LabelRuntime, LabelWorker, LabelAccelerator, LabelAcceleratorType, LabelHostArch, LabelNodeDEnable, LabelServerUsage,
+	}
+}

@@ -1,0 +1,26 @@
+package ascend
+
+// Paths on a host.
+const (
+	// InstallRoot is where Huawei's installers put their software unless told otherwise.
+	InstallRoot = "/usr/local/Ascend"
+	// DriverDir is the driver's directory below InstallRoot.
+	DriverDir = InstallRoot + "/driver"
+	// DCMIDir holds the driver's management library.
+	DCMIDir = "/usr/local/dcmi"
+	// InstallRecord is the driver installer's own record.
+	InstallRecord = "/etc/ascend_install.info"
+	// StockRuntimeDir is where Huawei's own installer puts Ascend Docker Runtime.
+	StockRuntimeDir = InstallRoot + "/Ascend-Docker-Runtime"
+	// RuntimeDir is where openFuyao's operator and npu-setup put it.
+	RuntimeDir = "/var/lib/npu-container-toolkit/runtime"
+)
+
+// The driver's device files.
+const (
+	// CardDevicePrefix is followed by a card's number.
+	CardDevicePrefix = "/dev/davinci"
+	ManagerDevice    = "/dev/davinci_manager"
+	MemoryDevice     = "/dev/devmm_svm"
+	ChannelDevice    = "/dev/hisi_hdc"
+)
