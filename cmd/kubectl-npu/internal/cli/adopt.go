@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/adopt"
 )
 
@@ -32,7 +32,7 @@ before the first sync from Git.`,
 	apply := applyFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if args[0] == "" || options.FieldManager == "" {
-			return &usageError{errors.New("neither POLICY nor --field-manager can be empty")}
+			return exit.Usagef("neither POLICY nor --field-manager can be empty")
 		}
 		rendered, client, err := a.renderAndConnect(args[0])
 		if err != nil {

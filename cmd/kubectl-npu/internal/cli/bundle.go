@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/bundle"
 )
@@ -67,7 +68,7 @@ credential elsewhere is blanked. Names and addresses stay, so look before you se
 // createWhole makes a new file that only its owner can read. It appears complete or not at all.
 func createWhole(name string, write func(io.Writer) error) error {
 	if _, err := os.Lstat(name); err == nil {
-		return &usageError{fmt.Errorf("%s exists; name another file", name)}
+		return exit.Usagef("%s exists; name another file", name)
 	}
 	staging, err := os.CreateTemp(filepath.Dir(name), ".npu-bundle-")
 	if err != nil {

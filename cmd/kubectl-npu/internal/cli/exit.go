@@ -3,71 +3,50 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/adopt"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 )
 
-// The exit codes.
-const (
-	exitOK           = 0
-	exitFailed       = 1
-	exitUsage        = 2
-	exitNoAccess     = 3
-	exitNotInstalled = 4
-	exitInterrupted  = 130
-)
-
-// errReported is a failure that the output has already explained.
-var errReported = errors.New("reported")
-
-// usageError is a fault in the command line or the policy.
-type usageError struct{ error }
-
-// configError is a fault in the kubeconfig.
-type configError struct{ error }
-
 // exit prints err as one line, and returns its exit code.
 func (a *app) exit(ctx context.Context, err error) int {
 	if err == nil {
-		return exitOK
+		return exit.OK
 	}
 	code, message := classify(err)
 	if ctx.Err() != nil {
-		code, message = exitInterrupted, "interrupted; run the same command to carry on"
+		code, message = exit.Interrupted, "interrupted; run the same command to carry on"
 	}
-	if !errors.Is(err, errReported) {
-		fmt.Fprintln(a.ErrOut, "error:", words.Line(message))
+	if errors.Is(err, exit.ErrReported) {
+		return code
 	}
-	return code
+	return exit.Report(a.ErrOut, "error", exit.With(code, errors.New(words.Line(message))), "")
 }
 
+// classify gives the errors of the cluster and of the other packages a code and a message.
 func classify(err error) (code int, message string) {
-	switch request := kube.Unreachable(err); {
-	case is[*usageError](err), is[*stack.NameError](err):
-		return exitUsage, err.Error()
-	case is[*configError](err):
-		return exitNoAccess, err.Error()
+	_, unknownName := errors.AsType[*stack.NameError](err)
+	request := kube.Unreachable(err)
+	switch {
+	case exit.Code(err) != exit.Failed:
+		return exit.Code(err), err.Error()
+	case unknownName:
+		return exit.Usage, err.Error()
 	case errors.Is(err, stack.ErrNotInstalled):
-		return exitNotInstalled, err.Error() + "; apply what npu-render renders, or take over a running stack with kubectl npu adopt"
+		return exit.NotInstalled, err.Error() + "; apply what npu-render renders, or take over a running stack with kubectl npu adopt"
 	case errors.Is(err, adopt.ErrNothingToAdopt):
-		return exitNotInstalled, err.Error()
+		return exit.NotInstalled, err.Error()
 	case request != nil:
-		return exitNoAccess, "cannot reach the cluster: " + request.Err.Error()
+		return exit.NoAccess, "cannot reach the cluster: " + request.Err.Error()
 	case apierrors.IsUnauthorized(err):
-		return exitNoAccess, "the cluster does not accept your credentials; log in again, or check --context"
+		return exit.NoAccess, "the cluster does not accept your credentials; log in again, or check --context"
 	case apierrors.IsForbidden(err):
-		return exitNoAccess, "not permitted: " + err.Error()
+		return exit.NoAccess, "not permitted: " + err.Error()
 	}
-	return exitFailed, err.Error()
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
+	return exit.Failed, err.Error()
 }

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -19,7 +20,7 @@ func (a *app) render(arg string) (*stack.Rendered, error) {
 	}
 	document, err := policyfile.Load(arg, a.In)
 	if err != nil {
-		return nil, &usageError{err}
+		return nil, exit.With(exit.Usage, err)
 	}
 	result := fn.Render(document, nil)
 	if result.Findings.HasErrors() {
@@ -28,7 +29,7 @@ func (a *app) render(arg string) (*stack.Rendered, error) {
 				fmt.Fprintln(a.ErrOut, finding)
 			}
 		}
-		return nil, &usageError{fmt.Errorf("the policy %s has errors", arg)}
+		return nil, exit.Usagef("the policy %s has errors", arg)
 	}
 	rendered := &stack.Rendered{Agent: result.Agent}
 	for _, object := range result.Objects {

@@ -14,6 +14,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/internal/exit/cobraexit"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/fn/version"
 )
@@ -24,8 +26,6 @@ type app struct {
 	config   *genericclioptions.ConfigFlags
 	interval time.Duration
 	output   format
-	// started is set once the command line has been accepted.
-	started bool
 }
 
 func newApp(streams genericiooptions.IOStreams) *app {
@@ -43,13 +43,11 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 	if strings.HasPrefix(filepath.Base(argv[0]), "kubectl_complete-") {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
-	root := a.rootCommand()
-	root.SetArgs(args)
-	command, err := root.ExecuteContextC(ctx)
-	if err != nil && !a.started {
-		err = &usageError{fmt.Errorf("%w; see %s --help", err, command.CommandPath())}
+	result := cobraexit.Execute(ctx, a.rootCommand(), args)
+	if result.Refused {
+		return a.exit(ctx, fmt.Errorf("%w; see %s --help", result.Err, result.Command))
 	}
-	return a.exit(ctx, err)
+	return a.exit(ctx, result.Err)
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -66,14 +64,6 @@ Exit codes: 0 ready or done; 1 not ready, blocked or failed; 2 wrong usage;
 3 no cluster or no permission; 4 nothing installed; 130 interrupted.`,
 		Example: `  kubectl npu status
   kubectl npu upgrade --pool train --apply`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			// cobra would check the groups only after this.
-			err := command.ValidateFlagGroups()
-			a.started = err == nil
-			return err
-		},
 	}
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
@@ -96,12 +86,12 @@ func (a *app) connect() (*kube.Client, error) {
 		err = errNoCluster
 	}
 	if err != nil {
-		return nil, &configError{err}
+		return nil, exit.With(exit.NoAccess, err)
 	}
 	config.UserAgent = "kubectl-npu/" + version.String()
 	client, err := kube.New(config, a.interval)
 	if err != nil {
-		return nil, &configError{err}
+		return nil, exit.With(exit.NoAccess, err)
 	}
 	return client, nil
 }

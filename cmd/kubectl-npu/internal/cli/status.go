@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 )
 
@@ -31,7 +30,7 @@ nodes. With a node, explain that node. The exit code is 1 if there is an error.`
 		ValidArgsFunction: a.nodeNames(),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 1 && policy+pool != "" {
-				return &usageError{errors.New("--policy and --pool are about more than one node; leave them out, or the node")}
+				return exit.Usagef("--policy and --pool are about more than one node; leave them out, or the node")
 			}
 			rendered, client, err := a.renderAndConnect(policy)
 			if err != nil {
@@ -51,7 +50,7 @@ nodes. With a node, explain that node. The exit code is 1 if there is an error.`
 			if err := a.print(report, text); err != nil || report.Ready && (!strict || len(report.Problems) == 0) {
 				return err
 			}
-			return errReported
+			return exit.ErrReported
 		},
 	}
 	command.Flags().StringVarP(&policy, "policy", "f", "", "Also compare the cluster with this policy: a file, a directory or -")

@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/upgrade"
 )
 
@@ -37,7 +37,7 @@ the run. No pod is evicted and no node is rebooted.`,
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		options.Nodes = args
 		if options.Selector, err = labels.Parse(selector); err != nil {
-			return &usageError{fmt.Errorf("--selector: %w", err)}
+			return exit.Usagef("--selector: %w", err)
 		}
 		client, err := a.connect()
 		if err != nil {

@@ -41,7 +41,8 @@ been applied yet is waited for too.`,
 			var absent error
 			err = client.Await(command.Context(), timeout, func(text string) { fmt.Fprintln(a.prose(), text) }, func() (string, error) {
 				report, absent = status.Collect(command.Context(), client, status.Options{Pool: pool, Rendered: rendered})
-				if errors.Is(absent, stack.ErrNotInstalled) || is[*stack.NameError](absent) {
+				_, unknownPool := errors.AsType[*stack.NameError](absent)
+				if unknownPool || errors.Is(absent, stack.ErrNotInstalled) {
 					return absent.Error(), nil
 				}
 				if absent != nil {
@@ -49,8 +50,9 @@ been applied yet is waited for too.`,
 				}
 				return report.Awaited(nodes), nil
 			})
+			_, timedOut := errors.AsType[*kube.TimeoutError](err)
 			switch {
-			case is[*kube.TimeoutError](err) && absent != nil:
+			case timedOut && absent != nil:
 				return absent
 			case err != nil:
 				return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 )
 
@@ -25,7 +26,7 @@ func newArgoCD() *cobra.Command {
 They read the parameters npu-policy and strict from $ARGOCD_APP_PARAMETERS.`,
 		Example: "  npu-render argocd generate",
 		// Help on standard output with exit code 0 would count as a match.
-		RunE: func(*cobra.Command, []string) error { return usagef("give discover or generate") },
+		RunE: func(*cobra.Command, []string) error { return exit.Usagef("give discover or generate") },
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:     "discover",

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/diff"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/rendered"
@@ -62,7 +63,7 @@ unless --fail-on names it.`,
 func (d *differ) run(cmd *cobra.Command, args []string) error {
 	for _, gate := range d.failOn {
 		if !slices.Contains(diff.Gates(), gate) {
-			return usagef("--fail-on %q is not one of %s", gate, strings.Join(diff.Gates(), ", "))
+			return exit.Usagef("--fail-on %q is not one of %s", gate, strings.Join(diff.Gates(), ", "))
 		}
 	}
 	var before [][]byte

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/diff"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -18,7 +19,7 @@ const debugClusterD = "  clusterd: {logRotate: {logLevel: debug}}\n"
 
 func TestDiffPrintsWhatTheManualShows(t *testing.T) {
 	changed := strings.Replace(quietPolicy, "25.5.0", "25.5.1", 1) + debugClusterD
-	got := outcomeOf(quietPolicy, "diff", "-", savedPolicy(t, changed), "--summary").expect(t, exitOK)
+	got := outcomeOf(quietPolicy, "diff", "-", savedPolicy(t, changed), "--summary").expect(t, exit.OK)
 	manual, err := os.ReadFile(filepath.Join(testtool.Root(t), "docs", "diff.md"))
 	if err != nil {
 		t.Fatal(err)
@@ -42,24 +43,24 @@ func TestFailOnFailsForItsOwnKindOfChangeOnly(t *testing.T) {
 	} {
 		got := outcomeOf(quietPolicy+change, "diff", old, "-", "--fail-on", strings.Join(diff.Gates(), ","))
 		if want == "" {
-			got.expect(t, exitOK, "No changes.")
+			got.expect(t, exit.OK, "No changes.")
 		} else {
-			got.expect(t, exitFailed, "Objects: ", "--fail-on "+want+"\n")
+			got.expect(t, exit.Failed, "Objects: ", "--fail-on "+want+"\n")
 		}
 	}
-	outcomeOf(quietPolicy+debugClusterD, "diff", old, "-", "--fail-on", "prune").expect(t, exitOK)
+	outcomeOf(quietPolicy+debugClusterD, "diff", old, "-", "--fail-on", "prune").expect(t, exit.OK)
 }
 
 func TestDiffTakesARenderedDirectoryAsEitherSide(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "rendered")
-	outcomeOf(quietPolicy, "render", "-", "-o", dir).expect(t, exitOK)
-	outcomeOf(quietPolicy, "diff", "-", dir).expect(t, exitOK, "No changes.")
-	outcomeOf(quietPolicy+debugClusterD, "diff", dir, "-", "--format", "markdown").expect(t, exitOK, "- `clusterd`: new `args`", "```diff\n")
+	outcomeOf(quietPolicy, "render", "-", "-o", dir).expect(t, exit.OK)
+	outcomeOf(quietPolicy, "diff", "-", dir).expect(t, exit.OK, "No changes.")
+	outcomeOf(quietPolicy+debugClusterD, "diff", dir, "-", "--format", "markdown").expect(t, exit.OK, "- `clusterd`: new `args`", "```diff\n")
 }
 
 func TestDiffGivesEachWorkloadsFateAsJSON(t *testing.T) {
 	got := outcomeOf(quietPolicy+"  pools: [{name: infer, chip: 310P, driver: {version: 25.5.1}}]\n",
-		"diff", savedPolicy(t, quietPolicy), "-", "--format", "json").expect(t, exitOK)
+		"diff", savedPolicy(t, quietPolicy), "-", "--format", "json").expect(t, exit.OK)
 	var report diff.Report
 	if err := json.Unmarshal([]byte(got.stdout), &report); err != nil {
 		t.Fatal(err)
@@ -75,25 +76,25 @@ func TestDiffGivesEachWorkloadsFateAsJSON(t *testing.T) {
 }
 
 func TestAFirstInstallRestartsNothing(t *testing.T) {
-	outcomeOf(quietPolicy, "diff", os.DevNull, "-", "--fail-on", "restart").expect(t, exitOK, "No pod restarts.", "Added permissions")
+	outcomeOf(quietPolicy, "diff", os.DevNull, "-", "--fail-on", "restart").expect(t, exit.OK, "No pod restarts.", "Added permissions")
 }
 
 func TestOnlyTheNewSidesWarningsCount(t *testing.T) {
 	warned := savedPolicy(t, quietPolicy+"  noded: {}\n")
-	if got := outcomeOf(quietPolicy, "diff", "--strict", warned, "-").expect(t, exitOK); got.stderr != "" {
+	if got := outcomeOf(quietPolicy, "diff", "--strict", warned, "-").expect(t, exit.OK); got.stderr != "" {
 		t.Errorf("standard error has %s", got.stderr)
 	}
-	outcomeOf(quietPolicy, "diff", "--strict", "-", warned).expect(t, exitFailed, "FieldCase")
+	outcomeOf(quietPolicy, "diff", "--strict", "-", warned).expect(t, exit.Failed, "FieldCase")
 }
 
 func TestDiffPrintsNoReportForASideThatItCannotRead(t *testing.T) {
 	good := savedPolicy(t, quietPolicy)
 	for _, args := range [][]string{{"-", good}, {good, "-"}, {good, good + ".gone"}} {
-		if got := outcomeOf("", append([]string{"diff"}, args...)...).expect(t, exitFailed); got.stdout != "" || got.stderr == "" {
+		if got := outcomeOf("", append([]string{"diff"}, args...)...).expect(t, exit.Failed); got.stdout != "" || got.stderr == "" {
 			t.Errorf("%v gives %+v", args, got)
 		}
 	}
-	outcomeOf("", "diff", good).expect(t, exitUsage, "OLD and NEW")
-	outcomeOf("", "diff", "-", "-").expect(t, exitUsage, "only one side")
-	outcomeOf("", "diff", good, good, "--fail-on", "restarts").expect(t, exitUsage, `"restarts" is not one of restart,`)
+	outcomeOf("", "diff", good).expect(t, exit.Usage, "OLD and NEW")
+	outcomeOf("", "diff", "-", "-").expect(t, exit.Usage, "only one side")
+	outcomeOf("", "diff", good, good, "--fail-on", "restarts").expect(t, exit.Usage, `"restarts" is not one of restart,`)
 }

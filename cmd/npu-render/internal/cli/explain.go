@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/schema"
 )
 
@@ -22,7 +23,7 @@ A field's path may leave out "spec". With no argument, it lists the sections.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			text, err := schema.Explain(strings.Join(args, ""))
 			if err != nil {
-				return usageError{err}
+				return exit.With(exit.Usage, err)
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), text)
 			return err

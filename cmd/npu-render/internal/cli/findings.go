@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
 	"github.com/npu-render/npu-render/fn"
@@ -29,7 +30,7 @@ func (r *renderer) addFormat(cmd *cobra.Command) {
 	r.format = choice.Add(cmd, "format", "format of the findings", report.Formats()...)
 }
 
-// render returns errReported if a finding is an error.
+// render returns exit.ErrReported if a finding is an error.
 func (r *renderer) render(cmd *cobra.Command, arg string) (fn.Result, error) {
 	doc, err := policyfile.Load(arg, cmd.InOrStdin())
 	if err != nil {
@@ -39,7 +40,7 @@ func (r *renderer) render(cmd *cobra.Command, arg string) (fn.Result, error) {
 	return result, r.report(cmd, doc, result.Findings)
 }
 
-// report prints findings, and returns errReported if one is an error.
+// report prints findings, and returns exit.ErrReported if one is an error.
 func (r *renderer) report(cmd *cobra.Command, doc *policy.Document, findings policy.Findings) error {
 	for i, f := range findings {
 		if r.strict && f.Severity == policy.Warning {
@@ -57,7 +58,7 @@ func (r *renderer) report(cmd *cobra.Command, doc *policy.Document, findings pol
 		return err
 	}
 	if findings.HasErrors() {
-		return errReported
+		return exit.ErrReported
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/kustomization"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/policy"
@@ -15,7 +16,7 @@ import (
 // also go to standard error.
 func runFunction(cmd *cobra.Command) error {
 	if file, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return usagef("give a command, or a ResourceList on standard input")
+		return exit.Usagef("give a command, or a ResourceList on standard input")
 	}
 	// kustomize runs an exec function in the directory of its kustomization.
 	function := fn.Function{Original: func(received []byte) (*policy.Document, error) {

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 )
 
 func TestImagesListsEveryImageOfTheManifests(t *testing.T) {
@@ -15,11 +17,11 @@ func TestImagesListsEveryImageOfTheManifests(t *testing.T) {
     patch: '{spec: {template: {spec: {initContainers: [{name: extra, image: "example.com/extra:1"}]}}}}'
 `
 	var want []string
-	for _, match := range regexp.MustCompile(`(?m)^[ -]*image: "?([^"\s]+)`).FindAllStringSubmatch(outcomeOf(patched, "render", "-").expect(t, exitOK).stdout, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^[ -]*image: "?([^"\s]+)`).FindAllStringSubmatch(outcomeOf(patched, "render", "-").expect(t, exit.OK).stdout, -1) {
 		want = append(want, match[1])
 	}
 	slices.Sort(want)
-	got := outcomeOf(patched, "images", "-").expect(t, exitOK, "example.com/extra:1\n")
+	got := outcomeOf(patched, "images", "-").expect(t, exit.OK, "example.com/extra:1\n")
 	if diff := cmp.Diff(slices.Compact(want), strings.Fields(got.stdout)); diff != "" {
 		t.Error(diff)
 	}
@@ -28,19 +30,19 @@ func TestImagesListsEveryImageOfTheManifests(t *testing.T) {
 func TestAPinnedImageIsCopiedFromItsDigestToItsTag(t *testing.T) {
 	digest := "sha256:" + strings.Repeat("a", 64)
 	mirrored := quietPolicy + `  images: {mirror: "mirror.example.com:5000/npu", digests: {"registry.example.com/npu-agent:v1": "` + digest + `"}}` + "\n"
-	outcomeOf(mirrored, "images", "-", "--format", "crane").expect(t, exitOK,
+	outcomeOf(mirrored, "images", "-", "--format", "crane").expect(t, exit.OK,
 		"\nregistry.example.com/npu-agent@"+digest+" mirror.example.com:5000/npu/npu-agent:v1\n",
 		"/noded:v7.3.0 mirror.example.com:5000/npu/openfuyao/ascendhub/noded:v7.3.0\n")
-	outcomeOf(mirrored, "images", "-", "--format", "skopeo").expect(t, exitOK,
+	outcomeOf(mirrored, "images", "-", "--format", "skopeo").expect(t, exit.OK,
 		"\ndocker://registry.example.com/npu-agent@"+digest+" docker://mirror.example.com:5000/npu/npu-agent:v1\n")
-	outcomeOf(mirrored, "images", "-", "--format", "json").expect(t, exitOK,
+	outcomeOf(mirrored, "images", "-", "--format", "json").expect(t, exit.OK,
 		`"rendered": "mirror.example.com:5000/npu/npu-agent:v1@`+digest, `"packages": [`)
 }
 
 func TestOurOwnImageIsNoSourceToCopyFromAndNeedsNoNameUnderAMirror(t *testing.T) {
-	first := outcomeOf("", "init", "--mirror", "mirror.example.com:5000/npu").expect(t, exitOK)
+	first := outcomeOf("", "init", "--mirror", "mirror.example.com:5000/npu").expect(t, exit.OK)
 	for _, format := range []string{"crane", "skopeo"} {
-		got := outcomeOf(first.stdout, "images", "-", "--strict", "--format", format).expect(t, exitOK,
+		got := outcomeOf(first.stdout, "images", "-", "--strict", "--format", format).expect(t, exit.OK,
 			"Push it to mirror.example.com:5000/npu/npu-agent:", `"make push REGISTRY=mirror.example.com:5000/npu"`)
 		if strings.Contains(got.stdout, "npu-agent") || !strings.Contains(got.stdout, "/noded:") {
 			t.Errorf("want the vendor's images alone:\n%s", got.stdout)
@@ -49,7 +51,7 @@ func TestOurOwnImageIsNoSourceToCopyFromAndNeedsNoNameUnderAMirror(t *testing.T)
 }
 
 func TestCopyingNeedsAMirror(t *testing.T) {
-	outcomeOf(quietPolicy, "images", "-", "--format", "crane").expect(t, exitFailed, "spec.images.mirror is not set")
+	outcomeOf(quietPolicy, "images", "-", "--format", "crane").expect(t, exit.Failed, "spec.images.mirror is not set")
 }
 
 func TestPackagesAreListedForWhatEachPoolMayHold(t *testing.T) {
@@ -62,7 +64,7 @@ func TestPackagesAreListedForWhatEachPoolMayHold(t *testing.T) {
     driver: {version: 25.5.1, packages: [{chip: A3, arch: arm64, url: "https://example.com/a3.zip"}]}
 `
 	var got []string
-	for line := range strings.Lines(outcomeOf(pools, "images", "-", "--format", "packages").expect(t, exitOK).stdout) {
+	for line := range strings.Lines(outcomeOf(pools, "images", "-", "--format", "packages").expect(t, exit.OK).stdout) {
 		got = append(got, strings.Join(strings.Fields(line), " "))
 	}
 	want := []string{

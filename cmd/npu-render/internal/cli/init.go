@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
@@ -45,14 +46,14 @@ first, and its warnings go to standard error.`,
 		options.Chip, options.Distribution = node.Chip(*chip), *distribution
 		text, err := initpolicy.Policy(options)
 		if err != nil {
-			return usageError{err}
+			return exit.With(exit.Usage, err)
 		}
 		// The text is not in a file yet, so the findings name no place.
 		doc := policy.Decode("", []byte(text))
 		doc.Text = nil
 		findings := fn.Render(doc, nil).Findings
 		if i := slices.IndexFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Error }); i >= 0 {
-			return usagef("the flags give no valid policy: %s", findings[i])
+			return exit.Usagef("the flags give no valid policy: %s", findings[i])
 		}
 		// An accepted warning is printed once, and then stands in the file; a note only stands there.
 		text += initpolicy.Accepting(findings)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
 	"github.com/npu-render/npu-render/fn/node"
 )
@@ -21,8 +22,8 @@ func TestAFirstPolicyWithAnAgentImagePassesStrictly(t *testing.T) {
 	}
 	for _, choice := range choices {
 		t.Run(choice, func(t *testing.T) {
-			first := outcomeOf("", strings.Fields("init --agent-image registry.example.com:5000/npu-agent:v1 "+choice)...).expect(t, exitOK)
-			if got := outcomeOf(first.stdout, "validate", "--strict", "-").expect(t, exitOK); got.stderr+first.stderr != "" {
+			first := outcomeOf("", strings.Fields("init --agent-image registry.example.com:5000/npu-agent:v1 "+choice)...).expect(t, exit.OK)
+			if got := outcomeOf(first.stdout, "validate", "--strict", "-").expect(t, exit.OK); got.stderr+first.stderr != "" {
 				t.Errorf("findings:\n%s", got.stderr)
 			}
 		})
@@ -30,10 +31,10 @@ func TestAFirstPolicyWithAnAgentImagePassesStrictly(t *testing.T) {
 }
 
 func TestAFirstPolicyFitsItsHosts(t *testing.T) {
-	outcomeOf("", "init").expect(t, exitOK, `version: "25.5.0"`, `chip: "910B"`, "warning AgentImage")
-	outcomeOf("", "init", "--distribution", "k0s").expect(t, exitOK, "unix:///run/k0s/containerd.sock", "kubeletRoot: /var/lib/k0s/kubelet")
-	outcomeOf("", "init", "--release", "v6.0.0").expect(t, exitOK, "driver:\n    managed: false")
-	outcomeOf("", "init", "--release", "v6.0.0", "--driver-version", "24.10").expect(t, exitOK, `version: "24.10"`)
+	outcomeOf("", "init").expect(t, exit.OK, `version: "25.5.0"`, `chip: "910B"`, "warning AgentImage")
+	outcomeOf("", "init", "--distribution", "k0s").expect(t, exit.OK, "unix:///run/k0s/containerd.sock", "kubeletRoot: /var/lib/k0s/kubelet")
+	outcomeOf("", "init", "--release", "v6.0.0").expect(t, exit.OK, "driver:\n    managed: false")
+	outcomeOf("", "init", "--release", "v6.0.0", "--driver-version", "24.10").expect(t, exit.OK, `version: "24.10"`)
 }
 
 func TestInitPrintsNoPolicyForBadFlags(t *testing.T) {
@@ -44,7 +45,7 @@ func TestInitPrintsNoPolicyForBadFlags(t *testing.T) {
 		"spec.images.mirror":      {"--mirror", "https://a b"},
 		"cannot install a driver": {"--distribution", "talos", "--driver-version", "25.5.0"},
 	} {
-		if got := outcomeOf("", append([]string{"init"}, args...)...).expect(t, exitUsage, want); got.stdout != "" {
+		if got := outcomeOf("", append([]string{"init"}, args...)...).expect(t, exit.Usage, want); got.stdout != "" {
 			t.Errorf("%v prints %s", args, got.stdout)
 		}
 	}
@@ -52,6 +53,6 @@ func TestInitPrintsNoPolicyForBadFlags(t *testing.T) {
 
 func TestAFirstPolicyForANewKubernetesSaysWhatItAccepts(t *testing.T) {
 	first := outcomeOf("", "init", "--agent-image=registry.example.com/npu-agent:v1", "--kubernetes-version=1.34").
-		expect(t, exitOK, "warning KubernetesCompatibility", "  # Volcano 1.9's table of Kubernetes versions ends at 1.29.\n")
-	outcomeOf(first.stdout, "render", "--strict", "-").expect(t, exitOK, "kind: ValidatingAdmissionPolicy")
+		expect(t, exit.OK, "warning KubernetesCompatibility", "  # Volcano 1.9's table of Kubernetes versions ends at 1.29.\n")
+	outcomeOf(first.stdout, "render", "--strict", "-").expect(t, exit.OK, "kind: ValidatingAdmissionPolicy")
 }

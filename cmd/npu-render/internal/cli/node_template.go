@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/nodetemplate"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
 	"github.com/npu-render/npu-render/fn/node"
@@ -32,9 +33,9 @@ func newNodeTemplate() *cobra.Command {
 		class, err := nodetemplate.ParseNodeClass(*className)
 		switch {
 		case *format == "karpenter" && err != nil:
-			return usagef("--node-class: %w", err)
+			return exit.Usagef("--node-class: %w", err)
 		case *format != "karpenter" && *className != "":
-			return usagef("--node-class is for --format karpenter")
+			return exit.Usagef("--node-class is for --format karpenter")
 		}
 		result, err := r.render(cmd, args[0])
 		if err != nil {

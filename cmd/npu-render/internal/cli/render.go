@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/rendered"
 	"github.com/npu-render/npu-render/fn"
 )
@@ -50,13 +51,13 @@ that npu-render wrote are changed or removed, and after a failure all stay as th
 func (r *renderCommand) run(cmd *cobra.Command, arg string) error {
 	switch {
 	case cmd.Flags().Changed("output") && (r.dir == "" || r.dir == "-"):
-		return usagef("-o needs a directory; leave it out to print the manifests")
+		return exit.Usagef("-o needs a directory; leave it out to print the manifests")
 	case r.dir == "yaml" || r.dir == "json":
-		return usagef("-o takes a directory, not a format; for one of that name, write ./%s", r.dir)
+		return exit.Usagef("-o takes a directory, not a format; for one of that name, write ./%s", r.dir)
 	case r.dir == "" && r.check:
-		return usagef("--check needs -o DIR")
+		return exit.Usagef("--check needs -o DIR")
 	case r.dir == "" && r.force:
-		return usagef("--force needs -o DIR")
+		return exit.Usagef("--force needs -o DIR")
 	case rendered.Is(arg):
 		return fmt.Errorf("%s is a rendered directory; give the policy that it was rendered from", arg)
 	}

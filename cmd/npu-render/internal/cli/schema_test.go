@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/test/rig/testtool"
@@ -18,7 +19,7 @@ import (
 // schemaCheck reads a text as an editor does, as YAML 1.2.
 func schemaCheck(t *testing.T) func(text []byte) error {
 	t.Helper()
-	document, err := jsonschema.UnmarshalJSON(strings.NewReader(outcomeOf("", "schema").expect(t, exitOK).stdout))
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(outcomeOf("", "schema").expect(t, exit.OK).stdout))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,7 +104,7 @@ func TestTheSchemaRefusesWhatTheDecoderRefuses(t *testing.T) {
 		"pools: [{chip: 910B}]",
 	} {
 		text := quietPolicy + "  " + mistake + "\n"
-		outcomeOf(text, "validate", "-").expect(t, exitFailed)
+		outcomeOf(text, "validate", "-").expect(t, exit.Failed)
 		if check([]byte(text)) == nil {
 			t.Errorf("the schema accepts %s", mistake)
 		}
@@ -111,6 +112,6 @@ func TestTheSchemaRefusesWhatTheDecoderRefuses(t *testing.T) {
 }
 
 func TestExplainTreatsAnUnknownFieldAsWrongUsage(t *testing.T) {
-	outcomeOf("", "explain", "host.kubeletRoot").expect(t, exitOK, "default /var/lib/kubelet")
-	outcomeOf("", "explain", "hosts").expect(t, exitUsage, `the nearest is "host"`)
+	outcomeOf("", "explain", "host.kubeletRoot").expect(t, exit.OK, "default /var/lib/kubelet")
+	outcomeOf("", "explain", "hosts").expect(t, exit.Usage, `the nearest is "host"`)
 }
