@@ -95,8 +95,13 @@ func alone(path string) string {
 func TestSettingAnyFieldChangesTheOutputOrDrawsAFinding(t *testing.T) {
 	t.Parallel()
 	unchanged := map[string]fn.Result{}
-	count := 0
+	tried := map[reflect.StructTag]int{}
 	eachField(reflect.TypeFor[policy.Spec](), "spec", func(path string, f reflect.StructField) {
+		// Many sections share a field. Under -short it is tried in the first two.
+		tried[f.Tag]++
+		if testing.Short() && tried[f.Tag] > 2 {
+			return
+		}
 		base := alone(path)
 		if _, done := unchanged[base]; !done {
 			unchanged[base] = renderText(base)
@@ -134,7 +139,5 @@ func TestSettingAnyFieldChangesTheOutputOrDrawsAFinding(t *testing.T) {
 		if len(changed(before, after)) == 0 && slices.Equal(summary(before.Findings), summary(after.Findings)) {
 			t.Errorf("%s: %s is ignored silently", path, value)
 		}
-		count++
 	})
-	t.Logf("tried %d fields", count)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // draft is a valid policy, as fragments of flow-style YAML that a test can change.
@@ -16,10 +17,18 @@ type draft struct {
 	pools    []string
 }
 
-var (
-	nodeComponents = []node.Component{node.Driver, node.OCIRuntime, node.DevicePlugin, node.NodeD, node.Exporter, node.MindIOTFT, node.MindIOACP}
-	components     = append([]node.Component{node.Agent, node.Trainer, node.ClusterD, node.RSController, node.VCScheduler, node.VCController}, nodeComponents...)
-)
+var components, nodeComponents = catalogued()
+
+// catalogued lists every component, and those that a pool can override.
+func catalogued() (all, perPool []node.Component) {
+	for _, c := range catalog.All() {
+		all = append(all, node.Component(c.Name))
+		if c.Role.PerPool() {
+			perPool = append(perPool, node.Component(c.Name))
+		}
+	}
+	return all, perPool
+}
 
 // edits suit every section. Each sets another key.
 var edits = []string{
@@ -32,7 +41,8 @@ var edits = []string{
 	"priorityClassName: high",
 	"terminationGracePeriodSeconds: 7",
 	"volumeSpec: {volumes: [{name: extra, emptyDir: {}}], volumeMounts: [{name: extra, mountPath: /extra}]}",
-	"affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: k, operator: Exists}]}]}}}",
+	"affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+		"{nodeSelectorTerms: [{matchExpressions: [{key: k, operator: Exists}]}]}}}",
 }
 
 var releases = []string{"v6.0.0", "v7.1.RC1", "v7.3.0", "v26.0.0", "v26.1.0"}
@@ -45,8 +55,11 @@ func some(r *rand.Rand, from []string, oneIn int) []string {
 
 func newDraft(r *rand.Rand) draft {
 	d := draft{sections: map[node.Component][]string{}}
-	d.top = append(some(r, []string{"namespace: ascend", "kubernetesVersion: '1.31'", "daemonsets: {labels: {b: '2', a: '1'}}", "images: {mirror: m.example.com/npu, pullSecrets: [s]}"}, 2),
-		"release: "+pick(r, releases))
+	d.top = some(r, []string{
+		"namespace: ascend", "kubernetesVersion: '1.31'", "daemonsets: {labels: {b: '2', a: '1'}}",
+		"images: {mirror: m.example.com/npu, pullSecrets: [s]}",
+	}, 2)
+	d.top = append(d.top, "release: "+pick(r, releases))
 	for _, c := range components {
 		d.sections[c] = some(r, edits, 5)
 	}
@@ -58,8 +71,11 @@ func newDraft(r *rand.Rand) draft {
 }
 
 func newPool(r *rand.Rand, name string) string {
-	fields := some(r, []string{"devices: 8", "taints: [{key: t, effect: NoSchedule}]", "host: {kubeletRoot: /data/kubelet, runtimeEndpoint: /run/k0s/containerd.sock}"}, 2)
-	if fields = append(fields, "name: "+name); name != node.DefaultPool {
+	fields := some(r, []string{
+		"devices: 8", "taints: [{key: t, effect: NoSchedule}]", "host: {kubeletRoot: /data/kubelet, runtimeEndpoint: /run/k0s/containerd.sock}",
+	}, 2)
+	fields = append(fields, "name: "+name)
+	if name != node.DefaultPool {
 		fields = append(fields, "nodeSelector: {rack: "+name+"}")
 	}
 	for _, c := range nodeComponents {
@@ -86,7 +102,7 @@ func (d draft) spec() string {
 // seeds yields the same few generators on every run.
 func seeds(count int) func(func(*rand.Rand) bool) {
 	return func(yield func(*rand.Rand) bool) {
-		for seed := range uint64(count) {
+		for seed := range uint64(fewerIfShort(count)) {
 			if !yield(rand.New(rand.NewPCG(seed, 1))) {
 				return
 			}

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -23,6 +24,21 @@ const (
 	testdata = "../testdata"
 	header   = "apiVersion: npu.openfuyao.com/v1\nkind: NPUClusterPolicy\nmetadata: {name: cluster}\n"
 )
+
+// The tests keep little and allocate much. At its usual pace the collector takes a third of their time.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(1000)
+	debug.SetMemoryLimit(512 << 20)
+	m.Run()
+}
+
+// fewerIfShort cuts a number of tries to a fifth under -short.
+func fewerIfShort(count int) int {
+	if testing.Short() {
+		return max(count/5, 1)
+	}
+	return count
+}
 
 func read(tb testing.TB, path ...string) []byte {
 	tb.Helper()
@@ -97,7 +113,8 @@ func expect(t *testing.T, file, text string) {
 	switch {
 	case string(want) == text:
 	case !*update:
-		t.Errorf("%s is not what is rendered; if the change is meant, run `go test ./fn -update`:\n%s", file, udiff.Unified("expected", "rendered", string(want), text))
+		t.Errorf("%s is not what is rendered; if the change is meant, run `go test ./fn -update`:\n%s",
+			file, udiff.Unified("expected", "rendered", string(want), text))
 	case text == "":
 		if err := os.Remove(file); err != nil {
 			t.Fatal(err)

@@ -10,42 +10,66 @@ import (
 )
 
 func TestSettingsThatWouldFailSilentlyOnANodeDrawAFinding(t *testing.T) {
+	t.Parallel()
 	const (
 		k0s      = "host: {runtimeEndpoint: 'unix:///run/k0s/containerd.sock'}, "
 		onK0s    = "commandSpec: {args: ['npu-exporter -ip=0.0.0.0 -containerMode=containerd -endpoint=/run/k0s/containerd.sock']}"
 		k0sMount = "volumeSpec: {volumes: [{name: k, hostPath: {path: /run/k0s}}], volumeMounts: [{name: k, mountPath: /run/k0s}]}"
 		stock    = "/vc-scheduler --scheduler-conf=/volcano.scheduler/volcano-scheduler.conf --plugins-dir=plugins"
 	)
-	for name, c := range map[string]struct{ spec, want string }{
-		"a log in the host's /tmp":           {"devicePlugin: {logRotate: {logFile: /tmp/plugin.log}}", "spec.devicePlugin.logRotate.logFile: mounting a log directory at /tmp would hide"},
-		"the same through a flag":            {"nodeD: {flags: {logFile: /dev/noded.log}}", "spec.nodeD.flags[logFile]: mounting a log directory at /dev would hide"},
-		"a log in the pod's own /tmp":        {"vcscheduler: {flags: {log_file: /tmp/scheduler.log, logtostderr: 'false'}}", ""},
-		"a log file that klog ignores":       {"vcscheduler: {flags: {log_file: /tmp/scheduler.log}}", "while logtostderr is true"},
-		"a volume of the operator's":         {"devicePlugin: {volumeSpec: {volumes: [{name: hiai-driver, hostPath: {path: /opt/driver}}]}}", `nothing mounts the volume "hiai-driver"`},
-		"a volume of ours":                   {"devicePlugin: {volumeSpec: {volumes: [{name: driver, hostPath: {path: /opt/driver}}]}}", ""},
-		"a mount of the operator's volume":   {"nodeD: {volumeSpec: {volumeMounts: [{name: log-path, mountPath: /logs}]}}", "log, driver, dev"},
-		"a scheduler without its file":       {"vcscheduler: {commandSpec: {args: [--plugins-dir=/plugins]}}", "without --scheduler-conf"},
-		"a scheduler without its plugins":    {"vcscheduler: {commandSpec: {args: [--scheduler-conf=/volcano.scheduler/volcano-scheduler.conf]}}", "without --plugins-dir"},
-		"the vendor's scheduler script":      {"vcscheduler: {commandSpec: {args: ['umask 027; " + stock + "']}}", ""},
-		"a socket that is not in the pod":    {k0s + "exporter: {" + onK0s + "}", "the container has the engine's socket at /run/containerd/containerd.sock"},
-		"a socket that the policy mounts":    {k0s + "exporter: {" + onK0s + ", " + k0sMount + "}", ""},
-		"a socket under its other name":      {"exporter: {flags: {endpoint: 'unix:///var/run/containerd/containerd.sock'}}", ""},
-		"a script that adds a user":          {"clusterd: {commandSpec: {args: ['useradd -u 9000 hwMindX && clusterd']}}", "useradd fails"},
-		"hosts whose /user paths have moved": {"ociRuntime: {managed: false}", "/user/mindx-dl/ranktable"},
+	for _, c := range []struct{ name, spec, want string }{
+		{
+			"a log in the host's /tmp",
+			"devicePlugin: {logRotate: {logFile: /tmp/plugin.log}}",
+			"spec.devicePlugin.logRotate.logFile: mounting a log directory at /tmp would hide",
+		},
+		{
+			"the same through a flag",
+			"nodeD: {flags: {logFile: /dev/noded.log}}",
+			"spec.nodeD.flags[logFile]: mounting a log directory at /dev would hide",
+		},
+		{"a log in the pod's own /tmp", "vcscheduler: {flags: {log_file: /tmp/scheduler.log, logtostderr: 'false'}}", ""},
+		{"a log file that klog ignores", "vcscheduler: {flags: {log_file: /tmp/scheduler.log}}", "while logtostderr is true"},
+		{
+			"a volume of the operator's",
+			"devicePlugin: {volumeSpec: {volumes: [{name: hiai-driver, hostPath: {path: /opt/driver}}]}}",
+			`nothing mounts the volume "hiai-driver"`,
+		},
+		{"a volume of ours", "devicePlugin: {volumeSpec: {volumes: [{name: driver, hostPath: {path: /opt/driver}}]}}", ""},
+		{"a mount of the operator's volume", "nodeD: {volumeSpec: {volumeMounts: [{name: log-path, mountPath: /logs}]}}", "log, driver, dev"},
+		{"a scheduler without its file", "vcscheduler: {commandSpec: {args: [--plugins-dir=/plugins]}}", "without --scheduler-conf"},
+		{
+			"a scheduler without its plugins",
+			"vcscheduler: {commandSpec: {args: [--scheduler-conf=/volcano.scheduler/volcano-scheduler.conf]}}",
+			"without --plugins-dir",
+		},
+		{"the vendor's scheduler script", "vcscheduler: {commandSpec: {args: ['umask 027; " + stock + "']}}", ""},
+		{
+			"a socket that is not in the pod",
+			k0s + "exporter: {" + onK0s + "}",
+			"the container has the engine's socket at /run/containerd/containerd.sock",
+		},
+		{"a socket that the policy mounts", k0s + "exporter: {" + onK0s + ", " + k0sMount + "}", ""},
+		{"a socket under its other name", "exporter: {flags: {endpoint: 'unix:///var/run/containerd/containerd.sock'}}", ""},
+		{"a script that adds a user", "clusterd: {commandSpec: {args: ['useradd -u 9000 hwMindX && clusterd']}}", "useradd fails"},
+		{"hosts whose /user paths have moved", "ociRuntime: {managed: false}", "/user/mindx-dl/ranktable"},
 	} {
 		const quiet = "driver: {managed: false}, rscontroller: {managed: false}, ignoreWarnings: [AgentImage], "
 		got := findingsText(renderText(header + "spec: {" + quiet + c.spec + "}"))
-		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
-			t.Errorf("%s: want %q, got:\n%s", name, c.want, got)
+		unwanted := c.want == "" && got != ""
+		if unwanted || !strings.Contains(got, c.want) {
+			t.Errorf("%s: want %q, got:\n%s", c.name, c.want, got)
 		}
 	}
 }
 
 func TestALogInAnotherDirectoryLandsInTheComponentsOwn(t *testing.T) {
+	t.Parallel()
+	const scheduler, controllers = "Deployment volcano-system/volcano-scheduler", "Deployment volcano-system/volcano-controllers"
 	for _, c := range []struct{ spec, workload, directory string }{
-		{"vcscheduler: {flags: {log_file: /var/log/volcano/scheduler.log, logtostderr: 'false'}}", "Deployment volcano-system/volcano-scheduler", "/var/log/volcano"},
-		{"vccontroller: {commandSpec: {args: ['/vc-controller-manager --logtostderr=false --log_dir=/logs']}}", "Deployment volcano-system/volcano-controllers", "/logs"},
-		{"vccontroller: {flags: {logtostderr: 'false'}}", "Deployment volcano-system/volcano-controllers", "/tmp"},
+		{"vcscheduler: {flags: {log_file: /var/log/volcano/scheduler.log, logtostderr: 'false'}}", scheduler, "/var/log/volcano"},
+		{"vccontroller: {commandSpec: {args: ['/vc-controller-manager --logtostderr=false --log_dir=/logs']}}", controllers, "/logs"},
+		{"vccontroller: {flags: {logtostderr: 'false'}}", controllers, "/tmp"},
 		{"exporter: {logRotate: {logFile: /tmp/logs/exporter.log}}", "DaemonSet npu-exporter/npu-exporter", "/tmp/logs"},
 	} {
 		mounts := podOf(t, byID(mustRender(t, "driver: {managed: false}, "+c.spec))[c.workload]).Containers[0].VolumeMounts
@@ -56,6 +80,7 @@ func TestALogInAnotherDirectoryLandsInTheComponentsOwn(t *testing.T) {
 }
 
 func TestAPoolsRepositoryInheritsTheRegistryOnlyIfItNamesNone(t *testing.T) {
+	t.Parallel()
 	for repository, want := range map[string]string{
 		"team/noded":                 "a.example.com/team/noded:v7.3.0",
 		"b.example.com/team/noded":   "b.example.com/team/noded:v7.3.0",
@@ -71,9 +96,13 @@ func TestAPoolsRepositoryInheritsTheRegistryOnlyIfItNamesNone(t *testing.T) {
 }
 
 func TestPatchesCannotGrowAnObjectWithoutBound(t *testing.T) {
-	const doubles = `{target: {kind: CustomResourceDefinition, name: ascendjobs.*}, patch: '[{op: copy, from: /spec, path: /spec/copy%d}]'}, `
-	patches := ""
-	for i := range 9 {
+	t.Parallel()
+	const (
+		target  = "{target: {kind: CustomResourceDefinition, name: commands.*}, "
+		doubles = target + "patch: '[{op: copy, from: /spec, path: /spec/copy%d}]'}, "
+	)
+	patches := target + "patch: '[{op: add, path: /spec/seed, value: " + strings.Repeat("x", 100_000) + "}]'}, "
+	for i := range 4 {
 		patches += fmt.Sprintf(doubles, i)
 	}
 	got := findingsText(renderText(header + "spec: {driver: {managed: false}, patches: [" + patches + "]}"))

@@ -47,6 +47,7 @@ func shuffleKeys(r *rand.Rand, n *yaml.Node) {
 }
 
 func TestKeyOrderNeverChangesTheBytes(t *testing.T) {
+	t.Parallel()
 	for r := range seeds(20) {
 		spec := newDraft(r).spec()
 		shuffled := yaml.MustParse(header + "spec: {" + spec + "}")
@@ -58,6 +59,7 @@ func TestKeyOrderNeverChangesTheBytes(t *testing.T) {
 }
 
 func TestRenderingOurOwnOutputChangesNothing(t *testing.T) {
+	t.Parallel()
 	const foreign = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: mine # a comment\n"
 	for r := range seeds(4) {
 		spec := newDraft(r).spec()
@@ -73,6 +75,7 @@ func TestRenderingOurOwnOutputChangesNothing(t *testing.T) {
 }
 
 func TestAnEditToOneComponentChangesNoOthersObjects(t *testing.T) {
+	t.Parallel()
 	for r := range seeds(40) {
 		d := newDraft(r)
 		d.pools = nil
@@ -97,6 +100,7 @@ func TestAnEditToOneComponentChangesNoOthersObjects(t *testing.T) {
 }
 
 func TestSwitchingAComponentOffReachesOthersOnlyThroughWiredSettings(t *testing.T) {
+	t.Parallel()
 	wired := map[node.Component][]node.Component{
 		node.OCIRuntime:  {node.DevicePlugin},
 		node.ClusterD:    {node.VCScheduler},
@@ -119,6 +123,7 @@ func TestSwitchingAComponentOffReachesOthersOnlyThroughWiredSettings(t *testing.
 }
 
 func TestAChangeOfOnePoolReachesOnlyItAndTheAgentsConfigMap(t *testing.T) {
+	t.Parallel()
 	for r := range seeds(20) {
 		d := newDraft(r)
 		others := d.pools
@@ -143,6 +148,7 @@ func TestAChangeOfOnePoolReachesOnlyItAndTheAgentsConfigMap(t *testing.T) {
 }
 
 func TestSharedObjectsAppearExactlyWhenSomethingNeedsThem(t *testing.T) {
+	t.Parallel()
 	for r := range seeds(150) {
 		on := map[node.Component]bool{}
 		external := r.IntN(4) == 0
@@ -183,6 +189,7 @@ func TestSharedObjectsAppearExactlyWhenSomethingNeedsThem(t *testing.T) {
 }
 
 func TestEveryObjectIsHashedMarkedAndInOrder(t *testing.T) {
+	t.Parallel()
 	hashLine := regexp.MustCompile(`(?m)^    openfuyao.com/last-applied-hash: .*\n`)
 	stages := []string{"Namespace", "CustomResourceDefinition", "ServiceAccount", "ClusterRoleBinding", "ConfigMap", "DaemonSet", "Deployment"}
 	stage := 0
@@ -212,6 +219,7 @@ func TestEveryObjectIsHashedMarkedAndInOrder(t *testing.T) {
 }
 
 func TestNoMountCanCreateADirectoryByAccident(t *testing.T) {
+	t.Parallel()
 	for _, name := range releases {
 		result := mustRender(t, "release: "+name+`, driver: {version: 25.5.0}, nodeD: {containerSnapshot: {enabled: true}}, pools: [
 			{name: talos, chip: 910B, driver: {managed: false}, ociRuntime: {managed: false}},
@@ -235,6 +243,7 @@ func TestNoMountCanCreateADirectoryByAccident(t *testing.T) {
 }
 
 func TestOurImageIsInNoVendorsPod(t *testing.T) {
+	t.Parallel()
 	const spec = "driver: {version: 25.5.0}, agent: {imageSpec: {tag: %s}}"
 	differing := changed(mustRender(t, fmt.Sprintf(spec, "v1")), mustRender(t, fmt.Sprintf(spec, "v2")))
 	if len(differing) == 0 {

@@ -19,6 +19,7 @@ var programs = map[string]*release.Program{
 }
 
 func TestEveryRenderedFlagIsOneThatItsReleaseDefines(t *testing.T) {
+	t.Parallel()
 	for _, name := range release.Names() {
 		for _, volcano := range []string{"v1.7.0", "v1.9.0", "v1.12.0"} {
 			result := mustRender(t, fmt.Sprintf("release: %s, driver: {managed: false}, vcscheduler: {imageSpec: {tag: %[2]s-%[1]s}}, vccontroller: {imageSpec: {tag: %[2]s-%[1]s}}", name, volcano))
@@ -52,6 +53,7 @@ func TestEveryRenderedFlagIsOneThatItsReleaseDefines(t *testing.T) {
 }
 
 func TestTheTablesHoldExactlyWhatEachReleaseDefines(t *testing.T) {
+	t.Parallel()
 	rendered := map[string]fn.Result{}
 	for line := range strings.Lines(string(read(t, testdata, "releases", "flags.txt"))) {
 		fields := strings.Fields(line)
@@ -92,6 +94,7 @@ func TestTheTablesHoldExactlyWhatEachReleaseDefines(t *testing.T) {
 }
 
 func TestAComponentsOwnTagWinsOverTheRelease(t *testing.T) {
+	t.Parallel()
 	objects := byID(mustRender(t, "release: v26.1.0, driver: {managed: false}, nodeD: {imageSpec: {repository: 'r.example.com/noded:v7.2.RC1.SPC2-openeuler24.03'}}"))
 	for name, want := range map[string]bool{"DaemonSet mindx-dl/noded": false, "DaemonSet npu-exporter/npu-exporter": true} {
 		if has := slices.Contains(podOf(t, objects[name]).Containers[0].Args, "-enable-healthz=true"); has != want {
