@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // The backup's files. The first three, in this order, are the way back.
@@ -40,9 +41,9 @@ func (a *adopter) newBackup(now time.Time) *backup {
 		dir:   filepath.Join(a.BackupDir, "npu-adopt-"+now.UTC().Format("20060102-150405.000")),
 		files: map[string][]*kube.Object{}, late: a.stack.Installed(),
 	}
-	remade := map[kube.Ref]bool{}
+	remade := map[kinds.ID]bool{}
 	for _, want := range a.Rendered.Objects {
-		if ref := kube.RefOf(want); a.live[ref] != nil && immutable(want, a.live[ref]) {
+		if ref := kinds.IDOf(want); a.live[ref] != nil && immutable(want, a.live[ref]) {
 			remade[ref] = true
 			b.files[fileCreated] = append(b.files[fileCreated], stub(want.GetAPIVersion(), ref))
 		}
@@ -54,20 +55,19 @@ func (a *adopter) newBackup(now time.Time) *backup {
 			file = filePolicy
 		case object == a.operator, object == a.discovery:
 			object = running(object)
-		case a.isRemoved(kube.RefOf(object)), remade[kube.RefOf(object)]:
+		case a.isRemoved(kinds.IDOf(object)), remade[kinds.IDOf(object)]:
 			file = fileDeleted
 		}
 		b.files[file] = append(b.files[file], restorable(object))
 	}
 	// Of what is new, only workloads: the rest does no harm, and deleting a namespace or CRD would.
 	for _, w := range a.wanted {
-		if a.verb(w.Ref()) == "create" {
-			b.files[fileCreated] = append(b.files[fileCreated], stub("apps/v1", w.Ref()))
+		if a.verb(w.ID()) == "create" {
+			b.files[fileCreated] = append(b.files[fileCreated], stub("apps/v1", w.ID()))
 		}
 	}
 	for _, n := range a.stack.Nodes {
-		object := stub("v1", kube.Ref{Name: n.Name})
-		object.SetKind("Node")
+		object := stub("v1", kinds.ID{Kind: "Node", Name: n.Name})
 		object.SetLabels(n.Labels)
 		object.SetAnnotations(n.Annotations)
 		b.files[fileNodes] = append(b.files[fileNodes], object)
@@ -75,7 +75,7 @@ func (a *adopter) newBackup(now time.Time) *backup {
 	return b
 }
 
-func stub(apiVersion string, ref kube.Ref) *kube.Object {
+func stub(apiVersion string, ref kinds.ID) *kube.Object {
 	object := &kube.Object{}
 	object.SetAPIVersion(apiVersion)
 	object.SetKind(ref.Kind)

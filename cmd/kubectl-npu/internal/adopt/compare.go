@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // compare fills in the plan's findings and blockers.
@@ -27,11 +28,11 @@ func (a *adopter) compare(ctx context.Context) error {
 	a.compareRestarts()
 	a.compareHostPaths()
 	for _, want := range a.Rendered.Objects {
-		ref := kube.RefOf(want)
-		if _, err := a.client.Resource(ref.GroupKind, ref.Namespace, want.GroupVersionKind().Version); meta.IsNoMatchError(err) {
+		ref := kinds.IDOf(want)
+		if _, err := a.client.Resource(ref.GroupKind(), ref.Namespace, want.GroupVersionKind().Version); meta.IsNoMatchError(err) {
 			a.block(plan.Note{Text: fmt.Sprintf("The cluster does not serve %s %s. Install its CRD, or switch %s off in the policy.", want.GetAPIVersion(), ref.Kind, ref)})
 		}
-		if live := a.live[ref]; live != nil && ref.GroupKind == kube.CRD {
+		if live := a.live[ref]; live != nil && ref.GroupKind() == kinds.CRD {
 			if err := a.compareCRD(want, live); err != nil {
 				return err
 			}
@@ -106,13 +107,13 @@ func underSpec(settings string) string {
 }
 
 func (a *adopter) compareOwned() {
-	rendered := kube.Refs(a.Rendered.Objects)
+	rendered := kube.IDs(a.Rendered.Objects)
 	var crds, spare []string
 	for _, object := range a.owned {
-		if object.GroupKind == kube.CRD {
+		if object.GroupKind() == kinds.CRD {
 			crds = append(crds, object.Name)
 		}
-		if !slices.Contains(rendered, object.Ref) && !a.isRemoved(object.Ref) {
+		if !slices.Contains(rendered, object.ID) && !a.isRemoved(object.ID) {
 			spare = append(spare, object.String())
 		}
 	}
@@ -160,7 +161,7 @@ func (a *adopter) compareRestarts() {
 		switch {
 		case hasOld && w.Deployment != nil:
 			restarts = append(restarts, w.String()+", after the nodes")
-		case !hasOld && a.live[w.Ref()] == nil:
+		case !hasOld && a.live[w.ID()] == nil:
 			added = append(added, w.String())
 		}
 	}

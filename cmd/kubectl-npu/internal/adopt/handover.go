@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // addHandOver gives the running pods to the rendered DaemonSets, without ending one.
@@ -27,7 +28,7 @@ import (
 // node's new pod starts when its old one has gone, and never beside it.
 func (a *adopter) addHandOver() {
 	objects := a.pending(func(c node.Component) bool { return a.handedOver[c] })
-	daemonSets := slices.DeleteFunc(slices.Clone(objects), func(o *kube.Object) bool { return o.GetKind() != kube.DaemonSet.Kind })
+	daemonSets := slices.DeleteFunc(slices.Clone(objects), func(o *kube.Object) bool { return o.GetKind() != kinds.DaemonSet.Kind })
 	// What is new may be needed by what is handed over, as the RuntimeClass is by the device plugin.
 	added := a.pending(func(c node.Component) bool {
 		return !a.handedOver[c] && (stack.RoleOf(c) == stack.Installer || stack.RoleOf(c) == stack.DeviceUser)
@@ -36,11 +37,11 @@ func (a *adopter) addHandOver() {
 		return
 	}
 	var items []string
-	for _, ref := range a.removed(kube.DaemonSet) {
+	for _, ref := range a.removed(kinds.DaemonSet) {
 		items = append(items, "delete "+ref.String())
 	}
-	for _, ref := range kube.Refs(slices.Concat(daemonSets, added)) {
-		if ref.GroupKind == kube.DaemonSet {
+	for _, ref := range kube.IDs(slices.Concat(daemonSets, added)) {
+		if ref.GroupKind() == kinds.DaemonSet {
 			items = append(items, a.verb(ref)+" "+ref.String())
 		}
 	}
@@ -48,7 +49,7 @@ func (a *adopter) addHandOver() {
 	a.plan.Add(text, items, func(ctx context.Context, progress *plan.Progress) error {
 		for _, stage := range []func() error{
 			func() error { return a.detach(ctx, progress) },
-			func() error { return a.remove(ctx, progress, a.removed(kube.DaemonSet)) },
+			func() error { return a.remove(ctx, progress, a.removed(kinds.DaemonSet)) },
 			func() error { return a.writeAll(ctx, objects, onHold) },
 			func() error { return a.attach(ctx, progress) },
 			func() error { return a.writeAll(ctx, added, asRendered) },
@@ -62,7 +63,7 @@ func (a *adopter) addHandOver() {
 	})
 }
 
-func (a *adopter) verb(ref kube.Ref) string {
+func (a *adopter) verb(ref kinds.ID) string {
 	if a.live[ref] == nil || a.isRemoved(ref) {
 		return "create"
 	}
@@ -77,10 +78,10 @@ func (a *adopter) detach(ctx context.Context, progress *plan.Progress) error {
 		if old.DeletionTimestamp != nil {
 			continue
 		}
-		if err := a.client.Patch(ctx, old.Ref(), types.MergePatchType, hold); err != nil {
+		if err := a.client.Patch(ctx, old.ID(), types.MergePatchType, hold); err != nil {
 			return err
 		}
-		if err := a.awaitController(ctx, progress, old.Ref(), func(appsv1.DaemonSetStatus) bool { return true }); err != nil {
+		if err := a.awaitController(ctx, progress, old.ID(), func(appsv1.DaemonSetStatus) bool { return true }); err != nil {
 			return err
 		}
 		pods, err := podsOf(ctx, a.client, old.Workload)
@@ -136,7 +137,7 @@ func (a *adopter) give(ctx context.Context, progress *plan.Progress, heir stack.
 			counted[pod.Spec.NodeName] = true
 		}
 	}
-	err := a.awaitController(ctx, progress, heir.Ref(), func(s appsv1.DaemonSetStatus) bool { return int(s.DesiredNumberScheduled) >= len(counted) })
+	err := a.awaitController(ctx, progress, heir.ID(), func(s appsv1.DaemonSetStatus) bool { return int(s.DesiredNumberScheduled) >= len(counted) })
 	if err != nil {
 		return err
 	}
@@ -144,7 +145,7 @@ func (a *adopter) give(ctx context.Context, progress *plan.Progress, heir stack.
 	if err != nil {
 		return err
 	}
-	owner := *metav1.NewControllerRef(live, appsv1.SchemeGroupVersion.WithKind(kube.DaemonSet.Kind))
+	owner := *metav1.NewControllerRef(live, appsv1.SchemeGroupVersion.WithKind(kinds.DaemonSet.Kind))
 	err = kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error {
 		return a.client.EditPod(ctx, pod, func(meta *metav1.ObjectMeta) {
 			// With no revision label, the DaemonSet takes the pod for an outdated one of its own.
@@ -155,10 +156,10 @@ func (a *adopter) give(ctx context.Context, progress *plan.Progress, heir stack.
 	if err != nil {
 		return err
 	}
-	return a.awaitController(ctx, progress, heir.Ref(), func(s appsv1.DaemonSetStatus) bool { return int(s.CurrentNumberScheduled) >= len(counted) })
+	return a.awaitController(ctx, progress, heir.ID(), func(s appsv1.DaemonSetStatus) bool { return int(s.CurrentNumberScheduled) >= len(counted) })
 }
 
-func (a *adopter) awaitController(ctx context.Context, progress *plan.Progress, ref kube.Ref, done func(appsv1.DaemonSetStatus) bool) error {
+func (a *adopter) awaitController(ctx context.Context, progress *plan.Progress, ref kinds.ID, done func(appsv1.DaemonSetStatus) bool) error {
 	return a.client.Await(ctx, a.Timeout, progress.Say, func() (string, error) {
 		live, err := a.client.AppsV1().DaemonSets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 		if err != nil || live.Status.ObservedGeneration >= live.Generation && done(live.Status) {
@@ -176,17 +177,17 @@ func (a *adopter) deletePod(ctx context.Context, pod *corev1.Pod) error {
 func (a *adopter) addFinish() {
 	services := a.pending(func(c node.Component) bool { return c != "" && stack.RoleOf(c) == stack.Service })
 	if len(services) > 0 {
-		items := words.Each(a.removed(kube.Deployment))
+		items := words.Each(a.removed(kinds.Deployment))
 		for i := range items {
 			items[i] = "delete " + items[i]
 		}
-		for _, ref := range kube.Refs(services) {
-			if ref.GroupKind == kube.Deployment {
+		for _, ref := range kube.IDs(services) {
+			if ref.GroupKind() == kinds.Deployment {
 				items = append(items, a.verb(ref)+" "+ref.String())
 			}
 		}
 		a.plan.Add("Replace the Deployments whole, with their roles and configuration.", items, func(ctx context.Context, progress *plan.Progress) error {
-			if err := a.remove(ctx, progress, a.removed(kube.Deployment)); err != nil {
+			if err := a.remove(ctx, progress, a.removed(kinds.Deployment)); err != nil {
 				return err
 			}
 			return a.writeAll(ctx, services, asRendered)

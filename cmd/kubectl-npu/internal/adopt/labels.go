@@ -11,13 +11,13 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // agentLabels are those of npu-feature-discovery that the agent writes too; orphanLabels are those that nobody will.
 var (
-	agentLabels     = []string{node.LabelPresent, node.LabelRuntime, "workerselector", "accelerator", stack.LabelAcceleratorType, "host-arch", "server-usage"}
+	agentLabels     = []string{node.LabelPresent, node.LabelRuntime, "workerselector", "accelerator", ascend.LabelAcceleratorType, "host-arch", "server-usage"}
 	orphanLabels    = []string{"masterselector", "node-role.kubernetes.io/worker", "card-side-roce-bandwidth"}
 	discoveryLabels = slices.Concat(agentLabels, orphanLabels)
 )
@@ -61,7 +61,7 @@ func (a *adopter) compareLabels() error {
 // suggestPools covers each accelerator-type that a node has and its pool does
 // not give, with the widest selector that tells it from the others.
 func suggestPools(nodes []placed) (settings []poolSetting, groups []string) {
-	typeOf := func(n placed) string { return n.Labels[stack.LabelAcceleratorType] }
+	typeOf := func(n placed) string { return n.Labels[ascend.LabelAcceleratorType] }
 	members := map[poolType][]placed{}
 	var order []poolType
 	for _, n := range nodes {
@@ -86,7 +86,7 @@ func suggestPools(nodes []placed) (settings []poolSetting, groups []string) {
 		case key.pool == node.DefaultPool && chip != "" && alone(func(n placed) bool { return n.chip == chip }):
 			setting.Chip = chip
 		default:
-			setting.NodeSelector = map[string]string{stack.LabelAcceleratorType: key.kind}
+			setting.NodeSelector = map[string]string{ascend.LabelAcceleratorType: key.kind}
 		}
 		if !slices.ContainsFunc(settings, func(s poolSetting) bool { return s.Name == setting.Name }) {
 			settings = append(settings, setting)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 func labelled(labels map[string]string) stack.Node {
@@ -40,11 +41,11 @@ func TestTheChipIsReadFromWhicheverLabelGivesIt(t *testing.T) {
 func TestSuggestedPoolsUseTheWidestSelectorThatKeepsTypesApart(t *testing.T) {
 	const eight, sixteen = "module-910b-8", "module-910b-16"
 	server := func(chip node.Chip, kind, given string) placed {
-		return placed{Node: labelled(map[string]string{stack.LabelAcceleratorType: kind}), chip: chip,
+		return placed{Node: labelled(map[string]string{ascend.LabelAcceleratorType: kind}), chip: chip,
 			pool: node.Pool{Name: node.DefaultPool, AcceleratorType: given}}
 	}
 	byLabel := func(kind string) poolSetting {
-		return poolSetting{Name: kind, NodeSelector: map[string]string{stack.LabelAcceleratorType: kind}, AcceleratorType: kind}
+		return poolSetting{Name: kind, NodeSelector: map[string]string{ascend.LabelAcceleratorType: kind}, AcceleratorType: kind}
 	}
 	for name, c := range map[string]struct {
 		nodes []placed

@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // order is the sequence in which nodes lose their old pods.
@@ -96,7 +97,7 @@ func (a *adopter) refuseUntriedHooks(jobs map[string][]stack.Job) {
 
 // keepsBusy leaves out the daemons, the old stack's among them, which hold the devices on every node.
 func keepsBusy(pod *corev1.Pod) string {
-	if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == kube.DaemonSet.Kind || pod.Labels[stack.Adopting] != "" {
+	if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == kinds.DaemonSet.Kind || pod.Labels[stack.Adopting] != "" {
 		return ""
 	}
 	return stack.UsesNPUs(pod)

@@ -22,6 +22,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
@@ -82,7 +83,7 @@ func chipOf(n stack.Node) node.Chip {
 			return pci.ChipOf(uint16(id))
 		}
 	}
-	kind, name := n.Labels[stack.LabelAcceleratorType], n.Labels["node.kubernetes.io/npu.chip.name"]
+	kind, name := n.Labels[ascend.LabelAcceleratorType], n.Labels["node.kubernetes.io/npu.chip.name"]
 	switch {
 	case strings.Contains(kind, "-a3-"):
 		return node.ChipA3

@@ -18,6 +18,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // labelStopped is on no node, so a DaemonSet that selects it runs nowhere.
@@ -34,7 +35,7 @@ func (a *adopter) addStopOperator() {
 }
 
 func (a *adopter) addStop(workload *kube.Object, text, patch string) {
-	ref := kube.RefOf(workload)
+	ref := kinds.IDOf(workload)
 	a.plan.Add(fmt.Sprintf(text, ref), nil, func(ctx context.Context, progress *plan.Progress) error {
 		if err := a.client.Patch(ctx, ref, types.MergePatchType, []byte(patch)); err != nil {
 			return err
@@ -67,7 +68,7 @@ func (a *adopter) isDown(name string) bool {
 }
 
 type ownedObject struct {
-	kube.Ref
+	kinds.ID
 	resource schema.GroupVersionResource
 }
 
@@ -97,7 +98,7 @@ func findOwned(ctx context.Context, client *kube.Client) ([]ownedObject, error) 
 			resource, kind := version.WithResource(served.Name), version.WithKind(served.Kind).GroupKind()
 			err := kube.Each(ctx, client.Metadata.Resource(resource).List, metav1.ListOptions{}, func(object *metav1.PartialObjectMetadata) {
 				if slices.ContainsFunc(object.OwnerReferences, isPolicy) {
-					owned = append(owned, ownedObject{kube.Ref{GroupKind: kind, Namespace: object.Namespace, Name: object.Name}, resource})
+					owned = append(owned, ownedObject{kinds.NewID(kind, object.Namespace, object.Name), resource})
 				}
 			})
 			if kube.IgnoreNotFound(err) != nil {

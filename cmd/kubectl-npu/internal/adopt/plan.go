@@ -15,6 +15,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // ErrNothingToAdopt means that the cluster runs no NPU stack of any kind.
@@ -130,7 +131,7 @@ func (a *adopter) addAfterwards() {
 	}
 	holding := map[helmRelease]bool{}
 	for _, object := range a.Rendered.Objects {
-		if release, ok := releaseOf(a.live[kube.RefOf(object)]); ok && !holding[release] {
+		if release, ok := releaseOf(a.live[kinds.IDOf(object)]); ok && !holding[release] {
 			holding[release] = true
 			a.afterwards(plan.Note{
 				Text:    fmt.Sprintf("Never uninstall the Helm release %s: that would delete adopted objects. Make Helm forget it:", release.name),
@@ -160,7 +161,7 @@ func releaseOf(object *kube.Object) (helmRelease, bool) {
 // pending returns the rendered objects of the chosen components that the cluster does not hold as rendered.
 func (a *adopter) pending(chosen func(node.Component) bool) []*kube.Object {
 	return slices.DeleteFunc(slices.Clone(a.Rendered.Objects), func(want *kube.Object) bool {
-		live := a.live[kube.RefOf(want)]
+		live := a.live[kinds.IDOf(want)]
 		done := live != nil && stack.Generated(live) && !adopting(live) &&
 			live.GetAnnotations()[node.AnnotationHash] == want.GetAnnotations()[node.AnnotationHash]
 		component := stack.ComponentOf(want)

@@ -15,6 +15,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 var policyKind = schema.GroupKind{Group: "npu.openfuyao.com", Kind: "NPUClusterPolicy"}
@@ -23,7 +24,7 @@ var policyKind = schema.GroupKind{Group: "npu.openfuyao.com", Kind: "NPUClusterP
 type survey struct {
 	stack *stack.Stack
 	// live holds the cluster's copies of the rendered objects and of the old workloads.
-	live map[kube.Ref]*kube.Object
+	live map[kinds.ID]*kube.Object
 	// wanted are the rendered workloads.
 	wanted []stack.Workload
 	// policy, operator and discovery are the operator's own parts; each may be nil.
@@ -50,7 +51,7 @@ type oldWorkload struct {
 
 // inPlace says whether the workload can be updated to its heir, and so keeps its UID.
 func (w oldWorkload) inPlace() bool {
-	return w.Ref() == w.heir.Ref() && equality.Semantic.DeepEqual(w.Selector, w.heir.Selector)
+	return w.ID() == w.heir.ID() && equality.Semantic.DeepEqual(w.Selector, w.heir.Selector)
 }
 
 type oldPod struct {
@@ -71,11 +72,11 @@ func takeSurvey(ctx context.Context, client *kube.Client, options Options) (*sur
 		return nil, err
 	}
 	for _, want := range options.Rendered.Objects {
-		if live := s.live[kube.RefOf(want)]; live != nil && !stack.Generated(live) {
+		if live := s.live[kinds.IDOf(want)]; live != nil && !stack.Generated(live) {
 			s.foreign = append(s.foreign, live)
 		}
 	}
-	if s.policy, err = client.Get(ctx, kube.Ref{GroupKind: policyKind, Name: "cluster"}); err != nil {
+	if s.policy, err = client.Get(ctx, kinds.NewID(policyKind, "", "cluster")); err != nil {
 		return nil, err
 	}
 	if s.policy != nil {
@@ -95,7 +96,7 @@ func (s *survey) findWorkloads(ctx context.Context, client *kube.Client, operato
 		return err
 	}
 	for _, workload := range slices.Concat(s.stack.Foreign, stack.Workloads(nil, deployments)) {
-		switch ref := workload.Ref(); {
+		switch ref := workload.ID(); {
 		case stack.Generated(workload):
 		case isOperator(workload, operator):
 			s.operator, err = client.Get(ctx, ref)
@@ -131,7 +132,7 @@ func isNamed(workload stack.Workload, name string) bool {
 
 // sortOut files a workload under old or kept, and says whether it is old.
 func (s *survey) sortOut(workload stack.Workload) bool {
-	i := slices.IndexFunc(s.wanted, func(w stack.Workload) bool { return w.Ref() == workload.Ref() })
+	i := slices.IndexFunc(s.wanted, func(w stack.Workload) bool { return w.ID() == workload.ID() })
 	// The Atlas 200I SoC needs images of its own, so nothing rendered stands in for its DaemonSets.
 	if i < 0 && !strings.HasSuffix(workload.Name, "-1usoc") {
 		i = slices.IndexFunc(s.wanted, func(w stack.Workload) bool { return w.Component() == workload.Component() })
@@ -204,23 +205,25 @@ func (s *survey) unfinished() bool {
 func (s *survey) touched() []*kube.Object {
 	all := slices.Concat([]*kube.Object{s.policy, s.operator, s.discovery}, s.foreign)
 	for _, workload := range s.old {
-		if workload.Ref() != workload.heir.Ref() {
-			all = append(all, s.live[workload.Ref()])
+		if workload.ID() != workload.heir.ID() {
+			all = append(all, s.live[workload.ID()])
 		}
 	}
 	return slices.DeleteFunc(all, func(o *kube.Object) bool { return o == nil })
 }
 
 // removed returns the old workloads that have to be deleted, by name.
-func (s *survey) removed(kind schema.GroupKind) []kube.Ref {
-	var refs []kube.Ref
+func (s *survey) removed(kind schema.GroupKind) []kinds.ID {
+	var refs []kinds.ID
 	for _, workload := range s.old {
-		if !workload.inPlace() && workload.Ref().GroupKind == kind {
-			refs = append(refs, workload.Ref())
+		if !workload.inPlace() && workload.ID().GroupKind() == kind {
+			refs = append(refs, workload.ID())
 		}
 	}
-	slices.SortFunc(refs, func(a, b kube.Ref) int { return cmp.Compare(a.String(), b.String()) })
+	slices.SortFunc(refs, func(a, b kinds.ID) int { return cmp.Compare(a.String(), b.String()) })
 	return refs
 }
 
-func (s *survey) isRemoved(ref kube.Ref) bool { return slices.Contains(s.removed(ref.GroupKind), ref) }
+func (s *survey) isRemoved(ref kinds.ID) bool {
+	return slices.Contains(s.removed(ref.GroupKind()), ref)
+}

@@ -19,6 +19,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // form is how a rendered object is written at one stage.
@@ -40,7 +41,7 @@ func (f form) of(rendered, live *kube.Object) (*kube.Object, error) {
 		return want, nil
 	}
 	switch want.GetKind() {
-	case kube.DaemonSet.Kind:
+	case kinds.DaemonSet.Kind:
 		if err := unstructured.SetNestedStringMap(want.Object, map[string]string{"type": "OnDelete"}, "spec", "updateStrategy"); err != nil || f != onHold {
 			return want, err
 		}
@@ -77,7 +78,7 @@ func immutable(rendered, live *kube.Object) bool {
 // merged says whether the kind carries other people's settings, such as a
 // namespace's labels or an account's pull secrets, and so is never replaced whole.
 func merged(object *kube.Object) bool {
-	return object.GetKind() == kube.Namespace.Kind || object.GetKind() == "ServiceAccount"
+	return object.GetKind() == kinds.Namespace.Kind || object.GetKind() == "ServiceAccount"
 }
 
 // replacement is want, as an update of live that keeps only its metadata.
@@ -108,7 +109,7 @@ func (a *adopter) resource(object *kube.Object) (dynamic.ResourceInterface, erro
 func (a *adopter) addDryRun() {
 	a.plan.Add("Ask the API server whether it accepts each replacement, in a dry run.", nil, func(ctx context.Context, _ *plan.Progress) error {
 		return kube.ForEach(ctx, a.pending(everything), kube.Writers, func(want *kube.Object) error {
-			ref := kube.RefOf(want)
+			ref := kinds.IDOf(want)
 			if live := a.live[ref]; live == nil || merged(live) || a.isRemoved(ref) || immutable(want, live) {
 				return nil
 			}
@@ -124,7 +125,7 @@ func (a *adopter) addDryRun() {
 func (a *adopter) writeAll(ctx context.Context, objects []*kube.Object, as form) error {
 	for _, object := range objects {
 		if err := a.write(ctx, object, as); err != nil {
-			return fmt.Errorf("writing %s: %w", kube.RefOf(object), err)
+			return fmt.Errorf("writing %s: %w", kinds.IDOf(object), err)
 		}
 	}
 	return nil
@@ -196,7 +197,7 @@ func (a *adopter) replace(ctx context.Context, rendered *kube.Object, as form, d
 }
 
 // remove deletes workloads and waits until they and their pods are gone.
-func (a *adopter) remove(ctx context.Context, progress *plan.Progress, refs []kube.Ref) error {
+func (a *adopter) remove(ctx context.Context, progress *plan.Progress, refs []kinds.ID) error {
 	for _, ref := range refs {
 		if err := a.client.Delete(ctx, ref, metav1.DeletePropagationForeground); err != nil {
 			return err

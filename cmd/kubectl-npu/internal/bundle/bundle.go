@@ -14,7 +14,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
@@ -22,6 +21,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/version"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Options bound the archive's size.
@@ -124,14 +124,14 @@ func (c *collector) objects(ctx context.Context, live *stack.Stack, nodes []stri
 		c.miss("objects/"+kind.Kind, err)
 		for _, object := range objects {
 			if stack.Generated(object) {
-				c.object(kube.RefOf(object), object, nil)
+				c.object(kinds.IDOf(object), object, nil)
 			}
 		}
 	}
-	var others []kube.Ref
+	var others []kinds.ID
 	for _, workload := range live.Foreign {
 		if workload.Component() != "" {
-			others = append(others, workload.Ref())
+			others = append(others, workload.ID())
 		}
 	}
 	for _, name := range nodes {
@@ -147,7 +147,7 @@ func (c *collector) objects(ctx context.Context, live *stack.Stack, nodes []stri
 	}
 }
 
-func (c *collector) object(ref kube.Ref, object *kube.Object, err error) {
+func (c *collector) object(ref kinds.ID, object *kube.Object, err error) {
 	c.yaml(path.Join("objects", ref.Kind, ref.Namespace, ref.Name+".yaml"), object, err)
 }
 
@@ -206,7 +206,7 @@ func (c *collector) events(ctx context.Context, live *stack.Stack) {
 			if when.IsZero() {
 				when = event.CreationTimestamp.Time
 			}
-			ref := kube.Ref{GroupKind: schema.GroupKind{Kind: about.Kind}, Namespace: about.Namespace, Name: about.Name}
+			ref := kinds.ID{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name}
 			lines = append(lines, fmt.Sprintf("%s %s %s %s: %s\n", when.UTC().Format(time.RFC3339), event.Type, event.Reason, ref, words.Line(event.Message)))
 		}
 	})

@@ -22,11 +22,13 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-var jobsCRD = kube.Ref{GroupKind: kube.CRD, Name: "jobs.batch.volcano.sh"}
+var jobsCRD = kinds.NewID(kinds.CRD, "", "jobs.batch.volcano.sh")
 
 // create makes a file's objects as the operator does: by plain creation, and from
 // the object at ownedFrom on with the first one as their owner.
@@ -54,7 +56,7 @@ func (w *world) create(file string, ownedFrom int) (made []*kube.Object) {
 	return made
 }
 
-func (w *world) awaitGone(ref kube.Ref) {
+func (w *world) awaitGone(ref kinds.ID) {
 	w.t.Helper()
 	testtool.Eventually(w.t, func() error {
 		if w.get(ref) != nil {
@@ -122,7 +124,7 @@ func (w *world) watchPlugins(nodes int) (history func() pluginHistory) {
 func (w *world) asRendered(file string) {
 	w.t.Helper()
 	for _, want := range w.rendered(file).Objects {
-		ref := kube.RefOf(want)
+		ref := kinds.IDOf(want)
 		live := w.get(ref)
 		if live == nil {
 			w.t.Fatalf("%s is missing", ref)
@@ -135,10 +137,10 @@ func (w *world) asRendered(file string) {
 		if _, marked := live.GetAnnotations()[stack.Adopting]; marked {
 			w.t.Errorf("%s is still marked", ref)
 		}
-		if ref.GroupKind != kube.DaemonSet && ref.GroupKind != kube.Deployment && ref.GroupKind != kube.ConfigMap {
+		if ref.GroupKind() != kinds.DaemonSet && ref.GroupKind() != kinds.Deployment && ref.GroupKind() != kinds.ConfigMap {
 			continue
 		}
-		resource, err := w.client.Resource(ref.GroupKind, ref.Namespace)
+		resource, err := w.client.Resource(ref.GroupKind(), ref.Namespace)
 		w.must(err)
 		want.SetName("fresh")
 		fresh, err := resource.Create(w.ctx, want, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
@@ -167,7 +169,7 @@ func discovered(name string, chip node.Chip, device, kind string) *machine {
 		"accelerator": chip.Accelerator(), "workerselector": "dls-worker-node", "node-role.kubernetes.io/worker": "worker",
 	}
 	if kind != "" {
-		labels[stack.LabelAcceleratorType] = kind
+		labels[ascend.LabelAcceleratorType] = kind
 	}
 	return &machine{Node: testcluster.Node{Name: name, Labels: labels}, chip: chip, cards: 8}
 }
@@ -197,7 +199,7 @@ mindioacp: {managed: false}
 	flux := "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: operator, namespace: default}, spec: {suspend: %t}}"
 	w.apply(fmt.Sprintf(flux, false))
 	w.job("trainer", "a-busy", eightCards, "")
-	old = append(old, w.get(kube.Ref{GroupKind: schema.GroupKind{Kind: "Pod"}, Namespace: "default", Name: "trainer"}))
+	old = append(old, w.get(kinds.NewID(schema.GroupKind{Kind: "Pod"}, "default", "trainer")))
 	w.awaitPlugins(4)
 	history, backups := w.watchPlugins(4), t.TempDir()
 	adopt := func(file string, flags ...string) *run {
@@ -263,14 +265,14 @@ mindioacp: {managed: false}
 	// An object that the policy still owns shows when the garbage collector has done its work.
 	control := w.apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: control, namespace: default, "+
 		"ownerReferences: [{apiVersion: npu.openfuyao.com/v1, kind: NPUClusterPolicy, name: cluster, uid: %q}]}}", old[0].GetUID()))
-	w.must(w.client.Delete(w.ctx, kube.RefOf(old[0]), metav1.DeletePropagationForeground))
-	w.awaitGone(kube.RefOf(control[0]))
-	w.awaitGone(kube.RefOf(old[0]))
+	w.must(w.client.Delete(w.ctx, kinds.IDOf(old[0]), metav1.DeletePropagationForeground))
+	w.awaitGone(kinds.IDOf(control[0]))
+	w.awaitGone(kinds.IDOf(old[0]))
 	for _, was := range old[1:] {
-		now := w.get(kube.RefOf(was))
+		now := w.get(kinds.IDOf(was))
 		// A binding's role cannot be changed, so that one was made again.
 		if now == nil || now.GetDeletionTimestamp() != nil || now.GetUID() != was.GetUID() && was.GetName() != "volcano-scheduler-role" {
-			t.Errorf("%s did not survive", kube.RefOf(was))
+			t.Errorf("%s did not survive", kinds.IDOf(was))
 		}
 	}
 	w.asRendered(file)
@@ -350,7 +352,7 @@ devicePlugin: {updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavaila
 	if got := history(); got.Away > 2 || got.Together != 1 || got.Started != 2 {
 		t.Errorf("device plugins: %+v, want at most 2 away, never 2 together, and one restart", got)
 	}
-	if w.get(kube.RefOf(old[0])) != nil || w.get(kube.RefOf(old[1])) != nil || w.get(kube.RefOf(old[2])).GetUID() != old[2].GetUID() {
+	if w.get(kinds.IDOf(old[0])) != nil || w.get(kinds.IDOf(old[1])) != nil || w.get(kinds.IDOf(old[2])).GetUID() != old[2].GetUID() {
 		t.Error("want the old device plugins gone, and NodeD kept")
 	}
 
@@ -371,10 +373,10 @@ func (w *world) goBack(backups string, old []*kube.Object) {
 		}
 	}
 	for _, was := range old {
-		now := w.get(kube.RefOf(was))
+		now := w.get(kinds.IDOf(was))
 		for _, field := range []string{"spec", "data", "rules", "roleRef", "subjects"} {
 			if diff := cmp.Diff(was.Object[field], now.Object[field]); diff != "" {
-				t.Errorf("%s was not restored:\n%s", kube.RefOf(was), diff)
+				t.Errorf("%s was not restored:\n%s", kinds.IDOf(was), diff)
 			}
 		}
 	}

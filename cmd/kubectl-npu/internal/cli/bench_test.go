@@ -17,8 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -135,7 +135,7 @@ func populate(b *testing.B, cluster *testcluster.Cluster) error {
 		cards := corev1.ResourceList{"huawei.com/Ascend910": resource.MustParse("8"), corev1.ResourcePods: resource.MustParse("110")}
 		_, err := core.Nodes().Create(ctx, &corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{
-				Name: name, Labels: map[string]string{node.LabelPool: node.DefaultPool, node.LabelPresent: "", stack.LabelAcceleratorType: "module-910b-8"},
+				Name: name, Labels: map[string]string{node.LabelPool: node.DefaultPool, node.LabelPresent: "", ascend.LabelAcceleratorType: "module-910b-8"},
 				Annotations: map[string]string{node.AnnotationReport: string(report), node.AnnotationEndpoint: "unix:///run/containerd/containerd.sock"},
 			},
 			Status: corev1.NodeStatus{Capacity: cards, Allocatable: cards, Conditions: []corev1.NodeCondition{

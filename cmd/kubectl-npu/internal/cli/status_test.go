@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
 
@@ -119,7 +119,7 @@ func statusComparesWithThePolicy(w *world, file string) {
 	other := policyFile(w.t, strings.Replace(fleet, "name: spare", "name: reserve", 1))
 	w.npu("status", "-f", other).exits(exitFailed, "[OutOfSync]", "ConfigMap npu-system/npu-agent outdated",
 		"DaemonSet mindx-dl/noded-reserve missing", "DaemonSet mindx-dl/noded-spare extra")
-	spare := kube.Ref{GroupKind: kube.DaemonSet, Namespace: "mindx-dl", Name: "noded-spare"}
+	spare := kinds.NewID(kinds.DaemonSet, "mindx-dl", "noded-spare")
 	w.must(w.client.Patch(w.ctx, spare, types.JSONPatchType, []byte(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"by-hand"}]`)))
 	w.npu("status", "-f", file).exits(exitFailed, "DaemonSet mindx-dl/noded-spare edited spec.template.spec.containers[0].image")
 }

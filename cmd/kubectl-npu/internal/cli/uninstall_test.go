@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/testnode"
@@ -51,7 +52,7 @@ func (w *world) nothingIsLeft() {
 	w.t.Helper()
 	objects, err := stack.Objects(w.ctx, w.client)
 	if w.must(err); len(objects) > 0 {
-		w.t.Errorf("left: %v", kube.Refs(objects))
+		w.t.Errorf("left: %v", kube.IDs(objects))
 	}
 	pods, err := w.client.Pods(w.ctx, "", "")
 	if w.must(err); len(pods) > 0 {
@@ -104,8 +105,8 @@ func TestInstallThenUninstallLeavesNodesAndEngineAsTheyWere(t *testing.T) {
 	w.sameNodes(before)
 	w.nothingIsLeft()
 	rendered := w.rendered(file)
-	for _, ref := range kube.Refs(rendered.Objects) {
-		if kept, want := w.get(ref) != nil, ref.GroupKind == kube.CRD || ref.GroupKind == kube.Namespace; kept != want {
+	for _, ref := range kube.IDs(rendered.Objects) {
+		if kept, want := w.get(ref) != nil, ref.GroupKind() == kinds.CRD || ref.GroupKind() == kinds.Namespace; kept != want {
 			t.Errorf("%s: kept is %t, want %t", ref, kept, want)
 		}
 	}
@@ -145,16 +146,16 @@ func TestUninstallAfterAPruneNeedsThePolicyAndWaitsForANodeThatIsDown(t *testing
 	before := w.nodesAtRest()
 	file := w.sync(strings.Replace(pluginOnly, "trainer: {managed: false}\n", "", 1) + "namespace: pruned\n")
 	w.npu("wait", "--nodes", "2").exits(exitOK)
-	var onRequest []kube.Ref
-	for _, kind := range []schema.GroupKind{kube.CRD, kube.Namespace} {
+	var onRequest []kinds.ID
+	for _, kind := range []schema.GroupKind{kinds.CRD, kinds.Namespace} {
 		objects, err := w.client.List(w.ctx, kind, metav1.ListOptions{})
 		w.must(err)
-		onRequest = append(onRequest, kube.Refs(slices.DeleteFunc(objects, func(o *kube.Object) bool { return !stack.Generated(o) }))...)
+		onRequest = append(onRequest, kube.IDs(slices.DeleteFunc(objects, func(o *kube.Object) bool { return !stack.Generated(o) }))...)
 	}
 	objects, err := stack.Objects(w.ctx, w.client)
 	w.must(err)
-	for _, ref := range kube.Refs(objects) {
-		if ref.GroupKind != stack.RuntimeClass {
+	for _, ref := range kube.IDs(objects) {
+		if ref.GroupKind() != kinds.RuntimeClass {
 			w.must(w.client.Delete(w.ctx, ref, metav1.DeletePropagationBackground))
 		}
 	}
@@ -187,7 +188,7 @@ func TestLeftoversAreFoundAndCleanedOnlyOnRequest(t *testing.T) {
 		w.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: mindx-dl-deviceinfo-" + name + ", namespace: kube-system, labels: {test: x}}}")
 	}
 	report := func(name string) *kube.Object {
-		return w.get(kube.Ref{GroupKind: kube.ConfigMap, Namespace: "kube-system", Name: "mindx-dl-deviceinfo-" + name})
+		return w.get(kinds.NewID(kinds.ConfigMap, "kube-system", "mindx-dl-deviceinfo-"+name))
 	}
 	w.eventually([]string{"status"}, exitOK, "[Leftovers]", "ascend-device-plugin-retired of the removed pool retired", "kubectl npu uninstall --leftovers")
 	if w.npu("uninstall", "--leftovers").exits(exitOK, "mindx-dl-deviceinfo-scrapped", "restarts the engine. moved"); report("scrapped") == nil {
@@ -211,7 +212,7 @@ func TestUninstallRefusesWhileAGitOpsControllerWouldPutThingsBack(t *testing.T) 
 	)
 	w := newWorld(t)
 	w.sync(pluginOnly)
-	agent := kube.Ref{GroupKind: kube.DaemonSet, Namespace: "npu-system", Name: "npu-agent"}
+	agent := kinds.NewID(kinds.DaemonSet, "npu-system", "npu-agent")
 	for _, c := range []struct{ mark, controller, flag, want string }{
 		{argoMark, argo + "spec: {syncPolicy: {automated: {}}}}", "--gitops-paused", "Application default/npu would put DaemonSet npu-system/npu-agent back"},
 		{argoMark, argo + "spec: {syncPolicy: {automated: {enabled: false}}}}", "", ""},

@@ -23,6 +23,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -95,7 +96,7 @@ func (w *world) empty() {
 			return !stack.Generated(o) && o.GetLabels()[testLabel] == "" && !slices.Contains(scratchKinds, kind)
 		})
 		w.must(kube.ForEach(w.ctx, objects, kube.Writers, func(o *kube.Object) error {
-			return w.client.Delete(w.ctx, kube.RefOf(o), metav1.DeletePropagationBackground)
+			return w.client.Delete(w.ctx, kinds.IDOf(o), metav1.DeletePropagationBackground)
 		}))
 	}
 	w.must(w.Client.CoreV1().Nodes().DeleteCollection(w.ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
@@ -178,7 +179,7 @@ func (w *world) editNode(name string, edit func(*corev1.Node)) {
 	w.must(w.client.EditNode(w.ctx, name, func(n *corev1.Node) error { edit(n); return nil }))
 }
 
-func (w *world) get(ref kube.Ref) *kube.Object {
+func (w *world) get(ref kinds.ID) *kube.Object {
 	w.t.Helper()
 	object, err := w.client.Get(w.ctx, ref)
 	w.must(err)

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // controller is an Application, a Kustomization or a HelmRelease.
 type controller struct {
-	ref kube.Ref
+	ref kinds.ID
 	fields
 }
 
@@ -47,8 +47,8 @@ type argoResource struct {
 // restores says whether the controller is active and still has the object in
 // Git. An object that was spared from pruning keeps its marks, but not its
 // place in the controller's list.
-func (c *controller) restores(object kube.Ref) bool {
-	if c.ref.GroupKind == application {
+func (c *controller) restores(object kinds.ID) bool {
+	if c.ref.GroupKind() == application {
 		// Even without self-healing, the next commit would sync.
 		automated := c.Spec.SyncPolicy.Automated
 		if automated == nil || automated.Enabled != nil && !*automated.Enabled {
@@ -67,8 +67,8 @@ func (c *controller) restores(object kube.Ref) bool {
 // pause is the command that stops the controller.
 func (c *controller) pause() string {
 	patch := `{"spec":{"suspend":true}}`
-	if c.ref.GroupKind == application {
+	if c.ref.GroupKind() == application {
 		patch = `{"spec":{"syncPolicy":{"automated":null}}}`
 	}
-	return fmt.Sprintf("kubectl -n %s patch %s %s --type=merge -p '%s'", c.ref.Namespace, strings.ToLower(c.ref.GroupKind.String()), c.ref.Name, patch)
+	return fmt.Sprintf("kubectl -n %s patch %s %s --type=merge -p '%s'", c.ref.Namespace, strings.ToLower(c.ref.GroupKind().String()), c.ref.Name, patch)
 }

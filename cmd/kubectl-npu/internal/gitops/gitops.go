@@ -14,6 +14,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 var (
@@ -25,7 +26,7 @@ var (
 // claim is an object's mark that a controller applied it.
 type claim struct {
 	// by has no namespace where the mark names none.
-	by kube.Ref
+	by kinds.ID
 	// weak is set for a label that other tools write too.
 	weak bool
 }
@@ -35,7 +36,7 @@ func claimsOn(object metav1.Object) []claim {
 	var claims []claim
 	for _, kind := range []schema.GroupKind{kustomization, helmRelease} {
 		if name := labels[kind.Group+"/name"]; name != "" && annotations[kind.Group+"/reconcile"] != "disabled" {
-			claims = append(claims, claim{by: kube.Ref{GroupKind: kind, Namespace: labels[kind.Group+"/namespace"], Name: name}})
+			claims = append(claims, claim{by: kinds.NewID(kind, labels[kind.Group+"/namespace"], name)})
 		}
 	}
 	tracked, _, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"], ":")
@@ -43,7 +44,7 @@ func claimsOn(object metav1.Object) []claim {
 		if name == "" {
 			continue
 		}
-		by := kube.Ref{GroupKind: application, Name: name}
+		by := kinds.NewID(application, "", name)
 		// An Application outside Argo CD's own namespace is written namespace_name.
 		if namespace, rest, ok := strings.Cut(name, "_"); ok {
 			by.Namespace, by.Name = namespace, rest
@@ -58,13 +59,13 @@ func claimsOn(object metav1.Object) []claim {
 // may not be read, blocks too, unless the user vouches that it is paused.
 func Blockers(ctx context.Context, client *kube.Client, objects []*kube.Object, vouched bool) ([]plan.Note, error) {
 	var claims []claim
-	claimed := map[claim][]kube.Ref{}
+	claimed := map[claim][]kinds.ID{}
 	for _, object := range objects {
 		for _, c := range claimsOn(object) {
 			if claimed[c] == nil {
 				claims = append(claims, c)
 			}
-			claimed[c] = append(claimed[c], kube.RefOf(object))
+			claimed[c] = append(claimed[c], kinds.IDOf(object))
 		}
 	}
 	var notes []plan.Note
@@ -89,8 +90,8 @@ func Blockers(ctx context.Context, client *kube.Client, objects []*kube.Object, 
 	return notes, nil
 }
 
-func find(ctx context.Context, client *kube.Client, ref kube.Ref) ([]*controller, error) {
-	resource, err := client.Resource(ref.GroupKind, ref.Namespace)
+func find(ctx context.Context, client *kube.Client, ref kinds.ID) ([]*controller, error) {
+	resource, err := client.Resource(ref.GroupKind(), ref.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func find(ctx context.Context, client *kube.Client, ref kube.Ref) ([]*controller
 		if err != nil {
 			return nil, err
 		}
-		controllers[i] = &controller{kube.RefOf(object), *decoded}
+		controllers[i] = &controller{kinds.IDOf(object), *decoded}
 	}
 	return controllers, nil
 }

@@ -12,44 +12,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-)
 
-// Kinds that get treatment of their own.
-var (
-	DaemonSet  = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
-	Deployment = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	ConfigMap  = schema.GroupKind{Kind: "ConfigMap"}
-	Namespace  = schema.GroupKind{Kind: "Namespace"}
-	CRD        = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Object is an object of any kind.
 type Object = unstructured.Unstructured
 
-// Ref identifies an object, whatever its API version.
-type Ref struct {
-	schema.GroupKind
-	Namespace, Name string
-}
-
-// RefOf identifies object.
-func RefOf(object *Object) Ref {
-	return Ref{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
-}
-
-// String gives "Kind namespace/name".
-func (r Ref) String() string {
-	if r.Namespace == "" {
-		return r.Kind + " " + r.Name
-	}
-	return r.Kind + " " + r.Namespace + "/" + r.Name
-}
-
 // As converts object to its Go type.
 func As[T any](object *Object) (*T, error) {
 	typed := new(T)
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", RefOf(object), err)
+		return nil, fmt.Errorf("reading %s: %w", kinds.IDOf(object), err)
 	}
 	return typed, nil
 }
@@ -68,8 +42,8 @@ func (c *Client) Resource(kind schema.GroupKind, namespace string, version ...st
 func (c *Client) Rediscover() { c.mapper.Reset() }
 
 // Get reads an object. It returns nil if the object, or its whole kind, does not exist.
-func (c *Client) Get(ctx context.Context, ref Ref) (*Object, error) {
-	resource, err := c.Resource(ref.GroupKind, ref.Namespace)
+func (c *Client) Get(ctx context.Context, ref kinds.ID) (*Object, error) {
+	resource, err := c.Resource(ref.GroupKind(), ref.Namespace)
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}
@@ -91,8 +65,8 @@ func (c *Client) List(ctx context.Context, kind schema.GroupKind, options metav1
 }
 
 // Patch patches an object.
-func (c *Client) Patch(ctx context.Context, ref Ref, kind types.PatchType, patch []byte) error {
-	resource, err := c.Resource(ref.GroupKind, ref.Namespace)
+func (c *Client) Patch(ctx context.Context, ref kinds.ID, kind types.PatchType, patch []byte) error {
+	resource, err := c.Resource(ref.GroupKind(), ref.Namespace)
 	if err == nil {
 		_, err = resource.Patch(ctx, ref.Name, kind, patch, metav1.PatchOptions{})
 	}
@@ -103,8 +77,8 @@ func (c *Client) Patch(ctx context.Context, ref Ref, kind types.PatchType, patch
 }
 
 // Delete deletes an object. One that is already gone is no error.
-func (c *Client) Delete(ctx context.Context, ref Ref, dependents metav1.DeletionPropagation) error {
-	resource, err := c.Resource(ref.GroupKind, ref.Namespace)
+func (c *Client) Delete(ctx context.Context, ref kinds.ID, dependents metav1.DeletionPropagation) error {
+	resource, err := c.Resource(ref.GroupKind(), ref.Namespace)
 	if err == nil {
 		err = resource.Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: &dependents})
 	}
@@ -121,11 +95,11 @@ func ignoreAbsent(err error) error {
 	return err
 }
 
-// Refs identifies each object.
-func Refs(objects []*Object) []Ref {
-	refs := make([]Ref, len(objects))
+// IDs identifies each object.
+func IDs(objects []*Object) []kinds.ID {
+	ids := make([]kinds.ID, len(objects))
 	for i, object := range objects {
-		refs[i] = RefOf(object)
+		ids[i] = kinds.IDOf(object)
 	}
-	return refs
+	return ids
 }

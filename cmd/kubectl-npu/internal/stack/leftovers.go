@@ -10,6 +10,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Leftovers is what a removed pool or node has left behind.
@@ -17,7 +18,7 @@ type Leftovers struct {
 	// Workloads are DaemonSets of pools that the agent no longer knows.
 	Workloads []Workload
 	// Reports are MindCluster's ConfigMaps about nodes that are gone.
-	Reports []kube.Ref
+	Reports []kinds.ID
 	// Hosts are nodes on which we set up the runtime, and whose pool now runs no installer.
 	Hosts []Node
 }
@@ -59,7 +60,7 @@ func (s *Stack) Leftovers(ctx context.Context, client *kube.Client) (Leftovers, 
 		list := client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(kind.Namespace).List
 		err := kube.Each(ctx, list, metav1.ListOptions{}, func(report *metav1.PartialObjectMetadata) {
 			if name, ok := strings.CutPrefix(report.Name, kind.Name); ok && (!inUse || !exists[name]) {
-				found.Reports = append(found.Reports, kube.Ref{GroupKind: kube.ConfigMap, Namespace: kind.Namespace, Name: report.Name})
+				found.Reports = append(found.Reports, kinds.NewID(kinds.ConfigMap, kind.Namespace, report.Name))
 			}
 		})
 		if err != nil {
@@ -76,9 +77,9 @@ func (s *Stack) PoolRemoved(workload Workload) bool {
 
 // NodeReports names the ConfigMaps that the device plugin and NodeD keep for
 // each node. The node's name completes each Name.
-func NodeReports() []kube.Ref {
-	return []kube.Ref{
-		{GroupKind: kube.ConfigMap, Namespace: "kube-system", Name: "mindx-dl-deviceinfo-"},
-		{GroupKind: kube.ConfigMap, Namespace: "mindx-dl", Name: "mindx-dl-nodeinfo-"},
+func NodeReports() []kinds.ID {
+	return []kinds.ID{
+		kinds.NewID(kinds.ConfigMap, "kube-system", "mindx-dl-deviceinfo-"),
+		kinds.NewID(kinds.ConfigMap, "mindx-dl", "mindx-dl-nodeinfo-"),
 	}
 }

@@ -25,9 +25,6 @@ const (
 // a DaemonSet's template for a moment, to keep it from making pods.
 const HoldAccount = "npu-adopt-hold"
 
-// LabelAcceleratorType is the label from which Volcano's plugin takes a node's topology.
-const LabelAcceleratorType = "accelerator-type"
-
 // StaleAfter is the age at which an agent's word no longer counts: two missed
 // heartbeats, and a minute for clocks that differ.
 const StaleAfter = 2*node.Heartbeat + time.Minute

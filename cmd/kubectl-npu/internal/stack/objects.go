@@ -12,6 +12,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Rendered is what a policy renders to.
@@ -23,18 +24,18 @@ type Rendered struct {
 
 // Workloads returns the rendered DaemonSets and Deployments.
 func (r *Rendered) Workloads() ([]Workload, error) {
-	daemonSets, err := ofKind[appsv1.DaemonSet](r.Objects, kube.DaemonSet)
+	daemonSets, err := ofKind[appsv1.DaemonSet](r.Objects, kinds.DaemonSet)
 	if err != nil {
 		return nil, err
 	}
-	deployments, err := ofKind[appsv1.Deployment](r.Objects, kube.Deployment)
+	deployments, err := ofKind[appsv1.Deployment](r.Objects, kinds.Deployment)
 	return Workloads(daemonSets, deployments), err
 }
 
 func ofKind[T appsv1.DaemonSet | appsv1.Deployment](objects []*kube.Object, kind schema.GroupKind) ([]*T, error) {
 	var all []*T
 	for _, object := range objects {
-		if kube.RefOf(object).GroupKind != kind {
+		if kinds.IDOf(object).GroupKind() != kind {
 			continue
 		}
 		typed, err := kube.As[T](object)
@@ -46,15 +47,12 @@ func ofKind[T appsv1.DaemonSet | appsv1.Deployment](objects []*kube.Object, kind
 	return all, nil
 }
 
-// RuntimeClass is the kind that names the engine's handler.
-var RuntimeClass = schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}
-
 // Kinds lists what the renderer makes for a component, so that its objects can
 // be found without the policy. Namespaces and CRDs are shared and not among them.
 func Kinds() []schema.GroupKind {
 	const rbac, admission, monitoring = "rbac.authorization.k8s.io", "admissionregistration.k8s.io", "monitoring.coreos.com"
 	return []schema.GroupKind{
-		kube.DaemonSet, kube.Deployment, RuntimeClass,
+		kinds.DaemonSet, kinds.Deployment, kinds.RuntimeClass,
 		{Kind: "Service"},
 		{Group: "networking.k8s.io", Kind: "NetworkPolicy"},
 		{Group: monitoring, Kind: "ServiceMonitor"},
@@ -67,16 +65,16 @@ func Kinds() []schema.GroupKind {
 		{Group: rbac, Kind: "ClusterRole"},
 		{Group: rbac, Kind: "Role"},
 		{Kind: "ServiceAccount"},
-		kube.ConfigMap,
+		kinds.ConfigMap,
 	}
 }
 
 // Objects returns the generated objects of every component, in the order of Kinds.
 func Objects(ctx context.Context, client *kube.Client) ([]*kube.Object, error) {
-	kinds := Kinds()
-	found := make([][]*kube.Object, len(kinds))
+	searched := Kinds()
+	found := make([][]*kube.Object, len(searched))
 	group, ctx := errgroup.WithContext(ctx)
-	for i, kind := range kinds {
+	for i, kind := range searched {
 		group.Go(func() (err error) {
 			found[i], err = client.List(ctx, kind, metav1.ListOptions{LabelSelector: node.LabelComponent})
 			return err
@@ -90,17 +88,17 @@ func Objects(ctx context.Context, client *kube.Client) ([]*kube.Object, error) {
 
 // Live returns the cluster's copy of each rendered object that it has, and
 // every other generated object of a component.
-func Live(ctx context.Context, client *kube.Client, rendered *Rendered) (map[kube.Ref]*kube.Object, error) {
+func Live(ctx context.Context, client *kube.Client, rendered *Rendered) (map[kinds.ID]*kube.Object, error) {
 	objects, err := Objects(ctx, client)
 	if err != nil {
 		return nil, err
 	}
-	live := map[kube.Ref]*kube.Object{}
+	live := map[kinds.ID]*kube.Object{}
 	for _, object := range objects {
-		live[kube.RefOf(object)] = object
+		live[kinds.IDOf(object)] = object
 	}
 	for _, want := range rendered.Objects {
-		ref := kube.RefOf(want)
+		ref := kinds.IDOf(want)
 		if live[ref] != nil {
 			continue
 		}

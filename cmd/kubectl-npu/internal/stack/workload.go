@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Role is what a component does on a node.
@@ -98,15 +98,15 @@ func Workloads(daemonSets []*appsv1.DaemonSet, deployments []*appsv1.Deployment)
 	return all
 }
 
-// Ref identifies the workload.
-func (w Workload) Ref() kube.Ref {
+// ID identifies the workload.
+func (w Workload) ID() kinds.ID {
 	if w.DaemonSet != nil {
-		return kube.Ref{GroupKind: kube.DaemonSet, Namespace: w.Namespace, Name: w.Name}
+		return kinds.NewID(kinds.DaemonSet, w.Namespace, w.Name)
 	}
-	return kube.Ref{GroupKind: kube.Deployment, Namespace: w.Namespace, Name: w.Name}
+	return kinds.NewID(kinds.Deployment, w.Namespace, w.Name)
 }
 
-func (w Workload) String() string { return w.Ref().String() }
+func (w Workload) String() string { return w.ID().String() }
 
 // Pool is the pool that a node DaemonSet serves, or "".
 func (w Workload) Pool() string { return w.Labels[node.LabelPool] }

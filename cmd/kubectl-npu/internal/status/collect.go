@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Options narrow or extend a report.
@@ -29,9 +30,9 @@ type observed struct {
 	*stack.Stack
 	now time.Time
 	// pods holds the pods of each workload that has not settled.
-	pods map[kube.Ref][]*corev1.Pod
+	pods map[kinds.ID][]*corev1.Pod
 	// refusals holds the last reason why a DaemonSet's pod was not admitted.
-	refusals map[kube.Ref]string
+	refusals map[kinds.ID]string
 	// plugins names the device plugin pods on each node.
 	plugins   map[string][]string
 	leftovers stack.Leftovers
@@ -71,7 +72,7 @@ func Collect(ctx context.Context, client *kube.Client, options Options) (*Report
 // readPods spares a healthy cluster the list of all its pods: a workload whose
 // own status says that it has settled needs no explaining.
 func (o *observed) readPods(ctx context.Context, client *kube.Client) error {
-	o.pods, o.refusals = map[kube.Ref][]*corev1.Pod{}, map[kube.Ref]string{}
+	o.pods, o.refusals = map[kinds.ID][]*corev1.Pod{}, map[kinds.ID]string{}
 	short := false
 	for _, workload := range o.Workloads {
 		if progressOf(workload).settled {
@@ -80,7 +81,7 @@ func (o *observed) readPods(ctx context.Context, client *kube.Client) error {
 		err := kube.Each(ctx, client.CoreV1().Pods(workload.Namespace).List, metav1.ListOptions{LabelSelector: workload.PodSelector()},
 			func(pod *corev1.Pod) {
 				if !stack.PodReady(pod) {
-					o.pods[workload.Ref()] = append(o.pods[workload.Ref()], pod)
+					o.pods[workload.ID()] = append(o.pods[workload.ID()], pod)
 				}
 			})
 		if err != nil {
@@ -102,7 +103,7 @@ func (o *observed) readPods(ctx context.Context, client *kube.Client) error {
 		for _, event := range events {
 			lifted := strings.Contains(event.Message, stack.HoldAccount) && workload.Template.Spec.ServiceAccountName != stack.HoldAccount
 			if event.InvolvedObject.UID == workload.UID && lacksPods(workload) && !lifted {
-				o.refusals[workload.Ref()] = words.Line(strings.TrimPrefix(event.Message, "Error creating: "))
+				o.refusals[workload.ID()] = words.Line(strings.TrimPrefix(event.Message, "Error creating: "))
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func (o *observed) components(pool string, found *problems) []Component {
 		component := Component{Name: name, Health: Health{State: Unmanaged}}
 		for _, workload := range o.Workloads {
 			if workload.Component() == name && (pool == "" || workload.Pool() == pool) && !o.PoolRemoved(workload) {
-				ref := workload.Ref()
+				ref := workload.ID()
 				component.Workloads = append(component.Workloads, Workload{ref.Kind, ref.Namespace, ref.Name, workload.Pool(), o.health(workload)})
 			}
 		}
@@ -107,7 +107,7 @@ func (o *observed) health(workload stack.Workload) Health {
 	health := func(state State, cause stack.Cause, message, next string) Health {
 		return Health{State: state, Ready: p.ready, Desired: p.desired, Cause: cause, Message: message, next: next}
 	}
-	ref := workload.Ref()
+	ref := workload.ID()
 	describe := fmt.Sprintf("kubectl -n %s describe %s %s", ref.Namespace, ref.Kind, ref.Name)
 	switch {
 	case p.settled && p.desired > 0:
@@ -143,7 +143,7 @@ func (o *observed) refusal(workload stack.Workload) string {
 			}
 		}
 	}
-	return o.refusals[workload.Ref()]
+	return o.refusals[workload.ID()]
 }
 
 // worstTrouble prefers a failure to a pod that only lacks room, and counts the pods with that cause.

@@ -7,6 +7,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Git says whether the cluster runs what a policy renders to.
@@ -34,11 +35,11 @@ func (d Difference) String() string {
 	return d.Object + " is " + d.State
 }
 
-func compare(rendered *stack.Rendered, live map[kube.Ref]*kube.Object) *Git {
+func compare(rendered *stack.Rendered, live map[kinds.ID]*kube.Object) *Git {
 	git := &Git{Objects: len(rendered.Objects)}
-	wanted := map[kube.Ref]bool{}
+	wanted := map[kinds.ID]bool{}
 	for _, want := range rendered.Objects {
-		ref := kube.RefOf(want)
+		ref := kinds.IDOf(want)
 		wanted[ref] = true
 		switch got := live[ref]; {
 		case got == nil:

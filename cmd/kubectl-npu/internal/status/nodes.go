@@ -11,6 +11,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // Reasons for which the agent has no word, since they are about the agent.
@@ -54,7 +55,7 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 		Cards: Cards{report.Expected, report.Present, report.Healthy}, Faults: report.Faults, Warnings: report.Warnings,
 		DriverInstalled: report.DriverInstalled, DriverDesired: report.DriverDesired, Driver: report.Driver, Runtime: report.Runtime,
 		Endpoint: n.Annotations[node.AnnotationEndpoint], EndpointSource: n.Annotations[node.AnnotationEndpointSource],
-		AcceleratorType: n.Labels[stack.LabelAcceleratorType],
+		AcceleratorType: n.Labels[ascend.LabelAcceleratorType],
 		Cordoned:        n.Spec.Unschedulable, Maintenance: maintenance, upgradePending: n.UpgradePending(),
 	}
 	pool := o.Pool(row.Pool)

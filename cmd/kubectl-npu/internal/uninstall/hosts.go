@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 const (
@@ -113,12 +114,12 @@ func (u *uninstaller) addSaveCleaner(hosts, unreachable []string) {
 
 // ensureNamespace puts back the policy's namespace if a prune took it.
 func (u *uninstaller) ensureNamespace(ctx context.Context) error {
-	ref := kube.Ref{GroupKind: kube.Namespace, Name: u.cleaner.Namespace}
+	ref := kinds.NewID(kinds.Namespace, "", u.cleaner.Namespace)
 	if found, err := u.client.Get(ctx, ref); found != nil || err != nil || u.Rendered == nil {
 		return err
 	}
 	for _, object := range u.Rendered.Objects {
-		if kube.RefOf(object) == ref {
+		if kinds.IDOf(object) == ref {
 			_, err := u.client.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Create(ctx, object, metav1.CreateOptions{})
 			return err
 		}

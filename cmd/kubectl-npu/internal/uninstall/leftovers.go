@@ -37,7 +37,7 @@ func (u *uninstaller) planLeftovers(ctx context.Context) error {
 	if u.plan.Blockers, err = gitops.Blockers(ctx, u.client, objects, u.GitOpsPaused); err != nil {
 		return err
 	}
-	u.addDelete("Remove the objects of pools that the policy no longer has.", kube.Refs(objects))
+	u.addDelete("Remove the objects of pools that the policy no longer has.", kube.IDs(objects))
 	u.addDelete("Remove MindCluster's reports on nodes that no longer run it.", found.Reports)
 	return u.planLeftoverHosts(ctx, found.Hosts)
 }

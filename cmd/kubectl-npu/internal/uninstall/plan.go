@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Options say how much to remove.
@@ -83,11 +84,11 @@ func (u *uninstaller) planAll(ctx context.Context) error {
 	if err := u.refuse(ctx, doomed, hosts); err != nil {
 		return err
 	}
-	var users, installers, rest []kube.Ref
+	var users, installers, rest []kinds.ID
 	for _, object := range objects {
-		ref, role := kube.RefOf(object), stack.RoleOf(stack.ComponentOf(object))
+		ref, role := kinds.IDOf(object), stack.RoleOf(stack.ComponentOf(object))
 		switch {
-		case ref.GroupKind != kube.DaemonSet && ref.GroupKind != kube.Deployment:
+		case ref.GroupKind() != kinds.DaemonSet && ref.GroupKind() != kinds.Deployment:
 			rest = append(rest, ref)
 		case role == stack.Installer || role == stack.Reporter:
 			installers = append(installers, ref)
@@ -129,7 +130,7 @@ func (u *uninstaller) sortNodes() (hosts, marked, unreachable []string) {
 }
 
 // addStop deletes workloads and waits for every pod in the given roles, including those that a prune is still ending.
-func (u *uninstaller) addStop(text string, workloads []kube.Ref, roles ...stack.Role) {
+func (u *uninstaller) addStop(text string, workloads []kinds.ID, roles ...stack.Role) {
 	u.plan.Add(text, words.Each(workloads), func(ctx context.Context, progress *plan.Progress) error {
 		if err := u.delete(ctx, workloads); err != nil {
 			return err
@@ -155,14 +156,14 @@ func (u *uninstaller) awaitGone(ctx context.Context, progress *plan.Progress, se
 	})
 }
 
-func (u *uninstaller) addDelete(text string, refs []kube.Ref) {
+func (u *uninstaller) addDelete(text string, refs []kinds.ID) {
 	if len(refs) > 0 {
 		u.plan.Add(text, words.Each(refs), func(ctx context.Context, _ *plan.Progress) error { return u.delete(ctx, refs) })
 	}
 }
 
-func (u *uninstaller) delete(ctx context.Context, refs []kube.Ref) error {
-	return kube.ForEach(ctx, refs, kube.Writers, func(ref kube.Ref) error {
+func (u *uninstaller) delete(ctx context.Context, refs []kinds.ID) error {
+	return kube.ForEach(ctx, refs, kube.Writers, func(ref kinds.ID) error {
 		return u.client.Delete(ctx, ref, metav1.DeletePropagationBackground)
 	})
 }

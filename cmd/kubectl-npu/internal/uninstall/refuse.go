@@ -14,23 +14,24 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // refuse adds a blocker for whatever would break, or would undo the removal.
 func (u *uninstaller) refuse(ctx context.Context, doomed []*kube.Object, hosts []string) error {
-	kinds, namespaces := map[schema.GroupKind]bool{}, map[string]bool{}
+	customKinds, namespaces := map[schema.GroupKind]bool{}, map[string]bool{}
 	for _, object := range doomed {
-		switch kube.RefOf(object).GroupKind {
-		case stack.RuntimeClass:
+		switch kinds.IDOf(object).GroupKind() {
+		case kinds.RuntimeClass:
 			u.classes = append(u.classes, object.GetName())
-		case kube.Namespace:
+		case kinds.Namespace:
 			namespaces[object.GetName()] = true
-		case kube.CRD:
+		case kinds.CRD:
 			crd, err := kube.As[kube.Definition](object)
 			if err != nil {
 				return err
 			}
-			kinds[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = true
+			customKinds[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = true
 		}
 	}
 	jobs, err := stack.Jobs(ctx, u.client, func(pod *corev1.Pod) string {
@@ -38,7 +39,7 @@ func (u *uninstaller) refuse(ctx context.Context, doomed []*kube.Object, hosts [
 			return why
 		}
 		for _, owner := range pod.OwnerReferences {
-			if kinds[schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()] {
+			if customKinds[schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()] {
 				return fmt.Sprintf("--delete-crds would delete its %s %s", owner.Kind, owner.Name)
 			}
 		}

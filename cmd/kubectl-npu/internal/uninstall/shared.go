@@ -12,6 +12,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // shared are the generated objects that hold other people's data, and go only on request.
@@ -24,8 +25,8 @@ func (u *uninstaller) findShared(ctx context.Context) (found shared, err error) 
 		all, err := u.client.List(ctx, kind, metav1.ListOptions{})
 		return slices.DeleteFunc(all, func(o *kube.Object) bool { return !stack.Generated(o) || o.GetDeletionTimestamp() != nil }), err
 	}
-	if found.crds, err = generated(kube.CRD); err == nil {
-		found.namespaces, err = generated(kube.Namespace)
+	if found.crds, err = generated(kinds.CRD); err == nil {
+		found.namespaces, err = generated(kinds.Namespace)
 	}
 	return found, err
 }
@@ -46,7 +47,7 @@ func (u *uninstaller) addShared(ctx context.Context, found shared, unfinished bo
 	stays := func(text string, items ...string) {
 		u.plan.Afterwards = append(u.plan.Afterwards, plan.Note{Text: text, Items: items})
 	}
-	crds, namespaces := kube.Refs(found.crds), kube.Refs(found.namespaces)
+	crds, namespaces := kube.IDs(found.crds), kube.IDs(found.namespaces)
 	switch {
 	case len(crds) == 0:
 	case u.DeleteCRDs:
