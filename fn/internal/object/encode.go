@@ -81,14 +81,15 @@ func textNode(text string) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Style: yaml.DoubleQuotedStyle}
 	printable := !strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })
 	word := strings.TrimLeft(text, "-")
+	keyword := slices.Contains(keywords, strings.ToLower(text))
 	switch {
-	case word == "" || !printable:
+	case word == "" || !printable || keyword:
 	case strings.Contains(text, "\n"):
 		// A block cannot show blanks at its start or end faithfully.
 		if text[0] > ' ' && !strings.HasSuffix(text, "\n\n") {
 			n.Style = yaml.LiteralStyle
 		}
-	case (unicode.IsLetter(rune(word[0])) || word[0] == '/') && !slices.Contains(keywords, strings.ToLower(text)):
+	case unicode.IsLetter(rune(word[0])) || word[0] == '/':
 		n.Style = 0 // The encoder still quotes what YAML's own syntax would break on.
 	}
 	return n

@@ -10,28 +10,29 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
-// What Argo CD and Flux read on an object.
-const (
-	argoSyncOptions = "argocd.argoproj.io/sync-options"
-	fluxPrune       = "kustomize.toolkit.fluxcd.io/prune"
-	fluxSubstitute  = "kustomize.toolkit.fluxcd.io/substitute"
-)
+// MaxSize is the most bytes that we let an object have. It is the API server's limit on
+// a ConfigMap; for other kinds its limit is 1.5 MiB.
+const MaxSize = 1 << 20
+
+// fluxSubstitute switches off Flux's substitution of variables in an object.
+const fluxSubstitute = "kustomize.toolkit.fluxcd.io/substitute"
 
 // Sort puts objects in the order in which they can be applied.
 func Sort(objects []Object) {
 	slices.SortStableFunc(objects, func(a, b Object) int {
-		x, y := IDOf(a), IDOf(b)
-		return cmp.Or(rank(x.Kind)-rank(y.Kind), cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Name, y.Name))
+		x, y := kinds.IDOf(a), kinds.IDOf(b)
+		byKind := cmp.Compare(kinds.Order(x.GroupKind()), kinds.Order(y.GroupKind()))
+		return cmp.Or(byKind, cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Name, y.Name))
 	})
 }
 
 // Protect marks an object so that no deployer prunes it, if its kind calls for that.
 func Protect(o Object) {
-	if kinds[rank(IDOf(o).Kind)].keep {
-		Annotate(o, argoSyncOptions, "Prune=false,Delete=false")
-		Annotate(o, fluxPrune, "disabled")
+	if kind, _ := kinds.Find(kinds.IDOf(o).GroupKind()); kind.NeverPruned {
+		o.SetAnnotations(Merge(o.GetAnnotations(), kinds.NoPruneAnnotations()))
 	}
 }
 
@@ -88,10 +89,12 @@ func split(o Object) (head *yaml.Node, body []byte, err error) {
 	}
 	head, rest := &yaml.Node{Kind: yaml.MappingNode}, &yaml.Node{Kind: yaml.MappingNode}
 	for pair := range slices.Chunk(whole.Content, 2) {
-		switch key, value := pair[0].Value, pair[1]; {
+		key, value := pair[0].Value, pair[1]
+		emptySpec := key == "spec" && len(value.Content) == 0
+		switch {
 		case key == "apiVersion" || key == "kind" || key == "metadata":
 			head.Content = append(head.Content, pair...)
-		case key != "status" && (key != "spec" || len(value.Content) > 0):
+		case key != "status" && !emptySpec:
 			rest.Content = append(rest.Content, pair...)
 		}
 	}
@@ -127,6 +130,3 @@ func Child(mapping *yaml.Node, key string) *yaml.Node {
 	}
 	return nil
 }
-
-// MaxSize is the API server's limit on a ConfigMap, and two thirds of that on anything.
-const MaxSize = 1 << 20
