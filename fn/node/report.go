@@ -1,6 +1,10 @@
 package node
 
-import "time"
+import (
+	"time"
+
+	hostnode "github.com/npu-render/npu-render/internal/host/node"
+)
 
 // ConditionReady is the type of the Node condition that the agent keeps.
 const ConditionReady = "NPUReady"
@@ -26,29 +30,29 @@ const (
 )
 
 // StepState is the result of one of npu-setup's steps on a host.
-type StepState string
+type StepState = hostnode.StepState
 
 // The states of a step. A set-up pod is Ready in StepReady and StepUpgradePending.
 const (
 	// StepReady: the step is done and confirmed.
-	StepReady StepState = "Ready"
+	StepReady = hostnode.StepReady
 	// StepInProgress: the host is being changed.
-	StepInProgress StepState = "InProgress"
+	StepInProgress = hostnode.StepInProgress
 	// StepWaiting: the step needs something first, such as an endpoint, idle
 	// devices or an engine restart. The message names it.
-	StepWaiting StepState = "Waiting"
+	StepWaiting = hostnode.StepWaiting
 	// StepUpgradePending: another driver version is installed, and the upgrade
 	// has not been approved.
-	StepUpgradePending StepState = "UpgradePending"
+	StepUpgradePending = hostnode.StepUpgradePending
 	// StepRebootRequired: the change takes effect after a reboot.
-	StepRebootRequired StepState = "RebootRequired"
+	StepRebootRequired = hostnode.StepRebootRequired
 	// StepUnhealthy: a driver is installed but does not work. It is left alone.
-	StepUnhealthy StepState = "Unhealthy"
+	StepUnhealthy = hostnode.StepUnhealthy
 	// StepFailed: the step failed, and was rolled back where it can be.
-	StepFailed StepState = "Failed"
+	StepFailed = hostnode.StepFailed
 	// StepUnsupported: the step is not safe on this host. The message gives the
 	// manual step.
-	StepUnsupported StepState = "Unsupported"
+	StepUnsupported = hostnode.StepUnsupported
 )
 
 // Report is what the agent last saw of its node, kept in AnnotationReport.
@@ -113,10 +117,6 @@ type Fault struct {
 	Level string `json:"level,omitempty"`
 }
 
-// Step is the outcome of one of npu-setup's steps.
-type Step struct {
-	State   StepState `json:"state"`
-	Message string    `json:"message,omitempty"`
-	// Version is what the step was asked to install, where that has a version.
-	Version string `json:"version,omitempty"`
-}
+// Step is the outcome of one of npu-setup's steps: its State, a Message, and the
+// Version that the step was asked to install, where that has a version.
+type Step = hostnode.Step

@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/hostfs"
+	"github.com/npu-render/npu-render/internal/host/node"
 )
 
 // Where the record lives on a host. Everyone may read the directory and the file.
@@ -23,8 +24,8 @@ const Version = 1
 
 // Record holds the last outcome of each step.
 type Record struct {
-	Version int                     `json:"version"`
-	Steps   map[node.Component]Step `json:"steps,omitempty"`
+	Version int                   `json:"version"`
+	Steps   map[catalog.Name]Step `json:"steps,omitempty"`
 }
 
 // Step is one step's outcome, and what the step has changed on the host.

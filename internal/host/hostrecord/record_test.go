@@ -8,7 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/internal/host/node"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
 
@@ -18,7 +19,7 @@ func TestFormatOneIsReadAndLosesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	record, err := Read(hosttree.New(t).File(Path, string(sample)).Root)
-	if driver := record.Steps[node.Driver]; err != nil || driver.State != node.StepRebootRequired || driver.Version != "25.3.RC1" {
+	if driver := record.Steps[catalog.Driver]; err != nil || driver.State != node.StepRebootRequired || driver.Version != "25.3.RC1" {
 		t.Fatalf("got %+v, %v", driver, err)
 	}
 	written, err := json.MarshalIndent(record, "", "  ")

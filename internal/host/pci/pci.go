@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // Huawei is the PCI vendor id of every NPU, and of many other devices.
@@ -26,25 +26,25 @@ const (
 
 // chips is keyed by device id. Vendor and class are not enough: the compression
 // engine of Huawei's Kunpeng processors is a processing accelerator too.
-var chips = map[uint16]node.Chip{
-	0xd100: node.Chip310,
-	0xd105: node.Chip310B,
-	0xd107: node.Chip310B,
-	0xd500: node.Chip310P,
-	0xd801: node.Chip910,
-	0xd802: node.Chip910B,
-	0xd803: node.ChipA3,
-	0xd806: node.ChipA5,
+var chips = map[uint16]ascend.Chip{
+	0xd100: ascend.Chip310,
+	0xd105: ascend.Chip310B,
+	0xd107: ascend.Chip310B,
+	0xd500: ascend.Chip310P,
+	0xd801: ascend.Chip910,
+	0xd802: ascend.Chip910B,
+	0xd803: ascend.ChipA3,
+	0xd806: ascend.ChipA5,
 }
 
 // ChipOf returns the family of a Huawei device id, or "" if it is no NPU's.
-func ChipOf(deviceID uint16) node.Chip { return chips[deviceID] }
+func ChipOf(deviceID uint16) ascend.Chip { return chips[deviceID] }
 
 // Device is one PCI function of an NPU: a card, or one of the two dies of an A3 card.
 type Device struct {
 	// Address is the function's place on the bus, such as "0000:c1:00.0".
 	Address                          string
-	Chip                             node.Chip
+	Chip                             ascend.Chip
 	ID                               uint16
 	SubsystemVendor, SubsystemDevice uint16
 	// Bridge is true for a module that shows only as a PCI bridge.
@@ -70,7 +70,7 @@ func Scan(hostRoot string) (NPUs, error) {
 		return nil, fmt.Errorf("listing PCI devices: %w", err)
 	}
 	var found NPUs
-	accelerators := map[node.Chip]bool{}
+	accelerators := map[ascend.Chip]bool{}
 	for _, entry := range entries {
 		device, err := read(filepath.Join(bus, entry.Name()))
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENODEV) {
@@ -129,15 +129,15 @@ func number(dir, name string) (uint64, error) {
 	return value, nil
 }
 
-// Chips lists the families on the bus, in the order of node.Chips.
-func (n NPUs) Chips() []node.Chip {
-	return slices.DeleteFunc(node.Chips(), func(chip node.Chip) bool {
+// Chips lists the families on the bus, in the order of ascend.Chips.
+func (n NPUs) Chips() []ascend.Chip {
+	return slices.DeleteFunc(ascend.Chips(), func(chip ascend.Chip) bool {
 		return !slices.ContainsFunc(n, func(d Device) bool { return d.Chip == chip })
 	})
 }
 
 // Chip is the host's one family, or "" if it has no NPU or mixes families.
-func (n NPUs) Chip() node.Chip {
+func (n NPUs) Chip() ascend.Chip {
 	if families := n.Chips(); len(families) == 1 {
 		return families[0]
 	}
@@ -149,7 +149,7 @@ func (n NPUs) Chip() node.Chip {
 func (n NPUs) Cards() int {
 	dies := 0
 	for _, device := range n {
-		if device.Chip == node.ChipA3 {
+		if device.Chip == ascend.ChipA3 {
 			dies++
 		}
 	}
@@ -161,7 +161,7 @@ func (n NPUs) Cards() int {
 func (n NPUs) Processors() int {
 	count := len(n)
 	for _, device := range n {
-		if device.Chip == node.Chip310P && device.SubsystemDevice == 0x0110 {
+		if device.Chip == ascend.Chip310P && device.SubsystemDevice == 0x0110 {
 			count++
 		}
 	}

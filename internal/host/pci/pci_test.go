@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/pci"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
@@ -24,7 +24,7 @@ func function(device, subsystemVendor, subsystemDevice uint16) hosttree.Function
 }
 
 func TestEveryChipIsKnownByItsDeviceID(t *testing.T) {
-	for id, want := range map[uint16]node.Chip{
+	for id, want := range map[uint16]ascend.Chip{
 		0xd100: "310", 0xd105: "310B", 0xd107: "310B", 0xd500: "310P", 0xd801: "910", 0xd802: "910B", 0xd803: "A3", 0xd806: "A5",
 	} {
 		if npus := scan(t, hosttree.New(t).PCI(function(id, 0, 0))); npus.Chip() != want || len(npus) != 1 || npus[0].ID != id {
@@ -51,16 +51,16 @@ func TestAHostWithoutABusHasNoNPUs(t *testing.T) {
 
 func TestCardsAreCountedOnce(t *testing.T) {
 	bridge := hosttree.Function{Vendor: 0x19e5, Device: 0xd500, Class: 0x060400}
-	virtual := hosttree.New(t).Cards(node.Chip910B, 2)
+	virtual := hosttree.New(t).Cards(ascend.Chip910B, 2)
 	virtual.Symlink(pci.BusDir+"/"+scan(t, virtual)[1].Address+"/physfn", "../elsewhere")
 	for name, c := range map[string]struct {
 		host              *hosttree.Host
 		cards, processors int
 	}{
-		"an A3 card is two dies":        {hosttree.New(t).Cards(node.ChipA3, 8), 8, 16},
-		"an A3 card that lost a die":    {hosttree.New(t).Cards(node.ChipA3, 8).Unplug(1), 8, 15},
+		"an A3 card is two dies":        {hosttree.New(t).Cards(ascend.ChipA3, 8), 8, 16},
+		"an A3 card that lost a die":    {hosttree.New(t).Cards(ascend.ChipA3, 8).Unplug(1), 8, 15},
 		"modules that are only bridges": {hosttree.New(t).PCI(bridge, bridge), 2, 2},
-		"a card behind its own bridge":  {hosttree.New(t).PCI(bridge).Cards(node.Chip310P, 1), 1, 1},
+		"a card behind its own bridge":  {hosttree.New(t).PCI(bridge).Cards(ascend.Chip310P, 1), 1, 1},
 		"a 300I Duo":                    {hosttree.New(t).PCI(function(0xd500, 0x0200, 0x0110)), 1, 2},
 		"a virtual function":            {virtual, 1, 1},
 	} {
@@ -71,8 +71,8 @@ func TestCardsAreCountedOnce(t *testing.T) {
 }
 
 func TestAHostThatMixesFamiliesHasNoOneChip(t *testing.T) {
-	npus := scan(t, hosttree.New(t).Cards(node.Chip910B, 2).Cards(node.Chip310P, 1))
-	if npus.Chip() != "" || !slices.Equal(npus.Chips(), []node.Chip{node.Chip310P, node.Chip910B}) {
+	npus := scan(t, hosttree.New(t).Cards(ascend.Chip910B, 2).Cards(ascend.Chip310P, 1))
+	if npus.Chip() != "" || !slices.Equal(npus.Chips(), []ascend.Chip{ascend.Chip310P, ascend.Chip910B}) {
 		t.Errorf("got %q of %v", npus.Chip(), npus.Chips())
 	}
 }
