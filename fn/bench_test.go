@@ -11,7 +11,8 @@ import (
 func fleet(pools int) string {
 	list := make([]string, pools)
 	for i := range list {
-		list[i] = fmt.Sprintf("{name: p%d, nodeSelector: {example.com/rack: r%[1]d}, chip: 910B, devices: 8, devicePlugin: {flags: {hotReset: 0}}}", i)
+		list[i] = fmt.Sprintf("{name: p%d, nodeSelector: {example.com/rack: r%[1]d}, chip: 910B, devices: 8, "+
+			"devicePlugin: {flags: {hotReset: 0}}}", i)
 	}
 	return "driver: {version: 25.5.0}, pools: [" + strings.Join(list, ", ") + "]"
 }

@@ -8,11 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // samples gives a valid value other than the default, by the end of a field's path
@@ -23,9 +25,10 @@ var samples = map[string]string{
 	".digests":    "{'localhost/npu-agent:dev': 'sha256:" + strings.Repeat("a", 64) + "'}",
 	".logFile":    "/logs/x.log",
 	".appendPath": "[/x]", ".appendLibraryPath": "[/x]",
-	".kubeletRoot": "/x", ".devicePluginDir": "/x", ".driverPath": "/x/driver", ".runtimeConfig": "/x.toml", ".runtimeEndpoint": "/run/x/containerd.sock",
-	".version": "25.5.1", ".pluginName": "volcano-npu_x", ".schedulerConfigMap": "'{actions: allocate, tiers: [{plugins: [{name: volcano-npu}]}]}'",
-	".flags": "{logLevel: 1}", "vcscheduler.flags": "{v: 7}", "vccontroller.flags": "{v: 7}",
+	".kubeletRoot": "/x", ".devicePluginDir": "/x", ".driverPath": "/x/driver", ".runtimeConfig": "/x.toml",
+	".runtimeEndpoint": "/run/x/containerd.sock", ".version": "25.5.1", ".pluginName": "volcano-npu_x",
+	".schedulerConfigMap": "'{actions: allocate, tiers: [{plugins: [{name: volcano-npu}]}]}'",
+	".flags":              "{logLevel: 1}", "vcscheduler.flags": "{v: 7}", "vccontroller.flags": "{v: 7}",
 	".command": "[/x]", ".args": "[-logLevel=1]", "vcscheduler.commandSpec.args": "[-v=1]", "vccontroller.commandSpec.args": "[-v=1]",
 	".rotate": "9", ".managed": "false", ".nodeLabels": "false", ".flavor": "external",
 	"vnpu.managed": "true", "dra.managed": "true", "inferOperator.managed": "true", "rdmaDevicePlugin.managed": "true",
@@ -47,40 +50,37 @@ var samples = map[string]string{
 	"[]policy.DRADeviceClass":      "[{name: x}]",
 }
 
-func sample(path string, f reflect.StructField) string {
+func sample(path string, f fields.Field) string {
 	longest := ""
 	for key := range samples {
 		if strings.HasSuffix(path, key) && strings.Contains(key, ".") && len(key) > len(longest) {
 			longest = key
 		}
 	}
-	if enum := strings.Split(f.Tag.Get("enum"), ","); longest == "" && len(enum) > 1 {
-		return enum[len(enum)-1]
+	if longest == "" && len(f.Enum) > 1 {
+		return f.Enum[len(f.Enum)-1]
 	}
 	return samples[cmp.Or(longest, strings.TrimPrefix(f.Type.String(), "*"))]
 }
 
-// eachField visits every field of our own types that holds a value.
-func eachField(t reflect.Type, path string, visit func(path string, f reflect.StructField)) {
-	for f := range t.Fields() {
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		child := strings.TrimSuffix(path+"."+name, ".")
-		switch {
-		case f.Type == reflect.TypeFor[[]policy.Pool]():
-			eachField(f.Type.Elem(), child+".0", visit)
-		case f.Type.Kind() == reflect.Struct:
-			eachField(f.Type, child, visit)
-		default:
-			visit(child, f)
+// eachField visits every field of our own types that holds a value, with a path such as spec.pools.0.name.
+func eachField(visit func(path string, f fields.Field)) {
+	fields.Walk(reflect.ValueOf(policy.Spec{Pools: make([]policy.Pool, 1)}), field.NewPath("spec"), func(n fields.Node) bool {
+		holdsFields := n.Value.Kind() == reflect.Struct || n.Key == "pools"
+		if !holdsFields {
+			visit(strings.Replace(n.Path().String(), "[0]", ".0", 1), n.Field)
 		}
-	}
+		return holdsFields
+	})
 }
 
-// alone is a policy with only the component that a field belongs to, which renders
+var unsupportedSections = []string{"vnpu", "dra", "inferOperator", "rdmaDevicePlugin"}
+
+// smallestPolicyFor has only the component that a field belongs to, and so renders
 // much faster than the whole stack.
-func alone(path string) string {
+func smallestPolicyFor(path string) string {
 	section := strings.Split(strings.TrimPrefix(strings.TrimPrefix(path, "spec."), "pools.0."), ".")[0]
-	keepAll := !slices.Contains(components, node.Component(section)) && !slices.Contains([]string{"vnpu", "dra", "inferOperator", "rdmaDevicePlugin"}, section)
+	keepAll := !slices.Contains(components, node.Component(section)) && !slices.Contains(unsupportedSections, section)
 	spec := "pools: [{name: a, chip: 910B}]"
 	for _, c := range components {
 		settings := map[node.Component]string{node.Driver: "version: 25.5.0"}[c]
@@ -96,13 +96,13 @@ func TestSettingAnyFieldChangesTheOutputOrDrawsAFinding(t *testing.T) {
 	t.Parallel()
 	unchanged := map[string]fn.Result{}
 	tried := map[reflect.StructTag]int{}
-	eachField(reflect.TypeFor[policy.Spec](), "spec", func(path string, f reflect.StructField) {
+	eachField(func(path string, f fields.Field) {
 		// Many sections share a field. Under -short it is tried in the first two.
 		tried[f.Tag]++
 		if testing.Short() && tried[f.Tag] > 2 {
 			return
 		}
-		base := alone(path)
+		base := smallestPolicyFor(path)
 		if _, done := unchanged[base]; !done {
 			unchanged[base] = renderText(base)
 		}
@@ -116,11 +116,13 @@ func TestSettingAnyFieldChangesTheOutputOrDrawsAFinding(t *testing.T) {
 			return
 		}
 		// Off is the default of these sections, and needs no finding.
-		if unsupported := strings.HasPrefix(path, "spec.vnpu.") || strings.HasPrefix(path, "spec.dra."); unsupported && f.Name == "Managed" {
+		offByDefault := strings.HasPrefix(path, "spec.vnpu.") || strings.HasPrefix(path, "spec.dra.")
+		if offByDefault && f.Key == "managed" {
 			value = "true"
 		}
 		document, steps := yaml.MustParse(base), strings.Split(path, ".")
-		if err := document.PipeE(yaml.LookupCreate(yaml.MappingNode, steps[:len(steps)-1]...), yaml.SetField(steps[len(steps)-1], yaml.MustParse(value))); err != nil {
+		parent := yaml.LookupCreate(yaml.MappingNode, steps[:len(steps)-1]...)
+		if err := document.PipeE(parent, yaml.SetField(f.Key, yaml.MustParse(value))); err != nil {
 			t.Fatal(err)
 		}
 		after := renderText(document.MustString())

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -104,6 +105,28 @@ func isWorkload(o fn.Object) bool { return o.Kind == "DaemonSet" || o.Kind == "D
 // podOf reads either kind of workload, which agree on their selector and template.
 func podOf(tb testing.TB, o fn.Object) corev1.PodSpec {
 	return decode[appsv1.DaemonSet](tb, o.YAML).Spec.Template.Spec
+}
+
+func containerOf(tb testing.TB, o fn.Object, name string) corev1.Container {
+	tb.Helper()
+	pod := podOf(tb, o)
+	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+		if container.Name == name {
+			return container
+		}
+	}
+	tb.Fatalf("%s has no container %s", id(o), name)
+	return corev1.Container{}
+}
+
+// onlyContainer returns the one container of a pod, apart from its init containers.
+func onlyContainer(tb testing.TB, o fn.Object) corev1.Container {
+	tb.Helper()
+	containers := podOf(tb, o).Containers
+	if len(containers) != 1 {
+		tb.Fatalf("%s has %d containers", id(o), len(containers))
+	}
+	return containers[0]
 }
 
 // expect compares text with a file. Empty text is a file that does not exist.

@@ -64,6 +64,8 @@ func TestBadInputGetsAnErrorThatNamesItsCause(t *testing.T) {
 		{"just words", "no kind"},
 		{"\x89PNG\r\n\x1a\n", "neither UTF-8 nor UTF-16"},
 		{header + "# caf\xe9\nspec: {}", "policy.yaml:4: error Syntax: the file is neither UTF-8"},
+		{inUTF16(header+"spec: {}", false), "Save the file as UTF-8"},
+		{inUTF16("# a comment\r\n"+header+"spec: {}", true), "Save the file as UTF-8"},
 		{header + "spec:\n", "spec is not set"},
 		{header + "spec: []", "expected a mapping, found a list"},
 		{header + "spec:\n  release: {{ .Release }}\n  x: {{ y }} z", "template"},

@@ -35,7 +35,7 @@ func (o Object) Path() string {
 func fileSafe(name string) string {
 	const longest = 63
 	safe := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '.' {
+		if strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789.", r) {
 			return r
 		}
 		return '-'

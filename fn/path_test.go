@@ -9,15 +9,22 @@ import (
 )
 
 func TestAnObjectsPathIsReadableAndSafe(t *testing.T) {
-	for want, object := range map[string]fn.Object{
-		"deviceplugin/daemonset_kube-system_plugin.yaml":                   {Component: node.DevicePlugin, Kind: "DaemonSet", Namespace: "kube-system", Name: "plugin"},
-		"crds/customresourcedefinition_jobs.example.yaml":                  {Kind: "CustomResourceDefinition", Name: "jobs.example"},
-		"namespaces/namespace_npu.yaml":                                    {Kind: "Namespace", Name: "npu"},
-		"shared/clusterrole_..-a-b-26407b86.yaml":                          {Kind: "ClusterRole", Name: "../A:b"},
-		"shared/clusterrole_" + strings.Repeat("a", 54) + "-32859a3a.yaml": {Kind: "ClusterRole", Name: strings.Repeat("a", 253)},
+	long := strings.Repeat("a", 253)
+	for _, c := range []struct {
+		object fn.Object
+		want   string
+	}{
+		{
+			fn.Object{Component: node.DevicePlugin, Kind: "DaemonSet", Namespace: "kube-system", Name: "plugin"},
+			"deviceplugin/daemonset_kube-system_plugin.yaml",
+		},
+		{fn.Object{Kind: "CustomResourceDefinition", Name: "jobs.example"}, "crds/customresourcedefinition_jobs.example.yaml"},
+		{fn.Object{Kind: "Namespace", Name: "npu"}, "namespaces/namespace_npu.yaml"},
+		{fn.Object{Kind: "ClusterRole", Name: "../A:b"}, "shared/clusterrole_..-a-b-26407b86.yaml"},
+		{fn.Object{Kind: "ClusterRole", Name: long}, "shared/clusterrole_" + long[:54] + "-32859a3a.yaml"},
 	} {
-		if got := object.Path(); got != want {
-			t.Errorf("got %s, want %s", got, want)
+		if got := c.object.Path(); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}
 }

@@ -72,7 +72,7 @@ func TestALogInAnotherDirectoryLandsInTheComponentsOwn(t *testing.T) {
 		{"vccontroller: {flags: {logtostderr: 'false'}}", controllers, "/tmp"},
 		{"exporter: {logRotate: {logFile: /tmp/logs/exporter.log}}", "DaemonSet npu-exporter/npu-exporter", "/tmp/logs"},
 	} {
-		mounts := podOf(t, byID(mustRender(t, "driver: {managed: false}, "+c.spec))[c.workload]).Containers[0].VolumeMounts
+		mounts := onlyContainer(t, byID(mustRender(t, "driver: {managed: false}, "+c.spec))[c.workload]).VolumeMounts
 		if !slices.ContainsFunc(mounts, func(m corev1.VolumeMount) bool { return m.Name == "log" && m.MountPath == c.directory }) {
 			t.Errorf("%s: the log volume is not at %s: %v", c.spec, c.directory, mounts)
 		}
@@ -89,7 +89,7 @@ func TestAPoolsRepositoryInheritsTheRegistryOnlyIfItNamesNone(t *testing.T) {
 	} {
 		result := mustRender(t, "driver: {managed: false}, nodeD: {imageSpec: {registry: a.example.com, repository: noded, tag: v7.3.0}}, "+
 			"pools: [{name: a, chip: 910B, nodeD: {imageSpec: {repository: '"+repository+"'}}}]")
-		if got := podOf(t, byID(result)["DaemonSet mindx-dl/noded-a"]).Containers[0].Image; got != want {
+		if got := onlyContainer(t, byID(result)["DaemonSet mindx-dl/noded-a"]).Image; got != want {
 			t.Errorf("%s: got %s, want %s", repository, got, want)
 		}
 	}

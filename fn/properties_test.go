@@ -113,7 +113,9 @@ func TestSwitchingAComponentOffReachesOthersOnlyThroughWiredSettings(t *testing.
 		for _, c := range components {
 			d.sections[c] = append(d.sections[c], "managed: false")
 			for _, o := range changed(before, mustRender(t, d.spec())) {
-				if o.Component != c && o.Component != "" && (o.Component != node.Agent || isWorkload(o)) && !slices.Contains(wired[c], o.Component) {
+				ofAnother := o.Component != c && o.Component != ""
+				agentsSettings := o.Component == node.Agent && !isWorkload(o)
+				if ofAnother && !agentsSettings && !slices.Contains(wired[c], o.Component) {
 					t.Errorf("switching %s off changed %s", c, id(o))
 				}
 			}
@@ -140,7 +142,8 @@ func TestAChangeOfOnePoolReachesOnlyItAndTheAgentsConfigMap(t *testing.T) {
 
 		d.pools = append(slices.Clone(others), newPool(r, name))
 		for _, o := range slices.Concat(changed(without, added), changed(added, mustRender(t, d.spec()))) {
-			if o.Pool != name && (o.Kind != "ConfigMap" || o.Name != node.ConfigMapName) {
+			agentsConfig := o.Kind == "ConfigMap" && o.Name == node.ConfigMapName
+			if o.Pool != name && !agentsConfig {
 				t.Errorf("pool %s changed %s in {%s}", name, id(o), d.spec())
 			}
 		}
@@ -161,6 +164,7 @@ func TestSharedObjectsAppearExactlyWhenSomethingNeedsThem(t *testing.T) {
 		either := func(names ...node.Component) bool {
 			return slices.ContainsFunc(names, func(c node.Component) bool { return on[c] })
 		}
+		usesVolcano := either(node.Trainer, node.ClusterD, node.RSController, node.VCScheduler, node.VCController)
 		result := mustRender(t, spec)
 		objects := byID(result)
 		for name, want := range map[string]bool{
@@ -174,7 +178,7 @@ func TestSharedObjectsAppearExactlyWhenSomethingNeedsThem(t *testing.T) {
 			"RuntimeClass ascend":      either(node.OCIRuntime),
 
 			"CustomResourceDefinition ascendjobs.mindxdl.gitee.com": either(node.Trainer, node.ClusterD),
-			"CustomResourceDefinition jobs.batch.volcano.sh":        !external && either(node.Trainer, node.ClusterD, node.RSController, node.VCScheduler, node.VCController),
+			"CustomResourceDefinition jobs.batch.volcano.sh":        !external && usesVolcano,
 		} {
 			if _, has := objects[name]; has != want {
 				t.Errorf("%s: rendered %t, want %t, with %v", name, has, want, on)
@@ -220,13 +224,15 @@ func TestEveryObjectIsHashedMarkedAndInOrder(t *testing.T) {
 
 func TestNoMountCanCreateADirectoryByAccident(t *testing.T) {
 	t.Parallel()
+	writable := func(path string) bool { return strings.HasPrefix(path, "/var/") || strings.HasPrefix(path, "/run/") }
 	for _, name := range releases {
 		result := mustRender(t, "release: "+name+`, driver: {version: 25.5.0}, nodeD: {containerSnapshot: {enabled: true}}, pools: [
 			{name: talos, chip: 910B, driver: {managed: false}, ociRuntime: {managed: false}},
 			{name: docker, chip: 310P, host: {runtimeEndpoint: /run/cri-dockerd.sock}}]`)
 		for _, o := range slices.DeleteFunc(result.Objects, func(o fn.Object) bool { return !isWorkload(o) }) {
 			prepared := o.Pool == "talos" || o.Component == node.Agent
-			if prepared && (o.Component == node.Driver || o.Component == node.OCIRuntime) {
+			installs := o.Component == node.Driver || o.Component == node.OCIRuntime
+			if prepared && installs {
 				t.Errorf("%s installs on a host that is set up", id(o))
 			}
 			for _, volume := range podOf(t, o).Volumes {
@@ -234,7 +240,7 @@ func TestNoMountCanCreateADirectoryByAccident(t *testing.T) {
 				case p == nil:
 				case p.Type == nil || *p.Type == "":
 					t.Errorf("%s %s: %s has no type", name, id(o), p.Path)
-				case prepared && *p.Type == corev1.HostPathDirectoryOrCreate && !strings.HasPrefix(p.Path, "/var/") && !strings.HasPrefix(p.Path, "/run/"):
+				case prepared && *p.Type == corev1.HostPathDirectoryOrCreate && !writable(p.Path):
 					t.Errorf("%s %s creates %s", name, id(o), p.Path)
 				}
 			}

@@ -22,14 +22,15 @@ func TestEveryRenderedFlagIsOneThatItsReleaseDefines(t *testing.T) {
 	t.Parallel()
 	for _, name := range release.Names() {
 		for _, volcano := range []string{"v1.7.0", "v1.9.0", "v1.12.0"} {
-			result := mustRender(t, fmt.Sprintf("release: %s, driver: {managed: false}, vcscheduler: {imageSpec: {tag: %[2]s-%[1]s}}, vccontroller: {imageSpec: {tag: %[2]s-%[1]s}}", name, volcano))
+			tag := "{imageSpec: {tag: " + volcano + "-" + name + "}}"
+			result := mustRender(t, fmt.Sprintf("release: %s, driver: {managed: false}, vcscheduler: %s, vccontroller: %[2]s", name, tag))
 			checked := 0
 			for _, o := range result.Objects {
 				program := programs[o.Name]
 				if program == nil || !isWorkload(o) {
 					continue
 				}
-				main := podOf(t, o).Containers[0]
+				main := onlyContainer(t, o)
 				version, volcanoVersion := release.InTag(main.Image[strings.LastIndex(main.Image, ":")+1:])
 				if program.Volcano {
 					version = volcanoVersion
@@ -40,7 +41,9 @@ func TestEveryRenderedFlagIsOneThatItsReleaseDefines(t *testing.T) {
 						t.Errorf("%s would exit on %s", main.Image, arg)
 					}
 				}
-				if served := program.Volcano || name == "v26.1.0" && program != release.ResilienceController; served != (main.LivenessProbe != nil) {
+				hasHealthFlag := name == "v26.1.0" && program != release.ResilienceController
+				served, probed := program.Volcano || hasHealthFlag, main.LivenessProbe != nil
+				if served != probed {
 					t.Errorf("%s: health port %t, liveness probe %v", main.Image, served, main.LivenessProbe)
 				}
 				checked++
@@ -72,19 +75,21 @@ func TestTheTablesHoldExactlyWhatEachReleaseDefines(t *testing.T) {
 			continue
 		}
 		objects := rendered[name].Objects
-		i := slices.IndexFunc(objects, func(o fn.Object) bool { return isWorkload(o) && podOf(t, o).Containers[0].Command[0] == binary })
+		i := slices.IndexFunc(objects, func(o fn.Object) bool { return isWorkload(o) && onlyContainer(t, o).Command[0] == binary })
 		if i < 0 {
 			t.Fatalf("%s: nothing runs %s", name, binary)
 		}
 		version, _ := release.Parse(name)
 		var have []string
 		for _, flag := range programs[objects[i].Name].At(version) {
-			if have = append(have, flag.Name); flag.Bool {
-				have[len(have)-1] += "?"
+			if flag.Bool {
+				flag.Name += "?"
 			}
+			have = append(have, flag.Name)
 		}
 		slices.Sort(have)
-		if slices.Sort(want); !slices.Equal(have, want) {
+		slices.Sort(want)
+		if !slices.Equal(have, want) {
 			t.Errorf("%s %s:\n have %v\n want %v", binary, name, have, want)
 		}
 	}
@@ -95,9 +100,10 @@ func TestTheTablesHoldExactlyWhatEachReleaseDefines(t *testing.T) {
 
 func TestAComponentsOwnTagWinsOverTheRelease(t *testing.T) {
 	t.Parallel()
-	objects := byID(mustRender(t, "release: v26.1.0, driver: {managed: false}, nodeD: {imageSpec: {repository: 'r.example.com/noded:v7.2.RC1.SPC2-openeuler24.03'}}"))
+	objects := byID(mustRender(t, "release: v26.1.0, driver: {managed: false}, "+
+		"nodeD: {imageSpec: {repository: 'r.example.com/noded:v7.2.RC1.SPC2-openeuler24.03'}}"))
 	for name, want := range map[string]bool{"DaemonSet mindx-dl/noded": false, "DaemonSet npu-exporter/npu-exporter": true} {
-		if has := slices.Contains(podOf(t, objects[name]).Containers[0].Args, "-enable-healthz=true"); has != want {
+		if has := slices.Contains(onlyContainer(t, objects[name]).Args, "-enable-healthz=true"); has != want {
 			t.Errorf("%s: health flag %t, want %t", name, has, want)
 		}
 	}

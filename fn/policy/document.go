@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/npu-render/npu-render/fn/internal/decode"
 	"github.com/npu-render/npu-render/fn/internal/finding"
 )
 
@@ -44,10 +45,8 @@ type Document struct {
 	Policy *NPUClusterPolicy
 
 	found  Findings
-	places map[string]place
+	places map[string]decode.Place
 }
-
-type place struct{ line, column int }
 
 // Has reports whether the input sets the field at path, such as spec.nodeD.flags[port].
 func (d *Document) Has(path string) bool {
@@ -77,7 +76,7 @@ func (d *Document) Report(findings Findings) Findings {
 		f.File = d.File
 		if f.Line == 0 {
 			at := d.locate(f.Field)
-			f.Line, f.Column = at.line, at.column
+			f.Line, f.Column = at.Line, at.Column
 		}
 	}
 	slices.SortStableFunc(report, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
@@ -94,7 +93,7 @@ func (d *Document) silences(f Finding) bool {
 }
 
 // locate finds a field, or else the nearest field above it that the input sets.
-func (d *Document) locate(path string) place {
+func (d *Document) locate(path string) decode.Place {
 	for path != "" {
 		if at, ok := d.places[path]; ok {
 			return at

@@ -18,6 +18,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/kuberules"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/crisocket"
 )
 
 var (
@@ -42,7 +43,9 @@ func (v *validator) requiredName(name string, rule func(string) []string, at *fi
 
 // path checks an optional path on a host or in a container.
 func (v *validator) path(text string, at *field.Path) {
-	if text != "" && (!path.IsAbs(text) || path.Clean(text) == "/" || slices.Contains(strings.Split(text, "/"), "..") || strings.ContainsFunc(text, unicode.IsControl)) {
+	belowRoot := path.IsAbs(text) && path.Clean(text) != "/" && !slices.Contains(strings.Split(text, "/"), "..")
+	valid := belowRoot && !strings.ContainsFunc(text, unicode.IsControl)
+	if text != "" && !valid {
 		v.Add(finding.InvalidValue, at, "%q is not an absolute path below /, without .. or control characters", text)
 	}
 }
@@ -60,7 +63,8 @@ func (v *validator) spec(spec *Spec, at *field.Path) {
 	}
 	v.name(spec.Namespace, dnsLabel, at.Child("namespace"))
 	if _, ok := release.KubernetesMinor(spec.KubernetesVersion); !ok {
-		v.Put(finding.New(finding.InvalidValue, at.Child("kubernetesVersion"), "%q is not a version of Kubernetes from 1.%d on", spec.KubernetesVersion, release.FirstKubernetes).
+		v.Put(finding.New(finding.InvalidValue, at.Child("kubernetesVersion"),
+			"%q is not a version of Kubernetes from 1.%d on", spec.KubernetesVersion, release.FirstKubernetes).
 			WithFix(`Write it as "1.34", in quotes: tools that rewrite YAML turn a bare 1.30 into 1.3.`))
 	}
 	if exported := v.doc.Policy.Status.Namespace; exported != "" && exported != spec.Namespace {
@@ -97,9 +101,11 @@ func (v *validator) host(host *Host, at *field.Path) {
 	v.path(host.DevicePluginDir, at.Child("devicePluginDir"))
 	v.path(host.DriverPath, at.Child("driverPath"))
 	v.path(host.RuntimeConfig, at.Child("runtimeConfig"))
-	socket := strings.TrimPrefix(host.RuntimeEndpoint, "unix://")
-	if host.RuntimeEndpoint != "" && (!path.IsAbs(socket) || path.Dir(socket) == "/") {
-		v.Add(finding.InvalidValue, at.Child("runtimeEndpoint"), "%q is not a socket in a directory, such as unix:///run/containerd/containerd.sock", host.RuntimeEndpoint)
+	socket := crisocket.Path(host.RuntimeEndpoint)
+	inDirectory := path.IsAbs(socket) && path.Dir(socket) != "/"
+	if host.RuntimeEndpoint != "" && !inDirectory {
+		v.Add(finding.InvalidValue, at.Child("runtimeEndpoint"),
+			"%q is not a socket in a directory, such as unix:///run/containerd/containerd.sock", host.RuntimeEndpoint)
 	} else {
 		v.path(socket, at.Child("runtimeEndpoint"))
 	}
@@ -109,7 +115,8 @@ func (v *validator) daemonSets(sets *DaemonSets, at *field.Path) {
 	v.AddErrors(kuberules.Labels(sets.Labels, at.Child("labels")))
 	v.annotations(sets.Annotations, at.Child("annotations"))
 	v.placement(&sets.Placement, at)
-	v.unused(reflect.ValueOf(sets.ImageSpec), at.Child("imageSpec"), "each section names its own image, and images.pullSecrets reaches every pod")
+	v.unused(reflect.ValueOf(sets.ImageSpec), at.Child("imageSpec"),
+		"each section names its own image, and images.pullSecrets reaches every pod")
 }
 
 // reservedAnnotations are written by the renderer, the agent or `kubectl npu`. An
@@ -165,7 +172,8 @@ func (v *validator) flagNames(flags map[string]string, at *field.Path) {
 }
 
 func (v *validator) pluginName(name string, at *field.Path) {
-	if name != "" && (!strings.HasPrefix(name, release.PluginPrefix) || strings.HasSuffix(name, ".so") || strings.ContainsAny(name, "/ \t\n")) {
+	valid := strings.HasPrefix(name, release.PluginPrefix) && !strings.HasSuffix(name, ".so") && !strings.ContainsAny(name, "/ \t\n")
+	if name != "" && !valid {
 		v.Put(finding.New(finding.InvalidValue, at, "%q is not a name of the NPU plugin", name).
 			WithFix("Give the name of the file in the image's /plugins without .so, such as volcano-npu_v26.1.0."))
 	}
@@ -176,20 +184,25 @@ func (v *validator) driver(driver *Driver, at *field.Path) {
 		at := at.Child("packages").Index(i)
 		address, err := url.Parse(p.URL)
 		switch {
-		case err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http":
+		case err != nil || address.Host == "" || !slices.Contains([]string{"https", "http"}, address.Scheme):
 			v.Add(finding.InvalidValue, at.Child("url"), "%q is not an https or http address", p.URL)
 		case address.User != nil:
 			v.Add(finding.InvalidValue, at.Child("url"), "the address holds a user or password, which would be rendered for all to read")
 		case address.Scheme == "http" && p.SHA256 == "":
 			v.Add(finding.MissingField, at.Child("sha256"), "a download over plain http is run as root, so it needs a checksum")
 		}
-		if sum, err := hex.DecodeString(p.SHA256); p.SHA256 != "" && (err != nil || len(sum) != 32) {
+		if p.SHA256 != "" && !isSHA256(p.SHA256) {
 			v.Add(finding.InvalidValue, at.Child("sha256"), "%q is not 64 hexadecimal digits", p.SHA256)
 		}
 		if slices.ContainsFunc(driver.Packages[:i], func(q DriverPackage) bool { return q.Chip == p.Chip && q.Arch == p.Arch }) {
 			v.Add(finding.InvalidValue, at, "an earlier package is also for %s on %s", p.Chip, p.Arch)
 		}
 	}
+}
+
+func isSHA256(text string) bool {
+	sum, err := hex.DecodeString(text)
+	return err == nil && len(sum) == 32
 }
 
 func (v *validator) pool(pool *Pool, at *field.Path) {
@@ -200,21 +213,26 @@ func (v *validator) pool(pool *Pool, at *field.Path) {
 	v.taints(pool, at)
 
 	selects := len(pool.NodeSelector)+len(pool.Requirements) > 0
+	// A chip that could not be read is written but empty, and has its own finding.
+	namesChip := pool.Chip != "" || v.doc.Has(at.Child("chip").String())
 	switch {
 	case pool.Name == node.DefaultPool && selects:
-		v.Put(finding.New(finding.InvalidValue, at, "the pool named default takes all remaining nodes, so it has no nodeSelector or requirements").
+		v.Put(finding.New(finding.InvalidValue, at,
+			"the pool named default takes all remaining nodes, so it has no nodeSelector or requirements").
 			WithFix("Rename the pool, or remove them."))
-	case pool.Name != node.DefaultPool && !selects && pool.Chip == "" && !v.doc.Has(at.Child("chip").String()):
+	case pool.Name != node.DefaultPool && !selects && !namesChip:
 		v.Put(finding.New(finding.MissingField, at, "pool %q selects no nodes", pool.Name).
 			WithFix("Set nodeSelector, requirements or chip, or name the pool default."))
 	}
-	if _, own := pool.NodeSelector[node.LabelPool]; own ||
-		slices.ContainsFunc(pool.Requirements, func(r corev1.NodeSelectorRequirement) bool { return r.Key == node.LabelPool }) {
+	_, inSelector := pool.NodeSelector[node.LabelPool]
+	inRequirements := slices.ContainsFunc(pool.Requirements, func(r corev1.NodeSelectorRequirement) bool { return r.Key == node.LabelPool })
+	if inSelector || inRequirements {
 		v.Put(finding.New(finding.InvalidValue, at, "a pool cannot select on %s, which the agent writes from the pools", node.LabelPool).
 			WithFix("Select on a label of your own."))
 	}
 	if pool.Exporter.ServiceMonitor.Enabled != nil {
-		v.Put(finding.New(finding.NoEffect, at.Child("exporter", "serviceMonitor"), "has no effect in a pool: one ServiceMonitor covers them all").
+		v.Put(finding.New(finding.NoEffect, at.Child("exporter", "serviceMonitor"),
+			"has no effect in a pool: one ServiceMonitor covers them all").
 			WithFix("Set spec.exporter.serviceMonitor."))
 	}
 }
@@ -224,10 +242,12 @@ func (v *validator) taints(pool *Pool, at *field.Path) {
 	v.AddErrors(kuberules.Taints(pool.StartupTaints, at.Child("startupTaints")))
 	for i, taint := range pool.Taints {
 		if taint.Key == v.doc.Policy.Spec.Agent.GateTaint {
-			v.Add(finding.InvalidValue, at.Child("taints").Index(i), "the gate taint is removed when a node is ready, so it cannot be a lasting taint")
+			v.Add(finding.InvalidValue, at.Child("taints").Index(i),
+				"the gate taint is removed when a node is ready, so it cannot be a lasting taint")
 		}
 		if slices.ContainsFunc(pool.StartupTaints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }) {
-			v.Add(finding.InvalidValue, at.Child("taints").Index(i), "%q is also a startup taint, so the nodes would never be ready", taint.Key)
+			v.Add(finding.InvalidValue, at.Child("taints").Index(i),
+				"%q is also a startup taint, so the nodes would never be ready", taint.Key)
 		}
 	}
 }

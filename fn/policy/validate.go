@@ -9,9 +9,10 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/kuberules"
 	"github.com/npu-render/npu-render/fn/internal/setting"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
-// Validate returns what is wrong with the policy's fields, each taken alone and as
+// Validate returns what is wrong with the policy's fields, each by itself and as
 // written. What depends on a release, a base or a pool's merged settings is found
 // by rendering. Pass the findings through Report.
 func (d *Document) Validate() Findings {
@@ -19,7 +20,7 @@ func (d *Document) Validate() Findings {
 		return nil
 	}
 	v := validator{doc: d}
-	v.walk(reflect.ValueOf(&d.Policy.Spec).Elem(), field.NewPath("spec"))
+	fields.Walk(reflect.ValueOf(&d.Policy.Spec).Elem(), field.NewPath("spec"), v.visit)
 	return v.List
 }
 
@@ -28,24 +29,14 @@ type validator struct {
 	doc *Document
 }
 
-// walk checks each struct of this package below value, wherever it stands, so that
-// a new section is checked without being named here.
-func (v *validator) walk(value reflect.Value, path *field.Path) {
-	if value.Kind() == reflect.Slice {
-		for i := range value.Len() {
-			v.walk(value.Index(i), path.Index(i))
-		}
+// visit checks each struct of this package, wherever it stands, so that a new
+// section is checked without being named here.
+func (v *validator) visit(n fields.Node) bool {
+	if n.Value.Kind() == reflect.Slice {
+		return true
 	}
-	if value.Kind() != reflect.Struct || value.Type().PkgPath() != reflect.TypeFor[Spec]().PkgPath() || !v.check(value, path) {
-		return
-	}
-	for i := range value.NumField() {
-		child := path
-		if f := value.Type().Field(i); !f.Anonymous {
-			child = path.Child(jsonName(f))
-		}
-		v.walk(value.Field(i), child)
-	}
+	ours := n.Value.Kind() == reflect.Struct && n.Value.Type().PkgPath() == reflect.TypeFor[Spec]().PkgPath()
+	return ours && v.check(n.Value, n.Path())
 }
 
 // check checks one struct, and reports whether to go on to its fields.

@@ -90,11 +90,14 @@ func (c *checker) volumeUse(container *corev1.Container, pod *corev1.PodSpec, pa
 			c.add(field.NotFound(at.Child("name"), mount.Name))
 		}
 		bidirectional := mount.MountPropagation != nil && *mount.MountPropagation == corev1.MountPropagationBidirectional
-		c.forbidIf(bidirectional && !privileged(container.SecurityContext), at.Child("mountPropagation"), "Bidirectional needs a privileged container")
+		c.forbidIf(bidirectional && !privileged(container.SecurityContext), at.Child("mountPropagation"),
+			"Bidirectional needs a privileged container")
 	}
 	for i, device := range container.VolumeDevices {
 		at := path.Child("volumeDevices").Index(i)
-		if volume := volumes[device.Name]; volume == nil || volume.PersistentVolumeClaim == nil && volume.Ephemeral == nil {
+		volume := volumes[device.Name]
+		ofAnotherKind := volume != nil && volume.PersistentVolumeClaim == nil && volume.Ephemeral == nil
+		if volume == nil || ofAnotherKind {
 			invalid(c, at.Child("name"), device.Name, "must name a persistentVolumeClaim or ephemeral volume")
 		}
 		names.once(c, at.Child("name"), device.Name)
@@ -118,7 +121,8 @@ func (c *checker) ports(ports []corev1.ContainerPort, hostNetwork bool, hostPort
 		c.protocol(port.Protocol, at.Child("protocol"))
 		numbers.once(c, at.Child("containerPort"), fmt.Sprintf("%d/%s", port.ContainerPort, port.Protocol))
 		if hostNetwork {
-			c.forbidIf(port.HostPort != 0 && port.HostPort != port.ContainerPort, at.Child("hostPort"), "must equal containerPort on the host's network")
+			c.forbidIf(port.HostPort != 0 && port.HostPort != port.ContainerPort, at.Child("hostPort"),
+				"must equal containerPort on the host's network")
 			port.HostPort = port.ContainerPort
 		}
 		if port.HostPort != 0 {

@@ -69,7 +69,8 @@ func (c *checker) fieldRef(ref *corev1.ObjectFieldSelector, path *field.Path, wh
 
 func (c *checker) resourceRef(ref *corev1.ResourceFieldSelector, path *field.Path) {
 	side, name, _ := strings.Cut(ref.Resource, ".")
-	if side != "limits" && side != "requests" || !hugePages(corev1.ResourceName(name)) {
+	knownSide := side == "limits" || side == "requests"
+	if !knownSide || !hugePages(corev1.ResourceName(name)) {
 		oneOf(c, path.Child("resource"), ref.Resource, "limits.cpu", "limits.memory", "limits.ephemeral-storage",
 			"requests.cpu", "requests.memory", "requests.ephemeral-storage")
 	}

@@ -97,7 +97,10 @@ func atLeast[T integer](c *checker, path *field.Path, value *T, low T) {
 
 // between passes a nil value.
 func between[T integer](c *checker, path *field.Path, value *T, low, high T) {
-	if value != nil && (*value < low || *value > high) {
+	if value == nil {
+		return
+	}
+	if *value < low || *value > high {
 		invalid(c, path, *value, fmt.Sprintf("must be from %d to %d", low, high))
 	}
 }

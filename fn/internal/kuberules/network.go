@@ -38,7 +38,8 @@ func (c *checker) service(service *corev1.ServiceSpec, path *field.Path) {
 	}
 	oneOf(c, path.Child("externalTrafficPolicy"), service.ExternalTrafficPolicy, "", "Cluster", "Local")
 	c.forbidIf(service.ExternalTrafficPolicy != "" && !exposed, path.Child("externalTrafficPolicy"), "needs the type NodePort or LoadBalancer")
-	c.forbidIf(service.HealthCheckNodePort != 0 && (!balanced || service.ExternalTrafficPolicy != "Local"),
+	healthChecked := balanced && service.ExternalTrafficPolicy == "Local"
+	c.forbidIf(service.HealthCheckNodePort != 0 && !healthChecked,
 		path.Child("healthCheckNodePort"), "needs the type LoadBalancer and externalTrafficPolicy: Local")
 	between(c, path.Child("healthCheckNodePort"), &service.HealthCheckNodePort, 0, 65535)
 	oneOfIfSet(c, path.Child("internalTrafficPolicy"), service.InternalTrafficPolicy, "Cluster", "Local")
@@ -66,7 +67,8 @@ func (c *checker) serviceAnnotations(service *corev1.Service, path *field.Path) 
 	}
 	mode, hasMode := service.Annotations[corev1.AnnotationTopologyMode]
 	hints, hasHints := service.Annotations[corev1.DeprecatedAnnotationTopologyAwareHints]
-	c.forbidIf(hasMode && hasHints && mode != hints, path.Key(corev1.AnnotationTopologyMode), "must equal "+corev1.DeprecatedAnnotationTopologyAwareHints)
+	c.forbidIf(hasMode && hasHints && mode != hints, path.Key(corev1.AnnotationTopologyMode),
+		"must equal "+corev1.DeprecatedAnnotationTopologyAwareHints)
 }
 
 func (c *checker) serviceAddresses(service *corev1.ServiceSpec, exposed bool, path *field.Path) {
@@ -89,7 +91,8 @@ func (c *checker) serviceAddresses(service *corev1.ServiceSpec, exposed bool, pa
 	}
 	oneOfIfSet(c, path.Child("ipFamilyPolicy"), service.IPFamilyPolicy, "SingleStack", "PreferDualStack", "RequireDualStack")
 	single := service.IPFamilyPolicy == nil || *service.IPFamilyPolicy == corev1.IPFamilyPolicySingleStack
-	c.forbidIf(single && max(len(service.IPFamilies), len(service.ClusterIPs)) > 1, path.Child("ipFamilyPolicy"), "two families need a dual-stack policy")
+	c.forbidIf(single && max(len(service.IPFamilies), len(service.ClusterIPs)) > 1, path.Child("ipFamilyPolicy"),
+		"two families need a dual-stack policy")
 	families := seen{}
 	for i, family := range service.IPFamilies {
 		oneOf(c, path.Child("ipFamilies").Index(i), family, corev1.IPv4Protocol, corev1.IPv6Protocol)

@@ -54,7 +54,8 @@ func (c *checker) resourceClaims(claims []corev1.PodResourceClaim, path *field.P
 		at := path.Index(i)
 		c.required(at.Child("name"), claim.Name, validation.IsDNS1123Label)
 		names.once(c, at.Child("name"), claim.Name)
-		c.exactlyOne(at, "resourceClaimName and resourceClaimTemplateName", claim.ResourceClaimName != nil, claim.ResourceClaimTemplateName != nil)
+		c.exactlyOne(at, "resourceClaimName and resourceClaimTemplateName",
+			claim.ResourceClaimName != nil, claim.ResourceClaimTemplateName != nil)
 		if claim.ResourceClaimName != nil {
 			c.required(at.Child("resourceClaimName"), *claim.ResourceClaimName, validation.IsDNS1123Subdomain)
 		}
@@ -96,9 +97,11 @@ func (c *checker) network(pod *corev1.PodSpec, path *field.Path) {
 		}
 	}
 
-	oneOf(c, path.Child("dnsPolicy"), pod.DNSPolicy, "", corev1.DNSClusterFirst, corev1.DNSClusterFirstWithHostNet, corev1.DNSDefault, corev1.DNSNone)
+	oneOf(c, path.Child("dnsPolicy"), pod.DNSPolicy,
+		"", corev1.DNSClusterFirst, corev1.DNSClusterFirstWithHostNet, corev1.DNSDefault, corev1.DNSNone)
 	dns, at := pod.DNSConfig, path.Child("dnsConfig")
-	c.requireIf(pod.DNSPolicy == corev1.DNSNone && (dns == nil || len(dns.Nameservers) == 0), at.Child("nameservers"), "dnsPolicy: None needs a name server")
+	hasServer := dns != nil && len(dns.Nameservers) > 0
+	c.requireIf(pod.DNSPolicy == corev1.DNSNone && !hasServer, at.Child("nameservers"), "dnsPolicy: None needs a name server")
 	if dns == nil {
 		return
 	}
@@ -106,7 +109,8 @@ func (c *checker) network(pod *corev1.PodSpec, path *field.Path) {
 	for i, server := range dns.Nameservers {
 		c.required(at.Child("nameservers").Index(i), server, ipAddress)
 	}
-	c.forbidIf(len(dns.Searches) > 32 || len(strings.Join(dns.Searches, " ")) > 2048, at.Child("searches"), "takes at most 32 domains and 2048 characters")
+	c.forbidIf(len(dns.Searches) > 32 || len(strings.Join(dns.Searches, " ")) > 2048, at.Child("searches"),
+		"takes at most 32 domains and 2048 characters")
 	for i, domain := range dns.Searches {
 		c.required(at.Child("searches").Index(i), strings.TrimSuffix(domain, "."), validation.IsDNS1123Subdomain)
 	}

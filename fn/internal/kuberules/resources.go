@@ -79,8 +79,9 @@ func (c *checker) requestsAgainstLimits(resources corev1.ResourceRequirements, p
 		at, request := path.Child("requests").Key(string(name)), resources.Requests[name]
 		limit, limited := resources.Limits[name]
 		exact := extended(name) || hugePages(name)
+		equal := limited && request.Cmp(limit) == 0
 		switch {
-		case exact && (!limited || request.Cmp(limit) != 0):
+		case exact && !equal:
 			invalid(c, at, request.String(), fmt.Sprintf("needs an equal limit, because %s cannot be overcommitted", name))
 		case limited && request.Cmp(limit) > 0:
 			invalid(c, at, request.String(), fmt.Sprintf("must not be above the %s limit of %s", name, limit.String()))

@@ -38,7 +38,8 @@ func (c *checker) containerSecurity(context *corev1.SecurityContext, pod *corev1
 }
 
 func (c *checker) podSecurity(pod *corev1.PodSpec, path *field.Path) {
-	c.forbidIf(userNamespace(pod) && (pod.HostNetwork || pod.HostPID || pod.HostIPC), path.Child("hostUsers"),
+	sharesHost := pod.HostNetwork || pod.HostPID || pod.HostIPC
+	c.forbidIf(userNamespace(pod) && sharesHost, path.Child("hostUsers"),
 		"cannot be false with hostNetwork, hostPID or hostIPC")
 	c.forbidIf(userNamespace(pod) && slices.ContainsFunc(slices.Concat(pod.InitContainers, pod.Containers),
 		func(container corev1.Container) bool { return len(container.VolumeDevices) > 0 }),
@@ -67,7 +68,8 @@ func (c *checker) podSecurity(pod *corev1.PodSpec, path *field.Path) {
 		names.once(c, name, sysctl.Name)
 		dotted := strings.ReplaceAll(sysctl.Name, "/", ".")
 		c.forbidIf(pod.HostNetwork && strings.HasPrefix(dotted, "net."), name, "cannot be set on the host's network")
-		c.forbidIf(pod.HostIPC && hasAnyPrefix(dotted, "kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."), name, "cannot be set with hostIPC")
+		c.forbidIf(pod.HostIPC && hasAnyPrefix(dotted, "kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."), name,
+			"cannot be set with hostIPC")
 	}
 }
 

@@ -43,7 +43,8 @@ func (c *checker) storageSource(source *corev1.VolumeSource, path *field.Path) {
 		case "hostPath", "emptyDir", "configMap", "secret", "downwardAPI", "projected",
 			"persistentVolumeClaim", "nfs", "cephfs", "glusterfs", "csi", "ephemeral", "image":
 		default:
-			c.add(field.Forbidden(path.Child(name), "npu-render does not take this in-tree volume driver; mount the storage through a persistentVolumeClaim or csi volume"))
+			c.add(field.Forbidden(path.Child(name),
+				"npu-render does not take this in-tree volume driver; mount the storage through a persistentVolumeClaim or csi volume"))
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 const (
@@ -64,27 +66,17 @@ func firstServed(owner, name string) int {
 
 // walkSet calls found for each field that is set and that 1.25 lacks.
 func walkSet(value reflect.Value, path *field.Path, found func(since int, at *field.Path)) {
-	value = reflect.Indirect(value)
-	if value.Kind() == reflect.Slice && value.Type().Elem().Kind() == reflect.Struct {
-		for i := range value.Len() {
-			walkSet(value.Index(i), path.Index(i), found)
+	fields.Walk(value, path, func(n fields.Node) bool {
+		if n.Value.IsZero() {
+			return false
 		}
-	}
-	if value.Kind() != reflect.Struct {
-		return
-	}
-	for i := range value.NumField() {
-		if value.Field(i).IsZero() {
-			continue
+		if n.Owner == nil {
+			return true
 		}
-		member, at := value.Type().Field(i), path
-		if name := jsonName(member); name != "" {
-			at = path.Child(name)
+		since := firstServed(n.Owner.Name(), n.Name)
+		if since > 0 {
+			found(since, n.Path())
 		}
-		if since := firstServed(value.Type().Name(), member.Name); since > 0 {
-			found(since, at)
-		} else if member.IsExported() {
-			walkSet(value.Field(i), at, found)
-		}
-	}
+		return since == 0
+	})
 }

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // Volumes checks a pod's volumes.
@@ -57,17 +59,12 @@ func (c *checker) volumes(volumes []corev1.Volume, path *field.Path) {
 // setFields gives the JSON names of a struct's fields that are not zero.
 func setFields(value reflect.Value) []string {
 	var names []string
-	for i := range value.NumField() {
-		if !value.Field(i).IsZero() {
-			names = append(names, jsonName(value.Type().Field(i)))
+	for _, f := range fields.Of(value.Type()) {
+		if !value.FieldByIndex(f.Index).IsZero() {
+			names = append(names, f.Key)
 		}
 	}
 	return names
-}
-
-func jsonName(f reflect.StructField) string {
-	name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-	return name
 }
 
 // localSource checks the volumes that the kubelet makes by itself.
@@ -159,7 +156,10 @@ func (c *checker) file(name string, mode *int32, files seen, path *field.Path) {
 }
 
 func (c *checker) fileMode(mode *int32, path *field.Path) {
-	if mode != nil && (*mode < 0 || *mode > 0o777) {
+	if mode == nil {
+		return
+	}
+	if *mode < 0 || *mode > 0o777 {
 		invalid(c, path, *mode, "must be from 0 to 0777 in octal, which is 511 in decimal")
 	}
 }

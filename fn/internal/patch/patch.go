@@ -19,12 +19,13 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Apply applies patches in order. It returns the objects that are left, and for
 // each one that was changed, the place of the last patch that changed it.
-func Apply(objects []object.Object, patches []policy.Patch, found *finding.Collector) ([]object.Object, map[object.Object]*field.Path) {
-	patched := map[object.Object]*field.Path{}
+func Apply(objects []kinds.Object, patches []policy.Patch, found *finding.Collector) ([]kinds.Object, map[kinds.Object]*field.Path) {
+	patched := map[kinds.Object]*field.Path{}
 	for i, written := range patches {
 		at := field.NewPath("spec", "patches").Index(i)
 		steps, err := parse(written)
@@ -39,7 +40,7 @@ func Apply(objects []object.Object, patches []policy.Patch, found *finding.Colle
 				}
 				matched = true
 				if objects[j], err = step.apply(o); err != nil {
-					found.Add(finding.PatchFailed, at, "patching %s: %v", object.IDOf(o), err)
+					found.Add(finding.PatchFailed, at, "patching %s: %v", kinds.IDOf(o), err)
 					objects[j] = o
 					break
 				}
@@ -48,7 +49,7 @@ func Apply(objects []object.Object, patches []policy.Patch, found *finding.Colle
 			if !matched {
 				found.Add(finding.PatchUnmatched, at, "no rendered object matches %s", step.target)
 			}
-			objects = slices.DeleteFunc(objects, func(o object.Object) bool { return o == nil })
+			objects = slices.DeleteFunc(objects, func(o kinds.Object) bool { return o == nil })
 		}
 	}
 	return objects, patched
@@ -57,7 +58,7 @@ func Apply(objects []object.Object, patches []policy.Patch, found *finding.Colle
 // step is one document of a patch, with the objects that it is for.
 type step struct {
 	target  string
-	matches func(object.Object) bool
+	matches func(kinds.Object) bool
 	// merge is a strategic merge patch; if it is nil, operations is a JSON patch.
 	merge      *yaml.RNode
 	operations string
@@ -90,11 +91,12 @@ func parse(p policy.Patch) ([]step, error) {
 		case isList || document.GetKind() == "" || document.GetName() == "":
 			return nil, errors.New("the patch needs a target, or a kind and a metadata.name")
 		default:
-			named := object.ID{Kind: document.GetKind(), Namespace: document.GetNamespace(), Name: document.GetName()}
+			named := kinds.ID{Kind: document.GetKind(), Namespace: document.GetNamespace(), Name: document.GetName()}
 			s.target = named.String()
-			s.matches = func(o object.Object) bool {
-				id := object.IDOf(o)
-				return id.Kind == named.Kind && id.Name == named.Name && (named.Namespace == "" || id.Namespace == named.Namespace)
+			s.matches = func(o kinds.Object) bool {
+				id := kinds.IDOf(o)
+				inNamespace := named.Namespace == "" || id.Namespace == named.Namespace
+				return id.Kind == named.Kind && id.Name == named.Name && inNamespace
 			}
 		}
 		steps = append(steps, s)
@@ -102,14 +104,14 @@ func parse(p policy.Patch) ([]step, error) {
 	return steps, nil
 }
 
-func selector(target policy.PatchTarget) (func(object.Object) bool, error) {
+func selector(target policy.PatchTarget) (func(kinds.Object) bool, error) {
 	identity, err := types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{
 		Gvk:  resid.Gvk{Group: target.Group, Version: target.Version, Kind: target.Kind},
 		Name: target.Name, Namespace: target.Namespace,
 	}})
 	byLabel, labelErr := labels.Parse(target.LabelSelector)
 	byAnnotation, annotationErr := labels.Parse(target.AnnotationSelector)
-	return func(o object.Object) bool {
+	return func(o kinds.Object) bool {
 		gvk := o.GetObjectKind().GroupVersionKind()
 		return identity.MatchGvk(resid.Gvk{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind}) &&
 			identity.MatchName(o.GetName()) && identity.MatchNamespace(o.GetNamespace()) &&
@@ -118,7 +120,7 @@ func selector(target policy.PatchTarget) (func(object.Object) bool, error) {
 }
 
 // apply returns the patched object, or nil if the patch deletes it.
-func (s step) apply(o object.Object) (patched object.Object, err error) {
+func (s step) apply(o kinds.Object) (patched kinds.Object, err error) {
 	// The filters dereference parts of a patch that a malformed one lacks.
 	defer func() {
 		if cause := recover(); cause != nil {

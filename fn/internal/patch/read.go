@@ -34,7 +34,7 @@ func read(text string) ([]*yaml.RNode, error) {
 		if root.IsTaggedNull() {
 			continue
 		}
-		if err := plain(root.YNode(), 0); err != nil {
+		if err := checkLimits(root.YNode(), 0); err != nil {
 			return nil, err
 		}
 		if copies(root.YNode()) > maxCopies {
@@ -44,8 +44,8 @@ func read(text string) ([]*yaml.RNode, error) {
 	}
 }
 
-// plain refuses what would make the filters' work grow without bound.
-func plain(n *yaml.Node, depth int) error {
+// checkLimits refuses what would make the filters' work grow without bound.
+func checkLimits(n *yaml.Node, depth int) error {
 	switch {
 	case n.Kind == yaml.AliasNode:
 		return fmt.Errorf("line %d of the patch uses an alias; write the value out", n.Line)
@@ -53,7 +53,7 @@ func plain(n *yaml.Node, depth int) error {
 		return fmt.Errorf("the patch nests more than %d levels deep", maxDepth)
 	}
 	for _, child := range n.Content {
-		if err := plain(child, depth+1); err != nil {
+		if err := checkLimits(child, depth+1); err != nil {
 			return err
 		}
 	}

@@ -10,10 +10,12 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // DriverVersionVariable is the variable of driver.env that means the same as driver.version.
-const DriverVersionVariable = "DRIVER_VERSION"
+const DriverVersionVariable = ascend.DriverVersionVariable
 
 // merged returns a copy of spec with a pool's host and sections laid over it. It
 // shares what it does not change, so neither may be written to.
@@ -26,6 +28,7 @@ func merged(spec *policy.Spec, p policy.Pool) *policy.Spec {
 }
 
 type merger struct {
+	// named is false for the default pool.
 	named bool
 }
 
@@ -34,9 +37,9 @@ type merger struct {
 func (m merger) merge(base, over reflect.Value, listKey string) {
 	switch {
 	case base.Kind() == reflect.Struct:
-		m.giveWay(base, over)
-		for i := range base.NumField() {
-			m.merge(base.Field(i), over.Field(i), base.Type().Field(i).Tag.Get("merge"))
+		m.dropSuperseded(base, over)
+		for _, f := range fields.Declared(base.Type()) {
+			m.merge(base.FieldByIndex(f.Index), over.FieldByIndex(f.Index), f.Merge)
 		}
 	case over.IsZero():
 	case base.Kind() == reflect.Map:
@@ -56,9 +59,12 @@ func (m merger) merge(base, over reflect.Value, listKey string) {
 
 func mergeLists(base, over reflect.Value, key string) reflect.Value {
 	both := reflect.AppendSlice(reflect.Zero(base.Type()), base)
+	if key == fields.MergeAppend {
+		return reflect.AppendSlice(both, over)
+	}
 	for _, entry := range over.Seq2() {
 		i := 0
-		for i < both.Len() && (key == "append" || !both.Index(i).FieldByName(key).Equal(entry.FieldByName(key))) {
+		for i < both.Len() && !both.Index(i).FieldByName(key).Equal(entry.FieldByName(key)) {
 			i++
 		}
 		if i == both.Len() {
@@ -69,15 +75,16 @@ func mergeLists(base, over reflect.Value, key string) reflect.Value {
 	return both
 }
 
-// giveWay drops the inherited settings that what the pool says makes meaningless.
-func (m merger) giveWay(base, over reflect.Value) {
+// dropSuperseded drops the inherited settings that no longer apply beside the pool's own:
+// for example the tag, where the pool's repository is a whole reference.
+func (m merger) dropSuperseded(base, over reflect.Value) {
 	switch inherited := base.Addr().Interface().(type) {
 	case *policy.Image:
 		repository := over.Interface().(policy.Image).Repository
 		if strings.ContainsAny(path.Base(repository), ":@") {
 			inherited.Registry, inherited.Tag = "", ""
 		}
-		if host, _, nested := strings.Cut(repository, "/"); nested && (host == "localhost" || strings.ContainsAny(host, ".:")) {
+		if namesRegistry(repository) {
 			inherited.Registry = ""
 		}
 	case *policy.Command:
@@ -101,7 +108,15 @@ func (m merger) giveWay(base, over reflect.Value) {
 	}
 }
 
-func isDriverVersion(variable corev1.EnvVar) bool { return variable.Name == DriverVersionVariable }
+func namesRegistry(repository string) bool {
+	first, _, nested := strings.Cut(repository, "/")
+	isAddress := first == "localhost" || strings.ContainsAny(first, ".:")
+	return nested && isAddress
+}
+
+func isDriverVersion(variable corev1.EnvVar) bool {
+	return variable.Name == ascend.DriverVersionVariable
+}
 
 // DriverVersion returns the version that a driver section asks for, in either of its ways.
 func DriverVersion(driver policy.Driver) string {

@@ -116,7 +116,8 @@ func Check(pools []Pool, found *finding.Collector) {
 			if !own.meets(other) {
 				continue
 			}
-			if inner, outer := p, earlier[i]; own.within(other) || other.within(own) {
+			if own.within(other) || other.within(own) {
+				inner, outer := p, earlier[i]
 				if !own.within(other) {
 					inner, outer = outer, inner
 				}
@@ -129,7 +130,8 @@ func Check(pools []Pool, found *finding.Collector) {
 			}
 		}
 		if overlap >= 0 && !contained {
-			found.Add(finding.PoolOverlap, p.Path, "pools %q and %q both match a node with %s", earlier[overlap].Name, p.Name, own.common(selections[overlap]))
+			found.Add(finding.PoolOverlap, p.Path, "pools %q and %q both match a node with %s",
+				earlier[overlap].Name, p.Name, own.common(selections[overlap]))
 		}
 		earlier, selections = append(earlier, p), append(selections, own)
 	}

@@ -35,7 +35,8 @@ func randomPool(r *rand.Rand) Pool {
 
 // matches asks the scheduler's own code.
 func matches(t *testing.T, p Pool, labels map[string]string) bool {
-	selector, err := nodeaffinity.NewNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: p.Requirements}}})
+	terms := []corev1.NodeSelectorTerm{{MatchExpressions: p.Requirements}}
+	selector, err := nodeaffinity.NewNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: terms})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +98,8 @@ func TestSetsAgreeWithTheSchedulerOnEveryKindOfNode(t *testing.T) {
 func TestDerivedNamesStayValidAndApart(t *testing.T) {
 	seen := map[string]string{}
 	for length := 1; length <= validation.DNS1123LabelMaxLength-2; length++ {
-		for _, pool := range []string{strings.Repeat("a", length) + "-x", strings.Repeat("a", length) + "-y", "a" + strings.Repeat("-", length) + "b"} {
+		letters := strings.Repeat("a", length)
+		for _, pool := range []string{letters + "-x", letters + "-y", "a" + strings.Repeat("-", length) + "b"} {
 			name := Suffix("ascend-device-plugin-ds", pool)
 			if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
 				t.Errorf("%s: %v", name, problems)

@@ -112,7 +112,8 @@ func (p Pool) Node() node.Pool {
 func hash(p node.Pool, host policy.Host) string {
 	var facts strings.Builder
 	fmt.Fprintf(&facts, "pool %q %q %d %q\n", p.Name, p.Chip, p.Devices, p.AcceleratorType)
-	fmt.Fprintf(&facts, "host %q %q %q %q %q\n", host.KubeletRoot, host.DevicePluginDir, host.DriverPath, host.RuntimeEndpoint, host.RuntimeConfig)
+	fmt.Fprintf(&facts, "host %q %q %q %q %q\n",
+		host.KubeletRoot, host.DevicePluginDir, host.DriverPath, host.RuntimeEndpoint, host.RuntimeConfig)
 	for _, r := range p.Requirements {
 		fmt.Fprintf(&facts, "requirement %q %s %q\n", r.Key, r.Operator, r.Values)
 	}

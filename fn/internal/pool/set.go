@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// set is the states of one label that requirements allow. Numbers are taken in
-// their usual spelling: nobody means "08" by Gt 7.
+// set is the states of one label that requirements allow. Numbers count only in
+// their usual spelling: "08" is not looked at for Gt 7.
 type set struct {
 	// absent is true if a node may lack the label.
 	absent bool
@@ -54,12 +54,16 @@ func (s set) has(value string) bool {
 			return false
 		}
 	}
-	return slices.Contains(s.values, value) == s.listed
+	if s.listed {
+		return slices.Contains(s.values, value)
+	}
+	return !slices.Contains(s.values, value)
 }
 
 func (s set) intersect(t set) set {
-	both := set{absent: s.absent && t.absent, listed: s.listed || t.listed}
-	if both.listed {
+	both := set{absent: s.absent && t.absent}
+	if s.listed || t.listed {
+		both.listed = true
 		both.values = slices.DeleteFunc(slices.Concat(s.values, t.values), func(v string) bool { return !s.has(v) || !t.has(v) })
 		slices.Sort(both.values)
 		both.values = slices.Compact(both.values)
@@ -122,5 +126,6 @@ func (s set) within(t set) bool {
 	}
 	below := set{numeric: true, high: t.low - 1}
 	above := set{numeric: true, low: min(t.high, math.MaxInt64-1) + 1, high: math.MaxInt64}
-	return s.numeric && s.intersect(below).empty() && (t.high == math.MaxInt64 || s.intersect(above).empty())
+	noneAbove := t.high == math.MaxInt64 || s.intersect(above).empty()
+	return s.numeric && s.intersect(below).empty() && noneAbove
 }

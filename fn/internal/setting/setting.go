@@ -5,33 +5,36 @@ package setting
 import (
 	"fmt"
 	"reflect"
+
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // Customised reports whether a struct of the policy has a field, other than its
-// own switch, that is set to something other than its default.
-func Customised(section reflect.Value) bool { return customised(section, "Managed") }
-
-func customised(section reflect.Value, ownSwitch string) bool {
-	for i := range section.NumField() {
-		value, f := section.Field(i), section.Type().Field(i)
-		text, hasDefault := f.Tag.Lookup("default")
-		switch kind := value.Kind(); {
-		case f.Name == ownSwitch || value.IsZero():
-		case kind == reflect.Struct:
-			if f.Anonymous && customised(value, ownSwitch) || !f.Anonymous && customised(value, "") {
-				return true
-			}
-		case kind == reflect.Slice || kind == reflect.Map:
-			if value.Len() > 0 {
-				return true
-			}
-		case hasDefault:
-			if fmt.Sprint(reflect.Indirect(value)) != text {
-				return true
-			}
-		case f.Name != "Enabled" || value.Elem().Bool():
+// own managed, that is set to something other than its default.
+func Customised(section reflect.Value) bool {
+	customised := false
+	fields.Walk(section, nil, func(n fields.Node) bool {
+		if n.Value.IsZero() || n.Path().String() == "managed" {
+			return false
+		}
+		if n.Value.Kind() == reflect.Struct {
 			return true
 		}
+		customised = customised || differsFromDefault(n)
+		return false
+	})
+	return customised
+}
+
+// differsFromDefault takes a value that is not zero.
+func differsFromDefault(n fields.Node) bool {
+	switch kind := n.Value.Kind(); {
+	case kind == reflect.Slice || kind == reflect.Map:
+		return n.Value.Len() > 0
+	case n.Default != "":
+		return fmt.Sprint(reflect.Indirect(n.Value)) != n.Default
+	case n.Key == "enabled":
+		return n.Value.Elem().Bool()
 	}
-	return false
+	return true
 }

@@ -41,7 +41,8 @@ func (s *Schema) explainField(topic string) (string, error) {
 	owner, field := s, s
 	for i, name := range names {
 		owner = s.object(field)
-		if names[i] = owner.member(name); names[i] == "" {
+		names[i] = owner.member(name)
+		if names[i] == "" {
 			return "", unknownField(name, strings.Join(names[:i], "."), owner)
 		}
 		field = owner.Properties[names[i]]
@@ -58,7 +59,8 @@ func (s *Schema) explainField(topic string) (string, error) {
 		b.WriteString("\nFields\n")
 	}
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
-		fmt.Fprintf(&b, "  %s  %s\n%s", name, facts(object, append(slices.Clip(names), name)), wrap(object.Properties[name].Description, "      "))
+		help := wrap(object.Properties[name].Description, "      ")
+		fmt.Fprintf(&b, "  %s  %s\n%s", name, facts(object, append(slices.Clip(names), name)), help)
 	}
 	return b.String(), nil
 }

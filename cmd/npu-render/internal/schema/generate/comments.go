@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // comments holds the comment of each field of package policy, by "Type.Field".
@@ -48,19 +49,19 @@ func ours(t reflect.Type) bool { return t.PkgPath() == reflect.TypeFor[policy.Sp
 
 // of gives a field's help, starting with the name that users write. For
 // Kubernetes' types it is the first sentence of their own.
-func (c comments) of(owner reflect.Type, field reflect.StructField) string {
-	if ours(owner) {
-		text := c[owner.Name()+"."+field.Name]
+func (c comments) of(field fields.Field) string {
+	if ours(field.Owner) {
+		text := c[field.Owner.Name()+"."+field.Name]
 		if rest, ok := strings.CutPrefix(text, field.Name+" "); ok {
-			return jsonName(field) + " " + rest
+			return field.Key + " " + rest
 		}
 		return text
 	}
-	documented, ok := reflect.Zero(owner).Interface().(interface{ SwaggerDoc() map[string]string })
+	documented, ok := reflect.Zero(field.Owner).Interface().(interface{ SwaggerDoc() map[string]string })
 	if !ok {
 		return ""
 	}
-	text := strings.Join(strings.Fields(documented.SwaggerDoc()[jsonName(field)]), " ") + " "
+	text := strings.Join(strings.Fields(documented.SwaggerDoc()[field.Key]), " ") + " "
 	text, _, _ = strings.Cut(text, " More info:")
 	// A full stop ends the sentence unless it is that of "e.g.", "i.e." or "Optional.".
 	for i := len("Optional. "); i < len(text)-1; i++ {
@@ -70,10 +71,3 @@ func (c comments) of(owner reflect.Type, field reflect.StructField) string {
 	}
 	return strings.TrimSpace(text)
 }
-
-func jsonName(field reflect.StructField) string {
-	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	return name
-}
-
-func inlined(field reflect.StructField) bool { return field.Anonymous && jsonName(field) == "" }

@@ -9,6 +9,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 var prose = strings.NewReplacer("*", `\*`, "_", `\_`, "<", `\<`, "$", `\$`)
@@ -51,13 +52,13 @@ func (c comments) reference() (referencePage, error) {
 func (c comments) section(t reflect.Type, link func(reflect.Type) string) (string, error) {
 	var shared []string
 	table := literal.Header("Field", "Meaning", "Type", "Default")
-	for field := range t.Fields() {
-		if inlined(field) {
+	for _, field := range fields.Declared(t) {
+		if field.Inline {
 			shared = append(shared, link(field.Type))
 			continue
 		}
-		s := c.builder().field(t, field)
-		meaning, named := strings.CutPrefix(s.Description, jsonName(field)+" ")
+		s := c.builder().field(field)
+		meaning, named := strings.CutPrefix(s.Description, field.Key+" ")
 		if !named {
 			return "", fmt.Errorf("%s.%s needs a comment that starts with its name", t.Name(), field.Name)
 		}
@@ -65,12 +66,12 @@ func (c comments) section(t reflect.Type, link func(reflect.Type) string) (strin
 		if allowed := s.Allowed(); allowed != "" {
 			kind += ": " + allowed
 		}
-		if has(field, "required") {
+		if field.Required {
 			fallback = "required"
 		} else if s.Default != nil {
 			fallback = literal.Code(s.DefaultText())
 		}
-		table += literal.Row(literal.Code(jsonName(field)), prose.Replace(meaning), kind, fallback)
+		table += literal.Row(literal.Code(field.Key), prose.Replace(meaning), kind, fallback)
 	}
 	text := "\n## " + t.Name() + "\n\n"
 	if len(shared) > 0 {
@@ -97,8 +98,8 @@ func (c comments) typeName(t reflect.Type, kind string, link func(reflect.Type) 
 
 // documents is false for the types of the unsupported sections.
 func (c comments) documents(t reflect.Type) bool {
-	for field := range t.Fields() {
-		if c.of(t, field) != "" {
+	for _, field := range fields.Declared(t) {
+		if c.of(field) != "" {
 			return true
 		}
 	}

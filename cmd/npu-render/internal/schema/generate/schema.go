@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/schema"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // builder makes schemas that take what the decoder takes: null for an empty
@@ -80,54 +80,50 @@ func (b builder) object(t reflect.Type) *schema.Schema {
 		PatternProperties: map[string]*schema.Schema{`^(x-|\.)`: {}},
 		Additional:        raw(false),
 	}
-	b.addFields(object, t)
+	for _, field := range fields.Of(t) {
+		object.Properties[field.Key] = b.field(field)
+		if field.Required {
+			object.Required = append(object.Required, field.Key)
+		}
+	}
 	return object
 }
 
-func (b builder) addFields(object *schema.Schema, t reflect.Type) {
-	for field := range t.Fields() {
-		if inlined(field) {
-			b.addFields(object, field.Type)
-			continue
-		}
-		object.Properties[jsonName(field)] = b.field(t, field)
-		if has(field, "required") {
-			object.Required = append(object.Required, jsonName(field))
-		}
-	}
-}
-
-func has(field reflect.StructField, tag string) bool {
-	_, ok := field.Tag.Lookup(tag)
-	return ok
-}
-
-func (b builder) field(owner reflect.Type, field reflect.StructField) *schema.Schema {
+func (b builder) field(field fields.Field) *schema.Schema {
 	var s *schema.Schema
 	switch {
-	case has(field, "lenient"):
+	case field.Lenient:
 		s = b.object(field.Type)
 		s.PatternProperties, s.Additional = nil, nil
-	case has(field, "required") && field.Type.Kind() == reflect.Struct:
+	case field.Required && field.Type.Kind() == reflect.Struct:
 		// A shared definition would allow null.
 		s = b.object(field.Type)
 	default:
 		s = b.of(field.Type)
 	}
-	s.Description = b.help.of(owner, field)
-	s.Minimum, s.Maximum = json.Number(field.Tag.Get("min")), json.Number(field.Tag.Get("max"))
-	if value, ok := field.Tag.Lookup("default"); ok {
-		if s.Default = json.RawMessage(value); s.Kind() == "string" {
-			s.Default = raw(value)
-		}
+	s.Description = b.help.of(field)
+	s.Minimum, s.Maximum = number(field.Min), number(field.Max)
+	switch {
+	case field.Default == "":
+	case s.Kind() == "string":
+		s.Default = raw(field.Default)
+	default:
+		s.Default = json.RawMessage(field.Default)
 	}
-	if values, ok := field.Tag.Lookup("enum"); ok {
-		s.Enum = enum(strings.Split(values, ","), has(field, "required"))
+	if field.Enum != nil {
+		s.Enum = enum(field.Enum, field.Required)
 	}
-	if has(field, "required") {
+	if field.Required {
 		s.Type = slices.DeleteFunc(s.Type, func(name string) bool { return name == "null" })
 	}
 	return s
+}
+
+func number(bound *int64) json.Number {
+	if bound == nil {
+		return ""
+	}
+	return json.Number(strconv.FormatInt(*bound, 10))
 }
 
 func enum(values []string, required bool) []json.RawMessage {

@@ -1,4 +1,4 @@
-package policy
+package decode
 
 import (
 	"encoding/json"
@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // isLeaf reports whether v is decoded whole, and not key by key or entry by entry.
@@ -30,7 +31,7 @@ func isLeaf(v reflect.Value) bool {
 }
 
 // decodeLeaf sets v from a scalar, and checks it against the field's tags.
-func decodeLeaf(n *yaml.Node, v reflect.Value, path *field.Path, tag reflect.StructTag) *Finding {
+func decodeLeaf(n *yaml.Node, v reflect.Value, path *field.Path, rules fields.Field) *finding.Finding {
 	if v.Type() == reflect.TypeFor[metav1.FieldsV1]() {
 		return nil // The server's record of field owners is dropped.
 	}
@@ -40,19 +41,15 @@ func decodeLeaf(n *yaml.Node, v reflect.Value, path *field.Path, tag reflect.Str
 	if want, ok := setLeaf(n, v); !ok {
 		return at(n, wrongType(n, path, want))
 	}
-	if enum, ok := tag.Lookup("enum"); ok {
-		allowed := strings.Split(enum, ",")
-		_, required := tag.Lookup("required")
-		if (n.Value != "" || required) && !slices.Contains(allowed, n.Value) {
-			return at(n, finding.New(finding.InvalidValue, path, "%q is not one of %s", n.Value, strings.Join(allowed, ", ")).
-				WithFix("Use one of those, in the same letter case."))
-		}
-	}
-	if low, err := strconv.ParseInt(tag.Get("min"), 10, 64); err == nil && v.Int() < low {
-		return at(n, finding.New(finding.InvalidValue, path, "%d is below the least value, %d", v.Int(), low))
-	}
-	if high, err := strconv.ParseInt(tag.Get("max"), 10, 64); err == nil && v.Int() > high {
-		return at(n, finding.New(finding.InvalidValue, path, "%d is above the greatest value, %d", v.Int(), high))
+	leftEmpty := n.Value == "" && !rules.Required
+	switch {
+	case rules.Enum != nil && !leftEmpty && !slices.Contains(rules.Enum, n.Value):
+		return at(n, finding.New(finding.InvalidValue, path, "%q is not one of %s", n.Value, strings.Join(rules.Enum, ", ")).
+			WithFix("Use one of those, in the same letter case."))
+	case rules.Min != nil && v.Int() < *rules.Min:
+		return at(n, finding.New(finding.InvalidValue, path, "%d is below the least value, %d", v.Int(), *rules.Min))
+	case rules.Max != nil && v.Int() > *rules.Max:
+		return at(n, finding.New(finding.InvalidValue, path, "%d is above the greatest value, %d", v.Int(), *rules.Max))
 	}
 	return nil
 }
@@ -90,7 +87,7 @@ func setInt(n *yaml.Node, v reflect.Value) bool {
 	var fraction float64
 	switch {
 	case n.Tag == "!!int" && n.Decode(&whole) == nil:
-	case n.Tag == "!!float" && n.Decode(&fraction) == nil && fraction == math.Trunc(fraction) && math.Abs(fraction) < 1<<53:
+	case n.Tag == "!!float" && n.Decode(&fraction) == nil && isExactlyWhole(fraction):
 		whole = int64(fraction)
 	default:
 		return false
@@ -102,10 +99,16 @@ func setInt(n *yaml.Node, v reflect.Value) bool {
 	return true
 }
 
+func isExactlyWhole(number float64) bool {
+	return number == math.Trunc(number) && math.Abs(number) < 1<<53
+}
+
 func setQuantity(text string, target *resource.Quantity) bool {
 	// Parsing or comparing 1e999999999 would take minutes, and no resource needs it.
 	const longest, longestExponent = 40, 3
-	if i := strings.IndexAny(text, "eE"); len(text) > longest || i >= 0 && len(text)-i-1 > longestExponent {
+	e := strings.IndexAny(text, "eE")
+	longExponent := e >= 0 && len(text[e+1:]) > longestExponent
+	if len(text) > longest || longExponent {
 		return false
 	}
 	quantity, err := resource.ParseQuantity(text)
@@ -123,7 +126,7 @@ func inCurlyQuotes(n *yaml.Node) bool {
 	return !isQuoted(n) && strings.ContainsRune(curlyQuotes, first) && strings.ContainsRune(curlyQuotes, last)
 }
 
-func wrongType(n *yaml.Node, path *field.Path, want string) Finding {
+func wrongType(n *yaml.Node, path *field.Path, want string) finding.Finding {
 	got := strconv.Quote(n.Value)
 	switch {
 	case n.Kind == yaml.MappingNode:

@@ -1,4 +1,4 @@
-package policy
+package decode
 
 import (
 	"bytes"
@@ -12,23 +12,19 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
 )
 
 // plainText undoes what editors and shells do to a file: it returns UTF-8 with
 // no byte-order mark and with \n for every line end. Lines keep their numbers.
-func plainText(data []byte) ([]byte, *Finding) {
-	if order, ok := utf16Order(data); ok {
-		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
-		if err != nil {
-			return nil, syntax(0, "the file is broken UTF-16: "+err.Error(), "Save it as UTF-8.")
-		}
-		data = decoded
+func plainText(data []byte) ([]byte, *finding.Finding) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, syntax(0, "the file is broken UTF-16: "+err.Error(), "Save it as UTF-8.")
 	}
-	// Files joined with cat keep a mark at the start of each.
-	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\n\ufeff"), []byte("\n"))
+	data = []byte(lineEnds.Replace(string(data)))
 	if !utf8.Valid(data) {
 		line := firstLine(data, func(line string) bool { return !utf8.ValidString(line) })
 		return bytes.ToValidUTF8(data, []byte("\ufffd")), syntax(line, "the file is neither UTF-8 nor UTF-16", "Save it as UTF-8.")
@@ -36,20 +32,11 @@ func plainText(data []byte) ([]byte, *Finding) {
 	return data, nil
 }
 
-// utf16Order recognises UTF-16 by its mark, or by the zero byte of a first ASCII character.
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	switch {
-	case len(data) < 2:
-		return unicode.BigEndian, false
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return unicode.LittleEndian, true
-	default:
-		return unicode.BigEndian, data[0] == 0xfe && data[1] == 0xff || data[0] == 0 && data[1] != 0
-	}
-}
+// lineEnds turns every line end into \n. In files joined with cat, the next file's mark follows one.
+var lineEnds = strings.NewReplacer("\r\n\ufeff", "\n", "\r\ufeff", "\n", "\n\ufeff", "\n", "\r\n", "\n", "\r", "\n")
 
 // parse returns the root of each document that is not empty.
-func parse(text []byte) ([]*yaml.Node, *Finding) {
+func parse(text []byte) ([]*yaml.Node, *finding.Finding) {
 	if f := tooManyValues(text); f != nil {
 		return nil, f
 	}
@@ -93,12 +80,14 @@ func jsonAsYAML(text []byte) []byte {
 	})
 }
 
-// culprits are the usual causes of a syntax error, for which the parser's own
+// commonSlips are the usual causes of a syntax error, for which the parser's own
 // message is no help.
-var culprits = []struct {
+var commonSlips = []struct {
 	found        func(line string) bool
 	message, fix string
 }{
+	{func(line string) bool { return strings.Contains(line, "\x00") },
+		"the line holds zero bytes, as UTF-16 without a byte-order mark does", "Save the file as UTF-8."},
 	{func(line string) bool { return strings.Contains(indentation(line), "\t") },
 		"the line is indented with a tab, which YAML forbids", "Indent with spaces."},
 	{func(line string) bool { return strings.ContainsAny(line, wideSpaces) },
@@ -123,8 +112,8 @@ func indentation(line string) string {
 }
 
 // diagnose turns the parser's error into a finding. The parser's line can be off by
-// a little, so a culprit is looked for around it.
-func diagnose(text []byte, err error) *Finding {
+// a little, so a common slip is looked for around it.
+func diagnose(text []byte, err error) *finding.Finding {
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 0
 	if rest, ok := strings.CutPrefix(message, "line "); ok {
 		number, cause, _ := strings.Cut(rest, ": ")
@@ -132,39 +121,35 @@ func diagnose(text []byte, err error) *Finding {
 		message = cause
 	}
 	if strings.Contains(message, "exceeded max depth") {
-		f := finding.New(finding.LimitExceeded, nil, "the input nests more than %d levels deep", maxDepth)
-		f.Line = line
-		return &f
+		return onLine(line, finding.New(finding.LimitExceeded, nil, "the input nests more than %d levels deep", maxDepth))
 	}
 	number := 0
 	for text := range strings.Lines(string(text)) {
 		number++
-		if number < line-1 || number > line+2 || strings.HasPrefix(strings.TrimSpace(text), "#") {
+		near := line-1 <= number && number <= line+2
+		if !near || strings.HasPrefix(strings.TrimSpace(text), "#") {
 			continue
 		}
-		for _, culprit := range culprits {
-			if culprit.found(text) {
-				return syntax(number, culprit.message+" (the parser says: "+message+")", culprit.fix)
+		for _, slip := range commonSlips {
+			if slip.found(text) {
+				return syntax(number, slip.message+" (the parser says: "+message+")", slip.fix)
 			}
 		}
 	}
-	f := finding.New(finding.Syntax, nil, "%s", message)
-	f.Line = line
-	return &f
+	return onLine(line, finding.New(finding.Syntax, nil, "%s", message))
 }
 
 func firstLine(text []byte, match func(line string) bool) int {
 	number := 0
 	for line := range strings.Lines(string(text)) {
-		if number++; match(line) {
+		number++
+		if match(line) {
 			return number
 		}
 	}
 	return 0
 }
 
-func syntax(line int, message, fix string) *Finding {
-	f := finding.New(finding.Syntax, nil, "%s", message).WithFix("%s", fix)
-	f.Line = line
-	return &f
+func syntax(line int, message, fix string) *finding.Finding {
+	return onLine(line, finding.New(finding.Syntax, nil, "%s", message).WithFix("%s", fix))
 }

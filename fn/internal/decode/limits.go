@@ -1,4 +1,4 @@
-package policy
+package decode
 
 import (
 	"bytes"
@@ -8,22 +8,19 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 )
 
-// MaxSize is the most bytes that Decode reads. The API server stores no object
-// above 1.5 MiB, so every policy that the operator ran fits.
+// MaxSize is the most bytes that are read.
 const MaxSize = 2 << 20
 
 const (
 	maxDepth    = 64
 	maxValues   = 200_000
 	maxExpanded = 4 * MaxSize
-	maxPools    = 500
-	maxPatches  = 200
 	maxFindings = 500
 )
 
 // tooManyValues counts what can start a value, before the parser spends a few
 // hundred bytes on each.
-func tooManyValues(text []byte) *Finding {
+func tooManyValues(text []byte) *finding.Finding {
 	starts := 0
 	for _, start := range []string{"\n", ",", "[", "{", "- ", "? "} {
 		starts += bytes.Count(text, []byte(start))
@@ -31,8 +28,7 @@ func tooManyValues(text []byte) *Finding {
 	if starts <= maxValues {
 		return nil
 	}
-	f := finding.New(finding.LimitExceeded, nil, "the input has more than %d lines, keys and values", maxValues)
-	return &f
+	return onLine(0, finding.New(finding.LimitExceeded, nil, "the input has more than %d lines, keys and values", maxValues))
 }
 
 // meter measures a document as it would be with its aliases expanded, and stops
@@ -41,16 +37,19 @@ type meter struct {
 	values, bytes int
 }
 
-func (m *meter) measure(n *yaml.Node, depth int) *Finding {
+func (m *meter) measure(n *yaml.Node, depth int) *finding.Finding {
+	exceeded := func(format string, limit int) *finding.Finding {
+		return at(n, finding.New(finding.LimitExceeded, nil, format, limit))
+	}
 	m.values++
 	m.bytes += len(n.Value)
 	switch {
 	case depth > maxDepth:
-		return at(n, finding.New(finding.LimitExceeded, nil, "the input nests more than %d levels deep, or an alias refers to itself", maxDepth))
+		return exceeded("the input nests more than %d levels deep, or an alias refers to itself", maxDepth)
 	case m.values > maxValues:
-		return at(n, finding.New(finding.LimitExceeded, nil, "the input has more than %d keys and values, with its aliases expanded", maxValues))
+		return exceeded("the input has more than %d keys and values, with its aliases expanded", maxValues)
 	case m.bytes > maxExpanded:
-		return at(n, finding.New(finding.LimitExceeded, nil, "the input has more than %d MiB of text, with its aliases expanded", maxExpanded>>20))
+		return exceeded("the input has more than %d MiB of text, with its aliases expanded", maxExpanded>>20)
 	case n.Kind == yaml.AliasNode:
 		return m.measure(n.Alias, depth+1)
 	}
@@ -60,10 +59,4 @@ func (m *meter) measure(n *yaml.Node, depth int) *Finding {
 		}
 	}
 	return nil
-}
-
-// at puts a finding at a node's place.
-func at(n *yaml.Node, f Finding) *Finding {
-	f.Line, f.Column = n.Line, n.Column
-	return &f
 }

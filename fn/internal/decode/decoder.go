@@ -1,4 +1,4 @@
-package policy
+package decode
 
 import (
 	"reflect"
@@ -9,52 +9,42 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // decoder fills Go values from YAML nodes. Going through JSON would lose the
 // lines, stop at the first mistake, and turn 24.10 in a string field into 24.1.
-type decoder struct {
-	places map[string]place
-	found  Findings
-	// gaveUp is set once a limit is passed; nothing more is reported after that.
-	gaveUp bool
-}
+type decoder struct{ Result }
 
-func (d *decoder) report(n *yaml.Node, f Finding) {
-	if d.gaveUp {
+func (d *decoder) report(n *yaml.Node, f finding.Finding) {
+	if d.Stopped {
 		return
 	}
-	if len(d.found) == maxFindings {
-		f, d.gaveUp = finding.New(finding.LimitExceeded, nil, "stopped reading after %d findings", maxFindings).WithFix("Correct those first."), true
+	if len(d.Findings) == maxFindings {
+		f = finding.New(finding.LimitExceeded, nil, "stopped reading after %d findings", maxFindings).WithFix("Correct those first.")
+		d.Stopped = true
 	}
-	d.found = append(d.found, *at(n, f))
-}
-
-func (d *decoder) count(n, limit int, name string) {
-	if n > limit {
-		d.found = append(d.found, finding.New(finding.LimitExceeded, field.NewPath("spec", name), "there are %d %s; the limit is %d", n, name, limit))
-		d.gaveUp = true
-	}
+	d.Findings = append(d.Findings, *at(n, f))
 }
 
 // value decodes n into v. A null leaves v as it is, so an empty section is an absent one.
-func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path, tag reflect.StructTag) {
+func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path, rules fields.Field) {
 	n = resolve(n)
-	if isNull(n) || d.gaveUp {
+	if isNull(n) || d.Stopped {
 		return
 	}
 	if v.Kind() == reflect.Pointer {
-		before := len(d.found)
+		before := len(d.Findings)
 		fresh := reflect.New(v.Type().Elem())
-		d.value(n, fresh.Elem(), path, tag)
-		if n.Kind == yaml.MappingNode || !d.found[before:].HasErrors() {
+		d.value(n, fresh.Elem(), path, rules)
+		if n.Kind == yaml.MappingNode || !d.Findings[before:].HasErrors() {
 			v.Set(fresh)
 		}
 		return
 	}
 	switch {
 	case isLeaf(v):
-		if f := decodeLeaf(n, v, path, tag); f != nil {
+		if f := decodeLeaf(n, v, path, rules); f != nil {
 			v.SetZero()
 			d.report(n, *f)
 		}
@@ -67,19 +57,19 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path, tag ref
 	case v.Kind() == reflect.Map:
 		d.mapping(n, v, path)
 	default:
-		d.object(n, v, path, tag)
+		d.object(n, v, path, rules.Lenient)
 	}
 }
 
 func (d *decoder) list(n *yaml.Node, v reflect.Value, path *field.Path) {
 	v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
 	for i, item := range n.Content {
-		d.places[path.Index(i).String()] = place{item.Line, item.Column}
+		d.Places[path.Index(i).String()] = placeOf(item)
 		if isNull(resolve(item)) {
 			d.report(item, finding.New(finding.WrongType, path.Index(i), "the list has an empty entry").
 				WithFix(`Remove the entry, or write "" for empty text.`))
 		}
-		d.value(item, v.Index(i), path.Index(i), "")
+		d.value(item, v.Index(i), path.Index(i), fields.Field{})
 	}
 }
 
@@ -91,47 +81,48 @@ func (d *decoder) mapping(n *yaml.Node, v reflect.Value, path *field.Path) {
 		if !d.first(e, e.key.Value, child, seen) {
 			continue
 		}
-		d.places[child.String()] = place{e.key.Line, e.key.Column}
+		d.Places[child.String()] = placeOf(e.key)
 		key, item := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 		if isNull(e.value) && item.Kind() != reflect.String {
 			continue
 		}
-		before := len(d.found)
-		d.value(e.key, key, child, "")
-		if d.value(e.value, item, child, ""); len(d.found) == before {
+		before := len(d.Findings)
+		d.value(e.key, key, child, fields.Field{})
+		d.value(e.value, item, child, fields.Field{})
+		if len(d.Findings) == before {
 			v.SetMapIndex(key, item)
 		}
 	}
 }
 
-func (d *decoder) object(n *yaml.Node, v reflect.Value, path *field.Path, tag reflect.StructTag) {
-	fields := fieldsOf(v.Type())
+func (d *decoder) object(n *yaml.Node, v reflect.Value, path *field.Path, lenient bool) {
 	seen := map[string]*yaml.Node{}
 	for _, e := range entries(n) {
-		i := slices.IndexFunc(fields, func(f structField) bool { return strings.EqualFold(f.name, e.key.Value) })
-		if i < 0 {
-			if _, lenient := tag.Lookup("lenient"); !lenient && !holdsAnchor(e) {
-				d.report(e.key, unknownField(e.key, path, fields))
+		f, known := fields.Find(v.Type(), e.key.Value)
+		if !known {
+			if !lenient && !holdsAnchor(e) {
+				d.report(e.key, unknownField(e.key, path, v.Type()))
 			}
 			continue
 		}
-		f, child := fields[i], path.Child(fields[i].name)
-		if !d.first(e, f.name, child, seen) {
+		child := path.Child(f.Key)
+		if !d.first(e, f.Key, child, seen) {
 			continue
 		}
-		if f.name != e.key.Value {
-			d.report(e.key, finding.New(finding.FieldCase, child, "%q is read as %q", e.key.Value, f.name).WithFix("Write %q.", f.name))
+		if f.Key != e.key.Value {
+			d.report(e.key, finding.New(finding.FieldCase, child, "%q is read as %q", e.key.Value, f.Key).WithFix("Write %q.", f.Key))
 		}
 		if !isNull(e.value) {
-			d.places[child.String()] = place{e.key.Line, e.key.Column}
+			d.Places[child.String()] = placeOf(e.key)
 		}
-		d.value(e.value, v.FieldByIndex(f.index), child, f.tag)
+		d.value(e.value, v.FieldByIndex(f.Index), child, f)
 	}
-	for _, f := range fields {
-		if _, required := f.tag.Lookup("required"); required {
-			if _, set := d.places[path.Child(f.name).String()]; !set {
-				d.report(n, finding.New(finding.MissingField, path.Child(f.name), "%s is not set", f.name))
-			}
+	for _, f := range fields.Of(v.Type()) {
+		if !f.Required {
+			continue
+		}
+		if _, set := d.Places[path.Child(f.Key).String()]; !set {
+			d.report(n, finding.New(finding.MissingField, path.Child(f.Key), "%s is not set", f.Key))
 		}
 	}
 }
@@ -150,7 +141,8 @@ func (d *decoder) first(e entry, name string, path *field.Path, seen map[string]
 // holdsAnchor recognises the convention of Compose and GitLab files: a key that
 // starts with "x-" or "." exists only to define an anchor.
 func holdsAnchor(e entry) bool {
-	return e.value.Anchor != "" && (strings.HasPrefix(e.key.Value, "x-") || strings.HasPrefix(e.key.Value, "."))
+	extension := strings.HasPrefix(e.key.Value, "x-") || strings.HasPrefix(e.key.Value, ".")
+	return extension && e.value.Anchor != ""
 }
 
 // chartNames are keys of the operator's Helm chart and prose, with the policy's name for each.
@@ -161,7 +153,7 @@ var chartNames = map[string]string{
 	"placement":  "nodeSelector",
 }
 
-func unknownField(key *yaml.Node, parent *field.Path, fields []structField) Finding {
+func unknownField(key *yaml.Node, parent *field.Path, owner reflect.Type) finding.Finding {
 	path := parent.Child(key.Value)
 	if inCurlyQuotes(key) {
 		return finding.New(finding.CurlyQuotes, path, "the key stands in typographic quotes")
@@ -170,9 +162,9 @@ func unknownField(key *yaml.Node, parent *field.Path, fields []structField) Find
 		return finding.New(finding.Syntax, path, "the key holds no-break or wide spaces, as text copied from a web page does").
 			WithFix("Use ordinary spaces.")
 	}
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.name
+	var names []string
+	for _, f := range fields.Of(owner) {
+		names = append(names, f.Key)
 	}
 	nearest := chartNames[key.Value]
 	if !slices.Contains(names, nearest) {
