@@ -3,6 +3,8 @@ package release
 import (
 	"strconv"
 	"strings"
+
+	kubeversion "k8s.io/apimachinery/pkg/util/version"
 )
 
 // Minor versions of Kubernetes.
@@ -19,11 +21,16 @@ const (
 // KubernetesMinor reads a version such as 1.34 or v1.31.6+k3s1. An empty one, or
 // one that it cannot read, is OldestKubernetes.
 func KubernetesMinor(version string) (minor int, ok bool) {
-	rest, isOne := strings.CutPrefix(strings.TrimPrefix(version, "v"), "1.")
-	rest, _, _ = strings.Cut(rest, ".")
-	minor, err := strconv.Atoi(strings.TrimSuffix(rest, "+"))
-	if !isOne || err != nil || minor < FirstKubernetes {
+	parsed, err := kubeversion.ParseGeneric(version)
+	if err != nil {
 		return OldestKubernetes, version == ""
+	}
+	minor = int(parsed.Minor())
+	// The parser ignores any text after the numbers, and so would take 1.33-1.34 for 1.33.
+	rest, isOne := strings.CutPrefix(strings.TrimPrefix(version, "v"), "1."+strconv.Itoa(minor))
+	minorEnds := rest == "" || rest == "+" || rest[0] == '.'
+	if !isOne || !minorEnds || minor < FirstKubernetes {
+		return OldestKubernetes, false
 	}
 	return minor, true
 }
