@@ -17,9 +17,10 @@ import (
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
-// Function is the KRM function. Its zero value is ready to use.
+// Function is the KRM function. Its zero value is ready to use. An orchestrator,
+// in the KRM specification's word, is the program that runs it: kustomize or kpt.
 type Function struct {
-	// Original, if set, reads the policy when kustomize is the host. kustomize
+	// Original, if set, reads the policy when kustomize is the orchestrator. kustomize
 	// respells what it hands over (24.10 as 24.1), and a caller that can see the
 	// user's files can undo that.
 	Original func(received []byte) (*policy.Document, error)
@@ -28,7 +29,7 @@ type Function struct {
 // Run runs the function. It reads a ResourceList whose functionConfig is the
 // policy, and writes one with the foreign items, the generated objects and the
 // findings as results. If a finding is an error, the items are returned as they
-// came, and the caller must exit with a failure: hosts go by the exit code alone.
+// came, and the caller must exit with a failure: orchestrators read only the exit code.
 // It returns the policy that the findings are about. An error means that nothing
 // was written.
 func (f Function) Run(in io.Reader, out io.Writer) (*policy.Document, policy.Findings, error) {
@@ -49,7 +50,7 @@ func (f Function) Run(in io.Reader, out io.Writer) (*policy.Document, policy.Fin
 		result.Items = items
 	}
 	for _, item := range result.Items {
-		// A host hands the policy in as an item, and would otherwise deploy it.
+		// An orchestrator hands the policy in as an item, and would otherwise deploy it.
 		if isPolicy(item) {
 			if err := item.PipeE(yaml.SetAnnotation(localConfig, "true")); err != nil {
 				return nil, nil, err
@@ -65,7 +66,7 @@ func (f Function) Run(in io.Reader, out io.Writer) (*policy.Document, policy.Fin
 
 const (
 	localConfig = "config.kubernetes.io/local-config"
-	// legacyPath is the annotation that hosts read before kioutil.PathAnnotation.
+	// legacyPath is the annotation that orchestrators read before they had kioutil.PathAnnotation.
 	legacyPath = "config.kubernetes.io/path"
 )
 
@@ -73,13 +74,14 @@ func isPolicy(item *yaml.RNode) bool {
 	return item.GetKind() == policy.Kind && item.GetApiVersion() == policy.APIVersion
 }
 
-// hasFile reports whether the host keeps item in a file, as kpt does and kustomize does not.
+// hasFile reports whether the orchestrator keeps item in a file, as kpt does and kustomize does not.
 func hasFile(item *yaml.RNode) bool {
 	file, _, _ := kioutil.GetFileAnnotations(item)
 	return file != ""
 }
 
-// fromKustomize reports whether config named this function itself, to a host without files.
+// fromKustomize recognises kustomize's call: the policy is in no file, and has the
+// annotation that names the function to run.
 func fromKustomize(config *yaml.RNode, file string) bool {
 	return file == "" && !config.IsNilOrEmpty() &&
 		len(config.GetAnnotations(runtimeutil.FunctionAnnotationKey, "config.k8s.io/function")) > 0
@@ -116,7 +118,7 @@ func (f Function) policyOf(config *yaml.RNode, items []*yaml.RNode) (*policy.Doc
 		return f.Original(text)
 	}
 	doc := policy.Decode(file, text)
-	doc.Text = nil // The host has laid the policy out anew, so its lines are not the user's.
+	doc.Text = nil // The orchestrator has laid the policy out anew, so its lines are not the user's.
 	return doc, nil
 }
 
@@ -159,10 +161,10 @@ func resourceList(r Result, files bool) ([]byte, error) {
 	for _, o := range r.Objects {
 		indent, text := "- ", o.YAML
 		if files {
-			// Keys are sorted, and every object has annotations.
-			const start = "\nmetadata:\n  annotations:\n"
-			text = bytes.Replace(text, []byte(start), fmt.Appendf(nil, "%s    %s: %s\n    %s: %[3]s\n",
-				start, kioutil.PathAnnotation, o.Path(), legacyPath), 1)
+			var err error
+			if text, err = object.WithAnnotations(text, map[string]string{kioutil.PathAnnotation: o.Path(), legacyPath: o.Path()}); err != nil {
+				return nil, fmt.Errorf("annotating %s: %w", o.Path(), err)
+			}
 		}
 		for line := range bytes.Lines(text) {
 			if len(line) > 1 {
@@ -177,7 +179,10 @@ func resourceList(r Result, files bool) ([]byte, error) {
 	}
 	var results []result
 	for _, f := range r.Findings {
-		results = append(results, result{f.Message + ". " + f.Fix, f.Severity, pathOf(f.Field), pathOf(f.File), map[string]string{"code": string(f.Code)}})
+		results = append(results, result{
+			Message: f.Message + ". " + f.Fix, Severity: f.Severity, Field: pathOf(f.Field), File: pathOf(f.File),
+			Tags: map[string]string{"code": string(f.Code)},
+		})
 	}
 	text, err := object.Marshal(results)
 	out.WriteString("results:\n")

@@ -26,7 +26,7 @@ func exportData(path string) (io.ReadCloser, error) {
 func TestExportedGoNamesStay(t *testing.T) {
 	var now []string
 	short := func(p *types.Package) string { return p.Name() }
-	for _, path := range []string{"fn", "fn/node", "fn/policy", "fn/version"} {
+	for _, path := range []string{"fn", "fn/node", "fn/policy", "fn/processor", "fn/version"} {
 		pkg, err := importer.ForCompiler(token.NewFileSet(), "gc", exportData).Import(module + path)
 		if err != nil {
 			t.Fatal(err)
