@@ -4,7 +4,7 @@
 package kustomization
 
 import (
-	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,17 +15,22 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
+const localConfig = "config.kubernetes.io/local-config"
+
 // kustomize drops objects with the local-config annotation from its output, and a
-// policy may well have it. So the annotation has another name during the build.
-const (
-	localConfig       = "config.kubernetes.io/local-config"
-	hiddenLocalConfig = "hidden.npu.openfuyao.com/local-config"
-)
+// policy may well have it. This transformer runs last, and switches it off there.
+const keepPolicy = `apiVersion: builtin
+kind: AnnotationsTransformer
+metadata: {name: keep-policy}
+annotations: {` + localConfig + `: "false"}
+fieldSpecs: [{kind: ` + policy.Kind + `, path: metadata/annotations}]
+`
 
 // Build builds the kustomization in dir, which must give one policy and nothing
 // else that is meant for a cluster. It runs no plugin and loads nothing remote.
@@ -53,7 +58,8 @@ func build(dir string) ([]byte, error) {
 	if err := refuseOutsiders(dir, map[string]bool{}); err != nil {
 		return nil, err
 	}
-	files := &sources{FileSystem: filesys.MakeFsOnDisk(), respelt: map[string]spelling{}}
+	top, _ := filepath.EvalSymlinks(fileIn(absolute)) // kustomize reports a missing file.
+	files := &sources{FileSystem: filesys.MakeFsOnDisk(), top: top, respelt: map[string]spelling{}}
 	objects, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, absolute)
 	if files.err != nil {
 		return nil, files.err // kustomize would bury it among its other attempts.
@@ -63,9 +69,6 @@ func build(dir string) ([]byte, error) {
 	var text []byte
 	for _, object := range objects.Resources() {
 		if object.GetKind() != policy.Kind {
-			if isLocal(object) {
-				continue
-			}
 			return nil, fmt.Errorf("%s builds %s %q as well, which npu-render would not deploy; move it to another "+
 				"directory, or annotate it with %s: \"true\"", dir, object.GetKind(), object.GetName(), localConfig)
 		}
@@ -78,7 +81,7 @@ func build(dir string) ([]byte, error) {
 		}
 		text = append(text, "---\n"+document...)
 	}
-	return bytes.ReplaceAll(text, []byte(hiddenLocalConfig), []byte(localConfig)), nil
+	return text, nil
 }
 
 // textOf writes out a policy that has been through kustomize. AsYAML would go
@@ -88,14 +91,11 @@ func textOf(object *resource.Resource) (string, error) {
 	return object.RNode.String()
 }
 
-func isLocal(object *resource.Resource) bool {
-	value, ok := object.GetAnnotations()[hiddenLocalConfig]
-	return ok && value != "false"
-}
-
 // sources is the disk as one build sees it.
 type sources struct {
 	filesys.FileSystem
+	// top is the real path of the kustomization that is being built.
+	top string
 	// respelt holds the values that a trip through JSON would change, by what
 	// they would become.
 	respelt      map[string]spelling
@@ -113,7 +113,20 @@ func (s *sources) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	s.noteSpellings(path, doc.Text)
-	return bytes.ReplaceAll(doc.Text, []byte(localConfig), []byte(hiddenLocalConfig)), nil
+	if path == s.top {
+		return keepingPolicy(doc.Text)
+	}
+	return doc.Text, nil
+}
+
+// keepingPolicy adds the transformer keepPolicy to a kustomization.
+func keepingPolicy(text []byte) ([]byte, error) {
+	var k types.Kustomization
+	if k.Unmarshal(text) != nil || k.CheckEmpty() != nil {
+		return text, nil // kustomize reports it.
+	}
+	k.Transformers = append(k.Transformers, keepPolicy)
+	return json.Marshal(k)
 }
 
 // readText reads any file as if it were a policy, and so within the same limits.
@@ -132,7 +145,8 @@ func readText(path string) (*policy.Document, error) {
 		slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 	doc := policy.Decode(path, data)
 	for _, finding := range doc.Report(nil) {
-		if finding.Code == "LimitExceeded" || finding.Code == "Syntax" && isYAML {
+		brokenYAML := isYAML && finding.Code == "Syntax"
+		if brokenYAML || finding.Code == "LimitExceeded" {
 			return nil, errors.New(finding.String())
 		}
 	}

@@ -17,7 +17,8 @@ const (
 	base      = head + "spec:\n  driver:\n    version: 24.10\n"
 	respelt   = head + "spec: {driver: {version: 24.1}}\n"
 	overlay   = "resources: [../base]\npatches:\n- path: patch.yaml\n"
-	jsonPatch = "resources: [../base]\npatches:\n- target: {kind: NPUClusterPolicy}\n  patch: |\n    - {op: add, path: /spec/namespace, value: npu}\n"
+	jsonPatch = "resources: [../base]\npatches:\n- target: {kind: NPUClusterPolicy}\n  patch: |\n" +
+		"    - {op: add, path: /spec/namespace, value: npu}\n"
 )
 
 type files map[string]string
@@ -56,12 +57,17 @@ func TestAnOverlayPatchesThePolicyAndKeepsItsSpelling(t *testing.T) {
 		utf16.Write([]byte{c, 0})
 	}
 	for name, more := range map[string]files{
-		"merge patch":      {"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch},
-		"saved on Windows": {"prod/kustomization.yaml": "\ufeff" + overlay, "prod/patch.yaml": patch, "base/policy.yaml": "\xff\xfe" + utf16.String()},
-		"a bare yes":       {"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch, "base/policy.yaml": base + "    managed: yes\n"},
+		"merge patch": {"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch},
+		"saved on Windows": {
+			"prod/kustomization.yaml": "\ufeff" + overlay, "prod/patch.yaml": patch, "base/policy.yaml": "\xff\xfe" + utf16.String(),
+		},
+		"a bare yes": {"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch, "base/policy.yaml": base + "    managed: yes\n"},
 		"local-config": {
 			"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch,
 			"base/policy.yaml": strings.Replace(base, "spec:", "  annotations: {"+localConfig+": 'true'}\nspec:", 1),
+		},
+		"local-config from the overlay": {
+			"prod/kustomization.yaml": "commonAnnotations: {" + localConfig + ": 'true'}\n" + overlay, "prod/patch.yaml": patch,
 		},
 		"JSON patch on quoted text and an octal number": {
 			"prod/kustomization.yaml": jsonPatch,
@@ -87,7 +93,9 @@ func TestABuildThatCannotBeTrustedIsRefused(t *testing.T) {
 		bomb += this + ": &" + this + " [" + strings.Repeat(last+", ", 8) + last + "]\n"
 	}
 	for want, more := range map[string]files{
-		"policy.yaml has a bare 24.10, which a JSON patch turns into 24.1; write the value of spec.driver.version": {"prod/kustomization.yaml": jsonPatch},
+		"policy.yaml has a bare 24.10, which a JSON patch turns into 24.1; write the value of spec.driver.version": {
+			"prod/kustomization.yaml": jsonPatch,
+		},
 		"kustomization.yaml has a bare 0755": {
 			"prod/kustomization.yaml": strings.Replace(jsonPatch, "path: /spec/namespace, value: npu", "path: /spec/driver/version, value: 0755", 1),
 		},
@@ -134,7 +142,9 @@ func TestNothingRemoteIsLoaded(t *testing.T) {
 
 func TestTheOriginalIsFoundWhereverAKustomizationCanHoldIt(t *testing.T) {
 	for name, more := range map[string]files{
-		"file":         {"prod/kustomization.yaml": "generators: [other.yaml, p.yaml]", "prod/p.yaml": base, "prod/other.yaml": head + "spec: {}"},
+		"file": {
+			"prod/kustomization.yaml": "generators: [other.yaml, p.yaml]", "prod/p.yaml": base, "prod/other.yaml": head + "spec: {}",
+		},
 		"listed twice": {"prod/kustomization.yaml": "generators: [p.yaml]\nvalidators: [p.yaml]", "prod/p.yaml": base},
 		"directory":    {"prod/kustomization.yaml": "transformers: [../base]"},
 		"inline":       {"prod/kustomization.yaml": "generators:\n- |\n  " + strings.ReplaceAll(base, "\n", "\n  ")},

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // kustomize takes an object through JSON to apply a JSON patch, and to hand it to
@@ -101,7 +102,9 @@ func doubtfulFields(root *yaml.Node) []textField {
 	var found []textField
 	eachScalar(root, func(n *yaml.Node, kind reflect.Kind, path string) {
 		bare := n.Tag == "!!int" || n.Tag == "!!float" || n.Tag == "!!bool"
-		if kind == reflect.String && (bare || len(n.Value) == 20 && strings.HasSuffix(n.Value, "T00:00:00Z")) {
+		wasDate := len(n.Value) == len("2026-01-31T00:00:00Z") && strings.HasSuffix(n.Value, "T00:00:00Z")
+		doubtful := bare || wasDate
+		if kind == reflect.String && doubtful {
 			found = append(found, textField{path, n})
 		}
 	})
@@ -132,13 +135,14 @@ func eachScalar(root *yaml.Node, visit func(n *yaml.Node, kind reflect.Kind, pat
 			for i, item := range n.Content {
 				walk(item, t.Elem(), fmt.Sprintf("%s[%d]", path, i))
 			}
+		case kind != reflect.Map && kind != reflect.Struct:
 		case n.Kind == yaml.MappingNode:
 			for i := 0; i+1 < len(n.Content); i += 2 {
 				key, value := n.Content[i].Value, n.Content[i+1]
 				if kind == reflect.Map {
 					walk(value, t.Elem(), path+"["+key+"]")
-				} else if field := fieldType(t, key); field != nil {
-					walk(value, field, strings.TrimPrefix(path+"."+key, "."))
+				} else if field, known := fields.Find(t, key); known {
+					walk(value, field.Type, strings.TrimPrefix(path+"."+key, "."))
 				}
 			}
 		}
@@ -146,17 +150,4 @@ func eachScalar(root *yaml.Node, visit func(n *yaml.Node, kind reflect.Kind, pat
 	walk(root, reflect.TypeFor[struct {
 		Spec policy.Spec `json:"spec"`
 	}](), "")
-}
-
-// fieldType returns the type of the field that key names, or nil.
-func fieldType(t reflect.Type, key string) reflect.Type {
-	if t.Kind() != reflect.Struct {
-		return nil
-	}
-	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && strings.EqualFold(name, key) {
-			return field.Type
-		}
-	}
-	return nil
 }
