@@ -30,8 +30,8 @@ type distribution struct {
 	name string
 	// The paths are empty where they are the policy's defaults.
 	endpoint, kubeletRoot string
-	// sealed hosts cannot be changed from a pod.
-	sealed bool
+	// immutable hosts cannot be changed from a pod.
+	immutable bool
 }
 
 var distributions = []distribution{
@@ -39,7 +39,7 @@ var distributions = []distribution{
 	{name: "k3s", endpoint: "unix:///run/k3s/containerd/containerd.sock"},
 	{name: "rke2", endpoint: "unix:///run/k3s/containerd/containerd.sock"},
 	{name: "k0s", endpoint: "unix:///run/k0s/containerd.sock", kubeletRoot: "/var/lib/k0s/kubelet"},
-	{name: "talos", sealed: true},
+	{name: "talos", immutable: true},
 }
 
 // Distributions lists the values of Options.Distribution.
@@ -58,14 +58,14 @@ func Policy(o Options) (string, error) {
 		return "", fmt.Errorf("distribution %q is not one of %s", o.Distribution, strings.Join(Distributions(), ", "))
 	}
 	host := distributions[i]
-	if host.sealed && o.DriverVersion != "" {
+	if host.immutable && o.DriverVersion != "" {
 		return "", fmt.Errorf("a pod cannot install a driver on %s, so a driver version has no use", host.name)
 	}
 	if o.Chip == node.ChipA5 {
 		o.Release = cmp.Or(o.Release, "v26.1.0")
 	}
 	o.Release = cmp.Or(o.Release, "v7.3.0")
-	if !host.sealed {
+	if !host.immutable {
 		o.DriverVersion = cmp.Or(o.DriverVersion, usualDriver(o))
 	}
 	return text(o, host), nil

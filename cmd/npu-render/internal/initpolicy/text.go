@@ -45,7 +45,8 @@ func text(o Options, host distribution) string {
 	if o.KubernetesVersion != "" {
 		kubernetes = fmt.Sprintf("kubernetesVersion: %q", o.KubernetesVersion)
 	}
-	return fmt.Sprintf(outline, o.Release, kubernetes, hostSection(host), agentSection(o), driverSection(o.DriverVersion, host), o.Chip, imagesSection(o.Mirror))
+	return fmt.Sprintf(outline, o.Release, kubernetes,
+		hostSection(host), agentSection(o), driverSection(o.DriverVersion, host), o.Chip, imagesSection(o.Mirror))
 }
 
 func hostSection(host distribution) string {
@@ -63,7 +64,8 @@ func imagesSection(mirror string) string {
 	if mirror == "" {
 		return "  # Without access to public registries:\n  # images:\n  #   mirror: registry.example.com/npu\n"
 	}
-	return fmt.Sprintf("  # Every image comes from here. \"npu-render images --help\" says how to fill it.\n  images:\n    mirror: %q\n", mirror)
+	return fmt.Sprintf("  # Every image comes from here. \"npu-render images --help\" says how to fill it.\n"+
+		"  images:\n    mirror: %q\n", mirror)
 }
 
 func agentSection(o Options) string {
@@ -82,7 +84,7 @@ func agentSection(o Options) string {
 
 func driverSection(version string, host distribution) string {
 	switch {
-	case host.sealed:
+	case host.immutable:
 		return `  # A pod cannot change these hosts, so their image must hold the driver and the
   # runtime. If that is not the default runtime, name its RuntimeClass.
   driver: {managed: false}

@@ -2,5 +2,5 @@
 
 package rendered
 
-// claim keeps nobody out: Windows cannot lock a directory.
+// claim does nothing: Windows cannot lock a directory.
 func (directory) claim() (release func(), err error) { return func() {}, nil }

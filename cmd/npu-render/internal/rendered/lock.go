@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // LockName is the file that marks a directory as rendered. It does not end in
@@ -42,13 +44,18 @@ func (l lock) encode() []byte {
 // parseLock reads a lock file. With force it reads through a merge conflict, and
 // takes the files of both sides.
 func parseLock(data []byte, force bool) (lock, error) {
-	lines := strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n")
+	text, err := unicode.UTF8BOM.NewDecoder().Bytes(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", LockName, err)
+	}
+	lines := strings.Split(string(text), "\n")
 	format, ok := strings.CutPrefix(strings.TrimSpace(lines[0]), lockPrefix)
 	if !ok {
 		return nil, fmt.Errorf("%s does not start with %q; restore it from version control", LockName, lockPrefix+lockFormat)
 	}
 	if format != lockFormat {
-		return nil, fmt.Errorf("%s has format %q, and this npu-render reads format %s; use the newer version that wrote it", LockName, format, lockFormat)
+		return nil,
+			fmt.Errorf("%s has format %q, and this npu-render reads format %s; use the newer version that wrote it", LockName, format, lockFormat)
 	}
 	entry, marker := regexp.MustCompile(`^([0-9a-f]{64})  (.+)$`), regexp.MustCompile(`^[<=>|]{7}`)
 	l := lock{}
@@ -61,7 +68,8 @@ func parseLock(data []byte, force bool) (lock, error) {
 				return nil, fmt.Errorf("%s:%d: an unresolved merge conflict; resolve the policy, then render with --force", LockName, i+1)
 			}
 		case match == nil || !validPath(match[2]):
-			return nil, fmt.Errorf("%s:%d: expected a SHA-256 and the path of a YAML file in this directory; restore the file from version control", LockName, i+1)
+			return nil, fmt.Errorf("%s:%d: expected a SHA-256 and the path of a YAML file in this directory; "+
+				"restore the file from version control", LockName, i+1)
 		default:
 			l[match[2]] = match[1]
 		}

@@ -225,7 +225,8 @@ func TestADirectoryInLockFormat1IsReadAndTakenOver(t *testing.T) {
 	ok(t, os.CopyFS(dir, os.DirFS(testtool.Root(t, "testdata", "formats", "lock-1"))))
 	files, err := Read(dir)
 	ok(t, err)
-	same(t, []File{{"namespaces/namespace_npu-system.yaml", []byte("apiVersion: v1\nkind: Namespace\nmetadata:\n  name: npu-system\n")}}, files)
+	const namespace = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: npu-system\n"
+	same(t, []File{{"namespaces/namespace_npu-system.yaml", []byte(namespace)}}, files)
 	_, err = Write(t.Context(), dir, after, false)
 	ok(t, err)
 	same(t, snapshot(t, written(t, after)), snapshot(t, dir))

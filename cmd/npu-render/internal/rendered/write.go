@@ -64,7 +64,8 @@ func Write(ctx context.Context, dir string, files []File, force bool) (changes [
 	if err := d.rollBack(); err != nil {
 		return nil, err
 	}
-	if changes, err = d.plan(files, force); err != nil || len(changes) == 0 {
+	changes, err = d.plan(files, force)
+	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
 	if err := refuseEdits(changes); err != nil && !force {
@@ -106,7 +107,8 @@ func refuseEdits(changes []Change) error {
 	if edited == nil {
 		return nil
 	}
-	return fmt.Errorf("edited by hand: %s; move the edits into the policy's spec.patches, then render with --force", strings.Join(edited, ", "))
+	return fmt.Errorf("edited by hand: %s; move the edits into the policy's spec.patches, then render with --force",
+		strings.Join(edited, ", "))
 }
 
 func (d directory) commit(ctx context.Context, changes []Change) error {

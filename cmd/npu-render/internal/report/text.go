@@ -62,7 +62,8 @@ func text(doc *policy.Document, findings policy.Findings, p palette) string {
 			shown, indent := excerpt(lines[f.Line-1], f.Column)
 			fmt.Fprintf(&b, "  %s %s\n", p.paint(faint, number+" |"), shown)
 			if f.Column > 0 {
-				fmt.Fprintf(&b, "  %s %s%s\n", p.paint(faint, strings.Repeat(" ", len(number))+" |"), strings.Repeat(" ", indent), p.paint(styleOf(f.Severity), "^"))
+				margin := p.paint(faint, strings.Repeat(" ", len(number))+" |")
+				fmt.Fprintf(&b, "  %s %s%s\n", margin, strings.Repeat(" ", indent), p.paint(styleOf(f.Severity), "^"))
 			}
 		}
 		fmt.Fprintf(&b, "  %s\n\n", literal.Line(f.Fix))
