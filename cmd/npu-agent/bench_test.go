@@ -104,7 +104,7 @@ func (m *machine) load(agent *process, others int) (latencies []time.Duration) {
 		reason node.Reason
 	}{
 		{func() { m.offer(8, 7) }, "DevicesUnhealthy"}, {func() { m.offer(8, 8) }, "Ready"},
-		{func() { m.publish("Ascend910-3", time.Now()) }, "DevicesUnhealthy"}, {func() { m.publish("", time.Now()) }, "Ready"},
+		{func() { m.publish(time.Now(), 3) }, "DevicesUnhealthy"}, {func() { m.publish(time.Now()) }, "Ready"},
 		{func() { m.host.Unplug(1) }, "DevicesMissing"}, {func() { m.host.Cards(node.Chip910B, 1) }, "Ready"},
 	}
 	for i := range 120 {

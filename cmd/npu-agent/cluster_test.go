@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
 
@@ -54,11 +55,9 @@ var heldNodes sync.Map
 var shared = testcluster.Shared{
 	Options: testcluster.Options{Restricted: true, Controllers: []string{"daemonset-controller"}},
 	Setup: func(ctx context.Context, cluster *testcluster.Cluster) error {
-		cluster.StartKubelet(ctx, func(pod *corev1.Pod) testcluster.PodFate {
-			if _, held := heldNodes.Load(pod.Spec.NodeName); held {
-				return testcluster.PodHeld
-			}
-			return testcluster.PodReady
+		simulation.Start(cluster, simulation.Options{}).Overrule(func(pod *corev1.Pod) (simulation.PodFate, bool) {
+			_, held := heldNodes.Load(pod.Spec.NodeName)
+			return simulation.PodHeld, held
 		})
 		return install(ctx, cluster)
 	},

@@ -112,7 +112,7 @@ func TestANodesLife(t *testing.T) {
 	t.Log("8 with 7 allocatable; the device plugin names the card")
 	m.offer(8, 7)
 	m.await(reason("DevicesUnhealthy", "7 of 8"))
-	m.publish("Ascend910-3", time.Now())
+	m.publish(time.Now(), 3)
 	m.await(reason("DevicesUnhealthy", "card Ascend910-3 has fault 80E01801"), taints())
 	for series, want := range map[string]float64{
 		`npu_agent_readiness{reason="DevicesUnhealthy"}`: 1, "npu_agent_readiness": 1,
@@ -125,7 +125,7 @@ func TestANodesLife(t *testing.T) {
 	t.Log("7 of 7, then repaired; a fault of an hour ago is no evidence")
 	m.offer(7, 7)
 	m.await(reason("DevicesMissing", "7 of 8"))
-	m.publish("Ascend910-3", time.Now().Add(-time.Hour))
+	m.publish(time.Now().Add(-time.Hour), 3)
 	m.await(func(n *corev1.Node) error {
 		if faults := annotation[node.Report](t, n, node.AnnotationReport).Faults; len(faults) > 0 {
 			return fmt.Errorf("the report still has %v", faults)

@@ -13,17 +13,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/readiness"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-// machine is a Node with a host tree. The test plays its kubelet and device plugin.
+// machine is a Node with a host tree. The test starts its agent and drives its device plugin by hand.
 type machine struct {
 	tb      testing.TB
 	cluster *testcluster.Cluster
@@ -81,9 +81,13 @@ func (m *machine) label(labels string) {
 	m.patch("", `{"metadata": {"labels": %s}}`, labels)
 }
 
+func (m *machine) plugin() simulation.DevicePlugin {
+	return simulation.DevicePlugin{Client: m.cluster.Client, Node: m.name, Resource: "huawei.com/Ascend910"}
+}
+
 func (m *machine) offer(capacity, allocatable int) {
 	m.tb.Helper()
-	m.patch("status", `{"status": {"capacity": {"huawei.com/Ascend910": "%d"}, "allocatable": {"huawei.com/Ascend910": "%d"}}}`, capacity, allocatable)
+	must(m.tb, m.plugin().Offer(m.tb.Context(), capacity, allocatable))
 }
 
 // addTaint is a careful second writer. It may be called from any goroutine.
@@ -102,17 +106,14 @@ func (m *machine) addTaint(taint corev1.Taint) error {
 	})
 }
 
-// publish writes the device plugin's ConfigMap, with a fault on card if there is one.
-func (m *machine) publish(card string, at time.Time) {
+// publish writes the device plugin's ConfigMap, with a fault on each of the cards.
+func (m *machine) publish(at time.Time, cards ...int) {
 	m.tb.Helper()
-	faults := "[]"
-	if card != "" {
-		faults = fmt.Sprintf(`[{"fault_type":"CardUnhealthy","npu_name":%q,"fault_code":"80E01801","fault_handling":"SeparateNPU"}]`, card)
+	health := simulation.Health{At: at, Faults: map[int]string{}}
+	for _, card := range cards {
+		health.Faults[card] = "80E01801"
 	}
-	info := fmt.Sprintf(`{"DeviceInfo":{"DeviceList":{"huawei.com/Ascend910-Unhealthy":%q,"huawei.com/Ascend910-Fault":%q},"UpdateTime":%d}}`, card, faults, at.Unix())
-	configMap := corev1apply.ConfigMap("mindx-dl-deviceinfo-"+m.name, "kube-system").WithData(map[string]string{"DeviceInfoCfg": info})
-	_, err := m.cluster.Client.CoreV1().ConfigMaps("kube-system").Apply(m.tb.Context(), configMap, metav1.ApplyOptions{FieldManager: "device-plugin"})
-	must(m.tb, err)
+	must(m.tb, m.plugin().Publish(m.tb.Context(), health))
 }
 
 // check says how a Node differs from what is awaited.
@@ -139,8 +140,11 @@ func (m *machine) await(checks ...check) (n *corev1.Node) {
 func reason(want node.Reason, inMessage string) check {
 	return func(n *corev1.Node) error {
 		c := readiness.Condition(n, node.ConditionReady)
-		if c == nil || c.Reason != string(want) || !strings.Contains(c.Message, inMessage) ||
-			(c.Status == corev1.ConditionTrue) != (want == node.ReasonReady) {
+		wantStatus := corev1.ConditionFalse
+		if want == node.ReasonReady {
+			wantStatus = corev1.ConditionTrue
+		}
+		if c == nil || c.Reason != string(want) || c.Status != wantStatus || !strings.Contains(c.Message, inMessage) {
 			return fmt.Errorf("want %s with %q, got %v", want, inMessage, c)
 		}
 		return nil

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -46,13 +47,11 @@ func (m *machine) start(flags ...string) *process {
 // prepare is the part of start that needs the API server.
 func (m *machine) prepare(flags ...string) (start func() *process) {
 	m.tb.Helper()
-	args := m.pod(node.Agent, nil).Spec.Containers[0].Args
-	for i := range args {
-		args[i] = strings.ReplaceAll(args[i], "$(NODE_NAME)", m.name)
-	}
+	args := simulation.NewSandbox(m.cluster, m.host, m.pod(node.Agent, nil)).MainContainer().Argv[1:]
 	args = append(args, "--config", m.host.Path("config.yaml"), "--host-root", m.host.Root,
 		"--listen=127.0.0.1:0", "--kubeconfig", m.identity().Kubeconfig)
-	p := &process{tb: m.tb, cmd: exec.Command(testtool.Program(m.tb, "npu-agent"), append(args, flags...)...), log: filepath.Join(m.tb.TempDir(), "log")}
+	command := exec.Command(testtool.RaceProgram(m.tb, "npu-agent"), append(args, flags...)...)
+	p := &process{tb: m.tb, cmd: command, log: filepath.Join(m.tb.TempDir(), "log")}
 	return func() *process {
 		m.tb.Helper()
 		var err error
@@ -60,6 +59,9 @@ func (m *machine) prepare(flags ...string) (start func() *process) {
 		must(m.tb, err)
 		m.tb.Cleanup(func() {
 			p.Kill()
+			if strings.Contains(p.output(), "WARNING: DATA RACE") {
+				m.tb.Error("the agent has a data race")
+			}
 			if m.tb.Failed() {
 				m.tb.Logf("the agent of %s:\n%s", m.name, p.output())
 			}

@@ -124,7 +124,7 @@ func TestAnAPIServerThatIsAwayIsWaitedFor(t *testing.T) {
 
 	running.await(reason("DevicesMissing", "the PCI bus shows 7 of the 8"))
 	starting.await(reason("Ready", ""))
-	running.publish("Ascend910-7", time.Now())
+	running.publish(time.Now(), 7)
 	running.await(reason("DevicesMissing", "Ascend910-7"))
 	running.offer(7, 6)
 	running.await(reason("DevicesMissing", "allocatable 6"))

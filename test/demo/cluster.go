@@ -66,7 +66,7 @@ func (d demo) populate(ctx context.Context, kubelets *simulation.Simulation) err
 		}
 		if err := kubelets.Add(ctx, &simulation.Machine{
 			Node: testcluster.Node{Name: server.name, Labels: server.labels}, Host: host, Faults: server.faults,
-			Runtime: agentRuntime{d, host},
+			Runtime: &simulation.AgentRuntime{Cluster: d.Cluster, Host: host, Program: filepath.Join(d.bin, "npu-agent")},
 		}); err != nil {
 			return err
 		}

@@ -76,7 +76,7 @@ func run(ctx context.Context, bin string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
-	kubelets := simulation.Start(d.Cluster, slog.New(slog.NewTextHandler(log, nil)))
+	kubelets := simulation.Start(d.Cluster, simulation.Options{Log: slog.New(slog.NewTextHandler(log, nil))})
 	defer kubelets.Stop()
 
 	fmt.Println("Adding simulated nodes, and applying the rendered policy...")

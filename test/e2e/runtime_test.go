@@ -71,7 +71,7 @@ func (s *server) handlers(ctx context.Context) (names []string, err error) {
 }
 
 // Runs is true of our programs and of the test's job. The vendor's images hold no program.
-func (s *server) Runs(c corev1.Container) bool {
+func (s *server) Runs(_ *corev1.Pod, c corev1.Container) bool {
 	return len(c.Command) > 0 && slices.Contains([]string{"npu-agent", "npu-setup", path.Base(wire.Program)}, path.Base(c.Command[0]))
 }
 

@@ -36,6 +36,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
+	testtool.Integration(t)
 	if os.Geteuid() != 0 {
 		testtool.Unavailable(t, errors.New("the nodes need root, for their namespaces"))
 	}
@@ -46,7 +47,7 @@ func newSite(t *testing.T) *site {
 	for _, name := range []string{"control-1", "train-1", "train-2", "infer-1"} {
 		s.servers[name] = startServer(t, strings.TrimPrefix(s.cluster.Config.Host, "https://"), s.mirror.host)
 	}
-	s.kubelets = simulation.Start(s.cluster, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	s.kubelets = simulation.Start(s.cluster, simulation.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
 	t.Cleanup(func() {
 		s.kubelets.Stop()
 		if t.Failed() {

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -60,7 +61,7 @@ func render(tb testing.TB, spec string) []byte {
 // with a stand-in for the kubelets.
 func fresh(t *testing.T) *testcluster.Cluster {
 	c := shared.Get(t)
-	t.Cleanup(c.StartKubelet(t.Context(), nil))
+	t.Cleanup(simulation.Start(c, simulation.Options{}).Stop)
 	everything, how := metav1.ListOptions{}, metav1.DeleteOptions{}
 	for _, namespace := range must(c.Client.CoreV1().Namespaces().List(t.Context(), everything))(t).Items {
 		must(0, c.Client.AppsV1().DaemonSets(namespace.Name).DeleteCollection(t.Context(), how, everything))(t)

@@ -2,7 +2,6 @@ package servertest
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/diff"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -61,8 +61,7 @@ const (
 
 func TestDiffsClaimsAgreeWithTheControllers(t *testing.T) {
 	live := stack{Cluster: shared.Get(t), t: t}
-	stop := live.StartKubelet(context.Background(), nil)
-	defer stop()
+	defer simulation.Start(live.Cluster, simulation.Options{}).Stop()
 	// The other tests' dry runs must not meet these objects.
 	defer func() { live.sync(nil, nil) }()
 

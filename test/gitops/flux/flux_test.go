@@ -27,6 +27,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/gitops"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -146,7 +147,7 @@ func TestFluxInstallsTheStackLeavesItAloneAndPrunesItSafely(t *testing.T) {
 	c := newController(t, cluster)
 	_, err := cluster.AddNode(t.Context(), testcluster.Node{Name: "npu", Labels: map[string]string{node.LabelPool: node.DefaultPool}})
 	c.Must(err)
-	defer cluster.StartKubelet(t.Context(), nil)()
+	defer simulation.Start(cluster, simulation.Options{}).Stop()
 	// Strict substitution fails on this unless the object opts out.
 	c.Append("npu/policy.yaml", "    env: [{name: PROMPT, value: '${UNSET}'}]\n")
 

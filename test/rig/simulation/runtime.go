@@ -12,7 +12,7 @@ type Runtime interface {
 	Prepare(context.Context, *corev1.Pod) error
 	// Runs reports whether a container is really run. Any other is only reported as
 	// running, or as having succeeded if it is meant to end.
-	Runs(corev1.Container) bool
+	Runs(*corev1.Pod, corev1.Container) bool
 	// Run runs a container until it ends or ctx does, and returns its exit code.
 	Run(context.Context, *Container) (exit int, err error)
 	// Ready runs the readiness probe of a container that has one.
@@ -28,8 +28,8 @@ type Container struct {
 	// Argv is the command and its arguments. Env has the form NAME=VALUE.
 	Argv, Env []string
 	Mounts    []Mount
-	// Log is the file that its output is added to.
-	Log string
+	// PodDir is removed with the pod. Log is the file that the output is added to.
+	PodDir, Log string
 }
 
 // Mount puts a file or directory of the machine in a container.

@@ -1,27 +1,37 @@
-// Package simulation adds simulated NPU nodes to a testcluster. It plays their
-// kubelets and device plugins, and leaves the running of containers to a Runtime:
-// runc in the end-to-end test, plain processes in the demo.
+// Package simulation plays the kubelets and device plugins of a testcluster, for
+// every suite and the demo.
+//
+// A pod on a plain Node is only reported as running. A pod on a Machine gets its
+// volumes, and the machine's Runtime runs its containers: as plain processes, on a
+// testnode, or with runc in the end-to-end test.
 package simulation
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
 
-// Annotation is "true" on every simulated Node.
+// Annotation is "true" on the Node of every Machine.
 const Annotation = "npu.openfuyao.com/simulated"
 
 // Machine is a simulated server.
@@ -32,12 +42,32 @@ type Machine struct {
 	Runtime Runtime
 	// Faults gives the fault code that the device plugin reports for a card, by number.
 	Faults map[int]string
+	// Undetected is how many cards on the bus the next device plugin to start will not find.
+	Undetected atomic.Int32
 }
 
-// Simulation is the kubelets of some machines.
+// Options are all optional.
+type Options struct {
+	// Log gets each container's start and end, and why a pod waits.
+	Log *slog.Logger
+	// Output is added to what "kubectl logs" shows of a container that is not really run.
+	Output string
+}
+
+// Event is the moment when the kubelet of a Machine began to start or to stop a pod.
+type Event struct {
+	Stop      bool
+	Pod       string
+	Component catalog.Name
+}
+
+// Rule gives a pod a fate of the test's choosing, if it applies to the pod.
+type Rule func(*corev1.Pod) (fate PodFate, applies bool)
+
+// Simulation is the kubelets of all the nodes of a cluster.
 type Simulation struct {
 	cluster *testcluster.Cluster
-	log     *slog.Logger
+	options Options
 	server  *httptest.Server
 	stop    func()
 	running sync.WaitGroup
@@ -45,19 +75,21 @@ type Simulation struct {
 	mutex    sync.Mutex
 	machines map[string]*Machine
 	workers  map[types.UID]*worker
+	rule     Rule
+	events   []Event
 }
 
-// Start runs the pods of the machines that Add brings, until Stop. It logs each
-// container's start and end, and why a pod waits.
-func Start(cluster *testcluster.Cluster, log *slog.Logger) *Simulation {
-	s := &Simulation{cluster: cluster, log: log, machines: map[string]*Machine{}, workers: map[types.UID]*worker{}}
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", s.serveLog)
-	s.server = httptest.NewTLSServer(routes)
-
+// Start looks after every pod that is bound to a node, until Stop.
+func Start(cluster *testcluster.Cluster, options Options) *Simulation {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	ctx, cancel := context.WithCancel(context.Background())
-	stopKubelet := cluster.StartKubelet(ctx, func(pod *corev1.Pod) testcluster.PodFate { return s.sync(ctx, pod) })
-	s.stop = func() { stopKubelet(); cancel() }
+	s := &Simulation{cluster: cluster, options: options, stop: cancel, machines: map[string]*Machine{}, workers: map[types.UID]*worker{}}
+	s.server = httptest.NewTLSServer(s.logRoutes())
+	s.running.Go(func() {
+		for pause(ctx, 100*time.Millisecond) {
+			s.syncPods(ctx)
+		}
+	})
 	return s
 }
 
@@ -71,7 +103,7 @@ func (s *Simulation) Stop() {
 // Add registers a machine as a Node.
 func (s *Simulation) Add(ctx context.Context, m *Machine) error {
 	// What the stack's pods expect of any node. The last one comes with the driver.
-	for _, dir := range []string{"/dev", "/tmp", "/run", "/var/lib/kubelet/device-plugins", "/var/lib/kubelet/pod-resources", "/usr/local/dcmi"} {
+	for _, dir := range []string{"/dev", "/tmp", "/run", "/var/lib/kubelet/device-plugins", "/var/lib/kubelet/pod-resources", ascend.DCMIDir} {
 		if err := os.MkdirAll(m.Host.Path(dir), 0o755); err != nil {
 			return fmt.Errorf("add node %s: %w", m.Name, err)
 		}
@@ -85,16 +117,31 @@ func (s *Simulation) Add(ctx context.Context, m *Machine) error {
 	if _, err := s.cluster.AddNode(ctx, described); err != nil {
 		return err
 	}
-	return s.patchStatus(ctx, m, `{"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+	return patchStatus(ctx, s.cluster.Client, m.Name, `{"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
 		"daemonEndpoints": {"kubeletEndpoint": {"Port": %d}}, "nodeInfo": {"bootID": %q}}`,
 		s.server.Listener.Addr().(*net.TCPAddr).Port, hosttree.FirstBootID)
 }
 
-func (s *Simulation) patchStatus(ctx context.Context, m *Machine, format string, args ...any) error {
-	if _, err := s.cluster.Client.CoreV1().Nodes().PatchStatus(ctx, m.Name, fmt.Appendf(nil, `{"status": `+format+`}`, args...)); err != nil {
-		return fmt.Errorf("update node %s: %w", m.Name, err)
+func patchStatus(ctx context.Context, client kubernetes.Interface, name, format string, args ...any) error {
+	if _, err := client.CoreV1().Nodes().PatchStatus(ctx, name, fmt.Appendf(nil, `{"status": `+format+`}`, args...)); err != nil {
+		return fmt.Errorf("update node %s: %w", name, err)
 	}
 	return nil
+}
+
+// Overrule replaces the rule; nil lifts it. While it applies to a pod, the pod's
+// containers are neither started nor stopped, unless the pod is gone.
+func (s *Simulation) Overrule(rule Rule) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.rule = rule
+}
+
+// Events lists the events so far, in order.
+func (s *Simulation) Events() []Event {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.events)
 }
 
 // Starts counts the starts so far of each live pod's main container, by node,
@@ -104,49 +151,74 @@ func (s *Simulation) Starts() map[string]int {
 	defer s.mutex.Unlock()
 	starts := map[string]int{}
 	for _, w := range s.workers {
-		if pod := w.pod.Load(); !w.ended() {
+		if pod := w.Pod(); !w.ended() {
 			starts[fmt.Sprintf("%s %s/%s %s", pod.Spec.NodeName, pod.Namespace, pod.Name, pod.UID)] = int(w.starts.Load())
 		}
 	}
 	return starts
 }
 
-// sync hands a pod to its worker, and never blocks.
-func (s *Simulation) sync(ctx context.Context, pod *corev1.Pod) testcluster.PodFate {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	w, machine := s.workers[pod.UID], s.machines[pod.Spec.NodeName]
-	if machine == nil {
-		return testcluster.PodHeld
-	}
-	if w == nil {
-		w = s.startWorker(ctx, machine, pod.DeepCopy())
-		s.workers[pod.UID] = w
-	}
-	return w.update(pod)
-}
+// ComponentOf returns the component that a pod's label names, or "".
+func ComponentOf(pod *corev1.Pod) catalog.Name { return catalog.Name(pod.Labels[node.LabelComponent]) }
 
-// serveLog answers the API server for "kubectl logs".
-func (s *Simulation) serveLog(out http.ResponseWriter, request *http.Request) {
-	text, err := s.readLog(request.PathValue("namespace"), request.PathValue("pod"), request.PathValue("container"))
+// syncPods is one round. Its errors are conflicts and outages, and the next round repairs both.
+func (s *Simulation) syncPods(ctx context.Context) {
+	pods, err := s.cluster.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!=", ResourceVersion: "0"})
 	if err != nil {
-		http.Error(out, err.Error(), http.StatusNotFound)
 		return
 	}
-	_, _ = out.Write(text) // It fails only if the reader has left.
+	s.endRemoved(pods.Items)
+	for _, pod := range pods.Items {
+		_ = s.report(ctx, &pod, s.decide(ctx, &pod))
+	}
 }
 
-func (s *Simulation) readLog(namespace, name, container string) ([]byte, error) {
+// endRemoved ends the pods that are gone. Some go without a grace period, as a finished one does.
+func (s *Simulation) endRemoved(live []corev1.Pod) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for _, w := range s.workers {
-		if pod := w.pod.Load(); pod.Namespace == namespace && pod.Name == name && !w.ended() {
-			text, err := os.ReadFile(w.machine.Host.Path(w.logPath(container)))
-			if errors.Is(err, os.ErrNotExist) {
-				return []byte("This container is simulated, or has not started.\n"), nil
-			}
-			return text, err
+	for uid, w := range s.workers {
+		if !slices.ContainsFunc(live, func(pod corev1.Pod) bool { return pod.UID == uid }) {
+			w.cancel()
+			delete(s.workers, uid)
 		}
 	}
-	return nil, fmt.Errorf("no pod %s/%s runs here", namespace, name)
+}
+
+// decide hands a pod to its worker and returns its fate. It never blocks.
+func (s *Simulation) decide(ctx context.Context, pod *corev1.Pod) PodFate {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.rule != nil {
+		if fate, applies := s.rule(pod); applies {
+			return fate
+		}
+	}
+	machine := s.machines[pod.Spec.NodeName]
+	if machine == nil {
+		return PodReady
+	}
+	event := Event{Stop: pod.DeletionTimestamp != nil, Pod: pod.Name, Component: ComponentOf(pod)}
+	if !slices.Contains(s.events, event) {
+		s.events = append(s.events, event)
+	}
+	w := s.workers[pod.UID]
+	switch {
+	case w != nil:
+		return w.update(pod)
+	case event.Stop:
+		return PodNotReady // It never started, so it can go at once.
+	}
+	s.workers[pod.UID] = s.startWorker(ctx, machine, pod.DeepCopy())
+	return PodHeld
+}
+
+// pause reports whether ctx outlasts the wait.
+func pause(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
+	}
 }

@@ -14,50 +14,61 @@ import (
 )
 
 // volumePath is where a volume lies on the machine.
-func (w *worker) volumePath(name string) string {
-	for _, volume := range w.pod.Load().Spec.Volumes {
+func (s *Sandbox) volumePath(name string) string {
+	for _, volume := range s.Pod().Spec.Volumes {
 		if volume.Name == name && volume.HostPath != nil {
 			return volume.HostPath.Path
 		}
 	}
-	return path.Join(w.dir, "volumes", name)
+	return path.Join(s.Dir, "volumes", name)
 }
 
-// fillVolumes makes the pod's volumes, or brings them up to date.
-func (w *worker) fillVolumes(ctx context.Context) error {
-	for _, volume := range w.pod.Load().Spec.Volumes {
-		if err := w.fillVolume(ctx, w.machine.Host.Path(w.volumePath(volume.Name)), volume.VolumeSource); err != nil {
+// Refresh makes the pod's volumes and the directory of its logs, or brings them up to date.
+func (s *Sandbox) Refresh(ctx context.Context) error {
+	for _, volume := range s.Pod().Spec.Volumes {
+		if err := s.fillVolume(ctx, s.host.Path(s.volumePath(volume.Name)), volume.VolumeSource); err != nil {
 			return fmt.Errorf("volume %s: %w", volume.Name, err)
 		}
 	}
-	return nil
+	return os.MkdirAll(s.host.Path(s.logDir()), 0o755)
 }
 
-func (w *worker) fillVolume(ctx context.Context, dir string, source corev1.VolumeSource) error {
-	if host := source.HostPath; host != nil && *host.Type != corev1.HostPathDirectoryOrCreate && *host.Type != corev1.HostPathUnset {
-		_, err := os.Stat(dir)
-		return err
+func (s *Sandbox) fillVolume(ctx context.Context, dir string, source corev1.VolumeSource) error {
+	if source.HostPath != nil {
+		return prepareHostPath(dir, source.HostPath.Type)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	switch {
-	case source.HostPath != nil:
-		return nil
 	case source.EmptyDir != nil:
 		return os.Chmod(dir, 0o777)
-	case source.ConfigMap != nil:
-		return w.projectConfigMap(ctx, dir, source.ConfigMap.Name, source.ConfigMap.Optional)
 	case source.DownwardAPI != nil:
-		return w.projectFields(dir, source.DownwardAPI.Items)
+		return s.projectFields(dir, source.DownwardAPI.Items)
+	case s.cluster == nil:
+		return nil
+	case source.ConfigMap != nil:
+		return s.projectConfigMap(ctx, dir, source.ConfigMap.Name, source.ConfigMap.Optional)
 	case source.Projected != nil:
-		return w.projectServiceAccount(ctx, dir, source.Projected.Sources)
+		return s.projectServiceAccount(ctx, dir, source.Projected.Sources)
 	}
 	return errors.New("this kind of volume is not simulated")
 }
 
-func (w *worker) projectConfigMap(ctx context.Context, dir, name string, optional *bool) error {
-	configMap, err := w.cluster.Client.CoreV1().ConfigMaps(w.pod.Load().Namespace).Get(ctx, name, metav1.GetOptions{ResourceVersion: "0"})
+func prepareHostPath(dir string, kind *corev1.HostPathType) error {
+	_, err := os.Stat(dir)
+	switch {
+	case err == nil:
+		return nil
+	case kind == nil, *kind == corev1.HostPathUnset, *kind == corev1.HostPathDirectoryOrCreate:
+		// Of a path with no type the kubelet checks nothing, and the engine makes a directory.
+		return os.MkdirAll(dir, 0o755)
+	}
+	return err
+}
+
+func (s *Sandbox) projectConfigMap(ctx context.Context, dir, name string, optional *bool) error {
+	configMap, err := s.cluster.Client.CoreV1().ConfigMaps(s.Pod().Namespace).Get(ctx, name, metav1.GetOptions{ResourceVersion: "0"})
 	if err != nil {
 		if optional != nil && *optional {
 			return nil
@@ -70,21 +81,21 @@ func (w *worker) projectConfigMap(ctx context.Context, dir, name string, optiona
 	return err
 }
 
-func (w *worker) projectFields(dir string, items []corev1.DownwardAPIVolumeFile) (err error) {
+func (s *Sandbox) projectFields(dir string, items []corev1.DownwardAPIVolumeFile) (err error) {
 	for _, item := range items {
 		if item.FieldRef != nil {
-			err = errors.Join(err, project(dir, item.Path, field(w.pod.Load(), item.FieldRef.FieldPath)))
+			err = errors.Join(err, project(dir, item.Path, field(s.Pod(), item.FieldRef.FieldPath)))
 		}
 	}
 	return err
 }
 
 // projectServiceAccount fills the volume that the API server adds to a pod.
-func (w *worker) projectServiceAccount(ctx context.Context, dir string, sources []corev1.VolumeProjection) (err error) {
-	if time.Since(w.tokenIssued) < time.Hour {
+func (s *Sandbox) projectServiceAccount(ctx context.Context, dir string, sources []corev1.VolumeProjection) (err error) {
+	if time.Since(s.tokenIssued) < time.Hour {
 		return nil
 	}
-	identity, err := w.cluster.AsPod(ctx, w.pod.Load())
+	identity, err := s.cluster.AsPod(ctx, s.Pod())
 	if err != nil {
 		return err
 	}
@@ -93,13 +104,13 @@ func (w *worker) projectServiceAccount(ctx context.Context, dir string, sources 
 		case source.ServiceAccountToken != nil:
 			err = errors.Join(err, project(dir, source.ServiceAccountToken.Path, identity.Config.BearerToken))
 		case source.ConfigMap != nil:
-			err = errors.Join(err, w.projectConfigMap(ctx, dir, source.ConfigMap.Name, source.ConfigMap.Optional))
+			err = errors.Join(err, s.projectConfigMap(ctx, dir, source.ConfigMap.Name, source.ConfigMap.Optional))
 		case source.DownwardAPI != nil:
-			err = errors.Join(err, w.projectFields(dir, source.DownwardAPI.Items))
+			err = errors.Join(err, s.projectFields(dir, source.DownwardAPI.Items))
 		}
 	}
 	if err == nil {
-		w.tokenIssued = time.Now()
+		s.tokenIssued = time.Now()
 	}
 	return err
 }

@@ -1,6 +1,6 @@
 // Package testcluster runs a throw-away Kubernetes control plane on loopback:
 // etcd, kube-apiserver, kube-controller-manager and kube-scheduler. There is no
-// kubelet, so no container runs; StartKubelet stands in for one.
+// kubelet, so no container runs; package simulation stands in for one.
 //
 // A test package shares one cluster, which starts when a test first asks for it:
 //

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -12,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -73,13 +73,13 @@ func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 	c, ctx := shared.Get(t), t.Context()
 	must(c.AddNode(ctx, testcluster.Node{Name: "worker"}))(t)
 	must(c.Apply(ctx, pod("kube-system")))(t)
-	var fate atomic.Int32
-	defer c.StartKubelet(ctx, func(*corev1.Pod) testcluster.PodFate { return testcluster.PodFate(fate.Load()) })()
+	kubelets := simulation.Start(c, simulation.Options{})
+	defer kubelets.Stop()
 
 	pods := c.Client.CoreV1().Pods("kube-system")
-	await := func(f testcluster.PodFate, reached func(corev1.ContainerStatus) bool) {
+	await := func(f simulation.PodFate, reached func(corev1.ContainerStatus) bool) {
 		t.Helper()
-		fate.Store(int32(f))
+		kubelets.Overrule(func(*corev1.Pod) (simulation.PodFate, bool) { return f, true })
 		testtool.Eventually(t, func() error {
 			status := must(pods.Get(ctx, "p", metav1.GetOptions{}))(t).Status
 			if len(status.ContainerStatuses) == 0 || !reached(status.ContainerStatuses[0]) {
@@ -88,7 +88,7 @@ func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 			return nil
 		})
 	}
-	await(testcluster.PodReady, func(s corev1.ContainerStatus) bool { return s.Ready })
+	await(simulation.PodReady, func(s corev1.ContainerStatus) bool { return s.Ready })
 
 	id := must(c.AsPod(ctx, must(pods.Get(ctx, "p", metav1.GetOptions{}))(t)))(t)
 	client := must(kubernetes.NewForConfig(id.Config))(t)
@@ -97,8 +97,8 @@ func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 		t.Errorf("the pod's token stands for %v, want it bound to node worker", user)
 	}
 
-	await(testcluster.PodCrashing, func(s corev1.ContainerStatus) bool { return s.State.Waiting != nil })
-	await(testcluster.PodNotReady, func(s corev1.ContainerStatus) bool { return s.State.Running != nil && !s.Ready })
+	await(simulation.PodCrashing, func(s corev1.ContainerStatus) bool { return s.State.Waiting != nil })
+	await(simulation.PodNotReady, func(s corev1.ContainerStatus) bool { return s.State.Running != nil && !s.Ready })
 	if err := pods.Delete(ctx, "p", metav1.DeleteOptions{}); err != nil {
 		t.Fatal(err)
 	}

@@ -15,6 +15,7 @@ import (
 // installed the test is skipped, or fails when CI=true.
 func New(tb testing.TB, options Options) *Cluster {
 	tb.Helper()
+	testtool.Integration(tb)
 	c, err := Start(tb.Context(), options)
 	check(tb, err)
 	tb.Cleanup(func() {
@@ -40,6 +41,7 @@ type Shared struct {
 // installed the test is skipped, or fails when CI=true.
 func (s *Shared) Get(tb testing.TB) *Cluster {
 	tb.Helper()
+	testtool.Integration(tb)
 	s.once.Do(func() {
 		s.cluster, s.err = Start(context.Background(), s.Options)
 		if s.err == nil && s.Setup != nil {

@@ -2,8 +2,8 @@
 // a test's own: a host tree that is the root of private mount, network and PID
 // namespaces, from which nothing else on the machine can be reached.
 //
-// The service manager, the account and package tools, Huawei's packages, npu-smi
-// and the kubelet are stand-ins. A node needs root; without it the test skips,
+// The service manager, the account and package tools, Huawei's packages and
+// npu-smi are stand-ins. A node needs root; without it the test skips,
 // or fails where CI=true.
 //
 //	n := testnode.Start(t)
@@ -24,6 +24,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -78,6 +79,7 @@ func Start(t testing.TB) *Node { return start(t, nil) }
 
 func start(t testing.TB, lent []string) *Node {
 	t.Helper()
+	testtool.Integration(t)
 	if os.Geteuid() != 0 {
 		testtool.Unavailable(t, errors.New("a test node needs root, for its namespaces"))
 	}
@@ -123,7 +125,8 @@ func start(t testing.TB, lent []string) *Node {
 
 func (n *Node) dumpLogs() {
 	logs, _ := filepath.Glob(n.Path("/var/log/units/*"))
-	for _, log := range append(logs, n.Path(wire.Calls)) {
+	podLogs, _ := filepath.Glob(n.Path("/var/log/pods/*/*"))
+	for _, log := range slices.Concat(logs, podLogs, []string{n.Path(wire.Calls)}) {
 		text, _ := os.ReadFile(log)
 		n.t.Logf("%s:\n%s", filepath.Base(log), text[max(0, len(text)-3000):])
 	}

@@ -1,32 +1,27 @@
 package testnode
 
 import (
-	"os"
-	"path"
+	"context"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-// Images gives the files in each container's image, by container name. A container
-// whose command is /npu-setup also gets the real program. No image has a shell.
-type Images map[string][]File
-
-// Pod is a pod on a Node. Its containers get the command, arguments, environment,
-// mounts and PID namespace of its spec. Privileges and resources are not modelled.
+// Pod is a pod whose containers a test starts by hand, with no cluster.
 type Pod struct {
-	node      *Node
-	name, dir string
-	spec      corev1.PodSpec
-	images    Images
-	main      wire.Unit
+	node    *Node
+	sandbox *simulation.Sandbox
+	main    *simulation.Container
 }
 
-// RunPod runs the init containers, which must succeed, and starts the first container.
+// RunPod runs the init containers, which must succeed, and starts the main container.
 func (n *Node) RunPod(spec corev1.PodSpec, images Images) *Pod {
 	n.t.Helper()
 	p := n.PreparePod(spec, images)
@@ -37,84 +32,34 @@ func (n *Node) RunPod(spec corev1.PodSpec, images Images) *Pod {
 // PreparePod is RunPod without the last step.
 func (n *Node) PreparePod(spec corev1.PodSpec, images Images) *Pod {
 	n.t.Helper()
-	name := n.name("pod")
-	p := &Pod{node: n, name: name, dir: "/var/lib/kubelet/" + name, spec: spec, images: images}
+	runtime := Runtime{n, images}
+	sandbox := simulation.NewSandbox(nil, n.Host, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: types.UID(n.name("pod"))}, Spec: spec})
+	p := &Pod{n, sandbox, sandbox.MainContainer()}
+	n.must(sandbox.Refresh(n.t.Context()))
 	for _, container := range spec.InitContainers {
-		if output, exit := p.run(p.unit(container)); exit != 0 {
+		c := sandbox.Container(container)
+		runtime.unpack(c)
+		if output, exit := p.run(unitOf(c)); exit != 0 {
 			n.t.Fatalf("init container %s exited with %d: %s", container.Name, exit, output)
 		}
 	}
-	p.main = p.unit(spec.Containers[0])
-	p.main.Counted = true
+	runtime.unpack(p.main)
 	return p
 }
 
-// Start starts the first container, anew if it has ended.
+// Start starts the main container, anew if it has ended.
 func (p *Pod) Start() {
 	p.node.t.Helper()
-	p.node.call(wire.Request{Op: wire.Start, Unit: p.main})
+	unit := unitOf(p.main)
+	unit.Counted = true
+	p.node.call(wire.Request{Op: wire.Start, Unit: unit})
 }
 
-func (p *Pod) unit(container corev1.Container) wire.Unit {
-	n := p.node
-	n.t.Helper()
-	unit := wire.Unit{
-		Name:    p.name + "-" + container.Name,
-		Argv:    slices.Concat(container.Command, container.Args),
-		Root:    path.Join(p.dir, "images", container.Name),
-		HostPID: p.spec.HostPID,
-	}
-	unit.Log = "/var/log/units/" + unit.Name
-	if security := container.SecurityContext; security != nil && security.ReadOnlyRootFilesystem != nil {
-		unit.ReadOnlyRoot = *security.ReadOnlyRootFilesystem
-	}
-	n.must(os.MkdirAll(n.Path(unit.Root), 0o755))
-	n.Put(unit.Root, p.images[container.Name]...)
-	if unit.Argv[0] == "/npu-setup" {
-		program, err := os.ReadFile(testtool.Program(n.t, "npu-setup"))
-		n.must(err)
-		n.Program(unit.Root+"/npu-setup", program)
-	}
-	for _, variable := range container.Env {
-		unit.Env = append(unit.Env, variable.Name+"="+variable.Value)
-	}
-	for _, mount := range container.VolumeMounts {
-		unit.Mounts = append(unit.Mounts, wire.Mount{Source: p.volume(mount.Name), Target: mount.MountPath, ReadOnly: mount.ReadOnly})
-	}
-	return unit
-}
-
-// volume returns the directory of the node that backs a volume.
-func (p *Pod) volume(name string) string {
-	n := p.node
-	n.t.Helper()
-	i := slices.IndexFunc(p.spec.Volumes, func(v corev1.Volume) bool { return v.Name == name })
-	if i < 0 {
-		n.t.Fatalf("the pod has no volume %s", name)
-	}
-	volume, dir := p.spec.Volumes[i], path.Join(p.dir, "volumes", name)
-	if host := volume.HostPath; host != nil {
-		if dir = host.Path; host.Type == nil || *host.Type != corev1.HostPathDirectoryOrCreate {
-			return dir
-		}
-	}
-	n.must(os.MkdirAll(n.Path(dir), 0o755))
-	return dir
-}
-
-// Annotate sets an annotation, as far as the pod can tell: in its downward API volumes.
+// Annotate sets an annotation, which the pod sees in its downward API volumes.
 func (p *Pod) Annotate(key, value string) {
 	p.node.t.Helper()
-	for _, volume := range p.spec.Volumes {
-		if volume.DownwardAPI == nil {
-			continue
-		}
-		for _, item := range volume.DownwardAPI.Items {
-			if item.FieldRef != nil && item.FieldRef.FieldPath == "metadata.annotations['"+key+"']" {
-				p.node.File(path.Join(p.volume(volume.Name), item.Path), value)
-			}
-		}
-	}
+	metav1.SetMetaDataAnnotation(&p.sandbox.Pod().ObjectMeta, key, value)
+	p.node.must(p.sandbox.Refresh(p.node.t.Context()))
 }
 
 func (p *Pod) run(unit wire.Unit) (output string, exit int) {
@@ -125,30 +70,28 @@ func (p *Pod) run(unit wire.Unit) (output string, exit int) {
 
 func (p *Pod) wait(unit wire.Unit) (output string, exit int) {
 	p.node.t.Helper()
-	p.node.Eventually(unit.Name+" to end", func() bool {
-		reply := p.node.control(wire.Show, unit.Name)
-		exit = reply.Exit
-		return !reply.Active
-	})
+	ctx, cancel := context.WithTimeout(p.node.t.Context(), testtool.Patience)
+	defer cancel()
+	exit, err := p.node.wait(ctx, unit)
+	p.node.must(err)
 	return p.node.Read(unit.Log), exit
 }
 
-// Wait waits for the first container to end. The exit code after a kill is -1.
+// Wait waits for the main container to end. The exit code after a kill is -1.
 func (p *Pod) Wait() (output string, exit int) {
 	p.node.t.Helper()
-	return p.wait(p.main)
+	return p.wait(unitOf(p.main))
 }
 
-// Exec runs a command with the first container's files and environment.
+// Exec runs a command with the main container's files and environment.
 func (p *Pod) Exec(argv ...string) (output string, exit int) {
 	p.node.t.Helper()
-	unit := p.main
-	unit.Name, unit.Argv = p.node.name(p.name+"-exec"), argv
-	unit.Log = "/var/log/units/" + unit.Name
+	unit := p.node.execUnit(p.main, argv)
+	unit.Counted = true
 	return p.run(unit)
 }
 
-// Once runs the first container's command for a single pass, with more flags.
+// Once runs the main container's command for a single pass, with more flags.
 func (p *Pod) Once(flags ...string) (output string, exit int) {
 	p.node.t.Helper()
 	return p.Exec(slices.Concat(p.main.Argv, []string{"--once"}, flags)...)
@@ -157,19 +100,19 @@ func (p *Pod) Once(flags ...string) (output string, exit int) {
 // Ready runs the readiness probe.
 func (p *Pod) Ready() bool {
 	p.node.t.Helper()
-	_, exit := p.Exec(p.spec.Containers[0].ReadinessProbe.Exec.Command...)
+	_, exit := p.Exec(p.main.Spec.ReadinessProbe.Exec.Command...)
 	return exit == 0
 }
 
 // Log returns what a container has written so far.
 func (p *Pod) Log(container string) string {
 	p.node.t.Helper()
-	return strings.TrimSpace(p.node.Read("/var/log/units/" + p.name + "-" + container))
+	return strings.TrimSpace(p.node.Read(p.sandbox.LogPath(container)))
 }
 
 // Delete kills the pod's processes and removes its volumes and images.
 func (p *Pod) Delete() {
 	p.node.t.Helper()
-	p.node.control(wire.Stop, p.main.Name)
-	p.node.Delete(p.dir)
+	p.node.control(wire.Stop, p.main.ID)
+	p.node.Delete(p.sandbox.Dir)
 }

@@ -5,38 +5,58 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
 )
 
-var builds sync.Map // program name to func() (string, error)
-
-// BuildProgram builds one of the project's programs, such as "npu-agent", and
-// returns its path. The program is static, as in a release, and its version is
-// "dev". Test processes share the file, so it is linked once and must not be
-// changed or removed. All programs end up in the same directory.
-func BuildProgram(name string) (string, error) {
-	once, _ := builds.LoadOrStore(name, sync.OnceValues(func() (string, error) { return build(name) }))
-	return once.(func() (string, error))()
+// target is one way to build a program.
+type target struct {
+	name string
+	race bool
 }
 
-// Program is BuildProgram for a test.
+var builds sync.Map // target to func() (string, error)
+
+// Program builds one of the project's programs, such as "npu-agent", and returns
+// its path. The program is static, as in a release, and its version is "dev". Test
+// processes share the file, so it is linked once and must not be changed or
+// removed. All programs end up in the same directory.
 func Program(tb testing.TB, name string) string {
 	tb.Helper()
-	path, err := BuildProgram(name)
+	return built(tb, target{name: name})
+}
+
+// RaceProgram is Program, unless the test runs under the race detector. Then the
+// program does too, and reports races on its standard error.
+func RaceProgram(tb testing.TB, name string) string {
+	tb.Helper()
+	info, known := debug.ReadBuildInfo()
+	return built(tb, target{name, known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})})
+}
+
+func built(tb testing.TB, program target) string {
+	tb.Helper()
+	Integration(tb)
+	once, _ := builds.LoadOrStore(program, sync.OnceValues(func() (string, error) { return build(program.name, program.race) }))
+	path, err := once.(func() (string, error))()
 	if err != nil {
 		tb.Fatal(err)
 	}
 	return path
 }
 
-func build(name string) (string, error) {
+func build(name string, race bool) (string, error) {
 	if errRoot != nil {
 		return "", errRoot
 	}
-	dir := filepath.Join(root, "bin", "test")
+	dir, cgo := filepath.Join(root, "bin", "test"), "CGO_ENABLED=0"
+	if race {
+		dir, cgo = filepath.Join(dir, "race"), "CGO_ENABLED=1"
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", fmt.Errorf("build %s: %w", name, err)
 	}
@@ -52,10 +72,10 @@ func build(name string) (string, error) {
 	}
 
 	path := filepath.Join(dir, name)
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-w",
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-w", "-race="+strconv.FormatBool(race),
 		"-tags=kustomize_disable_go_plugin_support", "-o", path, "./cmd/"+name)
 	cmd.Dir = root
-	cmd.Env = append(slices.Clone(startEnv), "CGO_ENABLED=0")
+	cmd.Env = append(slices.Clone(startEnv), cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", name, err, out)
 	}

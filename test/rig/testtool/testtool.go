@@ -67,9 +67,19 @@ func Find(name string) (string, error) {
 	return "", fmt.Errorf("%s is %w: it is neither on PATH nor in .tools/bin; see docs/testing.md", name, ErrMissing)
 }
 
+// Integration skips the test under -short, which is how "make test-unit" runs.
+// Whatever hands a test a program, a cluster or a node calls it, so tests need not.
+func Integration(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("not a unit test")
+	}
+}
+
 // Require is Find for a test. A missing program is handled as by Unavailable.
 func Require(tb testing.TB, name string) string {
 	tb.Helper()
+	Integration(tb)
 	path, err := Find(name)
 	if err != nil {
 		Unavailable(tb, err)

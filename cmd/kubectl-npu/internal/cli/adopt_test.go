@@ -23,7 +23,9 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -72,7 +74,7 @@ func (w *world) awaitPlugins(count int) {
 	testtool.Eventually(w.t, func() error {
 		pods, err := w.client.Pods(w.ctx, "", "")
 		unready := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !stack.PodReady(pod) })
-		if plugins := len(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !isPlugin(pod) })); unready || plugins != count {
+		if plugins := len(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !simulation.IsDevicePlugin(pod) })); unready || plugins != count {
 			return fmt.Errorf("%d device plugins, want %d and every pod ready", plugins, count)
 		}
 		return err
@@ -93,7 +95,7 @@ func (w *world) watchPlugins(nodes int) (history func() pluginHistory) {
 	live, ever, begun := map[types.UID]*corev1.Pod{}, map[string]map[types.UID]bool{}, false
 	stop := watchAll(w, w.Client.CoreV1().Pods("kube-system").Watch, func(pod *corev1.Pod, deleted bool) {
 		on := pod.Spec.NodeName
-		if !isPlugin(pod) || on == "" {
+		if !simulation.IsDevicePlugin(pod) || on == "" {
 			return
 		}
 		if live[pod.UID] = pod; deleted {
@@ -253,14 +255,13 @@ mindioacp: {managed: false}
 	w.npu("status").says("[AdoptionUnfinished]")
 	adopt(file, "--apply").exits(exitOK, "a-busy: moved", "cpu: moved", "kubectl delete npuclusterpolicy cluster", "helm uninstall -n default npu",
 		"To go back")
-	w.locked(func() {
-		stopped := func(prefix string) int {
-			return slices.IndexFunc(w.seen, func(line string) bool { return strings.HasPrefix(line, "stop "+prefix) })
-		}
-		if operator, discovery := stopped("npu-operator"), stopped("npu-feature-discovery"); operator < 0 || discovery < operator {
-			t.Errorf("want the operator stopped, then npu-feature-discovery: %q", w.seen)
-		}
-	})
+	events := w.kubelets.Events()
+	stopped := func(prefix string) int {
+		return slices.IndexFunc(events, func(event simulation.Event) bool { return event.Stop && strings.HasPrefix(event.Pod, prefix) })
+	}
+	if operator, discovery := stopped("npu-operator"), stopped("npu-feature-discovery"); operator < 0 || discovery < operator {
+		t.Errorf("want the operator stopped, then npu-feature-discovery: %+v", events)
+	}
 
 	// An object that the policy still owns shows when the garbage collector has done its work.
 	control := w.apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: control, namespace: default, "+
@@ -330,10 +331,9 @@ devicePlugin: {updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavaila
 	w.editNode("d", func(n *corev1.Node) { n.Spec.Taints = nil })
 
 	// A canary whose new device plugin crashes holds up every other node, in a second run too.
-	w.locked(func() {
-		w.fate = func(pod *corev1.Pod) (testcluster.PodFate, bool) {
-			return testcluster.PodCrashing, isPlugin(pod) && stack.ComponentOf(pod) != "" && pod.Labels[stack.Adopting] == "" && pod.DeletionTimestamp == nil
-		}
+	w.kubelets.Overrule(func(pod *corev1.Pod) (simulation.PodFate, bool) {
+		isNew := simulation.ComponentOf(pod) == catalog.DevicePlugin && pod.Labels[stack.Adopting] == ""
+		return simulation.PodCrashing, isNew && pod.DeletionTimestamp == nil
 	})
 	r := adopt("--recreate", "--apply", "--canary", "c").says("keeps ending")
 	r.interrupt()
@@ -343,7 +343,7 @@ devicePlugin: {updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavaila
 		t.Fatalf("%d old device plugins are left, want 4", len(left))
 	}
 	adopt("--recreate").exits(exitOK, "Finish the nodes that an earlier run began. c ", "Move the other nodes, 2 at a time")
-	w.locked(func() { w.fate = nil })
+	w.kubelets.Overrule(nil)
 	w.awaitPlugins(5)
 	adopt("--recreate", "--apply").exits(exitOK, "Never uninstall the Helm release mindcluster", "owner=helm,name=mindcluster")
 

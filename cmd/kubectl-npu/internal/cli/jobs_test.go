@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
-	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
@@ -31,12 +31,12 @@ func TestUninstallEndsNoJobThatItsFlagsReachOrThatStartsLate(t *testing.T) {
 	w.npu("uninstall", "--delete-crds").exits(exitFailed, "default/etl-0 on a (--delete-crds would delete its Job etl)")
 	w.npu("uninstall", "--delete-namespaces").exits(exitFailed, "mindx-dl/lodger on a (--delete-namespaces would delete it)")
 
-	w.locked(func() {
-		w.fate = func(pod *corev1.Pod) (testcluster.PodFate, bool) { return testcluster.PodHeld, isPlugin(pod) }
+	w.kubelets.Overrule(func(pod *corev1.Pod) (simulation.PodFate, bool) {
+		return simulation.PodHeld, simulation.IsDevicePlugin(pod)
 	})
 	r := w.npu("uninstall", "--apply").says("to end, such as")
 	w.job("queued", "a", eightCards, "")
-	w.locked(func() { w.fate = nil })
+	w.kubelets.Overrule(nil)
 	r.exits(exitFailed, "cleaning node a: it has come into use", "default/queued on a")
 	if pods, err := w.client.Pods(w.ctx, "", "npu.openfuyao.com/uninstall"); err != nil || len(pods) > 0 {
 		t.Errorf("%d clean-up pods ran beside the job (%v)", len(pods), err)

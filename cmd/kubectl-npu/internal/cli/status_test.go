@@ -15,10 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
 
@@ -125,20 +126,16 @@ func statusComparesWithThePolicy(w *world, file string) {
 }
 
 func statusNamesEachNodesFault(w *world, _ string) {
-	faults := `[{"fault_type":"CardUnhealthy","npu_name":"Ascend910-3","fault_code":"80E01801","fault_handling":"SeparateNPU"}]`
-	info := fmt.Sprintf(`{"DeviceInfo":{"DeviceList":{"huawei.com/Ascend910-Unhealthy":"Ascend910-3","huawei.com/Ascend910-NetworkUnhealthy":"Ascend910-5","huawei.com/Ascend910-Fault":%q},"UpdateTime":%d}}`,
-		faults, time.Now().Unix())
-	w.apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: mindx-dl-deviceinfo-train-1, namespace: kube-system, labels: {test: x}},
- data: {DeviceInfoCfg: %q}}
----
-{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: vendor-plugin, namespace: kube-system, labels: {test: x}},
+	health := simulation.Health{At: time.Now(), Faults: map[int]string{3: "80E01801"}, NetworkFaults: []int{5}}
+	w.must(w.plugin("train-1").Publish(w.ctx, health))
+	w.apply(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: vendor-plugin, namespace: kube-system, labels: {test: x}},
  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
-   spec: {nodeSelector: {kubernetes.io/hostname: odd}, containers: [{name: a, image: "example.com/ascend-k8sdeviceplugin:v6.0.0"}]}}}}`, info))
-	w.offer(w.machines["train-1"], 7)
+   spec: {nodeSelector: {kubernetes.io/hostname: odd}, containers: [{name: a, image: "example.com/ascend-k8sdeviceplugin:v6.0.0"}]}}}}`)
+	w.offer("train-1", 7)
 	w.job("trainer", "train-1", eightCards, "")
 	w.sync(strings.Replace(fleet, "devices: 8", "devices: 8, driver: {version: 25.5.0}, startupTaints: [{key: a, effect: NoSchedule}]", 1))
 
-	w.locked(func() { w.machines["infer-1"].agent.Kill() })
+	w.must(w.machines["infer-1"].Freeze())
 	w.patchStatus("infer-1", fmt.Sprintf(`"conditions":[{"type":"NPUReady","lastHeartbeatTime":%q}]`, time.Now().Add(-time.Hour).Format(time.RFC3339)))
 
 	r := w.eventually([]string{"status"}, exitFailed,
@@ -157,13 +154,12 @@ func statusNamesEachNodesFault(w *world, _ string) {
 }
 
 func statusNamesEachComponentsCause(w *world, _ string) {
-	w.locked(func() {
-		w.fate = func(pod *corev1.Pod) (testcluster.PodFate, bool) {
-			fate, overruled := map[node.Component]testcluster.PodFate{
-				node.NodeD: testcluster.PodCrashing, node.VCController: testcluster.PodNotReady, node.Trainer: testcluster.PodHeld,
-			}[stack.ComponentOf(pod)]
-			return fate, overruled
-		}
+	fates := map[catalog.Name]simulation.PodFate{
+		catalog.NodeD: simulation.PodCrashing, catalog.VCController: simulation.PodNotReady, catalog.Trainer: simulation.PodHeld,
+	}
+	w.kubelets.Overrule(func(pod *corev1.Pod) (simulation.PodFate, bool) {
+		fate, applies := fates[simulation.ComponentOf(pod)]
+		return fate, applies
 	})
 	pods, err := w.client.Pods(w.ctx, "mindx-dl", node.LabelComponent+"=trainer")
 	w.must(err)
@@ -185,6 +181,6 @@ func TestWithoutTheAgentStatusGoesByTheKubeletsCounts(t *testing.T) {
 	w.sync(pluginOnly + "agent: {managed: false}\nociRuntime: {managed: false}\n")
 	w.eventually([]string{"status"}, exitOK, "Ready: 1 of 1 NPU node ready, 8 of 8 cards healthy.", "agent unmanaged", "True Offered")
 	w.npu("upgrade").exits(exitFailed, "the agent is not managed")
-	w.offer(w.machines["a"], 7)
+	w.offer("a", 7)
 	w.eventually([]string{"status"}, exitFailed, "7 of 8 NPUs are allocatable; no agent runs", "[NotOffered]")
 }

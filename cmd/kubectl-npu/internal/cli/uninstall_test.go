@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
@@ -66,7 +67,8 @@ func TestInstallThenUninstallLeavesNodesAndEngineAsTheyWere(t *testing.T) {
 	w := newWorld(t)
 	engine := server910B("a", map[string]string{"accelerator": "huawei-Ascend910"}).withIdleResource()
 	engine.Taints = []corev1.Taint{{Key: "theirs", Effect: corev1.TaintEffectPreferNoSchedule}}
-	engine.host, engine.real = testnode.StartWithEngine(t, testnode.Engine{Files: map[string]string{engineConfig: original}}), []node.Component{node.OCIRuntime}
+	engine.host = testnode.StartWithEngine(t, testnode.Engine{Files: map[string]string{engineConfig: original}})
+	engine.installer = catalog.OCIRuntime
 	engine.prepare = func() { engine.host.InstallDriver("25.3.RC1") }
 	w.boot(engine, server910B("b", nil).withIdleResource(), cpuServer())
 	before := w.nodesAtRest()
@@ -77,7 +79,7 @@ func TestInstallThenUninstallLeavesNodesAndEngineAsTheyWere(t *testing.T) {
 		t.Fatal("the runtime was not set up")
 	}
 	// With a faulty card, the agent has put its taint on the node.
-	w.offer(w.machines["b"], 7)
+	w.offer("b", 7)
 	testtool.Eventually(t, func() error {
 		if len(w.node("b").Spec.Taints) == 0 {
 			return fmt.Errorf("no gate taint yet")
@@ -113,27 +115,24 @@ func TestInstallThenUninstallLeavesNodesAndEngineAsTheyWere(t *testing.T) {
 	if got := engine.host.Read(engineConfig); got != original {
 		t.Errorf("the engine's configuration is now:\n%s", got)
 	}
-	w.locked(func() {
-		w.inOrder([]string{"devicePlugin", "nodeD", "exporter"}, []string{"ociRuntime", "driver", "agent"})
-	})
+	w.inOrder([]catalog.Name{"devicePlugin", "nodeD", "exporter"}, []catalog.Name{"ociRuntime", "driver", "agent"})
 }
 
 // inOrder checks that each group's pods stopped before the next group's, and all before a host was cleaned.
-func (w *world) inOrder(groups ...[]string) {
-	reached := -1
-	for _, line := range w.seen {
-		fields := append(strings.Fields(line), "")
-		stage := slices.IndexFunc(groups, func(group []string) bool { return fields[0] == "stop" && slices.Contains(group, fields[2]) })
-		if strings.HasPrefix(line, "start npu-uninstall-") {
+func (w *world) inOrder(groups ...[]catalog.Name) {
+	reached, events := -1, w.kubelets.Events()
+	for _, event := range events {
+		stage := slices.IndexFunc(groups, func(group []catalog.Name) bool { return event.Stop && slices.Contains(group, event.Component) })
+		if !event.Stop && isCleaner(event.Pod) {
 			stage = len(groups)
 		}
 		if stage >= 0 && stage < reached {
-			w.t.Errorf("%q came too late in %q", line, w.seen)
+			w.t.Errorf("%+v came too late in %+v", event, events)
 		}
 		reached = max(reached, stage)
 	}
 	if reached != len(groups) {
-		w.t.Errorf("no host was cleaned: %q", w.seen)
+		w.t.Errorf("no host was cleaned: %+v", events)
 	}
 }
 
@@ -179,7 +178,7 @@ func TestLeftoversAreFoundAndCleanedOnlyOnRequest(t *testing.T) {
 	w := newWorld(t)
 	const current = pluginOnly + "pools:\n- {name: vendor-os, nodeSelector: {os: vendor}, driver: {managed: false}, ociRuntime: {managed: false}}\n"
 	moved := server910B("moved", map[string]string{"os": "vendor"})
-	moved.prepare = func() { moved.tree.File(hostrecord.Path, `{"version":1,"steps":{"ociRuntime":{"state":"Ready"}}}`) }
+	moved.prepare = func() { moved.Host.File(hostrecord.Path, `{"version":1,"steps":{"ociRuntime":{"state":"Ready"}}}`) }
 	w.boot(server910B("a", nil), moved)
 	w.sync(current + "- {name: retired, nodeSelector: {rack: z}}\n")
 	file := w.sync(current)

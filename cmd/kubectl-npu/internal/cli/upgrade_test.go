@@ -11,6 +11,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/test/rig/testnode"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -24,7 +25,7 @@ const (
 
 func driverHost(t *testing.T, name string, next testnode.Package) *machine {
 	m := server910B(name, nil)
-	m.host, m.real = testnode.Start(t), []node.Component{node.Driver}
+	m.host, m.installer = testnode.Start(t), catalog.Driver
 	m.prepare = func() {
 		m.host.InstallDriver(oldDriver)
 		next.Version = newDriver
@@ -54,7 +55,7 @@ func (w *world) installs(name string) int {
 	return len(w.machines[name].host.Calls("driver " + newDriver))
 }
 
-// awaitSetup waits for npu-setup's first pass, which the stand-in kubelet does not.
+// awaitSetup waits for npu-setup's first pass to reach the nodes' reports.
 func (w *world) awaitSetup(names ...string) {
 	testtool.Eventually(w.t, func() error {
 		for _, name := range names {
@@ -188,7 +189,7 @@ func TestAnUpgradeThatLosesACardFailsAndCanBeAborted(t *testing.T) {
 	}
 	end()
 
-	w.locked(func() { m.cards = 7 })
+	m.simulated.Undetected.Store(1)
 	r := w.npu("upgrade", "--apply").says("7 of 8 allocatable")
 	r.interrupt()
 	r.exits(exitInterrupted)
@@ -199,7 +200,7 @@ func TestAnUpgradeThatLosesACardFailsAndCanBeAborted(t *testing.T) {
 	}
 
 	// An agent that has not read the next version yet must not pass for "nothing to upgrade".
-	w.locked(func() { m.agent.Kill() })
+	w.must(m.Freeze())
 	w.sync(strings.Replace(driverOnly, newDriver, "25.5.1", 1))
 	w.npu("upgrade", "--apply").exits(exitFailed, "a: its agent has not yet read the synced configuration")
 }

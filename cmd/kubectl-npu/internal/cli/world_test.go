@@ -23,7 +23,9 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
+	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -58,17 +60,18 @@ type world struct {
 	t      *testing.T
 	ctx    context.Context
 	client *kube.Client
-	*kubelets
+
+	kubelets *simulation.Simulation
+	machines map[string]*machine
 }
 
 func newWorld(t *testing.T) *world {
 	t.Helper()
-	w := &world{Cluster: shared.Get(t), t: t, ctx: context.WithoutCancel(t.Context())}
+	w := &world{Cluster: shared.Get(t), t: t, ctx: context.WithoutCancel(t.Context()), machines: map[string]*machine{}}
 	var err error
 	w.client, err = kube.New(w.Config, 0)
 	w.must(err)
 	t.Cleanup(w.empty)
-	w.startKubelets()
 	return w
 }
 
@@ -93,7 +96,8 @@ func (w *world) empty() {
 		objects, err := w.client.List(w.ctx, kind, metav1.ListOptions{})
 		w.must(err)
 		objects = slices.DeleteFunc(objects, func(o *kube.Object) bool {
-			return !stack.Generated(o) && o.GetLabels()[testLabel] == "" && !slices.Contains(scratchKinds, kind)
+			isDeviceInfo := strings.HasPrefix(o.GetName(), ascend.DeviceInfo.Prefix)
+			return !stack.Generated(o) && !isDeviceInfo && o.GetLabels()[testLabel] == "" && !slices.Contains(scratchKinds, kind)
 		})
 		w.must(kube.ForEach(w.ctx, objects, kube.Writers, func(o *kube.Object) error {
 			return w.client.Delete(w.ctx, kinds.IDOf(o), metav1.DeletePropagationBackground)

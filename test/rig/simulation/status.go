@@ -1,15 +1,14 @@
-package testcluster
+package simulation
 
 import (
 	"context"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// PodFate is what the stand-in kubelet does with a pod.
+// PodFate is what the kubelet reports of a pod.
 type PodFate int
 
 // The fates. Under all but PodHeld, a terminating pod is deleted at once.
@@ -23,37 +22,11 @@ const (
 	PodNotReady
 	// PodCrashing makes the pod Running, with its containers in CrashLoopBackOff.
 	PodCrashing
-	// PodFailed ends the pod in phase Failed.
-	PodFailed
 )
 
-// StartKubelet stands in for the kubelets of all nodes until stop is called or
-// ctx ends. Ten times a second it asks fate about each pod that is bound to a
-// node, from one goroutine, and writes the status that follows. A nil fate means
-// PodReady. Pods that have succeeded or failed keep their status.
-func (c *Cluster) StartKubelet(ctx context.Context, fate func(*corev1.Pod) PodFate) (stop func()) {
-	if fate == nil {
-		fate = func(*corev1.Pod) PodFate { return PodReady }
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		for ctx.Err() == nil {
-			// Errors are conflicts and outages, and the next round repairs both.
-			if pods, err := c.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!=", ResourceVersion: "0"}); err == nil {
-				for i := range pods.Items {
-					_ = c.syncPod(ctx, &pods.Items[i], fate(&pods.Items[i]))
-				}
-			}
-			time.Sleep(100 * time.Millisecond)
-		}
-	}()
-	return func() { cancel(); <-done }
-}
-
-func (c *Cluster) syncPod(ctx context.Context, pod *corev1.Pod, fate PodFate) error {
-	pods := c.Client.CoreV1().Pods(pod.Namespace)
+// report writes the status that follows from a fate. A pod that has succeeded or failed keeps its own.
+func (s *Simulation) report(ctx context.Context, pod *corev1.Pod, fate PodFate) error {
+	pods := s.cluster.Client.CoreV1().Pods(pod.Namespace)
 	switch {
 	case fate == PodHeld:
 		return nil
@@ -97,9 +70,6 @@ func setStatus(pod *corev1.Pod, fate PodFate) {
 		ready = corev1.ConditionTrue
 	case PodCrashing:
 		state = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
-	case PodFailed:
-		status.Phase = corev1.PodFailed
-		state = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", FinishedAt: now}}
 	}
 
 	status.InitContainerStatuses = containerStatuses(pod.Spec.InitContainers, true,
