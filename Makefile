@@ -24,7 +24,7 @@ MODULES := . test/e2e test/gitops/flux internal/tools/release
 ARGOCD := test/gitops/argocd
 each-module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build demo dist image push test test-argocd bench vet lint generate check-generated tidy tools help
+.PHONY: build demo dist image push test-unit test test-race test-argocd bench vet lint generate check-generated tidy tools help
 
 build: ## Build the programs into bin/
 	go build -ldflags='-X $(shell go list -m)/fn/version.version=$(VERSION)' -o bin/ $(PROGRAMS)
@@ -43,10 +43,21 @@ image: ## Build the two images as OCI archives into dist/
 push: ## Build the two images and push them to REGISTRY
 	$(RELEASE) -registry '$(REGISTRY)' push
 
+# Under -short, the rig skips each test that asks it for a program, a cluster or a node.
+test-unit: ## Run the tests that need no cluster, download or root
+	go test -short -vet=off $(TESTFLAGS) ./...
+
 # Tests run programs that they build, which Go's test cache cannot see: hence -count=1.
 # Their own vet pass would analyse every dependency a second time, after "make vet".
-test: tools ## Run every test
-	$(call each-module,go test -count=1 -vet=off -timeout=20m $(TESTFLAGS) ./...)
+test: tools ## Run every test, and say which were skipped and why
+	go run ./internal/tools/runtests '$(MODULES)' -count=1 -vet=off -timeout=20m $(TESTFLAGS) ./...
+
+# The detector compiles every dependency again, so this lists only the packages whose
+# tests run our goroutines. The agent's tests build the agent with it too.
+CONCURRENT = ./cmd/kubectl-npu/internal/cli ./cmd/kubectl-npu/internal/upgrade $(if $(LINUX),./cmd/npu-agent)
+
+test-race: tools ## Test the concurrent packages under the race detector; needs a C compiler
+	CGO_ENABLED=1 go run ./internal/tools/runtests . -race -count=1 -vet=off -timeout=20m $(TESTFLAGS) $(CONCURRENT)
 
 test-argocd: build tools ## Test and lint against Argo CD's own code
 	$(FETCH) golangci-lint
