@@ -12,7 +12,8 @@ import (
 	"testing"
 )
 
-const module = "github.com/npu-render/npu-render"
+// Module is the path of the main module.
+const Module = "github.com/npu-render/npu-render"
 
 // Tests change their directory and environment, so both are noted at start-up.
 var (
@@ -41,11 +42,11 @@ func findRoot() (string, error) {
 	}
 	for dir := start; ; dir = filepath.Dir(dir) {
 		data, err := os.ReadFile(filepath.Join(dir, "go.mod"))
-		if words := bytes.Fields(data); err == nil && len(words) > 1 && string(words[1]) == module {
+		if words := bytes.Fields(data); err == nil && len(words) > 1 && string(words[1]) == Module {
 			return dir, nil
 		}
 		if dir == filepath.Dir(dir) {
-			return "", fmt.Errorf("%s is not inside a checkout of %s", start, module)
+			return "", fmt.Errorf("%s is not inside a checkout of %s", start, Module)
 		}
 	}
 }
