@@ -26,7 +26,9 @@ func TestTheAdmissionPolicyConfinesAnAgent(t *testing.T) {
 	cluster, ctx := shared.Get(t), t.Context()
 	theirs := corev1.Taint{Key: "example.com/theirs", Effect: corev1.TaintEffectPreferNoSchedule}
 	add := func(name string) *machine {
-		return join(t, cluster, server(t), testcluster.Node{Name: name, Labels: map[string]string{node.LabelPool: "default"}, Taints: []corev1.Taint{theirs}})
+		return join(t, cluster, server(t), testcluster.Node{
+			Name: name, Labels: map[string]string{node.LabelPool: "default"}, Taints: []corev1.Taint{theirs},
+		})
 	}
 	own, other := add("own"), add("other")
 	client := kubernetes.NewForConfigOrDie(own.identity().Config).CoreV1()
@@ -93,7 +95,9 @@ func TestTheAdmissionPolicyConfinesAnAgent(t *testing.T) {
 		"a gate that evicts":             {patchNode(own, taint(gateKey, "NoExecute")), "but the gate taint"},
 		"removing a foreign taint":       {patchNode(own, `{"spec": {"taints": null}}`), "but the gate taint"},
 		"a cordon":                       {patchNode(own, `{"spec": {"unschedulable": true}}`), "but the gate taint"},
-		"its own node's capacity":        {patchNode(own, `{"status": {"capacity": {"huawei.com/Ascend910": "8"}}}`, "status"), "but the NPUReady condition"},
+		"its own node's capacity": {
+			patchNode(own, `{"status": {"capacity": {"huawei.com/Ascend910": "8"}}}`, "status"), "but the NPUReady condition",
+		},
 		"a foreign condition":            {patchNode(own, condition("Ready"), "status"), "but the NPUReady condition"},
 		"approving a driver upgrade":     {patchPod(own, node.Driver, annotate(node.AnnotationApprovedDriver)), "only its own annotations"},
 		"a pod other than the runtime's": {patchPod(own, node.Driver, annotate(node.AnnotationEndpoint)), "no pod but the runtime's"},
@@ -108,7 +112,8 @@ func TestTheAdmissionPolicyConfinesAnAgent(t *testing.T) {
 
 func TestWithoutNodeLabelsThePolicyAllowsNoPresenceLabel(t *testing.T) {
 	// A dry run compiles the expressions, and leaves the other tests their policy.
-	stored, err := shared.Get(t).Client.AdmissionregistrationV1().ValidatingAdmissionPolicies().Patch(t.Context(), "npu-agent", types.ApplyPatchType,
+	stored, err := shared.Get(t).Client.AdmissionregistrationV1().ValidatingAdmissionPolicies().Patch(t.Context(),
+		"npu-agent", types.ApplyPatchType,
 		agentObject(t, policyWith("nodeLabels: false"), "ValidatingAdmissionPolicy"),
 		metav1.PatchOptions{FieldManager: testcluster.FieldManager, DryRun: []string{metav1.DryRunAll}})
 	must(t, err)
@@ -145,7 +150,8 @@ func TestTheRenderedRBACIsWhatTheSwitchedOnDutiesNeed(t *testing.T) {
 			}
 		}
 		slices.Sort(granted)
-		if diff := cmp.Diff(agent.Permissions(result.Agent), granted); diff != "" || slices.Contains(granted, "patch pods in "+namespace) != patchesPods {
+		diff := cmp.Diff(agent.Permissions(result.Agent), granted)
+		if diff != "" || slices.Contains(granted, "patch pods in "+namespace) != patchesPods {
 			t.Errorf("granted %v\n%s\nfor:\n%s", granted, diff, text)
 		}
 	}

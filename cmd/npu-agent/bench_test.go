@@ -96,7 +96,9 @@ func BenchmarkAgent(b *testing.B) {
 // the PCI bus in turn, and returns how long each took to show in the condition.
 // Between them the metrics are scraped and another node changes.
 func (m *machine) load(agent *process, others int) (latencies []time.Duration) {
-	watcher, err := m.cluster.Client.CoreV1().Nodes().Watch(m.tb.Context(), metav1.ListOptions{FieldSelector: "metadata.name=" + m.name, ResourceVersion: "0"})
+	watcher, err := m.cluster.Client.CoreV1().Nodes().Watch(m.tb.Context(), metav1.ListOptions{
+		FieldSelector: "metadata.name=" + m.name, ResourceVersion: "0",
+	})
 	must(m.tb, err)
 	defer watcher.Stop()
 	steps := []struct {
@@ -140,7 +142,9 @@ func addOthers(b *testing.B, cluster *testcluster.Cluster, from, to int) {
 			if _, err := cluster.AddNode(b.Context(), testcluster.Node{Name: name}); err != nil {
 				return err
 			}
-			configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "mindx-dl-deviceinfo-" + name}, Data: map[string]string{"DeviceInfoCfg": "{}"}}
+			configMap := &corev1.ConfigMap{
+				ObjectMeta: metav1.ObjectMeta{Name: "mindx-dl-deviceinfo-" + name}, Data: map[string]string{"DeviceInfoCfg": "{}"},
+			}
 			if _, err := cluster.Client.CoreV1().ConfigMaps("kube-system").Create(b.Context(), configMap, metav1.CreateOptions{}); err != nil {
 				return err
 			}
@@ -152,7 +156,9 @@ func addOthers(b *testing.B, cluster *testcluster.Cluster, from, to int) {
 
 func addPod(b *testing.B, cluster *testcluster.Cluster, nodeName string, component node.Component) error {
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: nodeName, Labels: map[string]string{node.LabelComponent: string(component), node.LabelPool: "default"}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: nodeName, Labels: map[string]string{node.LabelComponent: string(component), node.LabelPool: "default"},
+		},
 		Spec: corev1.PodSpec{
 			NodeName: nodeName, ServiceAccountName: "npu-agent",
 			Containers: []corev1.Container{{Name: "main", Image: "main", Args: []string{"--node-name=$(NODE_NAME)"}}},

@@ -29,7 +29,8 @@ func TestNodesOfEveryEngineGetTheirOwnEndpointSideBySide(t *testing.T) {
 	}{
 		{
 			testcluster.Node{Name: "containerd", Annotations: kubeadm("unix:///var/run/crio/crio.sock")}, "v1.34.3",
-			host().File("var/lib/kubelet/config.yaml", "containerRuntimeEndpoint: unix:///data/containerd.sock\n").Kubelet("--config=/var/lib/kubelet/config.yaml"),
+			host().File("var/lib/kubelet/config.yaml", "containerRuntimeEndpoint: unix:///data/containerd.sock\n").
+				Kubelet("--config=/var/lib/kubelet/config.yaml"),
 			"containerd", "unix:///data/containerd.sock", "kubelet-config",
 		},
 		{
@@ -37,7 +38,8 @@ func TestNodesOfEveryEngineGetTheirOwnEndpointSideBySide(t *testing.T) {
 			"containerd", k3s, "default",
 		},
 		{
-			testcluster.Node{Name: "rke2", Runtime: "containerd://2.1.4-k3s2"}, "v1.33.4+rke2r1", host().Kubelet("--container-runtime-endpoint=" + k3s),
+			testcluster.Node{Name: "rke2", Runtime: "containerd://2.1.4-k3s2"}, "v1.33.4+rke2r1",
+			host().Kubelet("--container-runtime-endpoint=" + k3s),
 			"containerd", k3s, "kubelet-flag",
 		},
 		{
@@ -45,11 +47,13 @@ func TestNodesOfEveryEngineGetTheirOwnEndpointSideBySide(t *testing.T) {
 			"containerd", "unix:///run/k0s/containerd.sock", "default",
 		},
 		{
-			testcluster.Node{Name: "microk8s", Labels: map[string]string{"microk8s.io/cluster": "true"}}, "v1.33.0", host().Process("/snap/microk8s/current/kubelite"),
+			testcluster.Node{Name: "microk8s", Labels: map[string]string{"microk8s.io/cluster": "true"}},
+			"v1.33.0", host().Process("/snap/microk8s/current/kubelite"),
 			"containerd", "unix:///var/snap/microk8s/common/run/containerd.sock", "default",
 		},
 		{
-			testcluster.Node{Name: "docker", Runtime: "docker://27.3.1", Annotations: kubeadm("unix:///var/run/cri-dockerd.sock")}, "v1.30.0", host().Kubelet(),
+			testcluster.Node{Name: "docker", Runtime: "docker://27.3.1", Annotations: kubeadm("unix:///var/run/cri-dockerd.sock")},
+			"v1.30.0", host().Kubelet(),
 			"docker", "unix:///var/run/cri-dockerd.sock", "kubeadm",
 		},
 		{
@@ -57,7 +61,8 @@ func TestNodesOfEveryEngineGetTheirOwnEndpointSideBySide(t *testing.T) {
 			"cri-o", "unix:///var/run/crio/crio.sock", "default",
 		},
 		{
-			testcluster.Node{Name: "isulad", Runtime: "iSulad://2.1.5"}, "v1.29.1", host().Kubelet("--container-runtime-endpoint", "/var/run/isulad.sock"),
+			testcluster.Node{Name: "isulad", Runtime: "iSulad://2.1.5"}, "v1.29.1",
+			host().Kubelet("--container-runtime-endpoint", "/var/run/isulad.sock"),
 			"isulad", "unix:///var/run/isulad.sock", "kubelet-flag",
 		},
 	}
@@ -73,7 +78,8 @@ func TestNodesOfEveryEngineGetTheirOwnEndpointSideBySide(t *testing.T) {
 		if c.engine != "containerd" {
 			verdict = reason("RuntimeNotReady", "the runtime installer does not support "+c.engine)
 		}
-		machines[i].await(has(node.AnnotationEndpoint, c.socket), has(node.AnnotationEndpointSource, c.source), has(node.LabelRuntime, c.engine), verdict)
+		machines[i].await(has(node.AnnotationEndpoint, c.socket), has(node.AnnotationEndpointSource, c.source),
+			has(node.LabelRuntime, c.engine), verdict)
 		machines[i].pod(node.OCIRuntime, withEndpoint(c.socket))
 	}
 

@@ -114,7 +114,7 @@ func TestATaintThatAnotherWriterAddsMidWriteSurvives(t *testing.T) {
 	for _, allocatable := range []int{8, 7, 8, 7, 8} {
 		m.offer(8, allocatable)
 		m.await(func(n *corev1.Node) error {
-			if slices.Contains(n.Spec.Taints, gate) != (allocatable < 8) {
+			if gated, want := slices.Contains(n.Spec.Taints, gate), allocatable < 8; gated != want {
 				return fmt.Errorf("with %d allocatable, the taints are %v", allocatable, n.Spec.Taints)
 			}
 			return nil

@@ -149,7 +149,8 @@ func TestANodesLife(t *testing.T) {
 	host.BootID("second")
 	agent = m.start("--hold-down=1h")
 	m.await(reason("ResourceNotRegistered", "has rebooted"))
-	m.patch("status", `{"status": {"nodeInfo": {"bootID": "second"}, "capacity": {"huawei.com/Ascend910": "0"}, "allocatable": {"huawei.com/Ascend910": "0"}}}`)
+	m.patch("status", `{"status": {"nodeInfo": {"bootID": "second"},
+		"capacity": {"huawei.com/Ascend910": "0"}, "allocatable": {"huawei.com/Ascend910": "0"}}}`)
 	m.await(reason("ResourceNotRegistered", "no device plugin"))
 	m.offer(8, 8)
 	m.await(reason("Ready", "8 of 8"))
@@ -263,8 +264,10 @@ func TestOnANodeThatNeverHadAnNPUNothingIsWritten(t *testing.T) {
 
 func TestTheOwnedListHoldsWhatTheAgentWroteAndNothingElse(t *testing.T) {
 	m := join(t, shared.Get(t), server(t), testcluster.Node{
-		Name:        "owned",
-		Labels:      map[string]string{"workerselector": "dls-worker-node", "accelerator-type": "by-hand", node.LabelPool: "default", "host-arch": "huawei-arm"},
+		Name: "owned",
+		Labels: map[string]string{
+			"workerselector": "dls-worker-node", "accelerator-type": "by-hand", node.LabelPool: "default", "host-arch": "huawei-arm",
+		},
 		Annotations: map[string]string{node.AnnotationOwned: `{"labels": {"host-arch": "huawei-arm"}}`},
 	})
 	m.offer(8, 8)

@@ -218,7 +218,9 @@ func withEndpoint(url string) func(corev1.Pod) bool {
 // events returns the reasons of the node's events, oldest first: their names end in the time.
 func (m *machine) events() (reasons []string) {
 	m.tb.Helper()
-	events, err := m.cluster.Client.CoreV1().Events("default").List(m.tb.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=" + m.name})
+	events, err := m.cluster.Client.CoreV1().Events("default").List(m.tb.Context(), metav1.ListOptions{
+		FieldSelector: "involvedObject.name=" + m.name,
+	})
 	must(m.tb, err)
 	for _, event := range events.Items {
 		reasons = append(reasons, event.Reason)

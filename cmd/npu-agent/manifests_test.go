@@ -86,7 +86,8 @@ func TestTheAlertsUseOnlySeriesThatTheAgentServes(t *testing.T) {
 	agent := m.start()
 	agent.awaitMetric("npu_agent_readiness", 1)
 	_, served := agent.fetch("/metrics")
-	used := regexp.MustCompile(`npu_agent_\w+(\{reason="\w+"\})?`).FindAllString(string(agentObject(t, policyWith(monitoring), "PrometheusRule")), -1)
+	rules := agentObject(t, policyWith(monitoring), "PrometheusRule")
+	used := regexp.MustCompile(`npu_agent_\w+(\{reason="\w+"\})?`).FindAllString(string(rules), -1)
 	if len(used) == 0 {
 		t.Fatal("the rules use no metric")
 	}

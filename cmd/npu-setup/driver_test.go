@@ -81,7 +81,9 @@ func TestAFreshNodeGetsTheAccountThenDriverThenFirmwareAndAsksForAReboot(t *test
 	equal(t, "files after a dry run", snapshot(t, n.Node), files)
 
 	n.pass(node.StepRebootRequired, "reboot the node")
-	equal(t, "commands", n.Calls(""), []string{"systemd-run " + jobUnit, "groupadd HwHiAiUser", "useradd HwHiAiUser", installsDriver, installsFirmware})
+	equal(t, "commands", n.Calls(""), []string{
+		"systemd-run " + jobUnit, "groupadd HwHiAiUser", "useradd HwHiAiUser", installsDriver, installsFirmware,
+	})
 	staysPut(t, n.Node, n.pod, node.Driver, node.StepRebootRequired)
 	n.NewBoot()
 	n.pass(node.StepReady)
@@ -112,13 +114,17 @@ func TestAnInstalledDriverIsLeftAlone(t *testing.T) {
 		"npu-smi failing":                  {desired, "", func(n *driverNode) { n.BreakSMI() }, node.StepUnhealthy, "-8005"},
 		"npu-smi failing, another version": {older, "", func(n *driverNode) { n.BreakSMI() }, node.StepUnhealthy, "left alone"},
 		"no devices":                       {desired, "", func(n *driverNode) { n.Delete("/dev/davinci0") }, node.StepUnhealthy, "/dev/davinci"},
-		"no library":                       {desired, "", func(n *driverNode) { n.Delete("/usr/local/Ascend/driver/lib64") }, node.StepUnhealthy, "libdcmi.so"},
+		"no library": {
+			desired, "", func(n *driverNode) { n.Delete("/usr/local/Ascend/driver/lib64") }, node.StepUnhealthy, "libdcmi.so",
+		},
 		"someone's unfinished install": {
 			"", "", func(n *driverNode) {
 				n.File("/etc/ascend_install.info", "Driver_Install_Path_Param=/usr/local/Ascend\n")
 			}, node.StepUnhealthy, "did not finish",
 		},
-		"a loaded driver without a record": {"", "", func(n *driverNode) { n.File("/dev/davinci_manager", "") }, node.StepUnhealthy, "of unknown version"},
+		"a loaded driver without a record": {
+			"", "", func(n *driverNode) { n.File("/dev/davinci_manager", "") }, node.StepUnhealthy, "of unknown version",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := startDriver(t, c.installed, withFirmware.Zip())
@@ -369,7 +375,9 @@ func TestTheImagesCatalogueIsUsedForThisChipAndVersion(t *testing.T) {
 	url, trust := n.serve(driverOnly.Zip())
 	trust()
 	catalogue := func(version string, urls ...string) testnode.File {
-		return testnode.File{Name: "/home/npu-driver-files/NPU/" + version + "/config.json", Data: []byte(`{"urls": ["` + strings.Join(urls, `", "`) + `"]}`)}
+		return testnode.File{
+			Name: "/home/npu-driver-files/NPU/" + version + "/config.json", Data: []byte(`{"urls": ["` + strings.Join(urls, `", "`) + `"]}`),
+		}
 	}
 	n.newPod("", catalogue(older, strings.ReplaceAll(url, desired, older)), catalogue(desired, strings.ReplaceAll(url, "910b", "310p"), url))
 	n.pass(node.StepReady)
@@ -379,7 +387,8 @@ func TestTheImagesCatalogueIsUsedForThisChipAndVersion(t *testing.T) {
 func TestAPackageInTheImageIsInstalledWhereThePolicySays(t *testing.T) {
 	n := startDriver(t, "")
 	n.pass(node.StepWaiting, "found no Ascend-hdk-910b-npu-driver_25.3.RC1_linux-", packageDir)
-	n.pod = n.PreparePod(rendered(t, node.Driver, "driver: {version: "+desired+"}\nhost: {driverPath: /data/Ascend/driver}"), testnode.Images{"payload": {driverOnly.Zip()}})
+	n.pod = n.PreparePod(rendered(t, node.Driver, "driver: {version: "+desired+"}\nhost: {driverPath: /data/Ascend/driver}"),
+		testnode.Images{"payload": {driverOnly.Zip()}})
 	n.pass(node.StepReady)
 	n.ran(installsDriver + " --install-path=/data/Ascend")
 }

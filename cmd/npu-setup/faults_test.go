@@ -86,7 +86,8 @@ func killAtEachStep(t *testing.T, atLeast int, try func(t *testing.T, line int) 
 	for line, killed := 1, true; killed; line++ {
 		killed = false
 		t.Run(fmt.Sprint("line ", line), func(t *testing.T) {
-			if killed = len(try(t, line).Calls("killed")) > 0; !killed && line <= atLeast {
+			killed = len(try(t, line).Calls("killed")) > 0
+			if !killed && line <= atLeast {
 				t.Errorf("only %d steps were reached", line-1)
 			}
 		})
@@ -162,8 +163,10 @@ func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
 		state   node.StepState
 		message string
 	}{
-		"a read-only /etc":            {func(n *runtimeNode) func() { return n.ReadOnly("/etc") }, node.StepUnsupported, "read-only file system"},
-		"a read-only /etc/containerd": {func(n *runtimeNode) func() { return n.ReadOnly("/etc/containerd") }, node.StepUnsupported, "could not write " + configPath},
+		"a read-only /etc": {func(n *runtimeNode) func() { return n.ReadOnly("/etc") }, node.StepUnsupported, "read-only file system"},
+		"a read-only /etc/containerd": {
+			func(n *runtimeNode) func() { return n.ReadOnly("/etc/containerd") }, node.StepUnsupported, "could not write " + configPath,
+		},
 		"a full disk under the configuration": {
 			func(n *runtimeNode) func() { return n.FullDisk(configPath, "/etc/containerd") }, node.StepFailed, "no space left",
 		},
@@ -189,7 +192,8 @@ func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
 			file(configPath, "disabled_plugins = [\"io.containerd.grpc.v1.cri\"]\n"+version2), node.StepFailed, "disabled_plugins",
 		},
 		"an inline table": {
-			file(configPath, "version = 2\n["+criV2+".containerd]\nruntimes = {runc = {runtime_type = \"io.containerd.runc.v2\"}}\n"), node.StepUnsupported, "by hand",
+			file(configPath, "version = 2\n["+criV2+".containerd]\nruntimes = {runc = {runtime_type = \"io.containerd.runc.v2\"}}\n"),
+			node.StepUnsupported, "by hand",
 		},
 		"an import that containerd reads differently": {func(n *runtimeNode) func() {
 			// 1.6 takes a relative pattern from its working directory, not from the file.

@@ -22,7 +22,8 @@ func pass(t *testing.T, n *testnode.Node, pod *testnode.Pod, component node.Comp
 	t.Helper()
 	output, exit := pod.Once()
 	step := n.Step(component)
-	if ready := state == node.StepReady || state == node.StepUpgradePending; step.State != state || (exit == 0) != ready || pod.Ready() != ready {
+	succeeded, wantReady := exit == 0, state == node.StepReady || state == node.StepUpgradePending
+	if step.State != state || succeeded != wantReady || pod.Ready() != wantReady {
 		t.Fatalf("want %s, got %s (%s), exit %d and probe %t\n%s", state, step.State, step.Message, exit, pod.Ready(), output)
 	}
 	contains(t, step.Message, phrases...)

@@ -28,7 +28,9 @@ func TestEachMindIOPodPlacesItsOwnWheelsOnceAndNeverRemovesThem(t *testing.T) {
 	n := testnode.Start(t)
 	tft, acp := wheel("ttp", "1.0.0", testnode.Machine()), wheel("acp", "7.3.0", testnode.Machine())
 	var image []testnode.File
-	for _, file := range []testnode.File{tft, acp, wheel("ttp", "1.0.0", map[string]string{"x86_64": "aarch64", "aarch64": "x86_64"}[testnode.Machine()])} {
+	for _, file := range []testnode.File{
+		tft, acp, wheel("ttp", "1.0.0", map[string]string{"x86_64": "aarch64", "aarch64": "x86_64"}[testnode.Machine()]),
+	} {
 		image = append(image, testnode.File{Name: "/tmp/mindio/" + file.Name, Data: file.Data})
 	}
 	for _, component := range []node.Component{node.MindIOTFT, node.MindIOACP} {
@@ -50,7 +52,8 @@ func TestMindIOTakesThePolicysVersionFromAnOfflineArchive(t *testing.T) {
 	pass(t, n, pod, node.MindIOACP, node.StepWaiting, "no acp wheel of 7.2.RC1", "/opt/openFuyao/mindio")
 
 	wanted := wheel("acp", "7.2rc1", testnode.Machine())
-	n.Put("/opt/openFuyao/mindio", testnode.Zip("mindio.zip", testnode.File{Name: "../../" + wanted.Name, Data: wanted.Data}, wheel("acp", "7.3.0", testnode.Machine())))
+	n.Put("/opt/openFuyao/mindio",
+		testnode.Zip("mindio.zip", testnode.File{Name: "../../" + wanted.Name, Data: wanted.Data}, wheel("acp", "7.3.0", testnode.Machine())))
 	pass(t, n, pod, node.MindIOACP, node.StepReady)
 	wheelsIn(t, n, "/opt/acp-whl-package", wanted)
 }

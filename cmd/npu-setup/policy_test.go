@@ -80,7 +80,8 @@ func TestATemplateCannotChangeTheDefault(t *testing.T) {
 func TestThePolicysEndpointAndFileWin(t *testing.T) {
 	t.Parallel()
 	engine := testnode.Engine{Socket: "/run/site/c.sock", Files: map[string]string{"/data/c.toml": version2}}
-	n := startEngine(t, engine, "host: {runtimeEndpoint: 'unix:///run/site/c.sock', runtimeConfig: /data/c.toml}\nociRuntime: {restart: never}")
+	n := startEngine(t, engine,
+		"host: {runtimeEndpoint: 'unix:///run/site/c.sock', runtimeConfig: /data/c.toml}\nociRuntime: {restart: never}")
 	n.pod.Annotate(node.AnnotationEndpoint, "unix:///run/stale.sock")
 	n.pass(node.StepWaiting, "needs a restart")
 	contains(t, n.Read("/data/c.toml"), binary)

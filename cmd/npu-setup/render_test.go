@@ -19,7 +19,8 @@ func render(spec string) fn.Result {
 	if !strings.Contains(spec, "driver: ") {
 		spec += "\ndriver: {version: " + desired + "}"
 	}
-	text := "apiVersion: npu.openfuyao.com/v1\nkind: NPUClusterPolicy\nmetadata: {name: cluster}\nspec:\n  " + strings.ReplaceAll(spec, "\n", "\n  ")
+	text := "apiVersion: npu.openfuyao.com/v1\nkind: NPUClusterPolicy\nmetadata: {name: cluster}\nspec:\n  " +
+		strings.ReplaceAll(spec, "\n", "\n  ")
 	return fn.Render(policy.Decode("policy.yaml", []byte(text)), nil)
 }
 
@@ -72,7 +73,8 @@ func TestWhatTheProgramWouldRefuseIsAnErrorWhenRendering(t *testing.T) {
 		"driver: {version: 25.5.0, " + listed("https://mirror.invalid/a.zip", "ab") + "}": "spec.driver.packages[0]",
 	} {
 		result := render(spec)
-		if len(result.Objects) > 0 || !slices.ContainsFunc(result.Findings, func(f policy.Finding) bool { return strings.HasPrefix(f.Field, field) }) {
+		named := slices.ContainsFunc(result.Findings, func(f policy.Finding) bool { return strings.HasPrefix(f.Field, field) })
+		if len(result.Objects) > 0 || !named {
 			t.Errorf("%s: %d objects, %v", spec, len(result.Objects), result.Findings)
 		}
 	}

@@ -89,7 +89,8 @@ func (n *runtimeNode) live() conf.Table {
 	n.t.Helper()
 	var config map[string]any
 	testtool.Eventually(n.t, func() error {
-		conn, err := grpc.NewClient("unix://"+n.Path(strings.TrimPrefix(n.engine.Endpoint(), "unix://")), grpc.WithTransportCredentials(insecure.NewCredentials()))
+		conn, err := grpc.NewClient("unix://"+n.Path(strings.TrimPrefix(n.engine.Endpoint(), "unix://")),
+			grpc.WithTransportCredentials(insecure.NewCredentials()))
 		if err != nil {
 			return err
 		}
@@ -123,7 +124,11 @@ func (n *runtimeNode) hasItsOwnFiles() {
 		equal(n.t, file, n.Read(file), text)
 	}
 	for file := range snapshot(n.t, n.Node) {
-		if _, own := n.engine.Files[file]; !own && file != n.engine.Generated && (strings.Contains(file, ".toml") && !strings.HasSuffix(file, ".d") || strings.Contains(file, "ascend-docker")) {
+		if _, own := n.engine.Files[file]; own || file == n.engine.Generated {
+			continue
+		}
+		isConfig := strings.Contains(file, ".toml") && !strings.HasSuffix(file, ".d")
+		if isConfig || strings.Contains(file, "ascend-docker") {
 			n.t.Errorf("%s is left behind", file)
 		}
 	}
@@ -163,12 +168,16 @@ func TestARealContainerdGainsOnlyTheHandlerAndRemovalRestoresItsBytes(t *testing
 		engine testnode.Engine
 		edited string
 	}{
-		"1.x with no file":                 {testnode.Engine{}, configPath},
-		"1.x with an empty file":           {stock(testnode.Containerd1, ""), configPath},
-		"1.x with version 1":               {stock(testnode.Containerd1, settings("plugins.cri")), configPath},
-		"1.x with version 2":               {stock(testnode.Containerd1, version2), configPath},
-		"1.x with no runc table":           {stock(testnode.Containerd1, "version = 2\n["+criV2+"]\nsandbox_image = \"example.com/pause:3\""), configPath},
-		"1.x with a file saved on Windows": {stock(testnode.Containerd1, "\ufeff# \xd7\xa2\xca\xcd\r\n"+strings.ReplaceAll(version2, "\n", "\r\n")), configPath},
+		"1.x with no file":       {testnode.Engine{}, configPath},
+		"1.x with an empty file": {stock(testnode.Containerd1, ""), configPath},
+		"1.x with version 1":     {stock(testnode.Containerd1, settings("plugins.cri")), configPath},
+		"1.x with version 2":     {stock(testnode.Containerd1, version2), configPath},
+		"1.x with no runc table": {
+			stock(testnode.Containerd1, "version = 2\n["+criV2+"]\nsandbox_image = \"example.com/pause:3\""), configPath,
+		},
+		"1.x with a file saved on Windows": {
+			stock(testnode.Containerd1, "\ufeff# \xd7\xa2\xca\xcd\r\n"+strings.ReplaceAll(version2, "\n", "\r\n")), configPath,
+		},
 		"1.x with an import":               {imported(testnode.Containerd1, "version = 2\n", criV2), dropIn},
 		"2.x with no file":                 {testnode.Engine{Release: testnode.Containerd2}, configPath},
 		"2.x with version 1":               {stock(testnode.Containerd2, settings("plugins.cri")), configPath},
@@ -211,18 +220,30 @@ func TestEachDistributionGetsTheHandlerWhereItLasts(t *testing.T) {
 		engine testnode.Engine
 		edited string
 	}{
-		"k3s with containerd 1":        {rancher("k3s", testnode.Containerd1, "k3s", version2, nil), k3sDir + "config.toml.tmpl"},
-		"k3s with containerd 2":        {rancher("k3s", testnode.Containerd2, "k3s-agent", version3, nil), k3sDir + "config-v3.toml.tmpl"},
-		"k3s with an older template":   {rancher("k3s", testnode.Containerd2, "k3s", version3, map[string]string{k3sDir + "config.toml.tmpl": own}), k3sDir + "config.toml.tmpl"},
-		"k3s with drop-ins":            {rancher("k3s", testnode.Containerd2, "k3s", "imports = [\""+k3sDir+"config-v3.toml.d/*.toml\"]\n"+version3, nil), k3sDir + "config-v3.toml.d/npu-setup.toml"},
-		"RKE2":                         {rancher("rke2", testnode.Containerd2, "rke2-agent", version3, nil), "/var/lib/rancher/rke2/agent/etc/containerd/config-v3.toml.tmpl"},
-		"k0s with containerd 1":        {k0s(testnode.Containerd1, "version = 2\n", criV2), "/etc/k0s/containerd.d/npu-setup.toml"},
-		"k0s with containerd 2":        {k0s(testnode.Containerd2, "version = 3\n", criV3), "/etc/k0s/containerd.d/npu-setup.toml"},
-		"containerd with its own file": {testnode.Engine{Config: "/data/c.toml", Files: map[string]string{"/data/c.toml": version2}}, "/data/c.toml"},
+		"k3s with containerd 1": {rancher("k3s", testnode.Containerd1, "k3s", version2, nil), k3sDir + "config.toml.tmpl"},
+		"k3s with containerd 2": {rancher("k3s", testnode.Containerd2, "k3s-agent", version3, nil), k3sDir + "config-v3.toml.tmpl"},
+		"k3s with an older template": {
+			rancher("k3s", testnode.Containerd2, "k3s", version3, map[string]string{k3sDir + "config.toml.tmpl": own}), k3sDir + "config.toml.tmpl",
+		},
+		"k3s with drop-ins": {
+			rancher("k3s", testnode.Containerd2, "k3s", "imports = [\""+k3sDir+"config-v3.toml.d/*.toml\"]\n"+version3, nil),
+			k3sDir + "config-v3.toml.d/npu-setup.toml",
+		},
+		"RKE2": {
+			rancher("rke2", testnode.Containerd2, "rke2-agent", version3, nil), "/var/lib/rancher/rke2/agent/etc/containerd/config-v3.toml.tmpl",
+		},
+		"k0s with containerd 1": {k0s(testnode.Containerd1, "version = 2\n", criV2), "/etc/k0s/containerd.d/npu-setup.toml"},
+		"k0s with containerd 2": {k0s(testnode.Containerd2, "version = 3\n", criV3), "/etc/k0s/containerd.d/npu-setup.toml"},
+		"containerd with its own file": {
+			testnode.Engine{Config: "/data/c.toml", Files: map[string]string{"/data/c.toml": version2}}, "/data/c.toml",
+		},
 		"MicroK8s": {testnode.Engine{
 			Program: "/snap/microk8s/7449/bin/containerd", Socket: "/var/snap/microk8s/common/run/containerd.sock",
 			Unit: "snap.microk8s.daemon-containerd", Config: snap + "containerd.toml", Distribution: "microk8s", Generated: snap + "containerd.toml",
-			Files: map[string]string{snap + "containerd-template.toml": strings.NewReplacer(`"runc"`, `"${RUNTIME}"`, "io.containerd.runc.v2", "${RUNTIME_TYPE}").Replace(version2)},
+			Files: map[string]string{
+				snap + "containerd-template.toml": strings.NewReplacer(`"runc"`, `"${RUNTIME}"`, "io.containerd.runc.v2", "${RUNTIME_TYPE}").
+					Replace(version2),
+			},
 		}, snap + "containerd-template.toml"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -246,7 +267,10 @@ func TestThePodWaitsForItsEndpointAndThenBecomesReady(t *testing.T) {
 	n.pod.Annotate(node.AnnotationEndpoint, "unix:///var/run/containerd/containerd.sock")
 	n.Eventually("the probe", n.pod.Ready)
 
-	for file, mode := range map[string]fs.FileMode{binary: 0o550, runtimeDir + "/ascend-docker-hook": 0o550, runtimeDir + "/ascend-docker-cli": 0o550, baseList: 0o440, runtimeDir: fs.ModeDir | 0o755} {
+	for file, mode := range map[string]fs.FileMode{
+		binary: 0o550, runtimeDir + "/ascend-docker-hook": 0o550, runtimeDir + "/ascend-docker-cli": 0o550,
+		baseList: 0o440, runtimeDir: fs.ModeDir | 0o755,
+	} {
 		info, err := os.Lstat(n.Path(file))
 		if err != nil || info.Mode() != mode || info.Sys().(*syscall.Stat_t).Uid != 0 {
 			t.Errorf("%s should be root's, with mode %s: %v, %v", file, mode, info, err)
@@ -295,7 +319,8 @@ func TestANewRuntimeReplacesTheProgramsAndKeepsAnEditedMountList(t *testing.T) {
 }
 
 func handlerTable(program string) string {
-	return "[" + criV2 + ".containerd.runtimes.ascend]\n  runtime_type = \"io.containerd.runc.v2\"\n  options = {BinaryName = \"" + program + "\", SystemdCgroup = true}\n"
+	return "[" + criV2 + ".containerd.runtimes.ascend]\n  runtime_type = \"io.containerd.runc.v2\"\n  options = {BinaryName = \"" +
+		program + "\", SystemdCgroup = true}\n"
 }
 
 func TestAnEquivalentHandlerIsAdoptedWithoutARestartAndOutlivesRemoval(t *testing.T) {

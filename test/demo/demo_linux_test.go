@@ -47,7 +47,9 @@ func start(t *testing.T) *session {
 	for _, name := range []string{"npu-render", "npu-agent", "kubectl-npu"} {
 		bin = filepath.Dir(testtool.Program(t, name))
 	}
-	s := &session{t: t, process: exec.Command(os.Args[0], bin), tmp: filepath.Join(t.TempDir(), "my files"), log: filepath.Join(t.TempDir(), "log")}
+	s := &session{
+		t: t, process: exec.Command(os.Args[0], bin), tmp: filepath.Join(t.TempDir(), "my files"), log: filepath.Join(t.TempDir(), "log"),
+	}
 	must(t, os.Mkdir(s.tmp, 0o700))
 	log, err := os.Create(s.log)
 	must(t, err)
@@ -68,7 +70,8 @@ func (s *session) says(text string) (output string) {
 	s.t.Helper()
 	testtool.Eventually(s.t, func() error {
 		data, err := os.ReadFile(s.log)
-		if output = string(data); !strings.Contains(output, text) {
+		output = string(data)
+		if !strings.Contains(output, text) {
 			return errors.Join(fmt.Errorf("no %q in:\n%s", text, output), err)
 		}
 		return nil

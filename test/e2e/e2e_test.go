@@ -118,7 +118,8 @@ func (s *site) addPool() {
 func (s *site) loseCard() {
 	s.servers["train-2"].Unplug(1)
 	s.run("kubectl wait node/train-2 --for=condition=NPUReady=false --timeout=2m")
-	s.start("kubectl npu status").exits(1, "2 of 3 NPU nodes ready, 19 of 20 cards healthy", "node train-2:", "[DevicesMissing]", "next: run npu-smi")
+	s.start("kubectl npu status").exits(1, "2 of 3 NPU nodes ready, 19 of 20 cards healthy",
+		"node train-2:", "[DevicesMissing]", "next: run npu-smi")
 	s.servers["train-2"].Cards(node.Chip910B, 1)
 	s.wait(3)
 }
@@ -168,11 +169,16 @@ func (s *site) uninstall() {
 		s.hasHandlers(name, "runc")
 		equal(s.t, "containerd's configuration on "+name, server.Read(engineConfig), stockConfig)
 		n := s.node(name)
-		equal(s.t, "the labels of "+name, slices.Sorted(maps.Keys(n.Labels)), []string{"kubernetes.io/arch", "kubernetes.io/hostname", "kubernetes.io/os"})
-		equal(s.t, "the annotations of "+name, slices.Sorted(maps.Keys(n.Annotations)), []string{"node.alpha.kubernetes.io/ttl", simulation.Annotation})
+		equal(s.t, "the labels of "+name, slices.Sorted(maps.Keys(n.Labels)), []string{
+			"kubernetes.io/arch", "kubernetes.io/hostname", "kubernetes.io/os",
+		})
+		equal(s.t, "the annotations of "+name, slices.Sorted(maps.Keys(n.Annotations)), []string{
+			"node.alpha.kubernetes.io/ttl", simulation.Annotation,
+		})
 		equal(s.t, "the number of conditions of "+name, len(n.Status.Conditions), 1)
 	}
 	for _, name := range npuNodes {
-		equal(s.t, "the driver that stays on "+name, strings.Contains(s.servers[name].Read("/usr/local/Ascend/driver/version.info"), newDriver), true)
+		equal(s.t, "the driver that stays on "+name,
+			strings.Contains(s.servers[name].Read("/usr/local/Ascend/driver/version.info"), newDriver), true)
 	}
 }

@@ -82,10 +82,12 @@ func (s *server) Run(ctx context.Context, c *simulation.Container) (exit int, er
 	}
 	bundle := "/var/lib/containers/" + c.ID
 	config, err := json.Marshal(ociSpec(c, status.Image.GetUid().GetValue()))
-	if err := errors.Join(err, os.MkdirAll(s.Path(bundle+"/rootfs"), 0o755), os.WriteFile(s.Path(bundle+"/config.json"), config, 0o600)); err != nil {
+	err = errors.Join(err, os.MkdirAll(s.Path(bundle+"/rootfs"), 0o755), os.WriteFile(s.Path(bundle+"/config.json"), config, 0o600))
+	if err != nil {
 		return 0, err
 	}
-	if err := s.command(ctr, "--namespace=k8s.io", "images", "mount", "--snapshotter=native", "--rw", c.Spec.Image, bundle+"/rootfs"); err != nil {
+	err = s.command(ctr, "--namespace=k8s.io", "images", "mount", "--snapshotter=native", "--rw", c.Spec.Image, bundle+"/rootfs")
+	if err != nil {
 		return 0, err
 	}
 	// Like a container under its shim, the unit outlasts a restart of containerd.

@@ -56,7 +56,8 @@ func ociSpec(c *simulation.Container, imageUser int64) specs.Spec {
 // capabilities starts from containerd's default set. A privileged container gets
 // fewer than on a real node: just enough more to look into other processes.
 func capabilities(security *corev1.SecurityContext) (held []string) {
-	names := strings.Fields("CHOWN DAC_OVERRIDE FSETID FOWNER MKNOD NET_RAW SETGID SETUID SETFCAP SETPCAP NET_BIND_SERVICE SYS_CHROOT KILL AUDIT_WRITE")
+	names := strings.Fields("CHOWN DAC_OVERRIDE FSETID FOWNER MKNOD NET_RAW SETGID SETUID " +
+		"SETFCAP SETPCAP NET_BIND_SERVICE SYS_CHROOT KILL AUDIT_WRITE")
 	if *cmp.Or(security.Privileged, new(false)) {
 		names = append(names, "SYS_PTRACE", "DAC_READ_SEARCH")
 	} else if asked := security.Capabilities; asked != nil {

@@ -81,7 +81,8 @@ func TestTheHelmValuesSayWhatTheKustomizeComponentSays(t *testing.T) {
 	u := NewUser(t, "kustomize")
 	u.Write("argocd.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}}
 ---
-{apiVersion: apps/v1, kind: Deployment, metadata: {name: argocd-repo-server}, spec: {template: {spec: {containers: [{name: argocd-repo-server}]}}}}`)
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: argocd-repo-server},
+ spec: {template: {spec: {containers: [{name: argocd-repo-server}]}}}}`)
 	u.Write("kustomization.yaml", "resources: [argocd.yaml]\ncomponents: [argo-cd/plugin]\n")
 	built := u.Parse(u.Run("kustomize build ."))
 	var server appsv1.Deployment

@@ -40,7 +40,8 @@ func TestCheckNamesWhatIsStaleAndNoFailureChangesTheDirectory(t *testing.T) {
 	before := u.Run(snapshot)
 	u.Append("flux/policy.yaml", "  clusterd: {managed: false}\n  agent: {gate: continuous}\n")
 	u.Fails(1, renderDirectory+" --check",
-		agent+": edited by hand", "clusterd/deployment_mindx-dl_clusterd.yaml: no longer rendered", "agent/configmap_npu-system_npu-agent.yaml: out of date")
+		agent+": edited by hand", "clusterd/deployment_mindx-dl_clusterd.yaml: no longer rendered",
+		"agent/configmap_npu-system_npu-agent.yaml: out of date")
 	u.Fails(1, renderDirectory, "edited by hand: "+agent)
 	u.Fails(1, renderDirectory+" --force --strict", "AgentImage")
 	// No file may grow past 1 KiB, as on a full disk.

@@ -14,7 +14,8 @@ import (
 const (
 	kptRender = "kpt fn render --allow-exec kpt"
 	checksums = "find kpt -type f | sort | xargs cksum"
-	ownFile   = "# My own notes.\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: mine # Keep this.\n  namespace: default\ndata:\n  mode: \"0755\"\n"
+	ownFile   = "# My own notes.\napiVersion: v1\nkind: ConfigMap\n" +
+		"metadata:\n  name: mine # Keep this.\n  namespace: default\ndata:\n  mode: \"0755\"\n"
 )
 
 // kptUser skips without kpt, even in CI: no package manager there has it.

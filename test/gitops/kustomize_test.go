@@ -79,7 +79,8 @@ func TestAContainerFunctionGivesTheSameObjectsOrRefusesARespeltValue(t *testing.
 	installDocker(u)
 	u.SameAsRender("kustomize-container/policy.yaml", u.Parse(u.Run(build+"kustomize-container")))
 	u.Append("kustomize-container/policy.yaml", awkward)
-	u.Fails(1, build+"kustomize-container", "in quotes", "spec.driver.env[0].value: 493", "spec.driver.env[1].value: 24.1", "spec.driver.env[2].value")
+	u.Fails(1, build+"kustomize-container", "in quotes", "spec.driver.env[0].value: 493",
+		"spec.driver.env[1].value: 24.1", "spec.driver.env[2].value")
 }
 
 func TestAForgottenFlagFailsTheBuild(t *testing.T) {

@@ -113,7 +113,8 @@ func TestEveryOtherOverlayBuildsToWhatItsPolicyRenders(t *testing.T) {
 func TestShellCompletionOffersCommandsAndFlags(t *testing.T) {
 	t.Parallel()
 	u := NewUser(t)
-	u.Run("source <(npu-render completion bash); complete -p npu-render; for shell in zsh fish powershell; do npu-render completion $shell; done")
+	u.Run("source <(npu-render completion bash); complete -p npu-render; " +
+		"for shell in zsh fish powershell; do npu-render completion $shell; done")
 	for words, want := range map[string]string{"ren": "render\t", "render policy.yaml --ch": "--check\t"} {
 		if got := u.Run("npu-render __complete " + words); !strings.HasPrefix(got, want) {
 			t.Errorf("%q completes to %q, want %q", words, got, want)

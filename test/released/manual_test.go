@@ -29,7 +29,8 @@ func pages(t *testing.T) map[string]string {
 
 func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 	all := pages(t)
-	link, heading, dropped := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^a-z0-9 _-]`)
+	link := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	heading, dropped := regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^a-z0-9 _-]`)
 	for file, text := range all {
 		if name := filepath.Base(file); name != "README.md" && !strings.Contains(all[testtool.Root(t, "README.md")], "(docs/"+name+")") {
 			t.Errorf("the README does not list %s", name)
@@ -40,9 +41,10 @@ func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 				target = filepath.Join(filepath.Dir(file), match[1])
 			}
 			_, err := os.Stat(target)
-			if err != nil || match[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(all[target], -1), func(h []string) bool {
+			hasAnchor := match[2] == "" || slices.ContainsFunc(heading.FindAllStringSubmatch(all[target], -1), func(h []string) bool {
 				return strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == match[2]
-			}) {
+			})
+			if err != nil || !hasAnchor {
 				t.Errorf("%s: %s leads nowhere", filepath.Base(file), match[0])
 			}
 		}
@@ -61,7 +63,8 @@ func TestEveryYAMLExampleIsRealOrRenders(t *testing.T) {
 		for _, match := range regexp.MustCompile("(?ms)^```yaml\n(.*?)^```$").FindAllStringSubmatch(text, -1) {
 			example := match[1]
 			// kubectl-npu's own tests apply the role that its page shows.
-			if strings.Contains(overlays.String(), example) || strings.HasPrefix(example, "# yaml-language-server") || strings.Contains(example, "name: npu-status") {
+			testedElsewhere := strings.Contains(overlays.String(), example) || strings.Contains(example, "name: npu-status")
+			if testedElsewhere || strings.HasPrefix(example, "# yaml-language-server") {
 				continue
 			}
 			if strings.HasPrefix(example, "spec:\n") {

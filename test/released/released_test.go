@@ -45,7 +45,8 @@ func keeps(t *testing.T, name string, now []string) {
 		return
 	}
 	if !*update {
-		t.Fatalf("new, and promised from the next release on; if that is meant, run `go test ./test/released -update`:\n%s", strings.Join(added, "\n"))
+		t.Fatalf("new, and promised from the next release on; if that is meant, run `go test ./test/released -update`:\n%s",
+			strings.Join(added, "\n"))
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(released, added))))
 	if err := os.WriteFile(testtool.Root(t, "testdata", "released", name), []byte(strings.Join(all, "\n")+"\n"), 0o644); err != nil {

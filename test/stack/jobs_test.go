@@ -41,7 +41,8 @@ func applyUnpruned(t *testing.T, c *testcluster.Cluster, text []byte) {
 	var sent, stored any
 	must(0, yaml.Unmarshal(text, &sent))(t)
 	answer := must(json.Marshal(must(c.Apply(t.Context(), text))(t)[0]))(t)
-	if must(0, json.Unmarshal(answer, &stored))(t); !contains(stored, sent) {
+	must(0, json.Unmarshal(answer, &stored))(t)
+	if !contains(stored, sent) {
 		t.Errorf("the server pruned something from\n%s\nand stored\n%s", text, answer)
 	}
 }
@@ -66,9 +67,11 @@ func TestTheNodePoolIsAcceptedUnderKarpentersOwnCRD(t *testing.T) {
 
 	const policy = header + `spec: {driver: {managed: false}, pools: [{name: train, chip: 910B, devices: 8, acceleratorType: module-910b-8,
 		nodeSelector: {kubernetes.io/arch: arm64, example.com/rack: "01"},
-		requirements: [{key: a, operator: NotIn, values: [x]}, {key: b, operator: Exists}, {key: c, operator: DoesNotExist}, {key: d, operator: Gt, values: ["1"]}, {key: d, operator: Lt, values: ["9"]}],
+		requirements: [{key: a, operator: NotIn, values: [x]}, {key: b, operator: Exists}, {key: c, operator: DoesNotExist},
+			{key: d, operator: Gt, values: ["1"]}, {key: d, operator: Lt, values: ["9"]}],
 		taints: [{key: example.com/train, value: "true", effect: NoSchedule}], startupTaints: [{key: example.com/cni, effect: NoExecute}]}]}`
 	for _, pool := range []string{"train", "default"} {
-		applyUnpruned(t, c, npuRender(t, policy, "node-template", "-", "--pool="+pool, "--format=karpenter", "--node-class=karpenter.k8s.aws/EC2NodeClass/npu"))
+		applyUnpruned(t, c,
+			npuRender(t, policy, "node-template", "-", "--pool="+pool, "--format=karpenter", "--node-class=karpenter.k8s.aws/EC2NodeClass/npu"))
 	}
 }

@@ -73,7 +73,8 @@ func applyTwice(t *testing.T, c *testcluster.Cluster, stream []byte) {
 	for i, again := range must(c.Apply(t.Context(), stream))(t) {
 		// Controllers write the status of these, which moves only the resource version.
 		hasStatus := again.GetGeneration() > 0
-		if again.GetGeneration() != first[i].GetGeneration() || !hasStatus && again.GetResourceVersion() != first[i].GetResourceVersion() {
+		rewritten := !hasStatus && again.GetResourceVersion() != first[i].GetResourceVersion()
+		if rewritten || again.GetGeneration() != first[i].GetGeneration() {
 			t.Errorf("a second apply changed %s %s", again.GetKind(), again.GetName())
 		}
 	}
@@ -88,19 +89,23 @@ func TestTheWholeStackGetsItsPodsUnderRestrictedPodSecurity(t *testing.T) {
 			want := placement{"npu-1": on("default", nodePods...), "npu-2": on("default", nodePods...), "cpu": on("", controlPods...)}
 			// One release runs with a control-plane node, and one without.
 			if release == "v7.3.0" {
-				addNodes(t, c, testcluster.Node{Name: "control", Labels: map[string]string{controlPlane: ""}, Taints: []corev1.Taint{{Key: controlPlane, Effect: "NoSchedule"}}})
+				addNodes(t, c, testcluster.Node{
+					Name: "control", Labels: map[string]string{controlPlane: ""}, Taints: []corev1.Taint{{Key: controlPlane, Effect: "NoSchedule"}},
+				})
 				want["control"], want["cpu"] = want["cpu"], on("")
 			}
 			stream := render(t, "kubernetesVersion: '1.34', driver: {version: 25.5.0}, release: "+release)
 			applyTwice(t, c, stream)
 			eventuallyPlaced(t, c, want)
 
-			diff := exec.Command(testtool.Require(t, "kubectl"), "diff", "--server-side", "--field-manager="+testcluster.FieldManager, "--kubeconfig="+c.Kubeconfig, "--cache-dir="+t.TempDir(), "-f", "-")
+			diff := exec.Command(testtool.Require(t, "kubectl"), "diff", "--server-side", "--field-manager="+testcluster.FieldManager,
+				"--kubeconfig="+c.Kubeconfig, "--cache-dir="+t.TempDir(), "-f", "-")
 			if out := output(t, diff, string(stream)); len(out) > 0 {
 				t.Errorf("kubectl diff shows\n%s", out)
 			}
 
-			must(c.Client.CoreV1().Nodes().Patch(t.Context(), "npu-2", types.MergePatchType, []byte(`{"metadata":{"labels":{"`+node.LabelMaintenance+`":"true"}}}`), metav1.PatchOptions{}))(t)
+			must(c.Client.CoreV1().Nodes().Patch(t.Context(), "npu-2", types.MergePatchType,
+				[]byte(`{"metadata":{"labels":{"`+node.LabelMaintenance+`":"true"}}}`), metav1.PatchOptions{}))(t)
 			want["npu-2"] = on("default", "driver", "ociRuntime", "mindiotft", "mindioacp")
 			eventuallyPlaced(t, c, want)
 		})
@@ -116,7 +121,8 @@ func TestEachNodeGetsThePodsOfItsOwnPoolThroughItsTaints(t *testing.T) {
 		npuNode("long", long), npuNode("rest", "default"), testcluster.Node{Name: "cpu"})
 	applyTwice(t, c, render(t, `driver: {version: 25.5.0}, mindiotft: {managed: false}, mindioacp: {managed: false}, pools: [
 		{name: train, chip: 910B, taints: [{key: example.com/train, value: "true", effect: NoExecute}], mindiotft: {managed: true}},
-		{name: infer, chip: 310P, startupTaints: [{key: example.com/cni, effect: NoSchedule}], exporter: {managed: false}, driver: {version: 25.5.1}},
+		{name: infer, chip: 310P, startupTaints: [{key: example.com/cni, effect: NoSchedule}],
+			exporter: {managed: false}, driver: {version: 25.5.1}},
 		{name: `+long+`, chip: A3, nodeD: {imageSpec: {tag: v26.1.0}}}]`))
 	eventuallyPlaced(t, c, placement{
 		"train-1": on("train", nodePods[:6]...), "train-2": on("train", nodePods[:6]...), "infer": on("infer", nodePods[:4]...),
@@ -124,12 +130,8 @@ func TestEachNodeGetsThePodsOfItsOwnPoolThroughItsTaints(t *testing.T) {
 	})
 }
 
-// The export is someone else's file, and is not part of the project.
-func TestARealExportGivesTheSameStackThroughKustomizeAndGetsItsPods(t *testing.T) {
-	export, err := os.ReadFile(testtool.Root(t, "..", "shared", "policies", "live-export-2025-03.yaml"))
-	if err != nil {
-		t.Skipf("no real export: %v", err)
-	}
+func TestAnExportGivesTheSameStackThroughKustomizeAndGetsItsPods(t *testing.T) {
+	export := must(os.ReadFile(testtool.Root(t, "testdata", "export", "policy.yaml")))(t)
 	stream := npuRender(t, string(export), "render", "-")
 	env := installPlugin(t)
 	direct := output(t, kustomize(t, env, "resources", stream), "")

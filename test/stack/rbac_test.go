@@ -27,7 +27,9 @@ func TestAccessReviewsConfirmTheRBACTables(t *testing.T) {
 	}
 	for column, tag := range []string{"v1.7.0-v6.0.0", "v1.9.0-v7.3.0", "v1.12.0-v26.1.0"} {
 		_, release, _ := strings.Cut(tag, "-")
-		applied := must(c.Apply(t.Context(), render(t, fmt.Sprintf("release: %s, driver: {managed: false}, rscontroller: {managed: false}, vcscheduler: {imageSpec: {tag: %s}}, vccontroller: {imageSpec: {tag: %[2]s}}", release, tag))))(t)
+		spec := fmt.Sprintf("release: %s, driver: {managed: false}, rscontroller: {managed: false}, "+
+			"vcscheduler: {imageSpec: {tag: %s}}, vccontroller: {imageSpec: {tag: %[2]s}}", release, tag)
+		applied := must(c.Apply(t.Context(), render(t, spec)))(t)
 
 		// A resource that a role names and the table does not would go unasked.
 		for _, o := range applied {
@@ -55,9 +57,12 @@ func TestAccessReviewsConfirmTheRBACTables(t *testing.T) {
 			resource, subresource, _ := strings.Cut(resource, "/")
 			for letter, verb := range verbs {
 				testtool.Eventually(t, func() error {
-					review, err := c.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-						User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Group: group, Resource: resource, Subresource: subresource, Verb: verb},
-					}}, metav1.CreateOptions{})
+					review, err := c.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(),
+						&authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+							User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{
+								Group: group, Resource: resource, Subresource: subresource, Verb: verb,
+							},
+						}}, metav1.CreateOptions{})
 					if err == nil && review.Status.Allowed != strings.ContainsRune(line[1+column], letter) {
 						err = fmt.Errorf("%s: %s may %s %s: %t", tag, user, verb, line[0], review.Status.Allowed)
 					}

@@ -48,7 +48,8 @@ func TestTheServerAcceptsWhatAnAcceptedPolicyRenders(t *testing.T) {
 		}
 	}
 	t.Logf("accepted %d of %d policies, with %d distinct objects", accepted, *policies, len(server.passed))
-	if *policies >= 100 && (accepted < *policies/4 || accepted > *policies*3/4) {
+	lopsided := accepted < *policies/4 || accepted > *policies*3/4
+	if *policies >= 100 && lopsided {
 		t.Error("the generator must make a fair share of both good and bad policies")
 	}
 }
@@ -111,7 +112,8 @@ func (j judge) client(ctx context.Context, object fn.Object) (client dynamic.Res
 	}
 	if object.Namespace != "" {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: object.Namespace}}
-		if _, err := j.Client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		_, err := j.Client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
+		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return nil, err
 		}
 	}
@@ -143,7 +145,10 @@ func (j judge) try(ctx context.Context, object fn.Object) error {
 			return err
 		}
 		template := workload.Spec.Template
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "pod", Labels: template.Labels, Annotations: template.Annotations, Finalizers: template.Finalizers}, Spec: template.Spec}
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: "pod", Labels: template.Labels, Annotations: template.Annotations, Finalizers: template.Finalizers},
+			Spec:       template.Spec,
+		}
 		if _, err := j.Client.CoreV1().Pods(object.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: dryRun}); err != nil {
 			return fmt.Errorf("its pod: %w", err)
 		}

@@ -114,7 +114,10 @@ func (g generator) object(t reflect.Type) tree {
 		usual := !strings.Contains(m.Tag.Get("json"), ",omit") || slices.Contains(split("name image key values command secretName"), m.name)
 		if slices.Contains(unions, m.owner) {
 			choices = append(choices, m)
-		} else if usual && g.chance(0.93) || g.chance(min(0.4, 1.5/float64(len(all)))) {
+			continue
+		}
+		takenAsUsual := usual && g.chance(0.93)
+		if takenAsUsual || g.chance(min(0.4, 1.5/float64(len(all)))) {
 			object[m.name] = g.value(m.Type, m)
 		}
 	}
@@ -156,7 +159,10 @@ func (g generator) set(section tree, t reflect.Type) {
 
 // operation is one step of a JSON patch, somewhere below content.
 func (g generator) operation(path string, content tree, t reflect.Type) tree {
-	all := slices.DeleteFunc(members(t), func(m member) bool { return m.name == "status" || path == "" && m.owner == "TypeMeta" })
+	all := slices.DeleteFunc(members(t), func(m member) bool {
+		namesTheKind := path == "" && m.owner == "TypeMeta"
+		return m.name == "status" || namesTheKind
+	})
 	present := slices.DeleteFunc(slices.Clone(all), func(m member) bool { return content[m.name] == nil })
 	m := pick(g, all)
 	if len(present) > 0 && g.chance(0.55) {
@@ -164,7 +170,9 @@ func (g generator) operation(path string, content tree, t reflect.Type) tree {
 	}
 	// Most of what can go wrong in a workload is in its pod and its containers.
 	for _, inner := range present {
-		if slices.Contains(split("spec template"), inner.name) && g.chance(0.8) || inner.name == "containers" && g.chance(0.35) {
+		intoPod := slices.Contains(split("spec template"), inner.name) && g.chance(0.8)
+		intoContainers := inner.name == "containers" && g.chance(0.35)
+		if intoPod || intoContainers {
 			m = inner
 		}
 	}
@@ -193,7 +201,8 @@ func (g generator) operation(path string, content tree, t reflect.Type) tree {
 func (g generator) patch(targets []*unstructured.Unstructured) (tree, error) {
 	target := pick(g, targets)
 	// Half of the patches are for workloads, and roles would crowd out the rest.
-	kind := pick(g, split("DaemonSet DaemonSet DaemonSet DaemonSet DaemonSet Deployment Deployment Deployment Service Service NetworkPolicy RuntimeClass any any any any"))
+	kind := pick(g, split("DaemonSet DaemonSet DaemonSet DaemonSet DaemonSet Deployment Deployment Deployment "+
+		"Service Service NetworkPolicy RuntimeClass any any any any"))
 	for kind != "any" && target.GetKind() != kind {
 		target = pick(g, targets)
 	}

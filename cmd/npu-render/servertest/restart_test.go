@@ -40,12 +40,18 @@ var steps = []struct {
 	{"the same values, spelled out", `{nodeD: ` + spelledOut + `, trainer: ` + spelledOut + `}`, nil},
 	{"a template under OnDelete", `{exporter: {updateStrategy: {type: OnDelete}, podLabels: {a: b}}}`, nil},
 	{"the end of OnDelete", `{exporter: {updateStrategy: {type: RollingUpdate}}}`, split("exporter")},
-	{"a rolling update with a pace", `{patches: [{target: {kind: Deployment, name: volcano-controllers}, patch: '[{"op": "add", "path": "/spec/strategy", "value": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 1}}}]'}]}`, nil},
-	{"Recreate after a pace", `{patches: [{target: {kind: Deployment, name: volcano-controllers}, patch: '[{"op": "add", "path": "/spec/strategy", "value": {"type": "Recreate"}}]'}]}`, nil},
-	{"a rolling update with no pace", `{patches: [{target: {kind: Deployment, name: volcano-controllers}, patch: '[{"op": "add", "path": "/spec/strategy", "value": {"type": "RollingUpdate"}}]'}]}`, nil},
-	{"Recreate after no pace", `{patches: [{target: {kind: Deployment, name: volcano-controllers}, patch: '[{"op": "add", "path": "/spec/strategy", "value": {"type": "Recreate"}}]'}]}`, split("vccontroller")},
+	{"a rolling update with a pace", withStrategy(`{"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 1}}`), nil},
+	{"Recreate after a pace", withStrategy(`{"type": "Recreate"}`), nil},
+	{"a rolling update with no pace", withStrategy(`{"type": "RollingUpdate"}`), nil},
+	{"Recreate after no pace", withStrategy(`{"type": "Recreate"}`), split("vccontroller")},
 	{"a selector", `{nodeD: {selectorLabels: {a: b}}, clusterd: {selectorLabels: {app: clusterd, a: c}}}`, split("clusterd nodeD")},
 	{"a component switched off", `{mindiotft: {managed: false}, rscontroller: {managed: false}}`, split("mindiotft rscontroller")},
+}
+
+// withStrategy patches the strategy of Volcano's controller.
+func withStrategy(strategy string) string {
+	return `{patches: [{target: {kind: Deployment, name: volcano-controllers},
+  patch: '[{"op": "add", "path": "/spec/strategy", "value": ` + strategy + `}]'}]}`
 }
 
 const (
@@ -53,9 +59,11 @@ const (
   env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}],
   volumeSpec: {volumes: [{name: a}, {name: b, secret: {secretName: b}}, {name: c, hostPath: {path: /c}},
     {name: d, projected: {sources: [{serviceAccountToken: {path: d}}]}}]}}`
-	spelledOut = `{resources: {limits: {ephemeral-storage: 1073741824}}, readinessProbe: {exec: {command: [a]}, timeoutSeconds: 1, periodSeconds: 10, failureThreshold: 3},
+	spelledOut = `{resources: {limits: {ephemeral-storage: 1073741824}},
+  readinessProbe: {exec: {command: [a]}, timeoutSeconds: 1, periodSeconds: 10, failureThreshold: 3},
   env: [{name: A, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}}],
-  volumeSpec: {volumes: [{name: a, emptyDir: {}}, {name: b, secret: {secretName: b, defaultMode: 420}}, {name: c, hostPath: {path: /c, type: ""}},
+  volumeSpec: {volumes: [{name: a, emptyDir: {}}, {name: b, secret: {secretName: b, defaultMode: 420}},
+    {name: c, hostPath: {path: /c, type: ""}},
     {name: d, projected: {defaultMode: 420, sources: [{serviceAccountToken: {path: d, expirationSeconds: 3600}}]}}]}}`
 )
 
@@ -162,7 +170,8 @@ func (s *stack) sync(objects []fn.Object, report *diff.Report) {
 		}
 	}
 	for _, object := range objects {
-		if object.Kind == "CustomResourceDefinition" || slices.ContainsFunc(s.objects, func(o fn.Object) bool { return bytes.Equal(o.YAML, object.YAML) }) {
+		unchanged := slices.ContainsFunc(s.objects, func(o fn.Object) bool { return bytes.Equal(o.YAML, object.YAML) })
+		if object.Kind == "CustomResourceDefinition" || unchanged {
 			continue
 		}
 		foretold := slices.ContainsFunc(report.Objects, func(o diff.ObjectChange) bool {

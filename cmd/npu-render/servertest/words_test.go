@@ -7,7 +7,8 @@ func split(words string) []string { return strings.Fields(words) }
 // hostile is text that is wrong for most fields, or right only just.
 var hostile = append(split(`A a_b a.b -a a- 1 1a -1 0% 101% 1.5 on null * / a/b a/b/c A.io/b /a /a/../b ../a ..a a/ . .. a:b a=b a,b $(A) `+
 	`é 昇腾 None Always Exists metadata.labels['a 10.0.0.1/8 010.0.0.1 ::1 127.0.0.1 requests.a.io/b hugepages-0 kubernetes.io/a`),
-	"", " ", " a", "a b", "a\nb", "a\tb", strings.Repeat("a", 16), strings.Repeat("a", 63), strings.Repeat("a", 64), strings.Repeat("a.", 126)+"a", strings.Repeat("a", 254))
+	"", " ", " a", "a b", "a\nb", "a\tb", strings.Repeat("a", 16), strings.Repeat("a", 63),
+	strings.Repeat("a", 64), strings.Repeat("a.", 126)+"a", strings.Repeat("a", 254))
 
 var (
 	plainWords     = split("a b c log")
@@ -73,19 +74,21 @@ var words = map[string][]string{
 	"Sysctl.name":                    split("net.core.somaxconn kernel.shmmax kernel/sem vm.a"),
 
 	"annotations": split("a Example.com/a controller.kubernetes.io/pod-deletion-cost kubernetes.io/config.mirror " +
-		"seccomp.security.alpha.kubernetes.io/pod container.apparmor.security.beta.kubernetes.io/noded scheduler.alpha.kubernetes.io/tolerations " +
+		"seccomp.security.alpha.kubernetes.io/pod container.apparmor.security.beta.kubernetes.io/noded " +
+		"scheduler.alpha.kubernetes.io/tolerations " +
 		"deprecated.daemonset.template.generation service.kubernetes.io/topology-mode service.beta.kubernetes.io/load-balancer-source-ranges"),
-	"apiGroup":                 split("rbac.authorization.k8s.io"),
-	"appendLibraryPath":        hostPaths,
-	"appendPath":               hostPaths,
-	"cidr":                     split("10.0.0.0/8 fd00::/8"),
-	"clusterIP":                split("None"),
-	"devicePath":               hostPaths,
-	"devicePluginDir":          hostPaths,
-	"driverPath":               split("/opt/Ascend/driver"),
-	"except":                   split("10.1.0.0/16 10.0.0.0/8"),
-	"externalIPs":              split("192.0.2.1"),
-	"fieldPath":                split("metadata.name metadata.uid spec.nodeName status.podIP metadata.labels metadata.labels['a'] metadata.annotations['A.io/b']"),
+	"apiGroup":          split("rbac.authorization.k8s.io"),
+	"appendLibraryPath": hostPaths,
+	"appendPath":        hostPaths,
+	"cidr":              split("10.0.0.0/8 fd00::/8"),
+	"clusterIP":         split("None"),
+	"devicePath":        hostPaths,
+	"devicePluginDir":   hostPaths,
+	"driverPath":        split("/opt/Ascend/driver"),
+	"except":            split("10.1.0.0/16 10.0.0.0/8"),
+	"externalIPs":       split("192.0.2.1"),
+	"fieldPath": split("metadata.name metadata.uid spec.nodeName status.podIP " +
+		"metadata.labels metadata.labels['a'] metadata.annotations['A.io/b']"),
 	"finalizers":               split("example.com/a orphan foregroundDeletion"),
 	"ip":                       split("10.0.0.1 fd00::1"),
 	"key":                      labelKeys,

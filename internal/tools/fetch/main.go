@@ -64,7 +64,8 @@ func (f fetcher) fetch(names []string) error {
 	if err := os.MkdirAll(f.bin(""), 0o755); err != nil {
 		return err
 	}
-	if f.from == "conda-forge" || f.from == "auto" && runnable("micromamba") {
+	condaByDefault := f.from == "auto" && runnable("micromamba")
+	if f.from == "conda-forge" || condaByDefault {
 		return f.fromCondaForge(missing)
 	}
 	for _, p := range missing {

@@ -58,7 +58,8 @@ func get(url string) ([]byte, error) {
 func checksumOf(file, sums string) string {
 	for line := range strings.Lines(sums) {
 		words := strings.Fields(line)
-		if len(words) == 1 || len(words) == 2 && strings.TrimPrefix(words[1], "*") == file {
+		namesFile := len(words) == 2 && strings.TrimPrefix(words[1], "*") == file
+		if len(words) == 1 || namesFile {
 			return words[0]
 		}
 	}

@@ -59,7 +59,8 @@ func TestGoInstallWorksFromAModuleProxy(t *testing.T) {
 	// must not get into it, so the install has a cache of its own.
 	sh(t, dir, "go list -deps ./cmd/npu-render")
 	cache := strings.TrimSpace(sh(t, dir, "go env GOMODCACHE"))
-	sh(t, home, "go install -modcacherw "+module+"/cmd/npu-render@latest", "GOBIN="+home, "GOSUMDB=off", "GOMODCACHE="+filepath.Join(home, "cache"),
+	sh(t, home, "go install -modcacherw "+module+"/cmd/npu-render@latest", "GOBIN="+home,
+		"GOSUMDB=off", "GOMODCACHE="+filepath.Join(home, "cache"),
 		"GOPROXY=file://"+filepath.Join(home, "proxy")+",file://"+filepath.Join(cache, "cache", "download"))
 	reportsTheVersion(t, "go install", sh(t, home, "./npu-render version"))
 	rendersTheStack(t, sh(t, home, `./npu-render render - <"$POLICY"`, "POLICY="+filepath.Join(dir, policy)))

@@ -35,7 +35,8 @@ func images() []image {
 	users := []file{
 		{"etc/", 0o755, nil},
 		{"etc/group", 0o644, []byte("root:x:0:\nnonroot:x:65532:\nnobody:x:65534:\n")},
-		{"etc/passwd", 0o644, []byte("root:x:0:0::/:/sbin/nologin\nnonroot:x:65532:65532::/tmp:/sbin/nologin\nnobody:x:65534:65534::/tmp:/sbin/nologin\n")},
+		{"etc/passwd", 0o644, []byte("root:x:0:0::/:/sbin/nologin\n" +
+			"nonroot:x:65532:65532::/tmp:/sbin/nologin\nnobody:x:65534:65534::/tmp:/sbin/nologin\n")},
 		{"tmp/", 0o1777, nil},
 	}
 	return []image{{

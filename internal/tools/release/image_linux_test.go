@@ -68,7 +68,8 @@ func TestPushedImagesHoldTheEntryPointsThatTheManifestsName(t *testing.T) {
 		if want := reference + "@" + must(archived.IndexManifest()).Manifests[0].Digest.String(); !strings.Contains(pushed, want) {
 			t.Errorf("the archive holds %s, but the push says:\n%s", want, pushed)
 		}
-		c := unpack(t, must(remote.Image(must(name.NewTag(reference)), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}))))
+		c := unpack(t,
+			must(remote.Image(must(name.NewTag(reference)), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}))))
 		if c.config.User != "65532:65532" || !strings.Contains(sh(t, c.root, "cat etc/passwd"), "\nnobody:") {
 			t.Errorf("%s runs as %q, or lacks the user that kustomize and kpt ask for", image, c.config.User)
 		}
@@ -87,7 +88,8 @@ func TestPushedImagesHoldTheEntryPointsThatTheManifestsName(t *testing.T) {
 	// A container's keys are sorted, so its command comes before its image. A probe's is indented further.
 	manifests := render.run(t, text, render.config.Entrypoint[0], "render", "-")
 	named := map[string]bool{}
-	for _, match := range regexp.MustCompile(`(?ms)^ {6}[- ] command:\s+- (\S+)(.*?)^ {6}[- ] image: (\S+)`).FindAllStringSubmatch(manifests, -1) {
+	container := regexp.MustCompile(`(?ms)^ {6}[- ] command:\s+- (\S+)(.*?)^ {6}[- ] image: (\S+)`)
+	for _, match := range container.FindAllStringSubmatch(manifests, -1) {
 		if match[3] == "localhost/npu-agent:"+testVersion {
 			named[match[1]] = true
 		}

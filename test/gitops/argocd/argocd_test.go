@@ -73,7 +73,9 @@ func generate(t *testing.T, repo, path string, source *v1alpha1.ApplicationSourc
 }
 
 func with(name, value string) *v1alpha1.ApplicationSourcePlugin {
-	return &v1alpha1.ApplicationSourcePlugin{Name: "npu-render", Parameters: []v1alpha1.ApplicationSourcePluginParameter{{Name: name, String_: &value}}}
+	return &v1alpha1.ApplicationSourcePlugin{
+		Name: "npu-render", Parameters: []v1alpha1.ApplicationSourcePluginParameter{{Name: name, String_: &value}},
+	}
 }
 
 func TestArgoCDGetsTheSameObjectsAsRender(t *testing.T) {
@@ -100,7 +102,8 @@ func TestArgoCDGetsTheSameObjectsAsRender(t *testing.T) {
 
 func TestArgoCDShowsFindingsAndLeavesOtherApplicationsAlone(t *testing.T) {
 	repo := servePlugin(t)
-	if response, err := generate(t, repo, "flux/ci", nil); err != nil || response.SourceType != string(v1alpha1.ApplicationSourceTypeDirectory) {
+	response, err := generate(t, repo, "flux/ci", nil)
+	if err != nil || response.SourceType != string(v1alpha1.ApplicationSourceTypeDirectory) {
 		t.Errorf("a directory without a policy: got %v, %v", response, err)
 	}
 	if _, err := generate(t, repo, "argo-cd/app", with("strict", "true")); err == nil || !strings.Contains(err.Error(), "AgentImage") {
@@ -118,7 +121,8 @@ func install(t *testing.T) (server appsv1.Deployment, configMaps map[string]core
 	dir := t.TempDir()
 	check(t, os.CopyFS(filepath.Join(dir, "plugin"), os.DirFS(overlays+"/argo-cd/plugin")))
 	check(t, os.WriteFile(filepath.Join(dir, "install.yaml"), must(os.ReadFile(source+"/manifests/install.yaml")), 0o644))
-	check(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("namespace: argocd\nresources: [install.yaml]\ncomponents: [plugin]\n"), 0o644))
+	check(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"),
+		[]byte("namespace: argocd\nresources: [install.yaml]\ncomponents: [plugin]\n"), 0o644))
 	configMaps = map[string]corev1.ConfigMap{}
 	for _, object := range must(kube.SplitYAML(must(exec.Command("kustomize", "build", dir).Output()))) {
 		switch {
@@ -151,14 +155,17 @@ func TestTheSidecarFitsArgoCDsOwnManifests(t *testing.T) {
 
 func TestTheHealthRuleTellsTheTruthAndJudgesOtherDaemonSetsAsArgoCDDoes(t *testing.T) {
 	_, configMaps := install(t)
-	rule := lua.ResourceHealthOverrides{"apps/DaemonSet": {HealthLua: configMaps["argocd-cm"].Data["resource.customizations.health.apps_DaemonSet"]}}
+	rule := lua.ResourceHealthOverrides{
+		"apps/DaemonSet": {HealthLua: configMaps["argocd-cm"].Data["resource.customizations.health.apps_DaemonSet"]},
+	}
 	var table struct {
 		Cases map[string]struct {
 			Want   health.HealthStatusCode
 			Object map[string]any
 		}
 	}
-	text := strings.ReplaceAll(string(must(os.ReadFile("../testdata/daemonset-health.yaml"))), "NOW", time.Now().UTC().Format(`"`+time.RFC3339+`"`))
+	text := strings.ReplaceAll(string(must(os.ReadFile("../testdata/daemonset-health.yaml"))),
+		"NOW", time.Now().UTC().Format(`"`+time.RFC3339+`"`))
 	check(t, yaml.Unmarshal([]byte(text), &table))
 	for name, c := range table.Cases {
 		c.Object["apiVersion"], c.Object["kind"] = "apps/v1", "DaemonSet"

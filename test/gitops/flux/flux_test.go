@@ -73,7 +73,8 @@ func (c *controller) build() string {
 	built, err := kustomize.SecureBuild(root, dir, false)
 	c.Must(err)
 	for _, resource := range built.Resources() {
-		substituted, err := kustomize.SubstituteVariables(c.t.Context(), c.manager.Client(), c.object, resource, kustomize.SubstituteWithStrict(true))
+		substituted, err := kustomize.SubstituteVariables(c.t.Context(), c.manager.Client(),
+			c.object, resource, kustomize.SubstituteWithStrict(true))
 		c.Must(err)
 		if substituted != nil {
 			_, err = built.Replace(substituted)
@@ -162,7 +163,8 @@ func TestFluxInstallsTheStackLeavesItAloneAndPrunesItSafely(t *testing.T) {
 	c.Must(err)
 	before := maps.Clone(c.inventory)
 	// The Ascend operator and ClusterD would keep Volcano's CRDs in the output.
-	c.Append("npu/policy.yaml", "  vcscheduler: {managed: false}\n  vccontroller: {managed: false}\n  trainer: {managed: false}\n  clusterd: {managed: false}\n")
+	c.Append("npu/policy.yaml", "  vcscheduler: {managed: false}\n  vccontroller: {managed: false}\n"+
+		"  trainer: {managed: false}\n  clusterd: {managed: false}\n")
 	third := c.sync()
 	for _, want := range []string{"Deployment/volcano-system/volcano-scheduler", "Deployment/volcano-system/volcano-controllers"} {
 		if !slices.Contains(third[ssa.DeletedAction], want) {

@@ -34,7 +34,8 @@ func must[T any](value T, err error) func(*testing.T) T {
 }
 
 func pod(namespace string) []byte {
-	return fmt.Appendf(nil, "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: %s}, spec: {containers: [{name: c, image: i}]}}", namespace)
+	return fmt.Appendf(nil, "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: %s}, spec: {containers: [{name: c, image: i}]}}",
+		namespace)
 }
 
 func TestApplyRefusesWhatAStrictRestrictedClusterRefuses(t *testing.T) {
@@ -92,7 +93,8 @@ func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 
 	id := must(c.AsPod(ctx, must(pods.Get(ctx, "p", metav1.GetOptions{}))(t)))(t)
 	client := must(kubernetes.NewForConfig(id.Config))(t)
-	user := must(client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t).Status.UserInfo
+	user := must(client.AuthenticationV1().SelfSubjectReviews().Create(ctx,
+		&authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t).Status.UserInfo
 	if nodes := user.Extra["authentication.kubernetes.io/node-name"]; len(nodes) != 1 || nodes[0] != "worker" {
 		t.Errorf("the pod's token stands for %v, want it bound to node worker", user)
 	}
@@ -119,7 +121,8 @@ func TestDataAndTokensOutliveTheAPIServer(t *testing.T) {
 	if err := c.RestartAPIServer(ctx); err != nil {
 		t.Fatal(err)
 	}
-	review := must(client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t)
+	review := must(client.AuthenticationV1().SelfSubjectReviews().Create(ctx,
+		&authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t)
 	if got := review.Status.UserInfo.Username; got != "system:serviceaccount:default:default" {
 		t.Errorf("the token stands for %q", got)
 	}

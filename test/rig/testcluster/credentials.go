@@ -79,7 +79,9 @@ func (c *Cluster) AsPod(ctx context.Context, pod *corev1.Pod) (Identity, error) 
 		&authenticationv1.BoundObjectReference{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID})
 }
 
-func (c *Cluster) requestToken(ctx context.Context, namespace, name string, bound *authenticationv1.BoundObjectReference) (Identity, error) {
+func (c *Cluster) requestToken(
+	ctx context.Context, namespace, name string, bound *authenticationv1.BoundObjectReference,
+) (Identity, error) {
 	reply, err := c.Client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, &authenticationv1.TokenRequest{
 		Spec: authenticationv1.TokenRequestSpec{BoundObjectRef: bound, ExpirationSeconds: new(int64(24 * 60 * 60))},
 	}, metav1.CreateOptions{})

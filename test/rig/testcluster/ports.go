@@ -33,7 +33,8 @@ func pickPorts() (ports, error) {
 			continue
 		}
 		*wanted[0] = port
-		if wanted = wanted[1:]; len(wanted) == 0 {
+		wanted = wanted[1:]
+		if len(wanted) == 0 {
 			return p, nil
 		}
 	}

@@ -146,7 +146,8 @@ func (c *Cluster) controllers() []string {
 
 func (c *Cluster) runsNodeLifecycle() bool {
 	list := c.controllers()
-	return slices.Contains(list, nodeLifecycle) || slices.Contains(list, "*") && !slices.Contains(list, "-"+nodeLifecycle)
+	byWildcard := slices.Contains(list, "*") && !slices.Contains(list, "-"+nodeLifecycle)
+	return byWildcard || slices.Contains(list, nodeLifecycle)
 }
 
 func (c *Cluster) startControllers() error {

@@ -53,7 +53,8 @@ var standin = sync.OnceValues(func() ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	command := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w", "-o", dir, "github.com/npu-render/npu-render/test/rig/testnode/standin")
+	command := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w",
+		"-o", dir, "github.com/npu-render/npu-render/test/rig/testnode/standin")
 	command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building the stand-in: %w: %s", err, output)
@@ -101,7 +102,9 @@ func start(t testing.TB, lent []string) *Node {
 
 	command := exec.CommandContext(context.Background(), n.Path(wire.Program), append([]string{"init", n.Root}, lent...)...)
 	command.Env = []string{}
-	command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS}
+	command.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS,
+	}
 	input, err := command.StdinPipe()
 	n.must(err)
 	output, err := command.StdoutPipe()

@@ -59,7 +59,9 @@ func (p Package) Installers() []File {
 		inMemory(err)
 		return append([]byte("#!"+wire.Program+" installer\n"), encoded...)
 	}
-	files := []File{{p.name("-driver", p.Version, p.platform()+".run"), script(wire.Installer{Version: p.Version, Reboot: p.Reboot, Fails: p.Fails})}}
+	files := []File{
+		{p.name("-driver", p.Version, p.platform()+".run"), script(wire.Installer{Version: p.Version, Reboot: p.Reboot, Fails: p.Fails})},
+	}
 	if p.Firmware != "" {
 		files = append(files, File{p.name("-firmware", p.Firmware, ".run"), script(wire.Installer{Version: p.Firmware, Firmware: true})})
 	}

@@ -33,7 +33,8 @@ func TestAClusterThatDoesNotAnswerGetsOneLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	address, config := listener.Addr().String(), filepath.Join(t.TempDir(), "config")
-	text := fmt.Sprintf("{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: 'http://%s'}}]}", address)
+	text := fmt.Sprintf("{current-context: a, contexts: [{name: a, context: {cluster: a}}], "+
+		"clusters: [{name: a, cluster: {server: 'http://%s'}}]}", address)
 	if err := os.WriteFile(config, []byte(text), 0o600); err != nil || listener.Close() != nil {
 		t.Fatal("cannot prepare the kubeconfig:", err)
 	}
@@ -53,7 +54,8 @@ func TestAnEmptyKubeconfigIsNoClusterRatherThanLocalhost(t *testing.T) {
 	a := newApp(genericiooptions.IOStreams{ErrOut: &stderr})
 	*a.config.KubeConfig = empty
 	_, err := a.connect()
-	if code, want := a.exit(t.Context(), err), "error: no cluster is configured; set KUBECONFIG or pass --kubeconfig\n"; code != exitNoAccess || stderr.String() != want {
+	code, want := a.exit(t.Context(), err), "error: no cluster is configured; set KUBECONFIG or pass --kubeconfig\n"
+	if code != exitNoAccess || stderr.String() != want {
 		t.Errorf("exit code %d and %q, want %d and %q", code, &stderr, exitNoAccess, want)
 	}
 }

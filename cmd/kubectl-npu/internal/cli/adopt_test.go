@@ -36,7 +36,8 @@ var jobsCRD = kinds.NewID(kinds.CRD, "", "jobs.batch.volcano.sh")
 // the object at ownedFrom on with the first one as their owner.
 func (w *world) create(file string, ownedFrom int) (made []*kube.Object) {
 	w.t.Helper()
-	w.apply("{apiVersion: v1, kind: Namespace, metadata: {name: mindx-dl}}\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: volcano-system}}")
+	w.apply("{apiVersion: v1, kind: Namespace, metadata: {name: mindx-dl}}")
+	w.apply("{apiVersion: v1, kind: Namespace, metadata: {name: volcano-system}}")
 	text, err := os.ReadFile(file)
 	w.must(err)
 	for i, document := range strings.Split(string(text), "\n---\n") {
@@ -46,7 +47,8 @@ func (w *world) create(file string, ownedFrom int) (made []*kube.Object) {
 		for key, value := range object.GetLabels() {
 			labels[key] = value
 		}
-		if object.SetLabels(labels); i >= ownedFrom {
+		object.SetLabels(labels)
+		if i >= ownedFrom {
 			object.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(made[0], made[0].GroupVersionKind())})
 		}
 		resource, err := w.Resource(object.GroupVersionKind(), object.GetNamespace())
@@ -74,7 +76,8 @@ func (w *world) awaitPlugins(count int) {
 	testtool.Eventually(w.t, func() error {
 		pods, err := w.client.Pods(w.ctx, "", "")
 		unready := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !stack.PodReady(pod) })
-		if plugins := len(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !simulation.IsDevicePlugin(pod) })); unready || plugins != count {
+		plugins := len(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !simulation.IsDevicePlugin(pod) }))
+		if unready || plugins != count {
 			return fmt.Errorf("%d device plugins, want %d and every pod ready", plugins, count)
 		}
 		return err
@@ -98,7 +101,8 @@ func (w *world) watchPlugins(nodes int) (history func() pluginHistory) {
 		if !simulation.IsDevicePlugin(pod) || on == "" {
 			return
 		}
-		if live[pod.UID] = pod; deleted {
+		live[pod.UID] = pod
+		if deleted {
 			delete(live, pod.UID)
 		}
 		if ever[on] == nil {
@@ -114,7 +118,8 @@ func (w *world) watchPlugins(nodes int) (history func() pluginHistory) {
 				together++
 			}
 		}
-		if begun = begun || len(served) == nodes; begun {
+		begun = begun || len(served) == nodes
+		if begun {
 			worst = pluginHistory{max(worst.Away, nodes-len(served)), max(worst.Together, together), max(worst.Started, len(ever[on]))}
 		}
 	})
@@ -132,7 +137,8 @@ func (w *world) asRendered(file string) {
 			w.t.Fatalf("%s is missing", ref)
 		}
 		for _, entry := range live.GetManagedFields() {
-			if entry.Manager == "old-manager" || entry.Manager == "kubectl" && entry.Operation != metav1.ManagedFieldsOperationApply {
+			editedWithKubectl := entry.Manager == "kubectl" && entry.Operation != metav1.ManagedFieldsOperationApply
+			if entry.Manager == "old-manager" || editedWithKubectl {
 				w.t.Errorf("%s still has fields of %s (%s)", ref, entry.Manager, entry.Operation)
 			}
 		}
@@ -158,7 +164,8 @@ func (w *world) asRendered(file string) {
 func (w *world) oldPluginMay(verb, resource string) bool {
 	review, err := w.Client.AuthorizationV1().SubjectAccessReviews().Create(w.ctx, &authorizationv1.SubjectAccessReview{
 		Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: "system:serviceaccount:kube-system:old-plugin", ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Resource: resource},
+			User:               "system:serviceaccount:kube-system:old-plugin",
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Resource: resource},
 		},
 	}, metav1.CreateOptions{})
 	w.must(err)
@@ -194,11 +201,12 @@ mindioacp: {managed: false}
 	w.awaitGone(jobsCRD)
 	old := w.create("testdata/operator.yaml", 3)
 	testtool.Eventually(t, func() error {
-		job, err := w.Apply(w.ctx, []byte("{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: weeks, namespace: default}, spec: {queue: default}}"))
+		job, err := w.Apply(w.ctx, volcanoJob("weeks"))
 		old = append(old, job...)
 		return err
 	})
-	flux := "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: operator, namespace: default}, spec: {suspend: %t}}"
+	flux := "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, " +
+		"metadata: {name: operator, namespace: default}, spec: {suspend: %t}}"
 	w.apply(fmt.Sprintf(flux, false))
 	w.job("trainer", "a-busy", eightCards, "")
 	old = append(old, w.get(kinds.NewID(schema.GroupKind{Kind: "Pod"}, "default", "trainer")))
@@ -249,11 +257,13 @@ mindioacp: {managed: false}
 	r.exits(exitInterrupted)
 	adopt(file, "--apply", "--canary-only").exits(exitOK, "b: moved", "without --canary-only")
 	left, err := w.client.Pods(w.ctx, "kube-system", stack.Adopting)
-	if w.must(err); len(left) != 3 || !w.oldPluginMay("get", "endpoints") {
+	w.must(err)
+	if len(left) != 3 || !w.oldPluginMay("get", "endpoints") {
 		t.Fatalf("%d old device plugins are left, want 3, with their old rights", len(left))
 	}
 	w.npu("status").says("[AdoptionUnfinished]")
-	adopt(file, "--apply").exits(exitOK, "a-busy: moved", "cpu: moved", "kubectl delete npuclusterpolicy cluster", "helm uninstall -n default npu",
+	adopt(file, "--apply").exits(exitOK, "a-busy: moved", "cpu: moved",
+		"kubectl delete npuclusterpolicy cluster", "helm uninstall -n default npu",
 		"To go back")
 	events := w.kubelets.Events()
 	stopped := func(prefix string) int {
@@ -272,7 +282,8 @@ mindioacp: {managed: false}
 	for _, was := range old[1:] {
 		now := w.get(kinds.IDOf(was))
 		// A binding's role cannot be changed, so that one was made again.
-		if now == nil || now.GetDeletionTimestamp() != nil || now.GetUID() != was.GetUID() && was.GetName() != "volcano-scheduler-role" {
+		replaced := now != nil && now.GetUID() != was.GetUID() && was.GetName() != "volcano-scheduler-role"
+		if now == nil || now.GetDeletionTimestamp() != nil || replaced {
 			t.Errorf("%s did not survive", kinds.IDOf(was))
 		}
 	}
@@ -283,7 +294,8 @@ mindioacp: {managed: false}
 		t.Errorf("device plugins: %+v, want %+v", got, want)
 	}
 	revisions, err := kube.All[*appsv1.ControllerRevision](w.ctx, w.Client.AppsV1().ControllerRevisions("").List, metav1.ListOptions{})
-	if w.must(err); slices.ContainsFunc(revisions, func(r *appsv1.ControllerRevision) bool {
+	w.must(err)
+	if slices.ContainsFunc(revisions, func(r *appsv1.ControllerRevision) bool {
 		return strings.Contains(string(r.Data.Raw), stack.HoldAccount)
 	}) {
 		t.Error("a rollout could be undone to a template that is on hold")
@@ -339,7 +351,8 @@ devicePlugin: {updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavaila
 	r.interrupt()
 	r.exits(exitInterrupted)
 	left, err := w.client.Pods(w.ctx, "kube-system", stack.Adopting)
-	if w.must(err); len(left) != 4 {
+	w.must(err)
+	if len(left) != 4 {
 		t.Fatalf("%d old device plugins are left, want 4", len(left))
 	}
 	adopt("--recreate").exits(exitOK, "Finish the nodes that an earlier run began. c ", "Move the other nodes, 2 at a time")
@@ -365,8 +378,11 @@ func (w *world) goBack(backups string, old []*kube.Object) {
 	t.Helper()
 	first, err := filepath.Glob(backups + "/npu-adopt-*")
 	w.must(err)
-	for _, step := range []string{"delete --ignore-not-found --cascade=foreground -f created.yaml", "replace -f replaced.yaml", "create -f deleted.yaml"} {
-		command := exec.CommandContext(w.ctx, testtool.Require(t, "kubectl"), append(strings.Fields(step), "--kubeconfig", w.Kubeconfig, "--cache-dir", t.TempDir())...)
+	for _, step := range []string{
+		"delete --ignore-not-found --cascade=foreground -f created.yaml", "replace -f replaced.yaml", "create -f deleted.yaml",
+	} {
+		command := exec.CommandContext(w.ctx, testtool.Require(t, "kubectl"),
+			append(strings.Fields(step), "--kubeconfig", w.Kubeconfig, "--cache-dir", t.TempDir())...)
 		command.Dir = first[0]
 		if text, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("kubectl %s: %v\n%s", step, err, text)

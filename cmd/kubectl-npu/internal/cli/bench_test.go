@@ -41,7 +41,8 @@ func BenchmarkStatusOn5000Nodes(b *testing.B) {
 	timed := func(code int, program string, args ...string) (time.Duration, string) {
 		command := exec.CommandContext(b.Context(), program, append(args, "--kubeconfig", cluster.Kubeconfig)...)
 		var stdout, stderr strings.Builder
-		if command.Stdout, command.Stderr = &stdout, &stderr; code == exitOK {
+		command.Stdout, command.Stderr = &stdout, &stderr
+		if code == exitOK {
 			command.Stdout = io.Discard
 		}
 		begin := time.Now()
@@ -87,7 +88,8 @@ func countPagedLists(b *testing.B, auditLog string) (count int) {
 		if json.Unmarshal([]byte(line), &event) != nil || !strings.HasPrefix(event.UserAgent, "kubectl-npu/") {
 			continue
 		}
-		if count++; event.Verb != "list" || !strings.Contains(event.RequestURI, "limit=500") || strings.Contains(event.RequestURI, "nodeName") {
+		count++
+		if event.Verb != "list" || !strings.Contains(event.RequestURI, "limit=500") || strings.Contains(event.RequestURI, "nodeName") {
 			b.Errorf("not a paged list of the cluster: %s %s", event.Verb, event.RequestURI)
 		}
 	}
@@ -99,7 +101,8 @@ func countPagedLists(b *testing.B, auditLog string) (count int) {
 
 func populate(b *testing.B, cluster *testcluster.Cluster) error {
 	ctx, core := b.Context(), cluster.Client.CoreV1()
-	if _, err := cluster.Apply(ctx, manifests(b, policyFile(b, noServices+noExtras+"driver: {version: 25.5.0}\npools: [{name: infer, chip: 310P}]"))); err != nil {
+	file := policyFile(b, noServices+noExtras+"driver: {version: 25.5.0}\npools: [{name: infer, chip: 310P}]")
+	if _, err := cluster.Apply(ctx, manifests(b, file)); err != nil {
 		return err
 	}
 	daemonSets, err := kube.All[*appsv1.DaemonSet](ctx, cluster.Client.AppsV1().DaemonSets("").List, metav1.ListOptions{})
@@ -121,7 +124,9 @@ func populate(b *testing.B, cluster *testcluster.Cluster) error {
 			return err
 		}
 	}
-	report, err := json.Marshal(node.Report{Chip: node.Chip910B, Expected: 8, Present: 8, Healthy: 8, DriverInstalled: "25.5.0", DriverDesired: "25.5.0"})
+	report, err := json.Marshal(node.Report{
+		Chip: node.Chip910B, Expected: 8, Present: 8, Healthy: 8, DriverInstalled: "25.5.0", DriverDesired: "25.5.0",
+	})
 	if err != nil {
 		return err
 	}
@@ -135,8 +140,12 @@ func populate(b *testing.B, cluster *testcluster.Cluster) error {
 		cards := corev1.ResourceList{"huawei.com/Ascend910": resource.MustParse("8"), corev1.ResourcePods: resource.MustParse("110")}
 		_, err := core.Nodes().Create(ctx, &corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{
-				Name: name, Labels: map[string]string{node.LabelPool: node.DefaultPool, node.LabelPresent: "", ascend.LabelAcceleratorType: "module-910b-8"},
-				Annotations: map[string]string{node.AnnotationReport: string(report), node.AnnotationEndpoint: "unix:///run/containerd/containerd.sock"},
+				Name: name, Labels: map[string]string{
+					node.LabelPool: node.DefaultPool, node.LabelPresent: "", ascend.LabelAcceleratorType: "module-910b-8",
+				},
+				Annotations: map[string]string{
+					node.AnnotationReport: string(report), node.AnnotationEndpoint: "unix:///run/containerd/containerd.sock",
+				},
 			},
 			Status: corev1.NodeStatus{Capacity: cards, Allocatable: cards, Conditions: []corev1.NodeCondition{
 				{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: heartbeat},
@@ -144,12 +153,15 @@ func populate(b *testing.B, cluster *testcluster.Cluster) error {
 			}},
 		}, metav1.CreateOptions{})
 		if err == nil {
-			_, err = core.ConfigMaps("kube-system").Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "mindx-dl-deviceinfo-" + name}}, metav1.CreateOptions{})
+			_, err = core.ConfigMaps("kube-system").Create(ctx,
+				&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "mindx-dl-deviceinfo-" + name}}, metav1.CreateOptions{})
 		}
 		if err != nil {
 			return err
 		}
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "plugin-" + name, Labels: plugin.Spec.Template.Labels}, Spec: plugin.Spec.Template.Spec}
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: "plugin-" + name, Labels: plugin.Spec.Template.Labels}, Spec: plugin.Spec.Template.Spec,
+		}
 		pod.Spec.NodeName = name
 		if pod, err = core.Pods("kube-system").Create(ctx, pod, metav1.CreateOptions{}); err != nil || name != names[0] {
 			return err

@@ -20,14 +20,16 @@ func aBundleHasTheEvidenceAndNoSecret(w *world, file string) {
 	files := unpack(w, name)
 	all := ""
 	for name, text := range files {
-		if all += name + "\n" + text; strings.Contains(text, "hunter2") || strings.Contains(text, "aHVudGVyMg") || strings.Contains(text, "kind: Secret") {
+		all += name + "\n" + text
+		if strings.Contains(text, "hunter2") || strings.Contains(text, "aHVudGVyMg") || strings.Contains(text, "kind: Secret") {
 			w.t.Errorf("%s gives away a secret:\n%s", name, text)
 		}
 	}
 	for name, want := range map[string]string{
 		"status.txt": "Ascend910-3:80E01801", "status.yaml": "inSync: false", "versions.txt": "Kubernetes v1.", "jobs.txt": "default/trainer",
 		"nodes/train-1.yaml": "DevicesUnhealthy", "events.txt": "FailedCreate", "objects/DaemonSet/mindx-dl/noded.yaml": "UPLOAD_TOKEN",
-		"objects/ConfigMap/kube-system/mindx-dl-deviceinfo-train-1.yaml": "80E01801", "objects/DaemonSet/kube-system/vendor-plugin.yaml": "v6.0.0",
+		"objects/ConfigMap/kube-system/mindx-dl-deviceinfo-train-1.yaml": "80E01801",
+		"objects/DaemonSet/kube-system/vendor-plugin.yaml":               "v6.0.0",
 	} {
 		if !strings.Contains(files["npu-bundle/"+name], want) {
 			w.t.Errorf("%s lacks %q", name, want)

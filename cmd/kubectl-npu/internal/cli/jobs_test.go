@@ -12,6 +12,11 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
+func volcanoJob(name string) []byte {
+	return []byte("{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: " + name + ", namespace: default}, " +
+		"spec: {queue: default}}")
+}
+
 func TestUninstallEndsNoJobThatItsFlagsReachOrThatStartsLate(t *testing.T) {
 	w := newWorld(t)
 	w.boot(server910B("a", nil))
@@ -21,11 +26,12 @@ func TestUninstallEndsNoJobThatItsFlagsReachOrThatStartsLate(t *testing.T) {
 	// Neither uses an NPU.
 	var owner []*kube.Object
 	testtool.Eventually(t, func() (err error) {
-		owner, err = w.Apply(w.ctx, []byte("{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: etl, namespace: default}, spec: {queue: default}}"))
+		owner, err = w.Apply(w.ctx, volcanoJob("etl"))
 		return err
 	})
 	const pod = "{apiVersion: v1, kind: Pod, metadata: {%s}, spec: {nodeName: a, containers: [{name: main, image: job}]}}"
-	w.apply(fmt.Sprintf(pod, fmt.Sprintf("name: etl-0, namespace: default, ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, name: etl, uid: %q}]", owner[0].GetUID())))
+	reference := fmt.Sprintf("{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, name: etl, uid: %q}", owner[0].GetUID())
+	w.apply(fmt.Sprintf(pod, "name: etl-0, namespace: default, ownerReferences: ["+reference+"]"))
 	w.apply(fmt.Sprintf(pod, "name: lodger, namespace: mindx-dl"))
 	w.npu("uninstall").exits(exitOK)
 	w.npu("uninstall", "--delete-crds").exits(exitFailed, "default/etl-0 on a (--delete-crds would delete its Job etl)")
@@ -44,14 +50,16 @@ func TestUninstallEndsNoJobThatItsFlagsReachOrThatStartsLate(t *testing.T) {
 }
 
 func TestAdoptSaysWhatStandsInItsWayAndWhatJobsWouldLose(t *testing.T) {
-	const spec = noServices + noExtras + "driver: {managed: false}\nociRuntime: {managed: false}\nnodeD: {managed: false}\nexporter: {managed: false}\n"
+	const spec = noServices + noExtras +
+		"driver: {managed: false}\nociRuntime: {managed: false}\nnodeD: {managed: false}\nexporter: {managed: false}\n"
 	w := newWorld(t)
 	w.boot(server910B("busy", map[string]string{"rack": "a", "row": "1"}).withIdleResource(), server910B("idle", nil).withIdleResource())
 	w.apply(`{apiVersion: npu.openfuyao.com/v1, kind: NPUClusterPolicy, metadata: {name: cluster}, spec: {}}
 ---
 {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: ascend-device-plugin, namespace: kube-system, labels: {test: x}},
  spec: {selector: {matchLabels: {name: ascend-device-plugin-ds}}, template: {metadata: {labels: {name: ascend-device-plugin-ds}}, spec: {
-   containers: [{name: a, image: "ascend-k8sdeviceplugin:v7.3.0", volumeMounts: [{name: r, mountPath: /user/cluster-info/datatrace-config}]}],
+   containers: [{name: a, image: "ascend-k8sdeviceplugin:v7.3.0",
+     volumeMounts: [{name: r, mountPath: /user/cluster-info/datatrace-config}]}],
    volumes: [{name: r, hostPath: {path: /user/cluster-info/datatrace-config}}]}}}}
 ---
 {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: mindio-tft, namespace: default, labels: {test: x}},
@@ -64,7 +72,8 @@ func TestAdoptSaysWhatStandsInItsWayAndWhatJobsWouldLose(t *testing.T) {
 	}
 
 	w.npu(adopt(spec)...).exits(exitFailed, "its operator was not found", "--operator none")
-	w.npu(adopt(spec, "--operator", "none")...).exits(exitOK, "devicePlugin: /user/cluster-info/datatrace-config becomes /var/lib/mindx-dl/user/cluster-info/datatrace-config")
+	w.npu(adopt(spec, "--operator", "none")...).exits(exitOK,
+		"devicePlugin: /user/cluster-info/datatrace-config becomes /var/lib/mindx-dl/user/cluster-info/datatrace-config")
 	w.npu(adopt(spec+"pools: [{name: racks, nodeSelector: {rack: a}}, {name: rows, nodeSelector: {row: '1'}}]\n", "--operator", "none")...).
 		exits(exitFailed, "These nodes match more than one pool: busy: racks, rows")
 

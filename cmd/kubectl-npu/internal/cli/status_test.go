@@ -77,11 +77,13 @@ func statusReportsOnAWorkingFleet(w *world, _ string) {
 		"devicePlugin running 4/4", "agent running 5/5", "vcscheduler running 1/1", "mindiotft unmanaged",
 		"train 910B 2/2 16 16 16 25.3.RC1 0 0", "infer-1 infer 310P True Ready 2 2 2 25.3.RC1")
 	w.npu("status", "--strict").exits(exitFailed)
-	w.npu("status", "-o", "wide").exits(exitOK, "kube-system/ascend-device-plugin-train running 2/2", "module-910b-8 false unix:///run/containerd/containerd.sock")
+	w.npu("status", "-o", "wide").exits(exitOK, "kube-system/ascend-device-plugin-train running 2/2",
+		"module-910b-8 false unix:///run/containerd/containerd.sock")
 	w.npu("status", "-o", "yaml").exits(exitOK, "ready: true", "driverInstalled: 25.3.RC1")
 	report := decode[status.Report](w.npu("status", "--pool", "infer", "-o", "json").exits(exitOK))
 	want := []status.Node{{
-		Name: "infer-1", Pool: "infer", Chip: node.Chip310P, Ready: "True", Reason: "Ready", Cards: status.Cards{Expected: 2, Present: 2, Healthy: 2},
+		Name: "infer-1", Pool: "infer", Chip: node.Chip310P, Ready: "True", Reason: "Ready",
+		Cards:           status.Cards{Expected: 2, Present: 2, Healthy: 2},
 		DriverInstalled: "25.3.RC1", DriverDesired: "25.3.RC1", Endpoint: "unix:///run/containerd/containerd.sock",
 	}}
 	if diff := cmp.Diff(want, report.Nodes, cmpopts.IgnoreUnexported(status.Node{}),
@@ -105,7 +107,9 @@ func theDocumentedRoleIsEnough(w *world, _ string) {
 }
 
 func nodesAndPoolsAreCompleted(w *world, _ string) {
-	for line, want := range map[string]string{"status tr": "train-1\ntrain-2\n", "upgrade --pool s": "spare\n", "adopt --canary o": "odd\n", "status -o ": "wide\njson\nyaml\n"} {
+	for line, want := range map[string]string{
+		"status tr": "train-1\ntrain-2\n", "upgrade --pool s": "spare\n", "adopt --canary o": "odd\n", "status -o ": "wide\njson\nyaml\n",
+	} {
 		var out strings.Builder
 		argv := append([]string{"/bin/kubectl_complete-npu", "--kubeconfig", w.Kubeconfig}, strings.Split(line, " ")...)
 		Run(w.ctx, argv, genericiooptions.IOStreams{Out: &out, ErrOut: io.Discard})
@@ -121,7 +125,8 @@ func statusComparesWithThePolicy(w *world, file string) {
 	w.npu("status", "-f", other).exits(exitFailed, "[OutOfSync]", "ConfigMap npu-system/npu-agent outdated",
 		"DaemonSet mindx-dl/noded-reserve missing", "DaemonSet mindx-dl/noded-spare extra")
 	spare := kinds.NewID(kinds.DaemonSet, "mindx-dl", "noded-spare")
-	w.must(w.client.Patch(w.ctx, spare, types.JSONPatchType, []byte(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"by-hand"}]`)))
+	w.must(w.client.Patch(w.ctx, spare, types.JSONPatchType,
+		[]byte(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"by-hand"}]`)))
 	w.npu("status", "-f", file).exits(exitFailed, "DaemonSet mindx-dl/noded-spare edited spec.template.spec.containers[0].image")
 }
 
@@ -136,7 +141,8 @@ func statusNamesEachNodesFault(w *world, _ string) {
 	w.sync(strings.Replace(fleet, "devices: 8", "devices: 8, driver: {version: 25.5.0}, startupTaints: [{key: a, effect: NoSchedule}]", 1))
 
 	w.must(w.machines["infer-1"].Freeze())
-	w.patchStatus("infer-1", fmt.Sprintf(`"conditions":[{"type":"NPUReady","lastHeartbeatTime":%q}]`, time.Now().Add(-time.Hour).Format(time.RFC3339)))
+	w.patchStatus("infer-1",
+		fmt.Sprintf(`"conditions":[{"type":"NPUReady","lastHeartbeatTime":%q}]`, time.Now().Add(-time.Hour).Format(time.RFC3339)))
 
 	r := w.eventually([]string{"status"}, exitFailed,
 		"Not ready: 2 of 4 NPU nodes ready, 19 of 22 cards healthy.",
@@ -145,10 +151,13 @@ func statusNamesEachNodesFault(w *world, _ string) {
 		"node odd: runs more than one device plugin", "kube-system/vendor-plugin-",
 		"nodes train-1, train-2: has driver 25.3.RC1, and the policy names 25.5.0 [UpgradePending] next: kubectl npu upgrade",
 		"nodes train-1, train-2: was initialised under other settings of pool train [PoolDrift]", "train 910B 1/2 16 16 15 25.5.0 2 2")
-	if text := r.stdout.String(); strings.LastIndex(text, "ERROR") > strings.Index(text, "WARNING") || strings.LastIndex(text, "WARNING") > strings.Index(text, "COMPONENT") {
+	text := r.stdout.String()
+	precedes := func(first, second string) bool { return strings.LastIndex(text, first) <= strings.Index(text, second) }
+	if !precedes("ERROR", "WARNING") || !precedes("WARNING", "COMPONENT") {
 		w.t.Errorf("errors, then warnings, must come first:\n%s", text)
 	}
-	w.eventually([]string{"status", "train-1"}, exitFailed, "Fault: Ascend910-3 80E01801 SeparateNPU", "Cards: 8 expected, 8 present, 7 healthy",
+	w.eventually([]string{"status", "train-1"}, exitFailed, "Fault: Ascend910-3 80E01801 SeparateNPU",
+		"Cards: 8 expected, 8 present, 7 healthy",
 		"In use by: default/trainer on train-1 (requests 8 huawei.com/Ascend910)", "devicePlugin kube-system/ascend-device-plugin-train-")
 	w.eventually([]string{"status", "train-2"}, exitOK, "NPUs ready: True (Ready)")
 }
@@ -163,8 +172,10 @@ func statusNamesEachComponentsCause(w *world, _ string) {
 	})
 	pods, err := w.client.Pods(w.ctx, "mindx-dl", node.LabelComponent+"=trainer")
 	w.must(err)
-	_, err = w.Client.CoreV1().Pods("mindx-dl").Patch(w.ctx, pods[0].Name, types.MergePatchType, []byte(`{"status":{"phase":"Pending","conditions":[],
-		"containerStatuses":[{"name":"manager","image":"gone:v1","state":{"waiting":{"reason":"ImagePullBackOff"}}}]}}`), metav1.PatchOptions{}, "status")
+	const cannotPull = `{"status":{"phase":"Pending","conditions":[],
+		"containerStatuses":[{"name":"manager","image":"gone:v1","state":{"waiting":{"reason":"ImagePullBackOff"}}}]}}`
+	_, err = w.Client.CoreV1().Pods("mindx-dl").Patch(w.ctx, pods[0].Name,
+		types.MergePatchType, []byte(cannotPull), metav1.PatchOptions{}, "status")
 	w.must(err)
 	w.sync(fleet + "clusterd: {nodeSelector: {rack: none}}\nexporter: {priorityClassName: absent}\n")
 	w.eventually([]string{"status"}, exitFailed,

@@ -41,7 +41,8 @@ func (w *world) sameNodes(before []*corev1.Node) {
 // nodesAtRest lists the Nodes once the controller manager has annotated them.
 func (w *world) nodesAtRest() (nodes []*corev1.Node) {
 	testtool.Eventually(w.t, func() (err error) {
-		if nodes, err = w.client.Nodes(w.ctx); slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return n.Annotations["node.alpha.kubernetes.io/ttl"] == "" }) {
+		nodes, err = w.client.Nodes(w.ctx)
+		if slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return n.Annotations["node.alpha.kubernetes.io/ttl"] == "" }) {
 			return fmt.Errorf("a node has no TTL yet")
 		}
 		return err
@@ -52,11 +53,13 @@ func (w *world) nodesAtRest() (nodes []*corev1.Node) {
 func (w *world) nothingIsLeft() {
 	w.t.Helper()
 	objects, err := stack.Objects(w.ctx, w.client)
-	if w.must(err); len(objects) > 0 {
+	w.must(err)
+	if len(objects) > 0 {
 		w.t.Errorf("left: %v", kube.IDs(objects))
 	}
 	pods, err := w.client.Pods(w.ctx, "", "")
-	if w.must(err); len(pods) > 0 {
+	w.must(err)
+	if len(pods) > 0 {
 		w.t.Errorf("%d pods are left, such as %s", len(pods), pods[0].Name)
 	}
 	w.npu("uninstall").exits(exitNotInstalled)
@@ -88,10 +91,12 @@ func TestInstallThenUninstallLeavesNodesAndEngineAsTheyWere(t *testing.T) {
 	})
 
 	endJob, endGuest := w.job("trainer", "b", eightCards, ""), w.job("guest", "a", "", "runtimeClassName: ascend")
-	w.npu("uninstall", "--apply").exits(exitFailed, "default/trainer on b", "default/guest on a (runs under RuntimeClass ascend)", "nothing was changed")
+	w.npu("uninstall", "--apply").exits(exitFailed, "default/trainer on b",
+		"default/guest on a (runs under RuntimeClass ascend)", "nothing was changed")
 	endJob()
 	endGuest()
-	w.npu("uninstall").exits(exitOK, "The CRDs stay", "jobs.batch.volcano.sh", "The namespaces stay", "The driver and firmware stay", "Nothing was changed")
+	w.npu("uninstall").exits(exitOK, "The CRDs stay", "jobs.batch.volcano.sh",
+		"The namespaces stay", "The driver and firmware stay", "Nothing was changed")
 	w.npu("status", "-f", file).exits(exitFailed, "The cluster runs what the policy says")
 
 	// A process that no pod's spec shows holds a card, so the host refuses, and nothing after that step happens.
@@ -161,7 +166,8 @@ func TestUninstallAfterAPruneNeedsThePolicyAndWaitsForANodeThatIsDown(t *testing
 	w.npu("uninstall", "--apply").exits(exitFailed, "Name the policy")
 
 	w.patchStatus("b", `"conditions":[{"type":"Ready","status":"Unknown"}]`)
-	w.npu("uninstall", file, "--apply").exits(exitFailed, "a: clean", "not Ready, and keep their set-up", "except for the nodes that were left out")
+	w.npu("uninstall", file, "--apply").exits(exitFailed, "a: clean",
+		"not Ready, and keep their set-up", "except for the nodes that were left out")
 	w.patchStatus("b", `"conditions":[{"type":"Ready","status":"True"}]`)
 	w.npu("uninstall", "--apply", "--delete-crds", "--delete-namespaces", "--remove-driver").exits(exitOK, "b: clean", "The firmware stays")
 	if driver, err := driverinfo.Read(down.host.Root, "/usr/local/Ascend"); err != nil || driver.Version != "" {
@@ -176,7 +182,8 @@ func TestUninstallAfterAPruneNeedsThePolicyAndWaitsForANodeThatIsDown(t *testing
 
 func TestLeftoversAreFoundAndCleanedOnlyOnRequest(t *testing.T) {
 	w := newWorld(t)
-	const current = pluginOnly + "pools:\n- {name: vendor-os, nodeSelector: {os: vendor}, driver: {managed: false}, ociRuntime: {managed: false}}\n"
+	const current = pluginOnly +
+		"pools:\n- {name: vendor-os, nodeSelector: {os: vendor}, driver: {managed: false}, ociRuntime: {managed: false}}\n"
 	moved := server910B("moved", map[string]string{"os": "vendor"})
 	moved.prepare = func() { moved.Host.File(hostrecord.Path, `{"version":1,"steps":{"ociRuntime":{"state":"Ready"}}}`) }
 	w.boot(server910B("a", nil), moved)
@@ -184,16 +191,20 @@ func TestLeftoversAreFoundAndCleanedOnlyOnRequest(t *testing.T) {
 	file := w.sync(current)
 	w.npu("wait", "--nodes", "2").exits(exitOK)
 	for _, name := range []string{"a", "scrapped"} {
-		w.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: mindx-dl-deviceinfo-" + name + ", namespace: kube-system, labels: {test: x}}}")
+		w.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: mindx-dl-deviceinfo-" + name + ", " +
+			"namespace: kube-system, labels: {test: x}}}")
 	}
 	report := func(name string) *kube.Object {
 		return w.get(kinds.NewID(kinds.ConfigMap, "kube-system", "mindx-dl-deviceinfo-"+name))
 	}
-	w.eventually([]string{"status"}, exitOK, "[Leftovers]", "ascend-device-plugin-retired of the removed pool retired", "kubectl npu uninstall --leftovers")
-	if w.npu("uninstall", "--leftovers").exits(exitOK, "mindx-dl-deviceinfo-scrapped", "restarts the engine. moved"); report("scrapped") == nil {
+	w.eventually([]string{"status"}, exitOK, "[Leftovers]",
+		"ascend-device-plugin-retired of the removed pool retired", "kubectl npu uninstall --leftovers")
+	w.npu("uninstall", "--leftovers").exits(exitOK, "mindx-dl-deviceinfo-scrapped", "restarts the engine. moved")
+	if report("scrapped") == nil {
 		t.Fatal("the plan alone removed something")
 	}
-	if w.npu("uninstall", "--leftovers", "--apply").exits(exitOK); report("scrapped") != nil || report("a") == nil {
+	w.npu("uninstall", "--leftovers", "--apply").exits(exitOK)
+	if report("scrapped") != nil || report("a") == nil {
 		t.Error("want only the scrapped node's report gone")
 	}
 	w.eventually([]string{"status", "--strict", "-f", file}, exitOK)
@@ -213,10 +224,14 @@ func TestUninstallRefusesWhileAGitOpsControllerWouldPutThingsBack(t *testing.T) 
 	w.sync(pluginOnly)
 	agent := kinds.NewID(kinds.DaemonSet, "npu-system", "npu-agent")
 	for _, c := range []struct{ mark, controller, flag, want string }{
-		{argoMark, argo + "spec: {syncPolicy: {automated: {}}}}", "--gitops-paused", "Application default/npu would put DaemonSet npu-system/npu-agent back"},
+		{
+			argoMark, argo + "spec: {syncPolicy: {automated: {}}}}", "--gitops-paused",
+			"Application default/npu would put DaemonSet npu-system/npu-agent back",
+		},
 		{argoMark, argo + "spec: {syncPolicy: {automated: {enabled: false}}}}", "", ""},
 		{argoMark, argo + "spec: {}}", "", ""},
-		{argoMark, argo + "spec: {syncPolicy: {automated: {}}}, status: {resources: [{group: apps, kind: DaemonSet, namespace: npu-system, name: npu-agent, requiresPruning: true}]}}", "", ""},
+		{argoMark, argo + "spec: {syncPolicy: {automated: {}}}, " +
+			"status: {resources: [{group: apps, kind: DaemonSet, namespace: npu-system, name: npu-agent, requiresPruning: true}]}}", "", ""},
 		{`"labels":{"app.kubernetes.io/instance":"npu"}`, argo + "spec: {syncPolicy: {automated: {}}}}", "", "patch application.argoproj.io npu"},
 		{fluxMark, flux + "status: {inventory: {entries: [{id: npu-system_npu-agent_apps_DaemonSet}]}}}", "", `'{"spec":{"suspend":true}}'`},
 		{fluxMark, flux + "status: {inventory: {entries: [{id: other_thing__ConfigMap}]}}}", "", ""},

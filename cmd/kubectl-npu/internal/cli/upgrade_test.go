@@ -83,7 +83,8 @@ func TestFiveNodesOneBusyOneFailingInterruptedOnce(t *testing.T) {
 	w := newWorld(t)
 	names := []string{"a-busy", "b-reboots", "c-cordoned", "d-fails", "e-last"}
 	w.boot(driverHost(t, "a-busy", testnode.Package{}), driverHost(t, "b-reboots", testnode.Package{Firmware: "7.7.0"}),
-		driverHost(t, "c-cordoned", testnode.Package{}), driverHost(t, "d-fails", testnode.Package{Fails: true}), driverHost(t, "e-last", testnode.Package{}))
+		driverHost(t, "c-cordoned", testnode.Package{}), driverHost(t, "d-fails", testnode.Package{Fails: true}),
+		driverHost(t, "e-last", testnode.Package{}))
 	w.editNode("c-cordoned", func(n *corev1.Node) { n.Spec.Unschedulable = true })
 	w.sync(driverOnly)
 	w.npu("wait", "--nodes", "5").exits(exitOK)
@@ -104,7 +105,8 @@ func TestFiveNodesOneBusyOneFailingInterruptedOnce(t *testing.T) {
 	// The plan changes nothing.
 	w.npu("upgrade").exits(exitOK, "5 nodes, with at most 1 out of service", "b-reboots (pool default): 25.3.RC1 -> 25.5.0; canary",
 		"c-cordoned (pool default): 25.3.RC1 -> 25.5.0; stays cordoned", "a-busy (pool default): 25.3.RC1 -> 25.5.0; busy",
-		"default/trainer on a-busy (requests 8 huawei.com/Ascend910)", "default/mounter on a-busy (mounts /dev/davinci0 without requesting a card)",
+		"default/trainer on a-busy (requests 8 huawei.com/Ascend910)",
+		"default/mounter on a-busy (mounts /dev/davinci0 without requesting a card)",
 		"Nothing was changed")
 	untouched(names...)
 
@@ -133,7 +135,8 @@ func TestFiveNodesOneBusyOneFailingInterruptedOnce(t *testing.T) {
 
 	// With a sound package it is tried again. The busy node is waited for, and never drained.
 	w.machines["d-fails"].host.Put(packages, testnode.Package{Version: newDriver}.Zip())
-	r = w.npu("upgrade", "--apply").says("failed earlier", "d-fails: done", "e-last: done", "a-busy: waiting for default/mounter", "default/trainer")
+	r = w.npu("upgrade", "--apply").says("failed earlier", "d-fails: done", "e-last: done",
+		"a-busy: waiting for default/mounter", "default/trainer")
 	endJob()
 	testtool.Eventually(t, func() error {
 		if !strings.HasSuffix(r.stdout.String(), "without requesting a card)\n") {
@@ -142,7 +145,8 @@ func TestFiveNodesOneBusyOneFailingInterruptedOnce(t *testing.T) {
 		return nil
 	})
 	pods, err := w.client.PodsOn(w.ctx, "a-busy")
-	if w.must(err); stack.PodOf(pods, node.DevicePlugin) == nil || len(stack.JobsAmong(pods, stack.UsesNPUs)) != 1 || w.installs("a-busy") > 0 {
+	w.must(err)
+	if stack.PodOf(pods, node.DevicePlugin) == nil || len(stack.JobsAmong(pods, stack.UsesNPUs)) != 1 || w.installs("a-busy") > 0 {
 		t.Fatal("the busy node was disturbed")
 	}
 	endMounter()
@@ -157,7 +161,8 @@ func TestFiveNodesOneBusyOneFailingInterruptedOnce(t *testing.T) {
 		}
 	}
 	drivers, err := w.client.Pods(w.ctx, "", node.LabelComponent+"=driver")
-	if w.must(err); slices.ContainsFunc(drivers, func(pod *corev1.Pod) bool { return pod.Annotations[node.AnnotationApprovedDriver] != "" }) {
+	w.must(err)
+	if slices.ContainsFunc(drivers, func(pod *corev1.Pod) bool { return pod.Annotations[node.AnnotationApprovedDriver] != "" }) {
 		t.Error("an approval was left behind")
 	}
 	if most := mostHeld(); most != 1 {
@@ -209,7 +214,8 @@ func TestAnUpgradeThatLosesACardFailsAndCanBeAborted(t *testing.T) {
 func (w *world) watchHeldNodes() (most func() int) {
 	held, peak := map[string]bool{}, 0
 	stop := watchAll(w, w.Client.CoreV1().Nodes().Watch, func(n *corev1.Node, _ bool) {
-		if _, held[n.Name] = n.Annotations[stack.AnnotationUpgrade]; !held[n.Name] {
+		_, held[n.Name] = n.Annotations[stack.AnnotationUpgrade]
+		if !held[n.Name] {
 			delete(held, n.Name)
 		}
 		peak = max(peak, len(held))

@@ -201,7 +201,9 @@ func (w *world) job(name, on, container, spec string) (end func()) {
 const eightCards = "resources: {limits: {huawei.com/Ascend910: 8}}"
 
 // watchAll calls see for every object and every change, in order, until stop returns.
-func watchAll[T runtime.Object](w *world, open func(context.Context, metav1.ListOptions) (watch.Interface, error), see func(object T, deleted bool)) (stop func()) {
+func watchAll[T runtime.Object](
+	w *world, open func(context.Context, metav1.ListOptions) (watch.Interface, error), see func(object T, deleted bool),
+) (stop func()) {
 	changes, err := open(w.ctx, metav1.ListOptions{ResourceVersion: "0"})
 	w.must(err)
 	w.t.Cleanup(changes.Stop)
@@ -259,7 +261,8 @@ func start(tb testing.TB, args ...string) *run {
 	go func() {
 		defer close(r.ended)
 		defer cancel()
-		r.code = Run(ctx, append([]string{"kubectl-npu"}, args...), genericiooptions.IOStreams{In: strings.NewReader(""), Out: &r.stdout, ErrOut: &r.stderr})
+		streams := genericiooptions.IOStreams{In: strings.NewReader(""), Out: &r.stdout, ErrOut: &r.stderr}
+		r.code = Run(ctx, append([]string{"kubectl-npu"}, args...), streams)
 	}()
 	return r
 }

@@ -46,7 +46,8 @@ func run(name string, args []string) error {
 	case "installer":
 		return install(args[0], args[1:])
 	case "uninstaller":
-		return errors.Join(logCall(append([]string{"uninstall"}, args...)...), os.RemoveAll(filepath.Join(args[0], "../..")), os.Remove("/etc/ascend_install.info"))
+		return errors.Join(logCall(append([]string{"uninstall"}, args...)...),
+			os.RemoveAll(filepath.Join(args[0], "../..")), os.Remove("/etc/ascend_install.info"))
 	case "npu-smi":
 		return smi()
 	case "getent", "groupadd", "useradd":

@@ -131,12 +131,13 @@ func install(path string, args []string) error {
 		return errors.New("would prompt")
 	case !listed("passwd", "HwHiAiUser") || !listed("group", "HwHiAiUser"):
 		return errors.New("[ERROR] HwHiAiUser does not exist")
-	case (upgrade || installer.Firmware) && !exists(record):
+	case upgrade && !exists(record), installer.Firmware && !exists(record):
 		return errors.New("[ERROR] the driver is not installed")
 	case installer.Fails:
 		return errors.New("[ERROR] dkms install failed")
 	case installer.Firmware:
-		fmt.Println("Firmware package installed successfully! Reboot now or after driver installation for the installation/upgrade to take effect.")
+		fmt.Println("Firmware package installed successfully! " +
+			"Reboot now or after driver installation for the installation/upgrade to take effect.")
 		return write("/usr/local/Ascend/firmware/version.info", "Version="+installer.Version+"\n")
 	}
 	prefix := option(args, "--install-path")
