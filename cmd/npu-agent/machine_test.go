@@ -109,11 +109,11 @@ func (m *machine) addTaint(taint corev1.Taint) error {
 // publish writes the device plugin's ConfigMap, with a fault on each of the cards.
 func (m *machine) publish(at time.Time, cards ...int) {
 	m.tb.Helper()
-	health := simulation.Health{At: at, Faults: map[int]string{}}
+	health := simulation.Health{Faults: map[int]string{}}
 	for _, card := range cards {
 		health.Faults[card] = "80E01801"
 	}
-	must(m.tb, m.plugin().Publish(m.tb.Context(), health))
+	must(m.tb, m.plugin().Publish(m.tb.Context(), health, at))
 }
 
 // check says how a Node differs from what is awaited.

@@ -64,10 +64,12 @@ func (d demo) populate(ctx context.Context, kubelets *simulation.Simulation) err
 		if place.err != nil {
 			return place.err
 		}
-		if err := kubelets.Add(ctx, &simulation.Machine{
-			Node: testcluster.Node{Name: server.name, Labels: server.labels}, Host: host, Faults: server.faults,
+		machine := &simulation.Machine{
+			Node: testcluster.Node{Name: server.name, Labels: server.labels}, Host: host,
 			Runtime: &simulation.AgentRuntime{Cluster: d.Cluster, Host: host, Program: filepath.Join(d.bin, "npu-agent")},
-		}); err != nil {
+		}
+		machine.SetHealth(simulation.Health{Faults: server.faults})
+		if err := kubelets.Add(ctx, machine); err != nil {
 			return err
 		}
 	}

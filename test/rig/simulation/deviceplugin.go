@@ -34,7 +34,6 @@ type DevicePlugin struct {
 
 // Health is the device plugin's report on the cards, which it names by number.
 type Health struct {
-	At time.Time
 	// Faults gives the code of each card that no job may use.
 	Faults map[int]string
 	// NetworkFaults lists the cards whose link is down.
@@ -54,7 +53,7 @@ func (p DevicePlugin) Offer(ctx context.Context, capacity, allocatable int) erro
 }
 
 // Publish writes the plugin's ConfigMap.
-func (p DevicePlugin) Publish(ctx context.Context, health Health) error {
+func (p DevicePlugin) Publish(ctx context.Context, health Health, at time.Time) error {
 	type fault struct {
 		Type     string `json:"fault_type"`
 		Card     string `json:"npu_name"`
@@ -79,7 +78,7 @@ func (p DevicePlugin) Publish(ctx context.Context, health Health) error {
 			p.Resource + "-Unhealthy":        p.cardNames(faulty...),
 			p.Resource + "-NetworkUnhealthy": p.cardNames(health.NetworkFaults...),
 		},
-		UpdateTime: health.At.Unix(),
+		UpdateTime: at.Unix(),
 	}})
 	if err != nil {
 		return err
@@ -110,11 +109,13 @@ func (w *worker) runDevicePlugin(ctx context.Context) (err error) {
 	capacity, offered := len(cards)-int(w.machine.Undetected.Load()), -1
 	defer func() { err = errors.Join(err, plugin.Offer(context.WithoutCancel(ctx), capacity, 0)) }()
 
-	var published time.Time
+	var published *Health
+	var publishedAt time.Time
 	for ; ctx.Err() == nil; pause(ctx, tick) {
-		if time.Since(published) > republish {
-			published = time.Now()
-			if err := plugin.Publish(ctx, Health{At: published, Faults: w.machine.Faults}); err != nil {
+		health := w.machine.health.Load()
+		if health != published || time.Since(publishedAt) > republish {
+			published, publishedAt = health, time.Now()
+			if err := plugin.Publish(ctx, *health, publishedAt); err != nil {
 				return err
 			}
 		}
@@ -122,7 +123,7 @@ func (w *worker) runDevicePlugin(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if healthy := max(0, min(len(present), capacity)-len(w.machine.Faults)); healthy != offered {
+		if healthy := max(0, min(len(present), capacity)-len(health.Faults)); healthy != offered {
 			if err := plugin.Offer(ctx, capacity, healthy); err != nil {
 				return err
 			}

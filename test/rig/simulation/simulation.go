@@ -40,11 +40,14 @@ type Machine struct {
 	// Host holds its files. The cards on its bus are what the device plugin offers.
 	Host    *hosttree.Host
 	Runtime Runtime
-	// Faults gives the fault code that the device plugin reports for a card, by number.
-	Faults map[int]string
 	// Undetected is how many cards on the bus the next device plugin to start will not find.
 	Undetected atomic.Int32
+
+	health atomic.Pointer[Health]
 }
+
+// SetHealth changes what is wrong with the cards. The device plugin reports it, also after a restart.
+func (m *Machine) SetHealth(health Health) { m.health.Store(&health) }
 
 // Options are all optional.
 type Options struct {
@@ -108,6 +111,7 @@ func (s *Simulation) Add(ctx context.Context, m *Machine) error {
 			return fmt.Errorf("add node %s: %w", m.Name, err)
 		}
 	}
+	m.health.CompareAndSwap(nil, &Health{})
 	s.mutex.Lock()
 	s.machines[m.Name] = m
 	s.mutex.Unlock()

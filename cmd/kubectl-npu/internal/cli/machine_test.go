@@ -113,10 +113,8 @@ func (w *world) patchStatus(name, fields string) {
 	w.must(err)
 }
 
-func (w *world) plugin(name string) simulation.DevicePlugin {
-	return simulation.DevicePlugin{Client: w.Client, Node: name, Resource: w.machines[name].chip.Resource()}
-}
-
+// offer changes a node's count, and names no faulty card. It lasts until the device plugin restarts.
 func (w *world) offer(name string, allocatable int) {
-	w.must(w.plugin(name).Offer(w.ctx, w.machines[name].cards, allocatable))
+	m := w.machines[name]
+	w.must(simulation.DevicePlugin{Client: w.Client, Node: name, Resource: m.chip.Resource()}.Offer(w.ctx, m.cards, allocatable))
 }

@@ -131,12 +131,10 @@ func statusComparesWithThePolicy(w *world, file string) {
 }
 
 func statusNamesEachNodesFault(w *world, _ string) {
-	health := simulation.Health{At: time.Now(), Faults: map[int]string{3: "80E01801"}, NetworkFaults: []int{5}}
-	w.must(w.plugin("train-1").Publish(w.ctx, health))
+	w.machines["train-1"].simulated.SetHealth(simulation.Health{Faults: map[int]string{3: "80E01801"}, NetworkFaults: []int{5}})
 	w.apply(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: vendor-plugin, namespace: kube-system, labels: {test: x}},
  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
    spec: {nodeSelector: {kubernetes.io/hostname: odd}, containers: [{name: a, image: "example.com/ascend-k8sdeviceplugin:v6.0.0"}]}}}}`)
-	w.offer("train-1", 7)
 	w.job("trainer", "train-1", eightCards, "")
 	w.sync(strings.Replace(fleet, "devices: 8", "devices: 8, driver: {version: 25.5.0}, startupTaints: [{key: a, effect: NoSchedule}]", 1))
 
