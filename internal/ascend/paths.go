@@ -18,8 +18,9 @@ const (
 
 // The driver's device files.
 const (
-	// CardDevicePrefix is followed by a card's number.
+	// CardDevicePrefix is followed by a card's number, and VNPUDevicePrefix by a vNPU's.
 	CardDevicePrefix = "/dev/davinci"
+	VNPUDevicePrefix = "/dev/vdavinci"
 	ManagerDevice    = "/dev/davinci_manager"
 	MemoryDevice     = "/dev/devmm_svm"
 	ChannelDevice    = "/dev/hisi_hdc"

@@ -9,14 +9,12 @@ import (
 	"path"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/hostfs"
 )
-
-// RecordPath is the installer's own record.
-const RecordPath = "/etc/ascend_install.info"
-
-// DefaultDir is where the driver goes unless the installer is told otherwise.
-const DefaultDir = "/usr/local/Ascend/driver"
 
 // Info describes the installed driver.
 type Info struct {
@@ -26,20 +24,20 @@ type Info struct {
 	Complete bool
 	// Dir is the host directory that holds version.info.
 	Dir string
-	// Version is "" where no driver is installed. Compare it with SameVersion.
+	// Version is "" where no driver is installed. Compare it with ascend.SameDriverVersion.
 	Version string
 }
 
 // Read looks for the driver where the install record says, else in driverDir,
-// else in DefaultDir. Missing files are no error. With an error, Info still
+// else in ascend.DriverDir. Missing files are no error. With an error, Info still
 // holds whatever could be read.
 func Read(hostRoot, driverDir string) (Info, error) {
-	record, recordErr := readPairs(hostRoot, RecordPath)
+	record, recordErr := readPairs(hostRoot, ascend.InstallRecord)
 	prefix, status := record["driver_install_path_param"], record["driver_install_status"]
 	info := Info{
 		Recorded: prefix != "" || status != "",
 		Complete: strings.EqualFold(status, "complete"),
-		Dir:      cmp.Or(driverDir, DefaultDir),
+		Dir:      cmp.Or(driverDir, ascend.DriverDir),
 	}
 	if prefix != "" {
 		info.Dir = path.Join(prefix, "driver")
@@ -50,16 +48,22 @@ func Read(hostRoot, driverDir string) (Info, error) {
 }
 
 // SameVersion ignores case, as Huawei writes both 24.1.rc1 and 24.1.RC1.
-func SameVersion(a, b string) bool { return strings.EqualFold(a, b) }
+func SameVersion(a, b string) bool { return ascend.SameDriverVersion(a, b) }
 
 // readPairs reads key=value lines, with the keys in lower case.
 func readPairs(hostRoot, hostPath string) (map[string]string, error) {
 	data, err := hostfs.ReadFile(hostRoot, hostPath)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("reading the driver's %s: %w", hostPath, err)
 	}
 	pairs := map[string]string{}
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	for line := range strings.Lines(string(data)) {
 		if key, value, ok := strings.Cut(line, "="); ok {
 			pairs[strings.ToLower(strings.TrimSpace(key))] = strings.Trim(value, " \t\r\n\"'")
 		}

@@ -3,44 +3,46 @@
 package hostfs
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
 	"syscall"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
 )
 
 // MaxFileSize is the most that ReadFile reads.
 const MaxFileSize = 1 << 20
 
-// maxLinks is Linux's own limit.
-const maxLinks = 40
-
 // Resolve follows the symlinks in hostPath as the host would, and returns the
-// result as a path under root. The path need not exist.
+// result as a path under root. The path need not exist, nor be readable.
 func Resolve(root, hostPath string) (string, error) {
-	resolved, rest := "/", hostPath
-	for links := 0; rest != ""; {
-		var part string
-		part, rest, _ = strings.Cut(rest, "/")
-		next := path.Join(resolved, part)
-		target, err := os.Readlink(filepath.Join(root, next))
-		if err != nil || next == "/" {
-			resolved = next // Not a link. Whoever opens the path meets any other error.
-			continue
-		}
-		if links++; links > maxLinks {
-			return "", &fs.PathError{Op: "resolve", Path: hostPath, Err: syscall.ELOOP}
-		}
-		if path.IsAbs(target) {
-			resolved = "/"
-		}
-		rest = target + "/" + rest
+	root, err := filepath.Abs(root) // securejoin refuses a root with "..".
+	if err != nil {
+		return "", err
 	}
-	return filepath.Join(root, resolved), nil
+	resolved, err := securejoin.SecureJoinVFS(root, hostPath, visibleLinks{})
+	if errors.Is(err, syscall.ELOOP) {
+		return "", &fs.PathError{Op: "resolve", Path: hostPath, Err: syscall.ELOOP}
+	}
+	return resolved, err
+}
+
+// visibleLinks takes what it may not look at for no link. Whoever opens the path
+// then meets the real error.
+type visibleLinks struct{}
+
+func (visibleLinks) Readlink(name string) (string, error) { return os.Readlink(name) }
+
+func (visibleLinks) Lstat(name string) (fs.FileInfo, error) {
+	info, err := os.Lstat(name)
+	if err != nil {
+		return nil, fs.ErrNotExist
+	}
+	return info, nil
 }
 
 // ReadFile reads a regular file of the host, of at most MaxFileSize bytes.

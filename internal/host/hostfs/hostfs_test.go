@@ -33,3 +33,18 @@ func TestWhatWouldHangOrFillMemoryIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestARootMayBeRelative(t *testing.T) {
+	host := hosttree.New(t).File("etc/name", "inside")
+	t.Chdir(host.Path("etc"))
+	if data, err := hostfs.ReadFile("..", "/etc/name"); err != nil || string(data) != "inside" {
+		t.Errorf("got %q, %v", data, err)
+	}
+}
+
+func TestAPathThatCannotBeLookedAtStillResolves(t *testing.T) {
+	host, tooLong := hosttree.New(t), strings.Repeat("x", 300)
+	if got, err := hostfs.Resolve(host.Root, tooLong); err != nil || got != host.Path(tooLong) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

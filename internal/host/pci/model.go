@@ -40,10 +40,12 @@ var models = []struct {
 func (n NPUs) Model() Model {
 	for _, row := range models {
 		differs := func(d Device) bool {
-			return d.ID != row.id ||
-				row.subsystems != nil && (d.SubsystemVendor != Huawei || !slices.Contains(row.subsystems, d.SubsystemDevice))
+			subsystemListed := d.SubsystemVendor == Huawei && slices.Contains(row.subsystems, d.SubsystemDevice)
+			subsystemFits := row.subsystems == nil || subsystemListed
+			return d.ID != row.id || !subsystemFits
 		}
-		if len(n) > 0 && (row.functions == 0 || row.functions == len(n)) && !slices.ContainsFunc(n, differs) {
+		countFits := row.functions == 0 || row.functions == len(n)
+		if len(n) > 0 && countFits && !slices.ContainsFunc(n, differs) {
 			return row.model
 		}
 	}

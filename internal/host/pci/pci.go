@@ -99,7 +99,8 @@ func read(dir string) (*Device, error) {
 	}
 	class, err := number(dir, "class")
 	class >>= 8
-	if err != nil || (class != ClassAccelerator && class != ClassBridge) {
+	npuClass := class == ClassAccelerator || class == ClassBridge
+	if err != nil || !npuClass {
 		return nil, err
 	}
 	if _, err := os.Lstat(filepath.Join(dir, "physfn")); err == nil {

@@ -20,7 +20,9 @@ func scan(t *testing.T, host *hosttree.Host) pci.NPUs {
 }
 
 func function(device, subsystemVendor, subsystemDevice uint16) hosttree.Function {
-	return hosttree.Function{Vendor: 0x19e5, Device: device, SubsystemVendor: subsystemVendor, SubsystemDevice: subsystemDevice, Class: 0x120000}
+	return hosttree.Function{
+		Vendor: 0x19e5, Device: device, SubsystemVendor: subsystemVendor, SubsystemDevice: subsystemDevice, Class: 0x120000,
+	}
 }
 
 func TestEveryChipIsKnownByItsDeviceID(t *testing.T) {

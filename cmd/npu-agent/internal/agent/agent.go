@@ -15,11 +15,11 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/config"
-	"github.com/npu-render/npu-render/cmd/npu-agent/internal/devices"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/kube"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/metrics"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // pollInterval is how often the host and the configuration file are read. Sysfs
@@ -46,7 +46,7 @@ type Agent struct {
 	pods       *kube.Mirror[*corev1.Pod]
 	deviceInfo *kube.Mirror[*corev1.ConfigMap]
 	wake       chan struct{}
-	// watchStack starts the last two mirrors, which a node without NPUs never needs.
+	// watchStack starts the mirrors of pods and deviceInfo, which a node without NPUs never needs.
 	watchStack func()
 
 	observed observed
@@ -93,7 +93,7 @@ func New(options Options) (*Agent, error) {
 		Resource: "pods", Fields: equals("spec.nodeName", a.NodeName), Labels: node.LabelComponent + "," + node.LabelPool,
 	}, changed)
 	a.deviceInfo = kube.NewMirror(a.client, &corev1.ConfigMap{}, kube.Query{
-		Resource: "configmaps", Namespace: devices.ConfigMapNamespace, Fields: equals("metadata.name", devices.ConfigMapPrefix+a.NodeName),
+		Resource: "configmaps", Namespace: ascend.DeviceInfo.Namespace, Fields: equals("metadata.name", ascend.DeviceInfo.Prefix+a.NodeName),
 	}, changed)
 	return a, nil
 }

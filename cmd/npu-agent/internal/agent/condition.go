@@ -55,9 +55,9 @@ func (p *pass) writeCondition(ctx context.Context) error {
 	return nil
 }
 
-// settled returns the Node's condition once it shows this pass's verdict, and nil
+// writtenCondition returns the Node's condition once it shows this pass's verdict, and nil
 // before that or during a hold-down.
-func (p *pass) settled() *corev1.NodeCondition {
+func (p *pass) writtenCondition() *corev1.NodeCondition {
 	condition := readiness.Condition(p.node, node.ConditionReady)
 	if condition == nil || condition.Reason != string(p.verdict.Reason) || p.verdict.Held {
 		return nil
@@ -67,7 +67,7 @@ func (p *pass) settled() *corev1.NodeCondition {
 
 // initialize marks the first time that the node was ready.
 func (p *pass) initialize(ctx context.Context) error {
-	if p.settled() == nil || !p.verdict.Ready() {
+	if p.writtenCondition() == nil || !p.verdict.Ready() {
 		return nil
 	}
 	first, hash := !p.initialized(), p.node.Annotations[node.AnnotationPoolHash]

@@ -17,7 +17,10 @@ func TestAtRestTheConditionIsWrittenOnceInFiveMinutes(t *testing.T) {
 	var written time.Time
 	for now := start; now.Before(start.Add(time.Hour)); now = now.Add(pollInterval) {
 		next := nextCondition(stored, readiness.Verdict{Reason: node.ReasonReady}, now)
-		if gap := now.Sub(written); stored != nil && (next != nil && gap < node.Heartbeat || gap > node.Heartbeat+2*time.Second) {
+		gap := now.Sub(written)
+		early, late := next != nil && gap < node.Heartbeat, gap > node.Heartbeat+2*time.Second
+		offSchedule := early || late
+		if stored != nil && offSchedule {
 			t.Fatalf("%v after the last write, the next is %v", gap, next)
 		}
 		if next != nil {
@@ -30,13 +33,15 @@ func TestAtRestTheConditionIsWrittenOnceInFiveMinutes(t *testing.T) {
 	}
 }
 
-func TestTheTransitionTimeFollowsTheStatusAlone(t *testing.T) {
+func TestTheTransitionTimeChangesOnlyWithTheStatus(t *testing.T) {
 	later := start.Add(time.Second)
 	first := nextCondition(nil, readiness.Verdict{Reason: node.ReasonDriverNotReady}, start)
-	if got := nextCondition(first, readiness.Verdict{Reason: node.ReasonRuntimeNotReady}, later); got == nil || !got.LastTransitionTime.Time.Equal(start) {
+	got := nextCondition(first, readiness.Verdict{Reason: node.ReasonRuntimeNotReady}, later)
+	if got == nil || !got.LastTransitionTime.Time.Equal(start) {
 		t.Errorf("another reason gives %v", got)
 	}
-	if got := nextCondition(first, readiness.Verdict{Reason: node.ReasonReady}, later); got == nil || !got.LastTransitionTime.Time.Equal(later) {
+	got = nextCondition(first, readiness.Verdict{Reason: node.ReasonReady}, later)
+	if got == nil || !got.LastTransitionTime.Time.Equal(later) {
 		t.Errorf("another status gives %v", got)
 	}
 }

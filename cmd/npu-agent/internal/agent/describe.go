@@ -83,9 +83,12 @@ func (p *pass) nextPool(ctx context.Context) (string, error) {
 // through a downward API volume.
 func (p *pass) injectEndpoint(ctx context.Context) error {
 	url := p.observed.endpoint.URL
+	if url == "" {
+		return nil
+	}
 	for _, pod := range p.stack {
-		if url == "" || pod.Namespace != p.config.Namespace || pod.Labels[node.LabelComponent] != string(node.OCIRuntime) ||
-			pod.DeletionTimestamp != nil || pod.Annotations[node.AnnotationEndpoint] == url {
+		isRuntime := pod.Namespace == p.config.Namespace && pod.Labels[node.LabelComponent] == string(node.OCIRuntime)
+		if !isRuntime || pod.DeletionTimestamp != nil || pod.Annotations[node.AnnotationEndpoint] == url {
 			continue
 		}
 		updated, err := p.client.PatchPod(ctx, pod, kube.Patch{

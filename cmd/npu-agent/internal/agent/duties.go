@@ -9,6 +9,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // duty is one thing that the agent does. It makes no write where nothing changed.
@@ -24,17 +25,21 @@ type duty struct {
 // duties run in order: the condition is written before the taint that follows from it.
 var duties = []duty{
 	{name: "describe", do: (*pass).describe, needs: always("list nodes", "watch nodes", "patch nodes", "list pods", "watch pods")},
-	{name: "condition", do: (*pass).writeCondition, needs: always("patch nodes/status", "list configmaps in kube-system", "watch configmaps in kube-system")},
+	{name: "condition", do: (*pass).writeCondition, needs: always(
+		"patch nodes/status", "list configmaps in "+ascend.DeviceInfo.Namespace, "watch configmaps in "+ascend.DeviceInfo.Namespace,
+	)},
 	{name: "initialize", do: (*pass).initialize, needs: always("patch nodes")},
 	{name: "release", do: (*pass).releaseOldGate, needs: always("patch nodes")},
 	{name: "gate", do: (*pass).gate, needs: always("patch nodes"), on: func(c node.Config) bool { return c.Gate != node.GateNone }},
-	{name: "inject", do: (*pass).injectEndpoint, needs: func(c node.Config) []string { return []string{"patch pods in " + c.Namespace} }, on: managesRuntime},
+	{name: "inject", do: (*pass).injectEndpoint, needs: patchOwnPods, on: managesRuntime},
 	{name: "events", do: (*pass).sendEvents, needs: always("create events in default")},
 }
 
 func always(needs ...string) func(node.Config) []string {
 	return func(node.Config) []string { return needs }
 }
+
+func patchOwnPods(config node.Config) []string { return []string{"patch pods in " + config.Namespace} }
 
 func managesRuntime(config node.Config) bool {
 	return slices.ContainsFunc(config.Pools, func(pool node.Pool) bool { return slices.Contains(pool.Managed, node.OCIRuntime) })
@@ -65,14 +70,15 @@ type retry struct {
 func (p *pass) perform(ctx context.Context) {
 	for _, d := range duties {
 		pause := p.retries[d.name]
-		if !d.isOn(p.config) || pause != nil && p.now.Before(pause.at) {
+		backingOff := pause != nil && p.now.Before(pause.at)
+		if !d.isOn(p.config) || backingOff {
 			continue
 		}
 		switch err := d.do(p, ctx); {
 		case err == nil:
 			delete(p.retries, d.name)
 		case kube.Outdated(err) || ctx.Err() != nil:
-			return // What was observed no longer holds. The watch brings the news.
+			return // What was observed is out of date. The watch starts another pass.
 		default:
 			if pause == nil {
 				pause = &retry{backoff: kube.Backoff()}

@@ -21,17 +21,23 @@ func isGate(key string) func(corev1.Taint) bool {
 
 func hasGate(n *corev1.Node, key string) bool { return slices.ContainsFunc(n.Spec.Taints, isGate(key)) }
 
+// gate removes the taint from a ready node. With GateContinuous it also adds it to
+// one that is not ready.
 func (p *pass) gate(ctx context.Context) error {
-	condition, key := p.settled(), p.config.GateTaint
-	switch {
-	case condition == nil || p.verdict.Ready() != hasGate(p.node, key):
+	condition, key := p.writtenCondition(), p.config.GateTaint
+	if condition == nil {
 		return nil
-	case p.verdict.Ready():
+	}
+	ready, tainted := p.verdict.Ready(), hasGate(p.node, key)
+	if ready && tainted {
 		return p.removeGate(ctx, key)
-	case p.config.Gate != node.GateContinuous:
+	}
+	if ready || tainted || p.config.Gate != node.GateContinuous {
 		return nil
-	case !p.initialized() && p.now.Sub(condition.LastTransitionTime.Time) < p.HoldDown:
-		// An install can restart the device plugin of a node that is in order.
+	}
+	// Installing the stack can restart the device plugin of a node that works.
+	justInstalled := !p.initialized() && p.now.Sub(condition.LastTransitionTime.Time) < p.HoldDown
+	if justInstalled {
 		return nil
 	}
 	e := p.edit()
@@ -47,7 +53,8 @@ func (p *pass) gate(ctx context.Context) error {
 // gateTaint setting, and that nothing else would ever remove.
 func (p *pass) releaseOldGate(ctx context.Context) error {
 	key := p.edit().owned.Taint
-	if !hasGate(p.node, key) || key == p.config.GateTaint && p.config.Gate != node.GateNone {
+	stillInUse := key == p.config.GateTaint && p.config.Gate != node.GateNone
+	if stillInUse || !hasGate(p.node, key) {
 		return nil
 	}
 	return p.removeGate(ctx, key)

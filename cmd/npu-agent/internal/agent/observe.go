@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -13,14 +14,12 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/labels"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/readiness"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // detectInterval is how often the host's processes are searched for the kubelet
 // while neither the Node nor the configuration changes.
 const detectInterval = 30 * time.Second
-
-// mindClusterNamespaces hold the node pods that are not in Config.Namespace.
-var mindClusterNamespaces = []string{"kube-system", "mindx-dl", "npu-exporter"}
 
 // observed is kept from one pass to the next. Losing it costs at most one more hold-down.
 type observed struct {
@@ -63,7 +62,8 @@ func (a *Agent) observe(now time.Time) (p *pass, synced bool) {
 	}
 	a.trouble("node", nil)
 	n := nodes[0]
-	if len(npus) == 0 && n.Annotations[node.AnnotationOwned] == "" && readiness.Condition(n, node.ConditionReady) == nil {
+	neverWritten := n.Annotations[node.AnnotationOwned] == "" && readiness.Condition(n, node.ConditionReady) == nil
+	if len(npus) == 0 && neverWritten {
 		return nil, true
 	}
 
@@ -130,12 +130,18 @@ func (a *Agent) readFaults(deviceInfo []*corev1.ConfigMap) devices.Faults {
 	return a.observed.faults
 }
 
-// stackPods drops pods that have ended, and those that only borrow the stack's
-// labels in some other namespace.
+// stackPods drops pods that have ended, and those that carry the stack's labels in
+// a namespace where it runs no node pod.
 func stackPods(config node.Config, pods []*corev1.Pod) []*corev1.Pod {
+	namespaces := []string{config.Namespace}
+	for _, component := range catalog.All() {
+		if component.Role != catalog.Service {
+			namespaces = append(namespaces, cmp.Or(component.Namespace, config.Namespace))
+		}
+	}
 	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
-		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed ||
-			pod.Namespace != config.Namespace && !slices.Contains(mindClusterNamespaces, pod.Namespace)
+		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		return ended || !slices.Contains(namespaces, pod.Namespace)
 	})
 }
 

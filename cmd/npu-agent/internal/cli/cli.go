@@ -50,7 +50,8 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "a kubeconfig file (default: the pod's service account)")
 	flags.StringVar(&o.hostRoot, "host-root", "/", "where the host's root directory is mounted")
 	flags.StringVar(&o.listen, "listen", "", "address for /metrics, /healthz and /readyz, such as :8080 (default: none)")
-	flags.DurationVar(&o.holdDown, "hold-down", 30*time.Second, "how long a restart of the kubelet or device plugin may leave nothing allocatable")
+	flags.DurationVar(&o.holdDown, "hold-down", 30*time.Second,
+		"how long a restart of the kubelet or device plugin may leave nothing allocatable")
 	showVersion := flags.Bool("version", false, "print the version")
 	flags.Usage = func() { fmt.Fprint(stdout, usage, flags.FlagUsages()) }
 
@@ -143,11 +144,12 @@ func (o options) api() (*rest.Config, error) {
 		return api, nil
 	}
 	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: o.kubeconfig}).Load()
-	if err == nil {
-		var api *rest.Config
-		if api, err = clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig(); err == nil {
-			return api, nil
-		}
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig %s: %w", o.kubeconfig, err)
 	}
-	return nil, fmt.Errorf("--kubeconfig %s: %w", o.kubeconfig, err)
+	api, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig %s: %w", o.kubeconfig, err)
+	}
+	return api, nil
 }

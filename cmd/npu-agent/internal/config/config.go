@@ -44,7 +44,7 @@ func (f *File) Load() (config node.Config, reloaded bool, err error) {
 		f.info = nil
 		return f.current, false, fmt.Errorf("reading the configuration: %w", err)
 	}
-	if f.info != nil && os.SameFile(info, f.info) && info.Size() == f.info.Size() && info.ModTime().Equal(f.info.ModTime()) {
+	if f.info != nil && unchanged(f.info, info) {
 		return f.current, false, f.err
 	}
 	f.info = nil
@@ -64,6 +64,10 @@ func (f *File) Load() (config node.Config, reloaded bool, err error) {
 	return config, true, nil
 }
 
+func unchanged(before, now os.FileInfo) bool {
+	return os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
+}
+
 // Parse decodes and checks a configuration. An error names the faulty fields.
 func Parse(data []byte) (node.Config, error) {
 	var config node.Config
@@ -81,7 +85,7 @@ func Parse(data []byte) (node.Config, error) {
 	return config, errors.Join(errors.Join(unknown...), validate(config).ToAggregate())
 }
 
-// oneDocument refuses what the YAML converter would drop without a word.
+// oneDocument refuses what the YAML converter would drop silently.
 func oneDocument(data []byte) error {
 	decoder := yamlstream.NewDecoder(bytes.NewReader(data))
 	for index := 0; ; index++ {

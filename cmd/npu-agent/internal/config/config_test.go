@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 const good = `apiVersion: npu.openfuyao.com/v1
@@ -74,7 +75,8 @@ func TestAFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune("\ufeff" + good)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	for _, text := range []string{good, "\ufeff" + good, strings.ReplaceAll(good, "\n", "\r\n"), "# mine\n---\n" + good + "---\n", string(wide)} {
+	crlf, withMarkers := strings.ReplaceAll(good, "\n", "\r\n"), "# mine\n---\n"+good+"---\n"
+	for _, text := range []string{good, "\ufeff" + good, crlf, withMarkers, string(wide)} {
 		if got, err := Parse([]byte(text)); err != nil || !cmp.Equal(got, want) {
 			t.Errorf("%q: %v\n%s", text, err, cmp.Diff(want, got))
 		}
@@ -93,28 +95,42 @@ func TestAReloadKeepsTheLastGoodConfiguration(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect := func(when string, pools int, wantReloaded, wantErr bool) {
+	type loaded struct {
+		pools            int
+		reloaded, failed bool
+	}
+	expect := func(when string, want loaded) {
 		t.Helper()
-		if config, reloaded, err := file.Load(); len(config.Pools) != pools || reloaded != wantReloaded || (err != nil) != wantErr {
+		config, reloaded, err := file.Load()
+		if got := (loaded{len(config.Pools), reloaded, err != nil}); got != want {
 			t.Errorf("%s: %d pools, reloaded %t, error %v", when, len(config.Pools), reloaded, err)
 		}
 	}
-	expect("unchanged", 1, false, false)
+	expect("unchanged", loaded{pools: 1})
 	write(another + "  devices: -1\n")
-	expect("bad", 1, false, true)
-	expect("still bad", 1, false, true)
+	expect("bad", loaded{pools: 1, failed: true})
+	expect("still bad", loaded{pools: 1, failed: true})
 	write(good + strings.Repeat("#\n", maxSize))
-	expect("too large", 1, false, true)
+	expect("too large", loaded{pools: 1, failed: true})
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}
-	expect("missing", 1, false, true)
+	expect("missing", loaded{pools: 1, failed: true})
 	write(another)
-	expect("mended", 2, true, false)
+	expect("mended", loaded{pools: 2, reloaded: true})
 }
 
 func TestAComponentOfANewerRendererDoesNotStopTheAgent(t *testing.T) {
 	if _, err := Parse([]byte(good + "  managed: [devicePlugin, newer]\n")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAPoolMayManageAnyComponentOfTheCatalogue(t *testing.T) {
+	for _, component := range catalog.All() {
+		config, err := Parse([]byte(good + "  managed: [" + string(component.Name) + "]\n"))
+		if err != nil || !cmp.Equal(config.Pools[0].Managed, []node.Component{component.Name}) {
+			t.Errorf("%s: got %+v, %v", component.Name, config.Pools, err)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/nodepool"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/crisocket"
 )
 
 var effects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
@@ -111,7 +111,7 @@ func absolute(value string) []string {
 }
 
 func socket(value string) []string {
-	if !path.IsAbs(strings.TrimPrefix(value, "unix://")) {
+	if !path.IsAbs(crisocket.Path(value)) {
 		return []string{"must be a socket, such as unix:///run/containerd/containerd.sock"}
 	}
 	return nil

@@ -12,14 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
-
-// coreResource is offered, one for each AI core, in dynamic vNPU mode.
-const coreResource = "huawei.com/npu-core"
-
-// serverTypeLabel is set by the device plugin to the chip and the AI cores of one
-// card, as in "Ascend310P-8".
-const serverTypeLabel = "servertype"
 
 var (
 	// vnpuTemplate matches what follows a family's resource name in a static
@@ -65,8 +59,8 @@ type tally struct{ capacity, lost int64 }
 
 // Count turns the resources of these families into cards. A shared card is
 // offered shareCount times. The status does not say which card holds a vNPU, so
-// vNPUs count as the fewest cards that hold their cores; where a card's cores are
-// unknown, as the rest of the onBus cards.
+// vNPUs count as the fewest cards that hold their cores. If the cores of a card are
+// unknown, they count as those of the onBus cards that are not offered whole.
 func Count(n *corev1.Node, chips []node.Chip, shareCount, onBus int) Offer {
 	var offer Offer
 	var whole, static, dynamic tally
@@ -77,7 +71,7 @@ func Count(n *corev1.Node, chips []node.Chip, shareCount, onBus int) Offer {
 		for _, family := range names {
 			suffix, ours := strings.CutPrefix(string(name), family)
 			switch {
-			case name == coreResource:
+			case name == ascend.CoreResource:
 				into = &dynamic
 			case !ours:
 			case suffix == "" || slices.Contains(mixedInsert, suffix):
@@ -101,10 +95,11 @@ func Count(n *corev1.Node, chips []node.Chip, shareCount, onBus int) Offer {
 	share := int64(max(shareCount, 1))
 	present, lost := divideUp(whole.capacity, share), divideUp(whole.lost, share)
 	if dynamic.capacity > 0 {
-		// Every card is in the pool of cores, whatever else is still listed.
+		// In dynamic mode the cores cover every card, so other resources are leftovers.
 		present, lost, static = 0, 0, dynamic
 	}
-	if offer.Split = static.capacity > 0; offer.Split {
+	offer.Split = static.capacity > 0
+	if offer.Split {
 		cores := coresPerCard(n, chips)
 		if cores == 0 {
 			cards := max(int64(onBus)-present, 1)
@@ -119,7 +114,7 @@ func Count(n *corev1.Node, chips []node.Chip, shareCount, onBus int) Offer {
 
 // coresPerCard returns 0 if it is unknown. Only the 310P has one figure for the family.
 func coresPerCard(n *corev1.Node, chips []node.Chip) int64 {
-	serverType := n.Labels[serverTypeLabel]
+	serverType := n.Labels[ascend.LabelServerType]
 	if cores, err := strconv.ParseInt(serverType[strings.LastIndex(serverType, "-")+1:], 10, 16); err == nil && cores > 0 {
 		return cores
 	}

@@ -23,15 +23,19 @@ func TestResourcesAreCountedInCards(t *testing.T) {
 		offered          offered
 		present, healthy int
 	}{
-		"whole cards":                      {"910B", "", 0, offered{"Ascend910": {8, 7}}, 8, 7},
-		"A3 dies":                          {"A3", "", 0, offered{"Ascend910": {16, 16}}, 16, 16},
-		"A5":                               {"A5", "", 0, offered{"npu": {8, 8}}, 8, 8},
-		"not another family's resource":    {"310", "", 0, offered{"Ascend310P": {4, 4}, "Ascend310P-2c": {4, 4}, "Ascend310": {2, 2}}, 2, 2},
-		"not other Huawei resources":       {"A5", "", 0, offered{"npu-nic": {8, 8}, "roce": {8, 8}}, 0, 0},
-		"shared cards":                     {"310P", "", 4, offered{"Ascend310P": {32, 28}}, 8, 7},
-		"one lost share spoils its card":   {"310P", "", 100, offered{"Ascend310P": {800, 799}}, 8, 7},
-		"mixed 310P models":                {"310P", "", 0, offered{"Ascend310P-V": {2, 2}, "Ascend310P-VPro": {1, 1}, "Ascend310P-IPro": {3, 2}}, 6, 5},
-		"whole cards beside static vNPUs":  {"310P", "", 0, offered{"Ascend310P": {4, 4}, "Ascend310P-2c": {8, 8}, "Ascend310P-4c.3cpu.ndvpp": {4, 4}}, 8, 8},
+		"whole cards":                    {"910B", "", 0, offered{"Ascend910": {8, 7}}, 8, 7},
+		"A3 dies":                        {"A3", "", 0, offered{"Ascend910": {16, 16}}, 16, 16},
+		"A5":                             {"A5", "", 0, offered{"npu": {8, 8}}, 8, 8},
+		"not another family's resource":  {"310", "", 0, offered{"Ascend310P": {4, 4}, "Ascend310P-2c": {4, 4}, "Ascend310": {2, 2}}, 2, 2},
+		"not other Huawei resources":     {"A5", "", 0, offered{"npu-nic": {8, 8}, "roce": {8, 8}}, 0, 0},
+		"shared cards":                   {"310P", "", 4, offered{"Ascend310P": {32, 28}}, 8, 7},
+		"one lost share spoils its card": {"310P", "", 100, offered{"Ascend310P": {800, 799}}, 8, 7},
+		"mixed 310P models": {
+			"310P", "", 0, offered{"Ascend310P-V": {2, 2}, "Ascend310P-VPro": {1, 1}, "Ascend310P-IPro": {3, 2}}, 6, 5,
+		},
+		"whole cards beside static vNPUs": {
+			"310P", "", 0, offered{"Ascend310P": {4, 4}, "Ascend310P-2c": {8, 8}, "Ascend310P-4c.3cpu.ndvpp": {4, 4}}, 8, 8,
+		},
 		"static vNPUs less one card's":     {"310P", "", 0, offered{"Ascend310P": {0, 0}, "Ascend310P-2c": {28, 28}}, 7, 7},
 		"a card that is partly carved":     {"910", "Ascend910-32", 0, offered{"Ascend910": {7, 7}, "Ascend910-4c": {1, 0}}, 8, 7},
 		"910B vNPUs by the plugin's label": {"910B", "Ascend910B-20", 0, offered{"Ascend910-5c.1cpu.16g": {28, 24}}, 7, 6},
@@ -72,7 +76,8 @@ func TestFaultsNameCardAndCode(t *testing.T) {
 		"huawei.com/Ascend910-NetworkUnhealthy": "Ascend910-3,Ascend910-4",
 		"huawei.com/Ascend910-Recovering":       "",
 		"huawei.com/Ascend910-Fault": `[
-			{"fault_type":"CardUnhealthy","npu_name":"Ascend910-3","fault_code":"80E01801,80C98008","fault_handling":"SeparateNPU","fault_level":"RestartNPU"},
+			{"fault_type":"CardUnhealthy","npu_name":"Ascend910-3","fault_code":"80E01801,80C98008",
+				"fault_handling":"SeparateNPU","fault_level":"RestartNPU"},
 			{"fault_type":"CardNetworkUnhealthy","npu_name":"Ascend910-4","fault_code":"81078603","fault_level":"PreSeparateNPU"},
 			{"fault_type":"CardUnhealthy","npu_name":"Ascend910-5","fault_code":"80E21007","large_model_fault_level":"NotHandleFault"}]`,
 	})
@@ -108,7 +113,7 @@ func TestAConfigMapThatIsMissingStaleOrMalformedIsNoEvidence(t *testing.T) {
 		"stale":              ParseFaults(faulty).At(published.Add(16 * time.Minute)),
 		"from the future":    ParseFaults(faulty).At(published.Add(-time.Hour)),
 		"cut short":          ParseFaults(holding(faulty.Data["DeviceInfoCfg"][:50])).At(published),
-		"of another shape":   ParseFaults(holding(`{"DeviceInfo":{"DeviceList":["npu-3"]}}`)).At(published),
+		"of another schema":  ParseFaults(holding(`{"DeviceInfo":{"DeviceList":["npu-3"]}}`)).At(published),
 		"without a time":     ParseFaults(holding(`{"DeviceInfo":{"DeviceList":{"huawei.com/npu-Unhealthy":"npu-3"}}}`)).At(published),
 		"with bad contents":  ParseFaults(deviceInfo(t, map[string]string{"r-Fault": "[{", "r-Unhealthy": "null, <b>-\n"})).At(published),
 		"with a null record": ParseFaults(deviceInfo(t, map[string]string{"r-Fault": "[null]"})).At(published),

@@ -14,12 +14,6 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 )
 
-// The device plugin's ConfigMap for a node is ConfigMapPrefix plus the node's name.
-const (
-	ConfigMapNamespace = "kube-system"
-	ConfigMapPrefix    = "mindx-dl-deviceinfo-"
-)
-
 // staleAfter is three of the plugin's periods: it rewrites the ConfigMap about
 // every five minutes.
 const staleAfter = 15 * time.Minute
@@ -71,7 +65,11 @@ func (f findings) add(cards, codes, level string) {
 			func(code string) bool { return !word.MatchString(code) })
 		slices.Sort(all)
 		all = slices.Compact(all)
-		f[card] = node.Fault{Card: card, Code: strings.Join(all[:min(len(all), maxCodes)], ","), Level: cmp.Or(f[card].Level, word.FindString(level))}
+		f[card] = node.Fault{
+			Card:  card,
+			Code:  strings.Join(all[:min(len(all), maxCodes)], ","),
+			Level: cmp.Or(f[card].Level, word.FindString(level)),
+		}
 	}
 }
 
@@ -110,7 +108,8 @@ func ParseFaults(configMap *corev1.ConfigMap) Faults {
 			}
 			for _, entry := range entries {
 				level := cmp.Or(entry.Handling, entry.Level, entry.ModelLevel)
-				if entry.Type == "CardNetworkUnhealthy" || level == "NotHandleFault" || level == "SubHealthFault" {
+				stillUsable := entry.Type == "CardNetworkUnhealthy" || level == "NotHandleFault" || level == "SubHealthFault"
+				if stillUsable {
 					warned.add(entry.Card, entry.Codes, level)
 				} else {
 					faulty.add(entry.Card, entry.Codes, level)

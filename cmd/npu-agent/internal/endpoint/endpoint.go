@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/crisocket"
 )
 
 // Source says where an endpoint was found.
@@ -63,9 +64,11 @@ func Detect(hostRoot string, n *corev1.Node, pool node.Pool) (Endpoint, error) {
 	if answer.URL != "" {
 		return answer, nil
 	}
-	// A kubelet that is restarting has not changed its mind.
+	// While the kubelet restarts or its files cannot be read, its last answer stands.
 	last := Endpoint{n.Annotations[node.AnnotationEndpoint], Source(n.Annotations[node.AnnotationEndpointSource])}
-	if (!running || err != nil) && (last.Source == SourceKubeletFlag || last.Source == SourceKubeletConfig) && fits(last.URL, n) {
+	cannotAsk := !running || err != nil
+	answeredBefore := last.Source == SourceKubeletFlag || last.Source == SourceKubeletConfig
+	if cannotAsk && answeredBefore && fits(last.URL, n) {
 		return last, err
 	}
 	// From 1.34 kubeadm writes a file in place of its annotation. Either can
@@ -88,7 +91,7 @@ func found(socket string, source Source) Endpoint {
 	case socket == "":
 		return Endpoint{}
 	case path.IsAbs(socket):
-		return Endpoint{"unix://" + socket, source}
+		return Endpoint{crisocket.URL(socket), source}
 	default:
 		return Endpoint{socket, source}
 	}

@@ -40,7 +40,8 @@ func TestTheFirstSourceThatAnswersWins(t *testing.T) {
 			host: configured().Kubelet("--config", "/etc/k.yaml"), annotations: kubeadm, want: Endpoint{"unix:///config", SourceKubeletConfig},
 		},
 		"a JSON file behind an absolute link": {
-			host: hosttree.New(t).File("data/k.json", `{"containerRuntimeEndpoint": "/json"}`).Symlink("etc/k", "/data").Kubelet("--config=/etc/k/k.json"),
+			host: hosttree.New(t).File("data/k.json", `{"containerRuntimeEndpoint": "/json"}`).Symlink("etc/k", "/data").
+				Kubelet("--config=/etc/k/k.json"),
 			want: Endpoint{"unix:///json", SourceKubeletConfig},
 		},
 		"the last drop-in that sets it over the file": {
@@ -59,12 +60,15 @@ func TestTheFirstSourceThatAnswersWins(t *testing.T) {
 			host: hosttree.New(t).File("var/lib/kubelet/config.yaml", setting("unused")).Kubelet(), want: stock,
 		},
 		"not a kubelet inside a pod": {
-			host: hosttree.New(t).Kubelet("--container-runtime-endpoint=/nested").File("proc/2/status", "Uid:\t0\t0\t0\t0\nNSpid:\t2\t77\n"), want: stock,
+			host: hosttree.New(t).Kubelet("--container-runtime-endpoint=/nested").File("proc/2/status", "Uid:\t0\t0\t0\t0\nNSpid:\t2\t77\n"),
+			want: stock,
 		},
 		"not a user's program named kubelet": {
 			host: hosttree.New(t).Kubelet("--container-runtime-endpoint=/user").File("proc/2/status", "Uid:\t1000\t1000\t1000\t1000\n"), want: stock,
 		},
-		"not another program with the same flag": {host: hosttree.New(t).Process("/bin/crictl", "--container-runtime-endpoint=/other"), want: stock},
+		"not another program with the same flag": {
+			host: hosttree.New(t).Process("/bin/crictl", "--container-runtime-endpoint=/other"), want: stock,
+		},
 		"the earlier answer while the kubelet restarts": {
 			host: hosttree.New(t), annotations: earlier, want: Endpoint{"unix:///earlier", SourceKubeletFlag},
 		},

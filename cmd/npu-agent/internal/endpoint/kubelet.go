@@ -9,9 +9,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/npu-render/npu-render/internal/host/hostfs"
 )
@@ -36,23 +39,20 @@ func fromKubelet(hostRoot string) (answer Endpoint, running bool, err error) {
 // kubelets returns the arguments of each of the host's kubelets. Processes come
 // and go during the search, so one that cannot be read is passed over.
 func kubelets(hostRoot string) (all [][]string) {
-	proc := filepath.Join(hostRoot, "proc")
-	entries, _ := os.ReadDir(proc)
-	for _, entry := range entries {
-		if first := entry.Name()[0]; first < '0' || first > '9' {
-			continue
-		}
-		read := func(name string) string {
-			data, _ := os.ReadFile(filepath.Join(proc, entry.Name(), name))
-			return string(data)
-		}
+	proc, err := procfs.NewFS(filepath.Join(hostRoot, "proc"))
+	if err != nil {
+		return nil
+	}
+	processes, _ := proc.AllProcs()
+	sort.Sort(processes)
+	for _, process := range processes {
 		// Reading cmdline takes the process's memory lock, which a job that is stuck
 		// in the driver can hold for ever. Reading comm does not.
-		if name := strings.TrimSpace(read("comm")); name != "" && name != "kubelet" {
+		if name, _ := process.Comm(); name != "" && name != "kubelet" {
 			continue
 		}
-		argv := strings.Split(strings.TrimRight(read("cmdline"), "\x00"), "\x00")
-		if path.Base(argv[0]) == "kubelet" && belongsToHost(read("status")) {
+		argv, _ := process.CmdLine()
+		if len(argv) > 0 && path.Base(argv[0]) == "kubelet" && belongsToHost(process) {
 			all = append(all, argv[1:])
 		}
 	}
@@ -61,14 +61,13 @@ func kubelets(hostRoot string) (all [][]string) {
 
 // belongsToHost is false for a user's process, and for one in a container's own
 // PID namespace, such as the kubelet of a cluster that runs inside a pod.
-func belongsToHost(status string) bool {
-	for line := range strings.Lines(status) {
-		switch words := strings.Fields(line); {
-		case len(words) > 1 && words[0] == "Uid:" && words[1] != "0", len(words) > 2 && words[0] == "NSpid:":
-			return false
-		}
+func belongsToHost(process procfs.Proc) bool {
+	status, err := process.NewStatus()
+	if err != nil {
+		return false
 	}
-	return true
+	realUser, inContainer := status.UIDs[0], len(status.NSpids) > 1
+	return realUser == 0 && !inContainer
 }
 
 // flag returns a flag's last value. The kubelet takes "_" for "-" in names.

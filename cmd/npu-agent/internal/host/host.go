@@ -17,7 +17,7 @@ import (
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
-// rescanAfter bounds how long a device that took another's address goes unseen.
+// rescanAfter bounds how long it takes to notice a device that replaced another at the same address.
 const rescanAfter = time.Minute
 
 // Host is a node's file system under a root directory.
@@ -50,7 +50,8 @@ func (h *Host) NPUs(now time.Time) (pci.NPUs, error) {
 		addresses, err = bus.Readdirnames(0)
 		_ = bus.Close()
 	}
-	if err == nil && slices.Equal(addresses, h.addresses) && now.Sub(h.scanned) < rescanAfter {
+	sameDevices := err == nil && slices.Equal(addresses, h.addresses)
+	if sameDevices && now.Sub(h.scanned) < rescanAfter {
 		return h.npus, nil
 	}
 	npus, err := pci.Scan(h.root)

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/npu-render/npu-render/fn/node"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/internal/host/pci"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
@@ -33,7 +33,7 @@ func TestADamagedRecordHidesNothingElse(t *testing.T) {
 }
 
 func TestTheRecordStandsInForAnUnreadableDriverAndItsTextIsShortened(t *testing.T) {
-	tree := hosttree.New(t).File(driverinfo.DefaultDir+"/version.info/not-a-file", "").File(hostrecord.Path,
+	tree := hosttree.New(t).File(ascend.DriverDir+"/version.info/not-a-file", "").File(hostrecord.Path,
 		`{"version": 1, "steps": {"driver": {"state": "Unhealthy", "installed": "25.2.0", "message": "`+strings.Repeat("故障", 1000)+`"}}}`)
 	got, _ := (&Host{root: tree.Root}).Software("")
 	if got.DriverVersion != "25.2.0" || !got.DriverUnreadable || len(got.Driver.Message) > 800 || !utf8.ValidString(got.Driver.Message) {

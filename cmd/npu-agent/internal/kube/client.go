@@ -1,5 +1,5 @@
-// Package kube is the agent's whole use of the API server. It knows core/v1
-// alone: the typed clientset would add a third to the agent's memory.
+// Package kube is the agent's whole use of the API server. It knows only
+// core/v1: the typed clientset would add a third to the agent's memory.
 package kube
 
 import (
@@ -44,7 +44,7 @@ func New(config *rest.Config, observer func(operation string, failure error)) (*
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	// The limit only bites when another writer keeps undoing the agent's work.
+	// The limit is reached only when another writer keeps undoing the agent's work.
 	config.QPS, config.Burst = 10, 30
 	client, err := rest.RESTClientFor(config)
 	if err != nil {
@@ -91,7 +91,9 @@ type PatchStatus struct {
 	Conditions []corev1.NodeCondition `json:"conditions"`
 }
 
-func (c *Client) patch(ctx context.Context, operation string, request *rest.Request, base metav1.Object, patch Patch, into runtime.Object) error {
+func (c *Client) patch(
+	ctx context.Context, operation string, request *rest.Request, base metav1.Object, patch Patch, into runtime.Object,
+) error {
 	patch.Metadata.ResourceVersion = base.GetResourceVersion()
 	body, err := json.Marshal(patch)
 	if err != nil {

@@ -104,7 +104,8 @@ func (m *Mirror[T]) Fetch(ctx context.Context) ([]T, error) {
 func (m *Mirror[T]) List() (objects []T, synced bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.SortedFunc(maps.Values(m.objects), func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) }), m.objects != nil
+	byName := func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) }
+	return slices.SortedFunc(maps.Values(m.objects), byName), m.objects != nil
 }
 
 // Remember takes a newer version of an object that the mirror has.
@@ -119,7 +120,8 @@ func (m *Mirror[T]) Remember(object T) {
 func (m *Mirror[T]) put(object T) {
 	key := cache.MetaObjectToName(object)
 	if old, known := m.objects[key]; known {
-		if order, err := resourceversion.CompareResourceVersion(old.GetResourceVersion(), object.GetResourceVersion()); err == nil && order > 0 {
+		order, err := resourceversion.CompareResourceVersion(old.GetResourceVersion(), object.GetResourceVersion())
+		if err == nil && order > 0 {
 			return
 		}
 	}

@@ -12,28 +12,19 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/nodepool"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/endpoint"
 	"github.com/npu-render/npu-render/fn/node"
-)
-
-// MindCluster's labels.
-const (
-	worker          = "workerselector"
-	accelerator     = "accelerator"
-	acceleratorType = "accelerator-type"
-	hostArch        = "host-arch"
-	nodeDEnable     = "nodeDEnable"
-	serverUsage     = "server-usage"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // legacy labels are written only for releases up to 26.0.0. An upgrade leaves
 // them in place, because jobs select on them.
-var legacy = []string{accelerator, hostArch, nodeDEnable, serverUsage}
+var legacy = []string{ascend.LabelAccelerator, ascend.LabelHostArch, ascend.LabelNodeDEnable, ascend.LabelServerUsage}
 
 // Presence lists the keys of all presence labels.
-var Presence = append([]string{node.LabelPresent, node.LabelRuntime, worker, acceleratorType}, legacy...)
+var Presence = ascend.PresenceLabels()
 
 var architectures = map[string]string{"amd64": "huawei-x86", "arm64": "huawei-arm"}
 
-// Facts is what the labels follow from.
+// Facts is what the labels are derived from.
 type Facts struct {
 	Node *corev1.Node
 	// Owned holds the labels that the agent wrote, with their values.
@@ -42,18 +33,18 @@ type Facts struct {
 	Seen  node.Seen
 }
 
-// hardware returns the presence labels that no pool has a say in.
+// hardware returns the presence labels that do not depend on the pool.
 func (f Facts) hardware() map[string]string {
 	arch := cmp.Or(f.Node.Labels[corev1.LabelArchStable], f.Node.Status.NodeInfo.Architecture)
 	labels := map[string]string{
-		node.LabelRuntime: endpoint.Engine(f.Node),
-		worker:            "dls-worker-node",
-		accelerator:       f.Chip.Accelerator(),
-		acceleratorType:   f.Seen.AcceleratorType,
-		hostArch:          cmp.Or(architectures[arch], arch),
+		node.LabelRuntime:           endpoint.Engine(f.Node),
+		ascend.LabelWorker:          "dls-worker-node",
+		ascend.LabelAccelerator:     f.Chip.Accelerator(),
+		ascend.LabelAcceleratorType: f.Seen.AcceleratorType,
+		ascend.LabelHostArch:        cmp.Or(architectures[arch], arch),
 	}
 	if f.Seen.Inference {
-		labels[serverUsage] = "infer"
+		labels[ascend.LabelServerUsage] = "infer"
 	}
 	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" || len(validation.IsValidLabelValue(value)) > 0 })
 	labels[node.LabelPresent] = ""
@@ -108,18 +99,20 @@ func Choose(config node.Config, f Facts) Choice {
 func Plan(pool node.Pool, f Facts) (set map[string]string, remove []string) {
 	set = f.hardware()
 	if pool.AcceleratorType != "" {
-		set[acceleratorType] = pool.AcceleratorType
+		set[ascend.LabelAcceleratorType] = pool.AcceleratorType
 	}
 	if slices.Contains(pool.Managed, node.NodeD) {
-		set[nodeDEnable] = "on"
+		set[ascend.LabelNodeDEnable] = "on"
 	}
 	for _, key := range Presence {
 		_, wanted := set[key]
 		_, exists := f.Node.Labels[key]
 		// Without a chip there is no telling what the hardware's labels should be.
 		unknown := !wanted && f.Seen.Functions == 0
+		someoneElses := exists && !f.owns(key)
+		retired := !pool.LegacyLabels && slices.Contains(legacy, key)
 		switch {
-		case exists && !f.owns(key), unknown, !pool.LegacyLabels && slices.Contains(legacy, key):
+		case someoneElses, unknown, retired:
 			delete(set, key)
 		case exists && !wanted:
 			remove = append(remove, key)

@@ -1,14 +1,21 @@
 package labels
 
 import (
+	"encoding/json"
 	"maps"
+	"os"
+	"sigs.k8s.io/yaml"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 type set = map[string]string
@@ -23,7 +30,7 @@ func server(foreign, owned set) Facts {
 	return Facts{Node: n, Owned: owned, Chip: node.Chip910B, Seen: node.Seen{Functions: 8, AcceleratorType: "module-910b-8", Inference: true}}
 }
 
-func TestTheLabelsFollowTheRelease(t *testing.T) {
+func TestTheLabelsDependOnTheMindClusterRelease(t *testing.T) {
 	want := set{
 		"openfuyao.com/npu.present": "", "openfuyao.com/container.runtime": "isulad",
 		"workerselector": "dls-worker-node", "accelerator-type": "module-910b-8",
@@ -33,13 +40,15 @@ func TestTheLabelsFollowTheRelease(t *testing.T) {
 		t.Error(cmp.Diff(want, got))
 	}
 	pool.LegacyLabels, pool.AcceleratorType = true, "mine"
-	maps.Copy(want, set{"accelerator": "huawei-Ascend910", "host-arch": "huawei-x86", "nodeDEnable": "on", "server-usage": "infer", "accelerator-type": "mine"})
+	maps.Copy(want, set{
+		"accelerator": "huawei-Ascend910", "host-arch": "huawei-x86", "nodeDEnable": "on", "server-usage": "infer", "accelerator-type": "mine",
+	})
 	if got, _ := Plan(pool, server(nil, nil)); !cmp.Equal(got, want) {
 		t.Error(cmp.Diff(want, got))
 	}
 }
 
-func TestALabelThatSomeoneElseSetOrChangedIsLeftAlone(t *testing.T) {
+func TestALabelThatSomeoneElseSetOrChangedIsNotTouched(t *testing.T) {
 	f := server(set{"accelerator-type": "theirs", "workerselector": "dls-worker-node", "nodeDEnable": "off"}, set{"nodeDEnable": "on"})
 	got, remove := Plan(node.Pool{LegacyLabels: true}, f)
 	for _, key := range []string{"accelerator-type", "workerselector", "nodeDEnable"} {
@@ -87,5 +96,28 @@ func TestThePoolIsChosen(t *testing.T) {
 		if got := Choose(node.Config{NodeLabels: true, Pools: c.pools}, c.facts); got.Label != c.label || len(got.Conflict) != c.conflict {
 			t.Errorf("%s: got %q with conflict %v", name, got.Label, got.Conflict)
 		}
+	}
+}
+
+func TestTheAdmissionPolicyListsExactlyThePresenceLabels(t *testing.T) {
+	data, err := os.ReadFile("../../../../bases/agent-admission/policy.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var policy admissionv1.ValidatingAdmissionPolicy
+	if err := yaml.Unmarshal(data, &policy); err != nil {
+		t.Fatal(err)
+	}
+	var allowed []string
+	for _, variable := range policy.Spec.Variables {
+		if variable.Name != "presenceLabels" {
+			continue
+		}
+		if err := json.Unmarshal([]byte(variable.Expression), &allowed); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(ascend.PresenceLabels(), allowed, cmpopts.SortSlices(strings.Compare)); diff != "" {
+		t.Error(diff)
 	}
 }

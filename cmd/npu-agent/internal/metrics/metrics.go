@@ -71,7 +71,8 @@ func (m *Metrics) Handler() http.Handler {
 func (m *Metrics) Request(operation string, failed bool) {
 	m.requests.WithLabelValues(operation).Inc()
 	// The series starts at zero, so that rate() sees the first failure.
-	if failures := m.failures.WithLabelValues(operation); failed {
+	failures := m.failures.WithLabelValues(operation)
+	if failed {
 		failures.Inc()
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/devices"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/endpoint"
 	"github.com/npu-render/npu-render/fn/node"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // checks run in order. Each returns a message if it fails, else "".
@@ -103,11 +103,16 @@ func (f facts) driverNotReady() string {
 
 // driverUnfinished holds even while cards are offered: a new driver offers them
 // before its firmware is flashed, and before the reboot that would end any job.
-// A pod that is ready runs a command that does not keep the record.
 func (f facts) driverUnfinished() string {
 	step := f.Software.Driver
-	if step == nil || step.State != node.StepInProgress && step.State != node.StepRebootRequired ||
-		len(f.NPUs) == 0 || !f.manages(node.Driver) || f.podTrouble(node.Driver, "driver") == "" {
+	if step == nil || len(f.NPUs) == 0 || !f.manages(node.Driver) {
+		return ""
+	}
+	unfinished := step.State == node.StepInProgress || step.State == node.StepRebootRequired
+	// npu-setup's pod is not ready in those states. A ready pod therefore runs some
+	// other command, and the record is a leftover.
+	podReady := f.podTrouble(node.Driver, "driver") == ""
+	if !unfinished || podReady {
 		return ""
 	}
 	return stepTrouble("driver", step)
@@ -127,8 +132,11 @@ func (f facts) runtimeNotReady() string {
 	if !f.manages(node.OCIRuntime) {
 		return ""
 	}
-	if engine := endpoint.Engine(f.Node); engine != endpoint.Containerd && engine != "" && f.Software.Runtime == nil {
-		return fmt.Sprintf("the runtime installer does not support %s; register the runtime by hand, and set ociRuntime.managed to false for this node's pool", engine)
+	engine := endpoint.Engine(f.Node)
+	unsupported := engine != endpoint.Containerd && engine != ""
+	if unsupported && f.Software.Runtime == nil {
+		return fmt.Sprintf("the runtime installer does not support %s; "+
+			"register the runtime by hand, and set ociRuntime.managed to false for this node's pool", engine)
 	}
 	return cmp.Or(stepTrouble("runtime", f.Software.Runtime), f.podTrouble(node.OCIRuntime, "runtime"))
 }
@@ -179,7 +187,8 @@ func (f facts) readyMessage() string {
 	if len(r.Warnings) > 0 {
 		details = append(details, "warning on "+describe(r.Warnings))
 	}
-	if r.DriverInstalled != "" && r.DriverDesired != "" && !driverinfo.SameVersion(r.DriverInstalled, r.DriverDesired) {
+	bothKnown := r.DriverInstalled != "" && r.DriverDesired != ""
+	if bothKnown && !ascend.SameDriverVersion(r.DriverInstalled, r.DriverDesired) {
 		details = append(details, fmt.Sprintf("driver %s is installed and %s is desired", r.DriverInstalled, r.DriverDesired))
 	}
 	return fmt.Sprintf("%d of %d devices are healthy: %s", r.Healthy, max(r.Expected, r.Present), join(details...))
@@ -207,9 +216,10 @@ func (f facts) pluginTrouble() string {
 // podTrouble says why no pod of a component is ready, or returns "" if one is.
 func (f facts) podTrouble(component node.Component, title string) string {
 	trouble := "the " + title + " has no pod on this node"
+	joined := f.Node.Labels[node.LabelPool] == f.Pool.Name
 	for _, pod := range f.Pods {
 		name := pod.Namespace + "/" + pod.Name
-		if pool := pod.Labels[node.LabelPool]; pool != f.Pool.Name && f.Node.Labels[node.LabelPool] != f.Pool.Name {
+		if pool := pod.Labels[node.LabelPool]; pool != f.Pool.Name && !joined {
 			return fmt.Sprintf("the node joins pool %s once pod %s of pool %s is gone", f.Pool.Name, name, pool)
 		}
 		if pod.Labels[node.LabelComponent] != string(component) || pod.DeletionTimestamp != nil {

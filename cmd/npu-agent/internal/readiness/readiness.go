@@ -76,7 +76,8 @@ func Evaluate(o Observation, now time.Time) Verdict {
 		return verdict
 	}
 	verdict.GoneSince = cmp.Or(o.GoneSince, now)
-	if last := Condition(o.Node, node.ConditionReady); last != nil && f.likeRestart() && now.Sub(verdict.GoneSince) < o.HoldDown {
+	holdingDown := f.likeRestart() && now.Sub(verdict.GoneSince) < o.HoldDown
+	if last := Condition(o.Node, node.ConditionReady); last != nil && holdingDown {
 		verdict.Reason, verdict.Message, verdict.Report, verdict.Held = node.Reason(last.Reason), last.Message, o.Last, true
 	}
 	return verdict
@@ -88,8 +89,9 @@ func Evaluate(o Observation, now time.Time) Verdict {
 func (f facts) likeRestart() bool {
 	last, seen := f.Last, f.report.Seen
 	sameBoot := !f.outdated && seen.HostBoot == last.Seen.HostBoot && seen.KubeletBoot == last.Seen.KubeletBoot
-	return sameBoot && !f.inMaintenance() && last.Healthy > 0 && f.stillOnBus() >= min(last.Present, seen.Offered) &&
-		len(f.report.Faults) <= len(last.Faults) && f.poolConflict() == "" && f.startupTaints() == ""
+	sameCards := last.Healthy > 0 && f.stillOnBus() >= min(last.Present, seen.Offered) && len(f.report.Faults) <= len(last.Faults)
+	otherCause := f.inMaintenance() || f.poolConflict() != "" || f.startupTaints() != ""
+	return sameBoot && sameCards && !otherCause
 }
 
 // Remember brings what is known of the hardware up to date. When cards vanish,
@@ -99,8 +101,9 @@ func Remember(last node.Report, npus pci.NPUs) (node.Chip, node.Seen) {
 	if len(npus) == 0 {
 		return last.Chip, seen
 	}
-	if chip != last.Chip && chip != "" && last.Chip != "" {
-		seen.Offered, seen.Functions = 0, 0 // The cards were replaced by another family.
+	anotherFamily := chip != last.Chip && chip != "" && last.Chip != ""
+	if anotherFamily {
+		seen.Offered, seen.Functions = 0, 0
 	}
 	if len(npus) >= seen.Functions {
 		model := npus.Model()
@@ -122,14 +125,15 @@ func gather(o Observation, now time.Time) facts {
 	}
 
 	hostBoot, kubeletBoot := cmp.Or(o.Software.BootID, seen.HostBoot), o.Node.Status.NodeInfo.BootID
-	f.outdated = seen.HostBoot != "" && hostBoot != seen.HostBoot &&
-		kubeletBoot != "" && kubeletBoot == seen.KubeletBoot && kubeletBoot != hostBoot
+	rebooted := seen.HostBoot != "" && hostBoot != seen.HostBoot
+	kubeletShowsOldBoot := kubeletBoot != "" && kubeletBoot == seen.KubeletBoot && kubeletBoot != hostBoot
+	f.outdated = rebooted && kubeletShowsOldBoot
 	if !f.outdated {
 		seen.HostBoot, seen.KubeletBoot = hostBoot, kubeletBoot
 		f.offer = devices.Count(o.Node, f.chips, o.Pool.ShareCount, o.NPUs.Processors())
 	}
-	// More than the bus holds is a plugin that still shares cards under an older
-	// setting. That must not become the expected count for good.
+	// A plugin that still shares cards under an older setting offers more than the bus
+	// holds. That must not become the expected count.
 	seen.Offered = max(seen.Offered, min(f.offer.Present, o.NPUs.Processors()))
 
 	faults := o.Faults.At(now)
@@ -153,7 +157,7 @@ func gather(o Observation, now time.Time) facts {
 	return f
 }
 
-// stillOnBus is how many of the cards once offered the bus still has room for.
+// stillOnBus scales the most cards ever offered by the share of PCI functions that are left.
 func (f facts) stillOnBus() int {
 	seen := f.report.Seen
 	if seen.Functions == 0 {

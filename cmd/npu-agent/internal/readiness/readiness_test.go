@@ -64,7 +64,8 @@ func (o *Observation) expect(t *testing.T, after time.Duration, reason node.Reas
 		t.Fatalf("got %s: %s\nwant %s: ...%s...", v.Reason, v.Message, reason, message)
 	}
 	o.Last, o.GoneSince = v.Report, v.GoneSince
-	o.Node.Status.Conditions = append(o.Node.Status.Conditions[:1], corev1.NodeCondition{Type: node.ConditionReady, Reason: string(v.Reason), Message: v.Message})
+	o.Node.Status.Conditions = append(o.Node.Status.Conditions[:1],
+		corev1.NodeCondition{Type: node.ConditionReady, Reason: string(v.Reason), Message: v.Message})
 	return v
 }
 
@@ -75,7 +76,9 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 	o.Node.Status.Conditions[0].Status = corev1.ConditionUnknown
 	o.Conflict = []string{"a", "b"}
 	o.Pool.StartupTaints, o.Pool.Devices = []corev1.Taint{gate, startup}, 8
-	o.Node.Spec.Taints = []corev1.Taint{gate, {Key: "dedicated", Effect: "NoSchedule"}, {Key: corev1.TaintNodeUnreachable, Effect: "NoSchedule"}, startup}
+	o.Node.Spec.Taints = []corev1.Taint{
+		gate, {Key: "dedicated", Effect: "NoSchedule"}, {Key: corev1.TaintNodeUnreachable, Effect: "NoSchedule"}, startup,
+	}
 	o.Software.Driver = &node.Step{State: node.StepRebootRequired, Message: "firmware was flashed"}
 	o.Software.Runtime = &node.Step{State: node.StepFailed, Message: "rolled back"}
 	o.offer(0, 0)
@@ -95,7 +98,10 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 		{"RuntimeNotReady", "Failed: rolled back", func() { o.Software.Runtime.State = node.StepReady }},
 		{"ResourceNotRegistered", "huawei.com/Ascend910 is not offered", func() { o.offer(7, 6) }},
 		{"DevicesMissing", "7 of 8 expected", func() { o.offer(8, 8) }},
-		{"DevicesUnhealthy", "7 of 8 devices are healthy: huawei.com/Ascend910 has capacity 8, allocatable 8; card Ascend910-3 has fault 80E01801", func() { o.fault(start.Add(-time.Hour)) }},
+		{
+			"DevicesUnhealthy", "7 of 8 devices are healthy: huawei.com/Ascend910 has capacity 8, allocatable 8; card Ascend910-3 has fault 80E01801",
+			func() { o.fault(start.Add(-time.Hour)) },
+		},
 		{"Ready", "8 of 8 devices are healthy", func() {}},
 	} {
 		seen = append(seen, o.expect(t, 0, step.reason, step.message).Reason)
@@ -115,7 +121,10 @@ func TestTheFirstStageThatExplainsAMissingResourceIsNamed(t *testing.T) {
 		{func(o *Observation) { o.Pods = nil }, "DriverNotReady", "the driver has no pod"},
 		{func(o *Observation) { o.Pods[0].Status.Conditions = nil }, "DriverNotReady", "ns/driver is not ready"},
 		{func(o *Observation) { o.Pool.Managed, o.Software.DriverVersion = nil, "" }, "DriverNotReady", "no driver is installed"},
-		{func(o *Observation) { o.Pool.Managed, o.Software = nil, host.Software{DriverUnreadable: true} }, "ResourceNotRegistered", "no device plugin"},
+		{
+			func(o *Observation) { o.Pool.Managed, o.Software = nil, host.Software{DriverUnreadable: true} },
+			"ResourceNotRegistered", "no device plugin",
+		},
 		{func(o *Observation) { o.Pods[1].Status.Conditions = nil }, "RuntimeNotReady", "ns/ociRuntime is not ready"},
 		{func(o *Observation) { o.Node.Status.NodeInfo.ContainerRuntimeVersion = "cri-o://1.33" }, "RuntimeNotReady", "does not support cri-o"},
 		{func(o *Observation) { o.Pods[2].Status.Conditions = nil }, "ResourceNotRegistered", "ns/devicePlugin is not ready"},

@@ -85,7 +85,9 @@ func (o *options) dryRunFlag(command *cobra.Command) {
 
 func (o *options) host(command *cobra.Command) (host.Host, error) {
 	root, err := filepath.Abs(o.root)
-	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() || o.root == "" {
+	info, statErr := os.Stat(root)
+	isDir := err == nil && statErr == nil && info.IsDir()
+	if !isDir || o.root == "" {
 		return host.Host{}, fmt.Errorf("--host-root %q is not a directory; on the host itself, pass --host-root=/", o.root)
 	}
 	output := command.ErrOrStderr()

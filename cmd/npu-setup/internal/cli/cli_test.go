@@ -26,7 +26,8 @@ func TestWrongUsageIsNamedAndExitsWithTwo(t *testing.T) {
 		"mindio ttp":                           `invalid argument "ttp"`,
 	} {
 		var output strings.Builder
-		if exit := Run(t.Context(), append([]string{root}, strings.Fields(args+" --once")...), &output, &output); exit != 2 || !strings.Contains(output.String(), want) {
+		exit := Run(t.Context(), append([]string{root}, strings.Fields(args+" --once")...), &output, &output)
+		if exit != 2 || !strings.Contains(output.String(), want) {
 			t.Errorf("%s: exit %d, %s", args, exit, &output)
 		}
 	}
@@ -35,7 +36,8 @@ func TestWrongUsageIsNamedAndExitsWithTwo(t *testing.T) {
 func TestTheDriverNeedsAVersion(t *testing.T) {
 	t.Setenv("DRIVER_VERSION", "")
 	var output strings.Builder
-	if exit := Run(t.Context(), []string{"driver", "--once", "--host-root=" + t.TempDir()}, &output, &output); exit != 2 || !strings.Contains(output.String(), "DRIVER_VERSION") {
+	exit := Run(t.Context(), []string{"driver", "--once", "--host-root=" + t.TempDir()}, &output, &output)
+	if exit != 2 || !strings.Contains(output.String(), "DRIVER_VERSION") {
 		t.Errorf("exit %d, %s", exit, &output)
 	}
 }

@@ -57,7 +57,11 @@ func stageCommand() *cobra.Command {
 }
 
 func preflightCommand(common *options) *cobra.Command {
-	command := &cobra.Command{Use: "preflight", Short: "Say what would stop the runtime's set-up; reads only, and exits 0 either way", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "preflight",
+		Short: "Say what would stop the runtime's set-up; reads only, and exits 0 either way",
+		Args:  cobra.NoArgs,
+	}
 	staged := command.Flags().String("payload", "", "the directory that npu-setup stage has filled")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		h, err := common.host(command)
@@ -86,7 +90,8 @@ func readyCommand() *cobra.Command {
 			return failed(err)
 		}
 		fmt.Fprintf(command.OutOrStdout(), "%s\n", line)
-		if state, _, _ := strings.Cut(string(line), ":"); !(step.Outcome{State: node.StepState(state)}).Ready() {
+		state, _, _ := strings.Cut(string(line), ":")
+		if !(step.Outcome{State: node.StepState(state)}).Ready() {
 			return failed(errReported)
 		}
 		return nil

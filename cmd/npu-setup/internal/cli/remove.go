@@ -15,6 +15,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
@@ -56,7 +57,8 @@ func remove(ctx context.Context, h host.Host, restart engine.Restart, withDriver
 	}
 	for _, s := range steps {
 		outcome := s.Converge(ctx)
-		if planned := h.DryRun() && outcome.State == node.StepInProgress; !outcome.Ready() && !planned {
+		planned := h.DryRun() && outcome.State == node.StepInProgress
+		if !outcome.Ready() && !planned {
 			return nil, errors.New("removal is not finished: " + outcome.Message)
 		}
 	}
@@ -93,8 +95,11 @@ func leftovers(record hostrecord.Record, withDriver bool) (left []string) {
 			left = append(left, "the effect of this: "+change)
 		}
 	}
-	for _, component := range []node.Component{node.MindIOTFT, node.MindIOACP} {
-		for _, file := range record.Steps[component].Files {
+	for _, component := range catalog.All() {
+		if component.Name == catalog.OCIRuntime {
+			continue // Removal.DeleteFiles has listed its files.
+		}
+		for _, file := range record.Steps[component.Name].Files {
 			left = append(left, file.Path+": jobs may be using it")
 		}
 	}

@@ -22,7 +22,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // keeper holds the flags of the commands that keep a step in order.
@@ -73,7 +73,7 @@ func (k *keeper) keep(command *cobra.Command, component node.Component, pass ste
 		}
 		return nil
 	}
-	// The volume outlives the container, and a reboot.
+	// The status file's volume outlives the container and a reboot, so it may hold an old outcome.
 	if err := os.Remove(k.statusFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return failed(err)
 	}
@@ -112,8 +112,8 @@ func driverCommand(common *options) *cobra.Command {
 		Use:   "driver",
 		Short: "Install the driver on a host that has none, and upgrade it when approved",
 		Long: "Install the driver on a host that has none, and upgrade it when approved.\n\n" +
-			"DRIVER_VERSION is the desired version. HOST_DRIVER_SOURCE_PATH is a host directory of packages.",
-		Example: "  DRIVER_VERSION=25.3.RC1 npu-setup driver --host-root=/ --dry-run",
+			ascend.DriverVersionVariable + " is the desired version. " + ascend.DriverSourceVariable + " is a host directory of packages.",
+		Example: "  " + ascend.DriverVersionVariable + "=25.3.RC1 npu-setup driver --host-root=/ --dry-run",
 		Args:    cobra.NoArgs,
 	}
 	k := newKeeper(common, command)
@@ -121,15 +121,17 @@ func driverCommand(common *options) *cobra.Command {
 	var packages []string
 	flags := command.Flags()
 	source := choice.Add(command, "source", "local never downloads packages or prerequisites", "auto", "local")
-	flags.StringVar(&settings.Dir, "driver-path", driverinfo.DefaultDir, "the driver's directory on the host")
-	flags.StringArrayVar(&packages, "package", nil, `a package to download, as {"chip":…,"arch":…,"url":…,"sha256":…}; may be repeated`)
+	flags.StringVar(&settings.Dir, "driver-path", ascend.DriverDir, "the driver's directory on the host")
+	flags.StringArrayVar(&packages, "package", nil,
+		`a package to download, as {"chip":…,"arch":…,"url":…,"sha256":…}; may be repeated`)
 	flags.StringVar(&settings.Payload, "payload", "", "the directory that npu-setup stage has filled")
 	flags.StringVar(&k.annotation, "approval-file", "", "a file with the version that this host may be upgraded to")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		settings.Version, settings.HostPackages = strings.TrimSpace(os.Getenv("DRIVER_VERSION")), os.Getenv("HOST_DRIVER_SOURCE_PATH")
+		settings.Version = strings.TrimSpace(os.Getenv(ascend.DriverVersionVariable))
+		settings.HostPackages = os.Getenv(ascend.DriverSourceVariable)
 		settings.Local, settings.Dir = *source == "local", path.Clean(settings.Dir)
 		if settings.Version == "" {
-			return errors.New("DRIVER_VERSION is not set")
+			return errors.New(ascend.DriverVersionVariable + " is not set")
 		}
 		if !path.IsAbs(settings.Dir) {
 			return errors.New("--driver-path must be absolute")

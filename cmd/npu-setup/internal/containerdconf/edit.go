@@ -4,6 +4,7 @@
 package containerdconf
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Edit is a change to one file.
@@ -123,7 +126,11 @@ func Without(text string, path ...string) (string, error) {
 
 // WithImports returns a text that imports exactly these paths.
 func WithImports(text string, paths []string) (string, error) {
-	text, err := Without(strings.TrimPrefix(text, "\ufeff"), "imports")
+	// The imports go first, where a byte order mark would stand.
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
+	if err == nil {
+		text, err = Without(text, "imports")
+	}
 	if len(paths) == 0 {
 		return text, err
 	}
@@ -145,8 +152,18 @@ func scan(text string) ([]statement, error) {
 	if _, err := Parse(text); err != nil {
 		return nil, err
 	}
+	data, err := asUTF8(text)
+	if err != nil {
+		return nil, err
+	}
+	// The parser's offsets are in data. Line numbers carry them over to text.
+	lineAt := func(offset uint32) int { return bytes.Count(data[:offset], []byte("\n")) }
+	lineStarts := []int{0}
+	for line := range strings.Lines(text) {
+		lineStarts = append(lineStarts, lineStarts[len(lineStarts)-1]+len(line))
+	}
 	var parser unstable.Parser
-	parser.Reset(parseable(text))
+	parser.Reset(data)
 	var statements []statement
 	var table []string
 	for parser.NextExpression() {
@@ -162,12 +179,8 @@ func scan(text string) ([]statement, error) {
 		if expression.Kind != unstable.KeyValue {
 			table, key = key, nil
 		}
-		s := statement{start: strings.LastIndex(text[:span.Offset], "\n") + 1, end: len(text), table: table, path: slices.Concat(table, key)}
-		last := int(span.Offset + span.Length)
-		if i := strings.Index(text[last:], "\n"); i >= 0 {
-			s.end = last + i + 1
-		}
-		statements = append(statements, s)
+		first, last := lineAt(span.Offset), lineAt(span.Offset+span.Length)
+		statements = append(statements, statement{lineStarts[first], lineStarts[last+1], table, slices.Concat(table, key)})
 	}
 	return statements, parser.Error()
 }

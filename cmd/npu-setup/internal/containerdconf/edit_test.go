@@ -8,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func edit(version int, standard string) Edit {
-	return Edit{Version: version, Default: standard, Handlers: map[string]Table{
+func edit(version int, defaultHandler string) Edit {
+	return Edit{Version: version, Default: defaultHandler, Handlers: map[string]Table{
 		"ascend": {"runtime_type": "shim", "options": map[string]any{"BinaryName": "/it's \"here\""}},
 	}}
 }
@@ -65,9 +65,9 @@ var samples = []string{
 
 // check holds for any text: an edit is refused, or it sets what it should, alters
 // nothing else, and can be undone to the byte.
-func check(t *testing.T, text, standard string) (applied bool) {
+func check(t *testing.T, text, defaultHandler string) (applied bool) {
 	t.Helper()
-	e := edit(1, standard)
+	e := edit(1, defaultHandler)
 	edited, err := e.Apply(text)
 	if err != nil {
 		return false
@@ -78,12 +78,14 @@ func check(t *testing.T, text, standard string) (applied bool) {
 	before, _ := Parse(text)
 	after, err := Parse(edited)
 	section := after.Table(Section(1)...)
-	if err != nil || !cmp.Equal(section.Table(KeyHandlers, "ascend"), e.Handlers["ascend"]) || standard != "" && section.Text(KeyDefault) != standard {
+	hasHandler := cmp.Equal(section.Table(KeyHandlers, "ascend"), e.Handlers["ascend"])
+	hasDefault := defaultHandler == "" || section.Text(KeyDefault) == defaultHandler
+	if err != nil || !hasHandler || !hasDefault {
 		t.Fatalf("the edit is missing (%v) from:\n%s", err, edited)
 	}
 	for _, table := range []Table{before.Table(Section(1)...), section} {
 		delete(table.Table(KeyHandlers), "ascend")
-		if standard != "" {
+		if defaultHandler != "" {
 			delete(table, KeyDefault)
 		}
 	}
@@ -95,9 +97,9 @@ func check(t *testing.T, text, standard string) (applied bool) {
 
 func TestEveryWayOfWritingTheSectionCanBeEdited(t *testing.T) {
 	for _, text := range samples {
-		for _, standard := range []string{"", "ascend"} {
-			if !check(t, text, standard) {
-				t.Errorf("refused, with default %q:\n%s", standard, text)
+		for _, defaultHandler := range []string{"", "ascend"} {
+			if !check(t, text, defaultHandler) {
+				t.Errorf("refused, with default %q:\n%s", defaultHandler, text)
 			}
 		}
 	}
@@ -131,6 +133,13 @@ func TestStripKeepsLaterEditsAndRefusesHalfABlock(t *testing.T) {
 	}
 }
 
+func TestNewImportsDropTheByteOrderMarkAndKeepOtherBytes(t *testing.T) {
+	got, err := WithImports("\ufeff# \xd7\xa2\xca\xcd\nimports = [\n'old',\n] # \xca\na = 1", []string{"new"})
+	if want := "imports = [\"new\"]\n# \xd7\xa2\xca\xcd\na = 1"; got != want || err != nil {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
 func TestDifferencesNamesKeysAndIgnoresEmptyValues(t *testing.T) {
 	a, _ := Parse("off = false\nlist = []\n['a.b']\non = true\npassword = 'x'\n[same]\nn = 1\n")
 	b, _ := Parse("['a.b']\non = false\npassword = 'y'\n[same]\nn = 1\n[empty]\n")
@@ -149,7 +158,7 @@ func FuzzEdit(f *testing.F) {
 		}
 		f.Add(text.String(), random.IntN(2) == 0)
 	}
-	f.Fuzz(func(t *testing.T, text string, standard bool) {
-		check(t, text, map[bool]string{true: "ascend"}[standard])
+	f.Fuzz(func(t *testing.T, text string, defaultHandler bool) {
+		check(t, text, map[bool]string{true: "ascend"}[defaultHandler])
 	})
 }

@@ -54,7 +54,8 @@ func Strip(text string) (string, error) {
 func SameEdits(a, b string) bool {
 	keptA, blocksA, errA := split(a)
 	keptB, blocksB, errB := split(b)
-	return errA == nil && errB == nil && keptA == keptB && blocksA == blocksB && strings.Count(a, disabled) == strings.Count(b, disabled)
+	sameMarks := blocksA == blocksB && strings.Count(a, disabled) == strings.Count(b, disabled)
+	return errA == nil && errB == nil && keptA == keptB && sameMarks
 }
 
 func split(text string) (kept, blocks string, err error) {

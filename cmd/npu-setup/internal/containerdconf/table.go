@@ -6,10 +6,9 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // Table is a TOML table. containerd's settings differ by release and plugin, and
@@ -22,7 +21,10 @@ const NewestVersion = 4
 // Parse reads a configuration.
 func Parse(text string) (Table, error) {
 	table := map[string]any{}
-	err := toml.Unmarshal(parseable(text), &table)
+	data, err := asUTF8(text)
+	if err == nil {
+		err = toml.Unmarshal(data, &table)
+	}
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := located.Position()
 		return nil, fmt.Errorf("line %d: %w", line, err)
@@ -30,20 +32,9 @@ func Parse(text string) (Table, error) {
 	return table, err
 }
 
-// parseable masks what containerd 1.x accepts and TOML does not, a byte order mark
-// and comments in other encodings, and keeps every offset.
-func parseable(text string) []byte {
-	data := []byte(text)
-	if strings.HasPrefix(text, "\ufeff") {
-		copy(data, "   ")
-	}
-	for i, r := range text {
-		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
-			data[i] = '?'
-		}
-	}
-	return data
-}
+// asUTF8 clears away what containerd 1.x accepts and TOML does not: a byte order mark,
+// and comments in other encodings. Offsets change, but line numbers do not.
+func asUTF8(text string) ([]byte, error) { return unicode.UTF8BOM.NewDecoder().Bytes([]byte(text)) }
 
 // Table returns the table at a path, or nil.
 func (t Table) Table(path ...string) Table {
@@ -102,12 +93,18 @@ func (t Table) Pruned() Table {
 		if table, ok := value.(map[string]any); ok {
 			value = map[string]any(Table(table).Pruned())
 		}
-		v := reflect.ValueOf(value)
-		if value != nil && !v.IsZero() && (v.Kind() != reflect.Map && v.Kind() != reflect.Slice || v.Len() > 0) {
+		if !isEmpty(reflect.ValueOf(value)) {
 			pruned[key] = value
 		}
 	}
 	return pruned
+}
+
+func isEmpty(v reflect.Value) bool {
+	if v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
+		return v.Len() == 0
+	}
+	return !v.IsValid() || v.IsZero()
 }
 
 // Differences lists the keys whose values differ, empty ones aside. It gives no

@@ -25,7 +25,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
 )
 
 const maxPackage = 4 << 30
@@ -47,6 +46,8 @@ func ParsePackage(text string) (p Package, err error) {
 	}
 	p.SHA256 = strings.ToLower(strings.TrimPrefix(p.SHA256, "sha256:"))
 	address := p.address()
+	checkedHTTP := address.Scheme == "http" && p.SHA256 != ""
+	tamperProof := address.Scheme == "https" || checkedHTTP
 	switch {
 	case !slices.Contains(node.Chips(), p.Chip):
 		return p, fmt.Errorf("chip %q is not one of %v", p.Chip, node.Chips())
@@ -54,7 +55,7 @@ func ParsePackage(text string) (p Package, err error) {
 		return p, fmt.Errorf("arch %q is not amd64 or arm64", p.Arch)
 	case !regexp.MustCompile(`^([0-9a-f]{64})?$`).MatchString(p.SHA256):
 		return p, errors.New("sha256 is not 64 hexadecimal digits")
-	case address.Host == "" || address.Scheme != "https" && (address.Scheme != "http" || p.SHA256 == ""):
+	case address.Host == "" || !tamperProof:
 		return p, errors.New("url must be https, or http with a sha256")
 	}
 	return p, nil
@@ -95,17 +96,21 @@ func isCatalogue(local string) bool {
 
 var catalogueURL = regexp.MustCompile(`"https:[^"]+"`)
 
-// catalogued returns the release's entries in the image's NPU/VERSION/config.json.
+// catalogued returns the driver version's entries in the image's NPU/VERSION/config.json.
 // That file's schema is not published, so its URLs are told apart by their file names.
-func catalogued(image string, l *release) (listed []Package) {
+func catalogued(image string, l *search) (listed []Package) {
 	for _, local := range payload.Find(image, isCatalogue) {
-		if !driverinfo.SameVersion(filepath.Base(filepath.Dir(local)), l.version) {
+		if !ascend.SameDriverVersion(filepath.Base(filepath.Dir(local)), l.version) {
 			continue
 		}
 		text, _ := os.ReadFile(local)
 		for _, quoted := range catalogueURL.FindAll(text, -1) {
 			p := Package{Chip: l.chip, Arch: runtime.GOARCH}
-			if json.Unmarshal(quoted, &p.URL) == nil && strings.HasPrefix(strings.ToLower(p.name()), strings.ToLower(ascend.PackagePrefix(l.chip))) && host.FitsArch(p.name()) && !slices.Contains(listed, p) {
+			if json.Unmarshal(quoted, &p.URL) != nil {
+				continue
+			}
+			fitsChip := strings.HasPrefix(strings.ToLower(p.name()), strings.ToLower(ascend.PackagePrefix(l.chip)))
+			if fitsChip && host.FitsArch(p.name()) && !slices.Contains(listed, p) {
 				listed = append(listed, p)
 			}
 		}
@@ -157,7 +162,8 @@ func fetch(ctx context.Context, r *step.Run, p Package, local string) error {
 	transport.ResponseHeaderTimeout = time.Minute
 	defer transport.CloseIdleConnections()
 	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		if len(earlier) >= 10 || next.URL.Scheme != "https" && p.SHA256 == "" {
+		unprotected := next.URL.Scheme != "https" && p.SHA256 == ""
+		if len(earlier) >= 10 || unprotected {
 			return errors.New("it redirects too often, or away from https")
 		}
 		return nil
@@ -179,7 +185,8 @@ func fetch(ctx context.Context, r *step.Run, p Package, local string) error {
 	return host.WriteAtomically(local, limited(response.Body), 0o600, nil)
 }
 
-// authorities are the image's and the host's, since an internal mirror's is on the host.
+// authorities returns the certificate authorities of the image and of the host. Only the
+// host knows that of an internal mirror.
 func authorities(h host.Host) *x509.CertPool {
 	pool, err := x509.SystemCertPool()
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 )
 
@@ -34,14 +35,15 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) error {
 	if err != nil {
 		return err
 	}
-	current := driverinfo.SameVersion(info.Version, s.Version)
+	current := ascend.SameDriverVersion(info.Version, s.Version)
 	if info.Complete {
 		r.Entry.Unfinished = false
 	}
-	fresh := vacant(r, info)
-	upgrade := !fresh && !current && driverinfo.SameVersion(s.Approved, s.Version)
+	fresh := needsFirstInstall(r, info)
+	upgrade := !fresh && !current && ascend.SameDriverVersion(s.Approved, s.Version)
 
-	if err := r.Rejected(change(firmware, s.Version)); err != nil && (current || upgrade) {
+	firmwareMatters := current || upgrade
+	if err := r.Rejected(change(firmware, s.Version)); err != nil && firmwareMatters {
 		return err
 	}
 	if !fresh && !upgrade {
@@ -67,14 +69,15 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) error {
 	return r.HandOver("install driver "+s.Version, job)
 }
 
-// vacant reports whether the host has no driver, or only what a first install of ours has left.
-func vacant(r *step.Run, info driverinfo.Info) bool {
+// needsFirstInstall reports whether the host has no driver, or only what a first install of ours has left.
+func needsFirstInstall(r *step.Run, info driverinfo.Info) bool {
 	// A driver that something else has loaded leaves no install record.
-	present := info.Recorded || info.Version != "" || r.Exists(managerDevice)
-	return !present || r.Entry.Unfinished && !info.Complete
+	present := info.Recorded || info.Version != "" || r.Exists(ascend.ManagerDevice)
+	ourUnfinishedInstall := r.Entry.Unfinished && !info.Complete
+	return !present || ourUnfinishedInstall
 }
 
-// change identifies the install of one part of a release.
+// change identifies the install of one part of a driver version.
 func change(p part, version string) string { return string(p) + " of " + strings.ToLower(version) }
 
 func checkIdle(h host.Host, what string) error {

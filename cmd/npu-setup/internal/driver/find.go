@@ -34,7 +34,9 @@ const (
 
 // IsPayload reports whether a file of an image may be a driver package or a catalogue.
 func IsPayload(local string) bool {
-	return isCatalogue(local) || isPackage(local) && strings.Contains(strings.ToLower(filepath.Base(local)), "hdk") && host.FitsArch(filepath.Base(local))
+	name := filepath.Base(local)
+	mayHoldDriver := isPackage(name) && strings.Contains(strings.ToLower(name), "hdk") && host.FitsArch(name)
+	return mayHoldDriver || isCatalogue(local)
 }
 
 func isZip(local string) bool { return strings.EqualFold(filepath.Ext(local), ".zip") }
@@ -48,7 +50,7 @@ type candidate struct{ local, member string }
 
 func (c candidate) name() string { return path.Base(path.Join(c.local, c.member)) }
 
-// place is the same for a driver and the firmware that goes with it.
+// place is the archive or directory that holds it. It is the same for a driver and the firmware that goes with it.
 func (c candidate) place() string {
 	if c.member != "" {
 		return c.local
@@ -56,20 +58,20 @@ func (c candidate) place() string {
 	return filepath.Dir(c.local)
 }
 
-// release finds the installers of one version for one chip.
-type release struct {
+// search finds the installers of one version for one chip.
+type search struct {
 	chip    node.Chip
 	version string
 	// unreadable names the archives that could not be searched.
 	unreadable []string
 }
 
-func (l *release) driverName() string {
+func (l *search) driverName() string {
 	return ascend.DriverPackage(l.chip, l.version, host.Machine())
 }
 
 // among returns the driver and any firmware in some local files, or nothing.
-func (l *release) among(files []string) ([]candidate, error) {
+func (l *search) among(files []string) ([]candidate, error) {
 	var all []candidate
 	for _, local := range files {
 		if !isZip(local) {
@@ -86,36 +88,44 @@ func (l *release) among(files []string) ([]candidate, error) {
 		}
 		_ = archive.Close()
 	}
-	isDriver := regexp.MustCompile(`(?i)^` + ascend.PackagePrefix(l.chip) + `-driver_` + regexp.QuoteMeta(l.version) + `_linux-[\w-]+\.run$`)
-	isFirmware := regexp.MustCompile(`(?i)^` + ascend.PackagePrefix(l.chip) + `-firmware_[\w.-]+\.run$`)
+	named := func(pattern string) *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^` + ascend.PackagePrefix(l.chip) + pattern + `\.run$`)
+	}
+	isDriver := named(`-driver_` + regexp.QuoteMeta(l.version) + `_linux-[\w-]+`)
+	isAnyDriver, isFirmware := named(`-driver_.*`), named(`-firmware_[\w.-]+`)
 	i := slices.IndexFunc(all, func(c candidate) bool { return isDriver.MatchString(c.name()) && host.Arch(c.name()) == runtime.GOARCH })
 	if i < 0 {
 		return nil, nil
 	}
 	found := []candidate{all[i]}
-	otherDriver := regexp.MustCompile(`(?i)^` + ascend.PackagePrefix(l.chip) + `-driver_.*\.run$`)
-	mixed := false
+	otherVersions := false
 	for _, c := range all {
-		if c.place() == all[i].place() && isFirmware.MatchString(c.name()) {
+		switch {
+		case c.place() != all[i].place():
+		case isFirmware.MatchString(c.name()):
 			found = append(found, c)
+		case isAnyDriver.MatchString(c.name()) && !isDriver.MatchString(c.name()):
+			otherVersions = true
 		}
-		mixed = mixed || c.place() == all[i].place() && otherDriver.MatchString(c.name()) && !isDriver.MatchString(c.name())
 	}
 	// Firmware has version numbers of its own, so only its place ties it to a driver.
-	if len(found) > 2 || len(found) == 2 && mixed {
-		return nil, step.End(node.StepWaiting, "it is not clear which firmware goes with %s; give each release a directory or zip archive of its own", all[i].name())
+	firmwareFiles := len(found) - 1
+	mayBeAnothers := firmwareFiles == 1 && otherVersions
+	if firmwareFiles > 1 || mayBeAnothers {
+		return nil, step.End(node.StepWaiting,
+			"it is not clear which firmware goes with %s; give each release a directory or zip archive of its own", all[i].name())
 	}
 	return found, nil
 }
 
-// stage finds the release's installers, copies them to the host and returns them in
+// stage finds the desired version's installers, copies them to the host and returns them in
 // the order in which they run.
 func (s Settings) stage(ctx context.Context, r *step.Run, upgrade bool) ([]Installer, error) {
 	npus, err := pci.Scan(r.Root)
 	if err != nil {
 		return nil, err
 	}
-	l := &release{chip: npus.Chip(), version: s.Version}
+	l := &search{chip: npus.Chip(), version: s.Version}
 	if len(npus) == 0 {
 		return nil, step.End(node.StepWaiting, "there is no NPU on the PCI bus")
 	}
@@ -142,7 +152,7 @@ func (s Settings) stage(ctx context.Context, r *step.Run, upgrade bool) ([]Insta
 
 // find looks in the host's directory, in the image, at the policy's URLs, and last
 // at those of the image's catalogue.
-func (s Settings) find(ctx context.Context, r *step.Run, l *release) ([]candidate, error) {
+func (s Settings) find(ctx context.Context, r *step.Run, l *search) ([]candidate, error) {
 	listed := slices.DeleteFunc(slices.Clone(s.Packages), func(p Package) bool { return p.Chip != l.chip || p.Arch != runtime.GOARCH })
 	dirs := []string{s.Payload}
 	if s.HostPackages != "" {
@@ -162,7 +172,8 @@ func (s Settings) find(ctx context.Context, r *step.Run, l *release) ([]candidat
 			return found, nil
 		}
 	}
-	searched := fmt.Sprintf("found no %s, bare or in a zip archive, in the host's %q or in the image%s", l.driverName(), s.HostPackages, strings.Join(l.unreadable, ""))
+	searched := fmt.Sprintf("found no %s, bare or in a zip archive, in the host's %q or in the image%s",
+		l.driverName(), s.HostPackages, strings.Join(l.unreadable, ""))
 	if s.Local {
 		return nil, step.End(node.StepWaiting, "%s; driver.source is local, so nothing is downloaded", searched)
 	}

@@ -13,15 +13,14 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
-const managerDevice = "/dev/davinci_manager"
-
 func bootID(h host.Host) string { return h.Text("/proc/sys/kernel/random/boot_id") }
 
-// assess ends the pass with the state of the installed driver, which it leaves alone.
+// assess ends the pass with the state of the installed driver, which it does not change.
 func assess(ctx context.Context, r *step.Run, info driverinfo.Info) error {
 	installed, desired := cmp.Or(info.Version, "of unknown version"), r.Entry.Version
 	if r.Entry.RebootFrom != "" && r.Entry.RebootFrom == bootID(r.Host) {
@@ -31,7 +30,7 @@ func assess(ctx context.Context, r *step.Run, info driverinfo.Info) error {
 	if err := health(ctx, r.Host, info); err != nil {
 		return step.End(node.StepUnhealthy, "driver %s is installed but does not work, and is left alone: %v", installed, err)
 	}
-	if !driverinfo.SameVersion(info.Version, desired) {
+	if !ascend.SameDriverVersion(info.Version, desired) {
 		return step.End(node.StepUpgradePending, "driver %s is installed; approve %s with kubectl npu upgrade", installed, desired)
 	}
 	return step.End(node.StepReady, "driver %s works", installed)
@@ -39,13 +38,13 @@ func assess(ctx context.Context, r *step.Run, info driverinfo.Info) error {
 
 func health(ctx context.Context, h host.Host, info driverinfo.Info) error {
 	if info.Recorded && !info.Complete {
-		return errors.New(driverinfo.RecordPath + " says that its install did not finish")
+		return errors.New(ascend.InstallRecord + " says that its install did not finish")
 	}
 	npus, err := pci.Scan(h.Root)
 	if err != nil {
 		return err
 	}
-	devices := []string{managerDevice, "/dev/davinci[0-9]*", "/dev/hisi_hdc", "/dev/devmm_svm"}
+	devices := []string{ascend.ManagerDevice, ascend.CardDevicePrefix + "[0-9]*", ascend.ChannelDevice, ascend.MemoryDevice}
 	switch npus.Chip() {
 	case node.ChipA5:
 		devices = devices[:3]

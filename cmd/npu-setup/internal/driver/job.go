@@ -10,6 +10,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
@@ -44,7 +45,7 @@ func (j *Job) command(installer Installer) []string {
 		argv[1] = "--upgrade"
 	case installer.Part == driver:
 		argv = append(argv, "--install-for-all") // Containers run as users of their own.
-		if j.Dir != driverinfo.DefaultDir {
+		if j.Dir != ascend.DriverDir {
 			argv = append(argv, "--install-path="+path.Dir(j.Dir))
 		}
 	}
@@ -90,8 +91,9 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 	}
 	info, err := driverinfo.Read(r.Root, j.Dir)
 	r.Entry.Installed, r.Entry.Rejected = info.Version, nil
-	if err != nil || !driverinfo.SameVersion(info.Version, j.Version) {
-		return r.Reject(change(driver, j.Version), errors.Join(fmt.Errorf("the installer succeeded, but the host has driver %q", info.Version), err))
+	if err != nil || !ascend.SameDriverVersion(info.Version, j.Version) {
+		mismatch := fmt.Errorf("the installer succeeded, but the host has driver %q", info.Version)
+		return r.Reject(change(driver, j.Version), errors.Join(mismatch, err))
 	}
 	if err := os.RemoveAll(r.Local(StagingDir)); err != nil {
 		r.Log.Warn("could not delete the packages", "error", err)
@@ -109,7 +111,7 @@ func (j *Job) begin(ctx context.Context, r *step.Run) error {
 	if err != nil {
 		return err
 	}
-	if j.Fresh && !j.Begun && !vacant(r, info) {
+	if j.Fresh && !j.Begun && !needsFirstInstall(r, info) {
 		r.Entry.Installed = info.Version
 		return assess(ctx, r, info)
 	}
@@ -128,8 +130,9 @@ func (j *Job) onlyFirmwareIsLeft() bool {
 // withoutFirmware ends such an install. The host has a driver, so no later pass installs anything.
 func (j *Job) withoutFirmware(r *step.Run, cause error) error {
 	r.Entry.Rejected = &hostrecord.Rejection{
-		Change:  change(firmware, j.Version),
-		Message: fmt.Sprintf("the driver is installed, but not its firmware: %v. Run %s by hand, and then: npu-setup retry driver", cause, j.Installers[0].Path),
+		Change: change(firmware, j.Version),
+		Message: fmt.Sprintf("the driver is installed, but not its firmware: %v. Run %s by hand, and then: npu-setup retry driver",
+			cause, j.Installers[0].Path),
 	}
 	return r.Rejected(r.Entry.Rejected.Change)
 }

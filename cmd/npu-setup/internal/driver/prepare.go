@@ -19,7 +19,8 @@ const account = "HwHiAiUser"
 var tools = [][2]string{{"gcc", "gcc"}, {"make", "make"}, {"dkms", "dkms"}, {"lspci", "pciutils"}, {"ifconfig", "net-tools"}}
 
 // prerequisites returns the commands that install what the driver's build lacks.
-// Where it may not or cannot, it names the packages.
+// If downloads are forbidden, or there is no package manager, it ends the pass with the
+// names of the packages.
 func prerequisites(h host.Host, local bool) ([][]string, error) {
 	managers := []string{"apt-get", "dnf", "yum"}
 	manager := ""
@@ -32,7 +33,8 @@ func prerequisites(h host.Host, local bool) ([][]string, error) {
 			missing = append(missing, tool[1])
 		}
 	}
-	if kernel := h.Text("/proc/sys/kernel/osrelease"); !h.Exists("/lib/modules/" + kernel + "/build") {
+	kernel := h.Text("/proc/sys/kernel/osrelease")
+	if !h.Exists("/lib/modules/" + kernel + "/build") {
 		headers := "kernel-devel-"
 		if manager == "apt-get" {
 			headers = "linux-headers-"
@@ -40,13 +42,14 @@ func prerequisites(h host.Host, local bool) ([][]string, error) {
 		missing = append(missing, headers+kernel)
 	}
 	install := append([]string{manager, "install", "-y"}, missing...)
+	needs := strings.Join(missing, ", ")
 	switch {
 	case len(missing) == 0:
 		return nil, nil
 	case local:
-		return nil, step.End(node.StepWaiting, "the driver's build needs %s; install them on the host, as driver.source is local", strings.Join(missing, ", "))
+		return nil, step.End(node.StepWaiting, "the driver's build needs %s; install them on the host, as driver.source is local", needs)
 	case manager == "":
-		return nil, step.End(node.StepWaiting, "the driver's build needs %s; install them on the host, which has no apt-get, dnf or yum", strings.Join(missing, ", "))
+		return nil, step.End(node.StepWaiting, "the driver's build needs %s; install them on the host, which has no apt-get, dnf or yum", needs)
 	case manager == "apt-get":
 		return [][]string{{manager, "update"}, install}, nil
 	}

@@ -62,26 +62,32 @@ func (e *Engine) Apply(ctx context.Context, r *step.Run, plan Plan, restart Rest
 			fmt.Fprint(r.Plan, udiff.Unified(s.Path, s.Path, string(s.Old), string(s.New)))
 		}
 	}
-	// Without a restart of ours, a change that has failed would break the next one.
+	needsRestart := shortfall != nil || selfRestart
+	// A change that has failed is not even written: it would break the next restart, whoever makes it.
 	change := e.identify(plan)
-	if err := r.Rejected(change); err != nil && (shortfall != nil || selfRestart) {
+	if err := r.Rejected(change); err != nil && needsRestart {
 		return err
 	}
 	if selfRestart && restart == RestartNever {
-		return step.End(node.StepWaiting, "k0s restarts containerd as soon as %s is written, and ociRuntime.restart is never; allow it for this node's pool", writes[0].Path)
+		return step.End(node.StepWaiting,
+			"k0s restarts containerd as soon as %s is written, and ociRuntime.restart is never; allow it for this node's pool", writes[0].Path)
 	}
-	if !selfRestart && (shortfall == nil || restart == RestartNever) {
+	if !needsRestart || restart == RestartNever {
 		if err := write(r, writes); err != nil {
 			return err
 		}
 		if shortfall != nil {
-			return step.End(node.StepWaiting, "containerd needs a restart, and ociRuntime.restart is never; restart %s yourself", strings.Join(e.units, " or "))
+			return step.End(node.StepWaiting, "containerd needs a restart, and ociRuntime.restart is never; restart %s yourself",
+				strings.Join(e.units, " or "))
 		}
 		r.Entry.Rejected = nil
 		return step.End(node.StepReady, "%s", success)
 	}
 
-	job := Job{Change: change, Endpoint: e.Endpoint, SelfRestart: selfRestart, OnlyIdle: restart == RestartIdle, Swaps: plan.Swaps, Want: plan.Want, Success: success}
+	job := Job{
+		Change: change, Endpoint: e.Endpoint, SelfRestart: selfRestart, OnlyIdle: restart == RestartIdle,
+		Swaps: plan.Swaps, Want: plan.Want, Success: success,
+	}
 	var err error
 	if job.Unit, err = e.unit(ctx); err != nil {
 		return err
@@ -172,7 +178,8 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 		if err != nil && !resumed {
 			return errors.Join(err, j.restore(r))
 		}
-		if err == nil && (!resumed || before.PID == 0 || j.Want.Check(before) != nil) {
+		alreadyRestarted := resumed && before.PID != 0 && j.Want.Check(before) == nil
+		if err == nil && !alreadyRestarted {
 			err = j.restart(ctx, r, j.SelfRestart && !resumed, before.PID, j.Want.Check)
 		}
 		if err == nil {
@@ -188,7 +195,8 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 		err = j.restart(ctx, r, false, 0, func(Live) error { return nil })
 	}
 	if err != nil {
-		return r.Reject(j.Change, fmt.Errorf("the new configuration failed (%s), and so did the rollback: %w; see journalctl -u %s", j.Failure, err, j.Unit))
+		return r.Reject(j.Change, fmt.Errorf("the new configuration failed (%s), and so did the rollback: %w; see journalctl -u %s",
+			j.Failure, err, j.Unit))
 	}
 	return r.Reject(j.Change, fmt.Errorf("the new configuration failed, so the old one is back and %s answers again: %s", j.Unit, j.Failure))
 }
@@ -203,12 +211,15 @@ func (j *Job) restore(r *step.Run) error {
 			return err
 		}
 		old := s.Old
-		if same(s.Old, s.New) || !same(now, s.New) && !same(now, s.Old) {
+		editedBefore := same(s.Old, s.New)
+		editedByOthers := !same(now, s.New) && !same(now, s.Old)
+		if editedBefore || editedByOthers {
 			text, err := conf.Strip(string(now))
 			if err != nil {
 				return fmt.Errorf("%s: %w", s.Path, err)
 			}
-			if old = content(text); now == nil {
+			old = content(text)
+			if now == nil {
 				old = nil
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"path"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -19,6 +18,7 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/internal/host/crisocket"
 )
 
 // Live is what a running engine says of itself over CRI.
@@ -83,7 +83,7 @@ func Ask(ctx context.Context, h host.Host, endpoint string) (Live, error) {
 }
 
 func socketOf(h host.Host, endpoint string) (string, error) {
-	socket := strings.TrimPrefix(endpoint, "unix://")
+	socket := crisocket.Path(endpoint)
 	if !path.IsAbs(socket) {
 		return "", errors.New("it is not of the form unix:///path")
 	}
@@ -127,14 +127,23 @@ type Want struct {
 
 // Check says how a running engine falls short, if it does.
 func (w Want) Check(live Live) error {
-	handler, standard := live.Handlers[w.Handler], live.Handlers[live.Default]
+	handler, defaultHandler := live.Handlers[w.Handler], live.Handlers[live.Default]
+	cgroupsDiffer := defaultHandler.Type == handler.Type && defaultHandler.Options.SystemdCgroup != handler.Options.SystemdCgroup
 	switch {
 	case handler.Options.BinaryName != w.Binary:
 		return fmt.Errorf("handler %s runs %q, not %q", w.Handler, handler.Options.BinaryName, w.Binary)
-	case (live.Default == w.Handler) != w.Default:
+	case !w.acceptsDefault(live.Default):
 		return fmt.Errorf("the default handler is %s", live.Default)
-	case w.SameCgroups && standard.Type == handler.Type && standard.Options.SystemdCgroup != handler.Options.SystemdCgroup:
+	case w.SameCgroups && cgroupsDiffer:
 		return fmt.Errorf("handlers %s and %s differ in SystemdCgroup", w.Handler, live.Default)
 	}
 	return nil
+}
+
+// acceptsDefault reports whether a handler of that name may be the engine's default.
+func (w Want) acceptsDefault(name string) bool {
+	if w.Default {
+		return name == w.Handler
+	}
+	return name != w.Handler
 }

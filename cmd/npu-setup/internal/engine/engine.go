@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
@@ -31,7 +32,9 @@ type Engine struct {
 // CheckHost refuses a host whose engine no pod can configure.
 func CheckHost(h host.Host) error {
 	if regexp.MustCompile(`(?m)^ID="?talos"?$`).MatchString(h.Text("/etc/os-release")) {
-		return step.End(node.StepUnsupported, "Talos is configured through its machine configuration: ship the runtime in a system extension, add the handler in /etc/cri/conf.d/20-customization.part, and set ociRuntime.managed: false")
+		return step.End(node.StepUnsupported, "Talos is configured through its machine configuration: "+
+			"ship the runtime in a system extension, add the handler in /etc/cri/conf.d/20-customization.part, "+
+			"and set ociRuntime.managed: false")
 	}
 	return nil
 }
@@ -46,12 +49,13 @@ func Find(ctx context.Context, h host.Host, endpoint, configFile string) (*Engin
 	if live.Name != "containerd" {
 		return nil, refuse(live.Name)
 	}
-	e := &Engine{Live: live, Endpoint: endpoint, host: h, process: h.Process(live.PID)}
-	if e.program, err = e.process.Program(); err != nil {
+	e := &Engine{Live: live, Endpoint: endpoint, host: h}
+	if e.process, e.program, err = h.Process(live.PID); err != nil {
 		return nil, fmt.Errorf("the process behind %s cannot be seen; the pod needs hostPID and privileges: %w", endpoint, err)
 	}
 	if name := path.Base(e.program); name != "k3s" && !strings.HasPrefix(name, "containerd") {
-		return nil, step.End(node.StepUnsupported, "%s is served by %s, not by containerd itself; set host.runtimeEndpoint to containerd's own socket", endpoint, e.program)
+		return nil, step.End(node.StepUnsupported,
+			"%s is served by %s, not by containerd itself; set host.runtimeEndpoint to containerd's own socket", endpoint, e.program)
 	}
 	// Overwriting a command line, as k3s does, can wipe the environment behind it.
 	// Its runc lies beside its own program.
@@ -68,31 +72,36 @@ func refuse(name string) error {
 	manual := "register Ascend Docker Runtime with it by hand"
 	switch strings.ToLower(name) {
 	case "cri-o":
-		manual = "released versions of Ascend Docker Runtime reject CRI-O's arguments; with one that does not, add crio.runtime.runtimes.ascend under /etc/crio/crio.conf.d"
+		manual = "released versions of Ascend Docker Runtime reject CRI-O's arguments; " +
+			"with one that does not, add crio.runtime.runtimes.ascend under /etc/crio/crio.conf.d"
 	case "docker":
 		manual = "add runtimes.ascend and default-runtime to /etc/docker/daemon.json"
 	case "isulad":
 		manual = "add runtimes.ascend to /etc/isulad/daemon.json"
 	}
-	return step.End(node.StepUnsupported, "the engine is %s, and only containerd is configured: %s, and set ociRuntime.managed: false", name, manual)
+	return step.End(node.StepUnsupported,
+		"the engine is %s, and only containerd is configured: %s, and set ociRuntime.managed: false", name, manual)
 }
 
 func configFlag(args []string) (config string) {
 	for i, arg := range args {
 		name, value, joined := strings.Cut(arg, "=")
-		if name != "--config" && name != "-config" && name != "-c" && name != "--c" {
+		if !slices.Contains([]string{"--config", "-config", "-c", "--c"}, name) {
 			continue
 		}
-		if config = value; !joined && i+1 < len(args) {
+		config = value
+		if !joined && i+1 < len(args) {
 			config = args[i+1]
 		}
 	}
 	return config
 }
 
-// old reports whether this is containerd 1.x, where an imported file replaces a
+// isVersion1 reports whether this is containerd 1.x, where an imported file replaces a
 // plugin's whole section and any handler table removes the built-in one.
-func (e *Engine) old() bool { return strings.HasPrefix(strings.TrimPrefix(e.Live.Version, "v"), "1.") }
+func (e *Engine) isVersion1() bool {
+	return strings.HasPrefix(strings.TrimPrefix(e.Live.Version, "v"), "1.")
+}
 
 // unit finds the service that runs this very engine, and refuses one whose restart
 // would end the node's containers.
@@ -114,14 +123,19 @@ func (e *Engine) unit(ctx context.Context) (string, error) {
 			continue
 		}
 		if unit.KillMode != "process" && unit.KillMode != "none" {
-			return "", step.End(node.StepUnsupported, "%s.service has KillMode=%s, so a restart would kill its containers; give it KillMode=process, or %s", name, unit.KillMode, manual)
+			return "", step.End(node.StepUnsupported,
+				"%s.service has KillMode=%s, so a restart would kill its containers; give it KillMode=process, or %s", name, unit.KillMode, manual)
 		}
 		return name, nil
 	}
-	return "", step.End(node.StepUnsupported, "containerd (pid %d) is run by none of the services %s; %s", e.Live.PID, strings.Join(e.units, ", "), manual)
+	return "", step.End(node.StepUnsupported, "containerd (pid %d) is run by none of the services %s; %s",
+		e.Live.PID, strings.Join(e.units, ", "), manual)
 }
 
 // descendsFrom allows for one supervisor, such as k3s, between the unit and containerd.
 func (e *Engine) descendsFrom(pid int) bool {
-	return pid > 1 && (pid == e.Live.PID || pid == e.process.Parent())
+	if pid <= 1 {
+		return false
+	}
+	return pid == e.Live.PID || pid == e.process.Parent()
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
 
-func TestTheLayoutFollowsTheDaemonsOwnCommandLine(t *testing.T) {
+func TestTheLayoutComesFromTheDaemonsOwnCommandLine(t *testing.T) {
 	h := host.Host{Root: hosttree.New(t).File(k0sConfig, "version = 2\n").Root}
 	for _, c := range []struct {
 		program, args string
@@ -31,7 +31,8 @@ func TestTheLayoutFollowsTheDaemonsOwnCommandLine(t *testing.T) {
 		// Without its mark, k0s leaves the file to the user and merges no drop-in.
 		{"/var/lib/k0s/bin/containerd", "containerd --config=" + k0sConfig, plain, k0sConfig, "k0sworker"},
 	} {
-		if got := detect(h, c.program, configFlag(strings.Fields(c.args))); got.kind != c.kind || got.config != c.config || got.units[0] != c.unit {
+		got := detect(h, c.program, configFlag(strings.Fields(c.args)))
+		if got.kind != c.kind || got.config != c.config || got.units[0] != c.unit {
 			t.Errorf("%s as %q: got %v", c.program, c.args, got)
 		}
 	}
@@ -66,7 +67,9 @@ func findNamed(t *testing.T, tree *hosttree.Host, name string) (*Engine, error) 
 }
 
 func TestAnotherEngineIsRefusedWithItsManualStep(t *testing.T) {
-	for name, manual := range map[string]string{"cri-o": "crio.conf.d", "docker": "/etc/docker/daemon.json", "iSulad": "/etc/isulad/daemon.json"} {
+	for name, manual := range map[string]string{
+		"cri-o": "crio.conf.d", "docker": "/etc/docker/daemon.json", "iSulad": "/etc/isulad/daemon.json",
+	} {
 		_, err := findNamed(t, hosttree.New(t), name)
 		if outcome := step.OutcomeOf(err); outcome.State != node.StepUnsupported || !strings.Contains(outcome.Message, manual) {
 			t.Errorf("%s: got %s", name, outcome.String())

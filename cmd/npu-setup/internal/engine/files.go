@@ -56,7 +56,7 @@ func versionLine(version int) string { return fmt.Sprintf("version = %d", versio
 // load reads the main file and its imports, in the order in which containerd does.
 func (e *Engine) load() ([]file, error) {
 	version := 3
-	if e.old() {
+	if e.isVersion1() {
 		version = 2
 	}
 	var files []file
@@ -76,7 +76,9 @@ func (e *Engine) load() ([]file, error) {
 			return nil, fmt.Errorf("%s is not valid TOML, so containerd might not start again: %w", f.path, err)
 		}
 		if v := table.Version(1); v > conf.NewestVersion {
-			return nil, step.End(node.StepUnsupported, "%s has configuration version %d, and this release knows 1 to %d; add the handler by hand and set ociRuntime.managed: false", f.path, v, conf.NewestVersion)
+			return nil, step.End(node.StepUnsupported,
+				"%s has configuration version %d, and this release knows 1 to %d; add the handler by hand and set ociRuntime.managed: false",
+				f.path, v, conf.NewestVersion)
 		}
 		files = append(files, f)
 		for _, pattern := range table.List("imports") {
@@ -100,7 +102,7 @@ func (d dump) section() conf.Table { return d.Table.Table(conf.Section(max(2, d.
 
 func (d dump) handler(name string) conf.Table { return d.section().Table(conf.KeyHandlers, name) }
 
-func (d dump) standard() string { return d.section().Text(conf.KeyDefault) }
+func (d dump) defaultName() string { return d.section().Text(conf.KeyDefault) }
 
 // disablesCRI knows the plugin by its name in each configuration version.
 func (d dump) disablesCRI() bool {

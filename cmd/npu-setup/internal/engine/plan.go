@@ -33,7 +33,7 @@ type Plan struct {
 }
 
 // Plan works out the change from the files as they would be without our edits, so
-// the handler follows the default one's settings. Whatever it would change or
+// the handler copies the default one's current settings. Whatever it would change or
 // bring into effect has been validated by the host's containerd.
 func (e *Engine) Plan(ctx context.Context, request Request) (Plan, error) {
 	files, err := e.load()
@@ -88,22 +88,22 @@ func want(base dump, request Request) Want {
 	return Want{
 		Handler:     request.Handler,
 		Binary:      cmp.Or(request.Binary, binaryOf(base.handler(request.Handler))),
-		Default:     request.Default || base.standard() == request.Handler,
+		Default:     request.Default || base.defaultName() == request.Handler,
 		SameCgroups: request.Binary != "",
 	}
 }
 
-// target picks the file whose word on the handler is the last.
+// target picks the file to edit: the last one that could override the handler or the default.
 func (e *Engine) target(files []file, request Request) int {
 	main := files[0].table().Version(1)
 	for i, f := range slices.Backward(files) {
 		table := f.table()
 		at := conf.Section(table.Version(main))
 		section := table.Table(at...)
-		switch {
-		case e.old() && table.Table(at[:2]...) != nil,
-			section.Table(conf.KeyHandlers, request.Handler) != nil,
-			request.Default && section[conf.KeyDefault] != nil:
+		replacesSection := e.isVersion1() && table.Table(at[:2]...) != nil
+		setsHandler := section.Table(conf.KeyHandlers, request.Handler) != nil
+		setsDefault := request.Default && section[conf.KeyDefault] != nil
+		if replacesSection || setsHandler || setsDefault {
 			return i
 		}
 	}
@@ -117,7 +117,7 @@ func (e *Engine) edit(base dump, files []file, target int, request Request) (con
 	if request.Binary == "" {
 		return edit, nil
 	}
-	model := base.handler(base.standard())
+	model := base.handler(base.defaultName())
 	if model.Text("runtime_type") != runcShim {
 		model = base.handler("runc")
 	}
@@ -134,19 +134,25 @@ func (e *Engine) edit(base dump, files []file, target int, request Request) (con
 			handler["sandbox_mode"] = sandboxer
 		}
 		edit.Handlers[request.Handler] = handler
-		if e.old() && table.Table(conf.Section(edit.Version)...).Table(conf.KeyHandlers) == nil {
+		if e.isVersion1() && table.Table(conf.Section(edit.Version)...).Table(conf.KeyHandlers) == nil {
 			edit.Handlers["runc"] = base.handler("runc").Pruned()
 		}
 	}
-	if request.Default && base.standard() != request.Handler {
+	if request.Default && base.defaultName() != request.Handler {
 		edit.Default = request.Handler
 	}
 	return edit, nil
 }
 
 func equivalent(a, b conf.Table) bool {
-	systemd := func(handler conf.Table) bool { return handler.Table("options")["SystemdCgroup"] == true }
-	return a.Text("runtime_type") == b.Text("runtime_type") && binaryOf(a) == binaryOf(b) && systemd(a) == systemd(b)
+	return a.Text("runtime_type") == b.Text("runtime_type") && binaryOf(a) == binaryOf(b) && cgroupDriver(a) == cgroupDriver(b)
+}
+
+func cgroupDriver(handler conf.Table) string {
+	if systemd, _ := handler.Table("options")["SystemdCgroup"].(bool); systemd {
+		return "systemd"
+	}
+	return "cgroupfs"
 }
 
 // validate compares containerd's view of the candidate with its view of the files
@@ -166,18 +172,21 @@ func (e *Engine) validate(ctx context.Context, base dump, candidate []file, want
 	}
 	// The dump passes this, but the CRI plugin would not start. Where the file was
 	// like that already, no rollback would bring it back.
-	if standard := after.standard(); after.handler(standard) == nil {
-		return fmt.Errorf("the default handler %s would not exist, so containerd would run no pod after a restart; change %s in its configuration", standard, conf.KeyDefault)
+	if name := after.defaultName(); after.handler(name) == nil {
+		return fmt.Errorf("the default handler %s would not exist, so containerd would run no pod after a restart; "+
+			"change %s in its configuration", name, conf.KeyDefault)
 	}
 	got, written := after.handler(want.Handler), edit.Handlers[want.Handler]
-	if binaryOf(got) != want.Binary || (after.standard() == want.Handler) != want.Default || written != nil && !equivalent(got, written) {
+	overridden := written != nil && !equivalent(got, written)
+	if binaryOf(got) != want.Binary || !want.acceptsDefault(after.defaultName()) || overridden {
 		return byHand(e.config, fmt.Errorf("containerd would not see handler %s as it was written", want.Handler))
 	}
-	// Ours also means a handler that we added under an earlier name, and the default if we set it.
+	// Our handlers may differ, and so may the default where it names one of them.
 	ours := func(name string) bool {
-		return name == want.Handler || base.handler(name) == nil && after.handler(name) == nil
+		addedUnderEarlierName := base.handler(name) == nil && after.handler(name) == nil
+		return name == want.Handler || addedUnderEarlierName
 	}
-	if ours(before.standard()) || ours(after.standard()) {
+	if ours(before.defaultName()) || ours(after.defaultName()) {
 		delete(before.section(), conf.KeyDefault)
 		delete(after.section(), conf.KeyDefault)
 	}

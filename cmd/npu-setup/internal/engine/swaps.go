@@ -17,7 +17,13 @@ type Swap struct {
 	New  []byte `json:"new"`
 }
 
-func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+// same tells an empty file from a missing one.
+func same(a, b []byte) bool {
+	if a == nil || b == nil {
+		return a == nil && b == nil
+	}
+	return bytes.Equal(a, b)
+}
 
 func changed(swaps []Swap) []Swap {
 	return slices.DeleteFunc(slices.Clone(swaps), func(s Swap) bool { return same(s.Old, s.New) })
@@ -31,7 +37,7 @@ func content(text string) []byte {
 	return append([]byte{}, text...)
 }
 
-// swap appends the swap that gives a file a text, unless the file is none of our business.
+// swap appends the swap that gives a file a text, unless the file neither has nor gets an edit of ours.
 func swap(swaps []Swap, f file, text string) []Swap {
 	if !f.marked() && !conf.Marked(text) {
 		return swaps
@@ -49,7 +55,7 @@ func (e *Engine) dropIn(files []file) (file, error) {
 	if e.kind == k0s {
 		return read(e.host, e.beside("containerd.d/"+dropInName), firstLine)
 	}
-	if e.kind == rancher && !e.old() {
+	if e.kind == rancher && !e.isVersion1() {
 		for _, dir := range []string{"config-v3.toml.d", "config.toml.d"} {
 			if slices.Contains(main.List("imports"), e.beside(dir+"/*.toml")) {
 				return read(e.host, e.beside(dir+"/"+dropInName), firstLine)
@@ -92,16 +98,19 @@ func (e *Engine) template(main file) (file, error) {
 		}
 		return f, err
 	}
-	name := "config.toml.tmpl"
-	// A version 3 template would hide the user's older one.
-	if modern := "config-v3.toml.tmpl"; !e.old() && (e.host.Exists(e.beside(modern)) || !e.host.Exists(e.beside(name)) && main.table().Version(1) >= 3) {
-		name = modern
+	const olderName, v3Name = "config.toml.tmpl", "config-v3.toml.tmpl"
+	// A new version 3 template would hide the user's older one.
+	mayCreateV3 := !e.host.Exists(e.beside(olderName)) && main.table().Version(1) >= 3
+	useV3 := e.host.Exists(e.beside(v3Name)) || mayCreateV3
+	name := olderName
+	if useV3 && !e.isVersion1() {
+		name = v3Name
 	}
 	return read(e.host, e.beside(name), `{{ template "base" . }}`)
 }
 
 // swaps turns an edit of the files that containerd reads into changes to the files
-// that last: those same files, a template, or a drop-in.
+// that outlive a restart: those same files, a template, or a drop-in.
 func (e *Engine) swaps(files, candidate []file, target int, dropIn file, edit conf.Edit) (swaps []Swap, err error) {
 	var template file
 	if e.kind == rancher || e.kind == microK8s {
@@ -110,7 +119,8 @@ func (e *Engine) swaps(files, candidate []file, target int, dropIn file, edit co
 		}
 	}
 	// An edit stays in the template that holds it, if drop-ins arrive with an upgrade.
-	if dropIn.path != "" && !template.marked() && (target == 0 || e.kind == k0s) {
+	targetIsGenerated := target == 0 || e.kind == k0s
+	if dropIn.path != "" && !template.marked() && targetIsGenerated {
 		text, err := edit.Apply(dropIn.text)
 		if err != nil {
 			return nil, byHand(dropIn.path, err)
@@ -120,7 +130,8 @@ func (e *Engine) swaps(files, candidate []file, target int, dropIn file, edit co
 	for i, f := range files {
 		text := candidate[i].text
 		if i == 0 && template.path != "" {
-			if f, text = template, template.text; target == 0 {
+			f, text = template, template.text
+			if target == 0 {
 				if text, err = e.editTemplate(template, files[0], edit); err != nil {
 					return nil, byHand(template.path, err)
 				}

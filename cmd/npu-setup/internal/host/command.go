@@ -48,7 +48,8 @@ type Command struct {
 func (h Host) Run(ctx context.Context, c Command) (string, error) {
 	program := c.Argv[0]
 	if !path.IsAbs(program) {
-		if program = h.Find(program, SearchPath); program == "" {
+		program = h.Find(program, SearchPath)
+		if program == "" {
 			return "", fmt.Errorf("the host has no %s", c.Argv[0])
 		}
 	}
@@ -75,14 +76,15 @@ func (h Host) Run(ctx context.Context, c Command) (string, error) {
 	case <-ctx.Done():
 		return "", fmt.Errorf("%s: %w", path.Base(program), context.Cause(ctx))
 	case err := <-done:
-		if err != nil && (command.ProcessState == nil || !command.ProcessState.Success()) {
-			return "", fmt.Errorf("%s: %w%s", path.Base(program), err, lastWords(cmp.Or(stderr.String(), stdout.String())))
+		succeeded := command.ProcessState != nil && command.ProcessState.Success()
+		if err != nil && !succeeded {
+			return "", fmt.Errorf("%s: %w%s", path.Base(program), err, endOfOutput(cmp.Or(stderr.String(), stdout.String())))
 		}
 		return stdout.String(), nil
 	}
 }
 
-func lastWords(output string) string {
+func endOfOutput(output string) string {
 	const most = 300
 	words := strings.Join(strings.Fields(output), " ")
 	if words == "" {

@@ -1,139 +1,82 @@
 package host
 
 import (
-	"fmt"
 	"os"
+	"path"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/prometheus/procfs"
 )
 
-// Process is one of the host's processes.
-type Process struct {
-	PID int
-	dir string
+// Process is one of the host's processes. What cannot be read of it is empty.
+type Process struct{ proc procfs.Proc }
+
+func (h Host) procFS() (procfs.FS, error) { return procfs.NewFS(filepath.Join(h.Root, "proc")) }
+
+// procLink reads one of a process's links. procfs would hide why that failed.
+func (h Host) procLink(pid int, name string) (string, error) {
+	return os.Readlink(filepath.Join(h.Root, "proc", strconv.Itoa(pid), name))
 }
 
-// Process returns the process with that id.
-func (h Host) Process(pid int) Process {
-	return Process{PID: pid, dir: filepath.Join(h.Root, "proc", strconv.Itoa(pid))}
-}
-
-func (p Process) read(name string) string {
-	data, _ := os.ReadFile(filepath.Join(p.dir, name))
-	return string(data)
+// Process returns the process with that id, and the path of its program, which may
+// since have been replaced.
+func (h Host) Process(pid int) (p Process, program string, err error) {
+	program, err = h.procLink(pid, "exe")
+	if err != nil {
+		return Process{}, "", err
+	}
+	processes, err := h.procFS()
+	if err != nil {
+		return Process{}, "", err
+	}
+	p.proc, err = processes.Proc(pid)
+	return p, strings.TrimSuffix(program, " (deleted)"), err
 }
 
 // Name is the process's short name.
-func (p Process) Name() string { return strings.TrimSpace(p.read("comm")) }
+func (p Process) Name() string {
+	name, _ := p.proc.Comm()
+	return name
+}
 
 // Args is its command line.
-func (p Process) Args() []string { return strings.Split(p.read("cmdline"), "\x00") }
-
-// Program is the path of its program, which may since have been replaced.
-func (p Process) Program() (string, error) {
-	program, err := os.Readlink(filepath.Join(p.dir, "exe"))
-	return strings.TrimSuffix(program, " (deleted)"), err
+func (p Process) Args() []string {
+	args, _ := p.proc.CmdLine()
+	return args
 }
 
 // Dir is its working directory.
 func (p Process) Dir() string {
-	dir, _ := os.Readlink(filepath.Join(p.dir, "cwd"))
+	dir, _ := p.proc.Cwd()
 	return dir
 }
 
 // Getenv returns a variable of the environment it started with.
-func (p Process) Getenv(name string) string { return field(p.read("environ"), "\x00", name+"=") }
-
-// Parent is its parent's id, or 0.
-func (p Process) Parent() int {
-	parent, _ := strconv.Atoi(field(p.read("status"), "\n", "PPid:"))
-	return parent
-}
-
-var serviceGroup = regexp.MustCompile(`(?m)/([^/\n]+)\.service$`)
-
-// Service names the service whose control group holds it, or is "".
-func (p Process) Service() string {
-	if match := serviceGroup.FindStringSubmatch(p.read("cgroup")); match != nil {
-		return match[1]
-	}
-	return ""
-}
-
-func field(text, separator, prefix string) string {
-	for item := range strings.SplitSeq(text, separator) {
-		if value, ok := strings.CutPrefix(item, prefix); ok {
+func (p Process) Getenv(name string) string {
+	variables, _ := p.proc.Environ()
+	for _, variable := range variables {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
 			return strings.TrimSpace(value)
 		}
 	}
 	return ""
 }
 
-// Holders are processes that have an NPU device open.
-type Holders []Process
-
-var npuDevice = regexp.MustCompile(`/dev/(davinci\d+|vdavinci\d+|davinci_manager\w*|devmm_svm|hisi_hdc)( \(deleted\))?$`)
-
-// Holders lists the processes that have an NPU device open. It fails where it
-// cannot see every process, as a short list would pass for an idle node.
-func (h Host) Holders() (Holders, error) {
-	entries, err := os.ReadDir(filepath.Join(h.Root, "proc"))
-	if err != nil {
-		return nil, fmt.Errorf("looking for processes that hold an NPU: %w", err)
-	}
-	var holders Holders
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		process := h.Process(pid)
-		holds, err := process.holdsNPU()
-		if os.IsPermission(err) {
-			return nil, fmt.Errorf("looking for processes that hold an NPU needs a privileged pod: %w", err)
-		}
-		if holds {
-			holders = append(holders, process)
-		}
-	}
-	slices.SortFunc(holders, func(a, b Process) int { return a.PID - b.PID })
-	return holders, nil
+// Parent is its parent's id.
+func (p Process) Parent() int {
+	stat, _ := p.proc.Stat()
+	return stat.PPID
 }
 
-// holdsNPU goes by the names of open files: to stat them could hang on a dead mount.
-func (p Process) holdsNPU() (bool, error) {
-	descriptors, err := os.ReadDir(filepath.Join(p.dir, "fd"))
-	for _, descriptor := range descriptors {
-		target, err := os.Readlink(filepath.Join(p.dir, "fd", descriptor.Name()))
-		if os.IsPermission(err) {
-			return false, err
-		}
-		if npuDevice.MatchString(target) {
-			return true, nil
+// Service names the service whose control group holds it.
+func (p Process) Service() string {
+	groups, _ := p.proc.Cgroups()
+	for _, group := range groups {
+		if name, ok := strings.CutSuffix(path.Base(group.Path), ".service"); ok {
+			return name
 		}
 	}
-	return false, err
-}
-
-// Jobs leaves out the stack's own monitors, which hold the devices all the time.
-func (holders Holders) Jobs() Holders {
-	return slices.DeleteFunc(slices.Clone(holders), func(p Process) bool {
-		return slices.Contains([]string{"device-plugin", "noded", "npu-exporter", "npu-smi"}, p.Name())
-	})
-}
-
-// String names the first few, as in "python (pid 12), python (pid 13)".
-func (holders Holders) String() string {
-	const most = 8
-	var names []string
-	for _, p := range holders[:min(len(holders), most)] {
-		names = append(names, fmt.Sprintf("%s (pid %d)", p.Name(), p.PID))
-	}
-	if len(holders) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(holders)-most))
-	}
-	return strings.Join(names, ", ")
+	return ""
 }

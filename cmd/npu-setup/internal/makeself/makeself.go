@@ -98,7 +98,8 @@ func members(archive *tar.Reader) (map[string][]byte, error) {
 		if member.Size > MaxMember {
 			return nil, fmt.Errorf("its member %q is larger than %d MiB", member.Name, MaxMember>>20)
 		}
-		if total += member.Size; total > MaxUnpacked { // A sparse member is larger than its stream.
+		total += member.Size
+		if total > MaxUnpacked { // A sparse member is larger than its stream.
 			return nil, errTooLarge
 		}
 		if files[name], err = io.ReadAll(archive); err != nil {

@@ -73,7 +73,8 @@ func TestReadRefusesABadArchiveAndSaysWhy(t *testing.T) {
 // FuzzRead takes its input both as an archive and, to get past the hash, as the tar inside one.
 func FuzzRead(f *testing.F) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, seed := range [][]byte{sample(f), testnode.Makeself(sample(f)), tarball(f, tar.Header{Name: strings.Repeat("./a/..", 40), Format: tar.FormatPAX})} {
+	longName := tarball(f, tar.Header{Name: strings.Repeat("./a/..", 40), Format: tar.FormatPAX})
+	for _, seed := range [][]byte{sample(f), testnode.Makeself(sample(f)), longName} {
 		f.Add(seed)
 		for range 100 {
 			mutant := bytes.Clone(seed)

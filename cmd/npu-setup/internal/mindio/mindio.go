@@ -73,7 +73,8 @@ func (s Settings) Pass(_ context.Context, r *step.Run) error {
 		}
 	}
 	if len(names) == 0 {
-		return step.End(node.StepWaiting, "found no %s wheel of %s for %s in the image's %s or the host's %s", s.word, cmp.Or(s.Version, "any version"), host.Machine(), s.Payload, hostPackages)
+		return step.End(node.StepWaiting, "found no %s wheel of %s for %s in the image's %s or the host's %s",
+			s.word, cmp.Or(s.Version, "any version"), host.Machine(), s.Payload, hostPackages)
 	}
 	return step.End(node.StepReady, "%s has %s", s.dir, strings.Join(names, ", "))
 }
@@ -82,10 +83,14 @@ func (s Settings) Pass(_ context.Context, r *step.Run) error {
 func (s Settings) wanted(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	fields := strings.Split(name, "-")
+	isWheel := strings.HasSuffix(name, ".whl") && !strings.HasPrefix(name, ".") && len(fields) > 2
+	if !isWheel {
+		return false
+	}
 	// A wheel spells 7.2.RC1 as 7.2rc1.
 	normal := strings.NewReplacer(".rc", "rc", "v", "").Replace
-	return strings.HasSuffix(name, ".whl") && !strings.HasPrefix(name, ".") && len(fields) > 2 && strings.Contains(fields[0], s.word) &&
-		host.FitsArch(name) && (s.Version == "" || normal(fields[1]) == normal(strings.ToLower(s.Version)))
+	versionFits := s.Version == "" || normal(fields[1]) == normal(strings.ToLower(s.Version))
+	return strings.Contains(fields[0], s.word) && versionFits && host.FitsArch(name)
 }
 
 // collect reads the wanted wheels in a local directory and in its zip archives.

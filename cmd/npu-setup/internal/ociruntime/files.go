@@ -20,12 +20,12 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
-// Where the runtime's files go. The directory is the one that openFuyao's operator uses.
+// Where the runtime's files go.
 const (
-	dir      = "/var/lib/npu-container-toolkit/runtime"
-	binary   = dir + "/ascend-docker-runtime"
+	binary   = ascend.RuntimeDir + "/ascend-docker-runtime"
 	baseList = "/etc/ascend-docker-runtime.d/base.list"
 	logDir   = "/var/log/ascend-docker-runtime"
 	// hostPayload is looked in when the image has no runtime.
@@ -41,9 +41,9 @@ type part struct {
 // parts has the runtime itself last, so that it never runs without its helpers.
 var parts = []part{
 	{baseList, 0o440, false},
-	{dir + "/ascend-docker-hook", 0o550, false},
-	{dir + "/ascend-docker-cli", 0o550, false},
-	{dir + "/ascend-docker-destroy", 0o550, true},
+	{ascend.RuntimeDir + "/ascend-docker-hook", 0o550, false},
+	{ascend.RuntimeDir + "/ascend-docker-cli", 0o550, false},
+	{ascend.RuntimeDir + "/ascend-docker-destroy", 0o550, true},
 	{binary, 0o550, false},
 }
 
@@ -84,7 +84,9 @@ func load(local string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, f := range found {
 		name := filepath.Base(f)
-		if filepath.Dir(f) == filepath.Dir(found[main]) || name == path.Base(baseList) && files[name] == nil {
+		besideRuntime := filepath.Dir(f) == filepath.Dir(found[main])
+		firstBaseList := name == path.Base(baseList) && files[name] == nil
+		if besideRuntime || firstBaseList {
 			var err error
 			if files[name], err = readLimited(f, makeself.MaxMember); err != nil {
 				return nil, err
@@ -155,7 +157,7 @@ func refusedPath(err error) error {
 
 // checkPlaces applies the runtime's path check to the directories that it uses.
 func checkPlaces(h host.Host) error {
-	if err := cmp.Or(h.CheckPath(dir), h.CheckPath(path.Dir(baseList))); err != nil {
+	if err := cmp.Or(h.CheckPath(ascend.RuntimeDir), h.CheckPath(path.Dir(baseList))); err != nil {
 		return refusedPath(err)
 	}
 	if h.Real(logDir) != logDir {
@@ -164,7 +166,7 @@ func checkPlaces(h host.Host) error {
 	return nil
 }
 
-// checkEngine applies it to the runc that the runtime would call, and to the engine's bundles.
+// checkEngine applies the runtime's path check to the runc that the runtime would call, and to the engine's bundles.
 func checkEngine(h host.Host, searchPath, state string) error {
 	runc := cmp.Or(h.Find("docker-runc", searchPath), h.Find("runc", searchPath))
 	if runc == "" {
@@ -181,10 +183,13 @@ func install(r *step.Run, files map[string][]byte) error {
 	for _, p := range parts {
 		data, have := files[path.Base(p.path)]
 		// Administrators add their own mounts to base.list.
-		keep := !have || p.path == baseList && r.Exists(p.path) && !r.Untouched(p.path)
+		customised := p.path == baseList && r.Exists(p.path) && !r.Untouched(p.path)
+		keep := !have || customised
 		switch {
 		case keep && !p.optional && !r.Exists(p.path):
-			return step.End(node.StepWaiting, "found no Ascend Docker Runtime for %s in the image of ociRuntime.initRuntimeImageSpec or in the host's %s", host.Machine(), hostPayload)
+			return step.End(node.StepWaiting,
+				"found no Ascend Docker Runtime for %s in the image of ociRuntime.initRuntimeImageSpec or in the host's %s",
+				host.Machine(), hostPayload)
 		case keep || r.Real(p.path) != p.path:
 			if err := r.CheckPath(p.path); err != nil {
 				return refusedPath(err)

@@ -30,7 +30,8 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) error {
 		return err
 	}
 	if s.Endpoint == "" {
-		return step.End(node.StepWaiting, "waiting for npu-agent to annotate this pod with %s; without the agent, set host.runtimeEndpoint", node.AnnotationEndpoint)
+		return step.End(node.StepWaiting,
+			"waiting for npu-agent to annotate this pod with %s; without the agent, set host.runtimeEndpoint", node.AnnotationEndpoint)
 	}
 	e, err := engine.Find(ctx, r.Host, s.Endpoint, s.ConfigFile)
 	if err != nil {

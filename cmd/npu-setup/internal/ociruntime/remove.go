@@ -11,6 +11,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
@@ -81,7 +82,7 @@ func (m *Removal) DeleteFiles(r *step.Run) (left []string, err error) {
 	if r.DryRun() {
 		return left, nil
 	}
-	for _, empty := range []string{dir, path.Dir(dir), path.Dir(baseList)} {
+	for _, empty := range []string{ascend.RuntimeDir, path.Dir(ascend.RuntimeDir), path.Dir(baseList)} {
 		_ = os.Remove(r.Local(empty)) // It fails for a directory that holds anything.
 	}
 	if m.inUse == "" {

@@ -36,7 +36,8 @@ func (s Step) Converge(ctx context.Context) Outcome {
 			handedOver = r.job != nil
 			return r.finish(err)
 		}))
-		if (earlier || handedOver) && !s.Host.DryRun() {
+		hasJob := earlier || handedOver
+		if hasJob && !s.Host.DryRun() {
 			s.report(ctx, outcome)
 			outcome = OutcomeOf(await(ctx, s.Host, s.Component))
 			if earlier && ctx.Err() == nil && outcome.State != node.StepFailed {
@@ -57,7 +58,7 @@ func (s Step) report(ctx context.Context, outcome Outcome) {
 // Keep converges until ctx ends: every interval, sooner while the step is not
 // ready, and at once when the content of the local file watched changes.
 func (s Step) Keep(ctx context.Context, interval time.Duration, watched string) {
-	const soonest, patient = time.Second, 15 * time.Second
+	const soonest, longestWhileWaiting = time.Second, 15 * time.Second
 	// The kubelet updates a downward API volume by swapping a symlink, so it is polled by path.
 	read := func() string {
 		data, _ := os.ReadFile(watched)
@@ -75,7 +76,7 @@ func (s Step) Keep(ctx context.Context, interval time.Duration, watched string) 
 		case outcome.State == node.StepFailed || outcome.State == node.StepUnsupported:
 			delay *= 2
 		default:
-			delay = min(2*delay, patient)
+			delay = min(2*delay, longestWhileWaiting)
 		}
 		last, delay = outcome.State, min(delay, interval)
 		for next := time.Now().Add(delay); time.Now().Before(next) && read() == seen && ctx.Err() == nil; {

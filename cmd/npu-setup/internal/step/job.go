@@ -74,7 +74,8 @@ func (r *Run) saveJob() error {
 // HandOver ends the pass by leaving work for the host to do; what says what it is.
 func (r *Run) HandOver(what string, work any) error {
 	if !r.HasSystemd() {
-		return End(node.StepUnsupported, "this host does not run systemd, so nothing could see it through if the pod stopped; %s by hand", what)
+		return End(node.StepUnsupported,
+			"this host does not run systemd, so nothing could see it through if the pod stopped; %s by hand", what)
 	}
 	err := r.Change(what+", in a job on the host", func() error {
 		if Checksum(r.Local(ProgramPath)) != Checksum("/proc/self/exe") {
@@ -116,7 +117,9 @@ func (r *Run) launch(ctx context.Context) error {
 // Work does the component's job, if it has one; it is what the job's unit runs.
 // do must be able to carry on from its last Checkpoint. With giveUp it is to do no
 // more than make the host safe, because it has died too often.
-func Work[T any](ctx context.Context, h host.Host, component node.Component, do func(ctx context.Context, r *Run, work *T, giveUp bool) error) error {
+func Work[T any](
+	ctx context.Context, h host.Host, component node.Component, do func(ctx context.Context, r *Run, work *T, giveUp bool) error,
+) error {
 	return Locked(ctx, h, component, func(ctx context.Context, r *Run) error {
 		if err := r.loadJob(); err != nil || r.job == nil {
 			return err
@@ -149,7 +152,8 @@ func await(ctx context.Context, h host.Host, component node.Component) error {
 			if unit, err := r.Unit(ctx, r.unit()); err != nil || unit.Alive {
 				return err
 			}
-			if launches++; launches > maxStarts+1 {
+			launches++
+			if launches > maxStarts+1 {
 				return r.finish(fmt.Errorf("the job on the host keeps ending early; see journalctl -u %s", r.unit()))
 			}
 			return r.Change("start the unfinished job again", func() error { return r.launch(ctx) })

@@ -58,7 +58,7 @@ func acquire(ctx context.Context, h host.Host) (*os.File, error) {
 	if err := os.MkdirAll(h.Local(hostrecord.Dir), 0o755); err != nil {
 		return nil, err
 	}
-	// Only root may open the file, so only root can hold everything up.
+	// Only root may open the file, so no other user can take the lock and block every step.
 	lock, err := os.OpenFile(h.Local(lockPath), os.O_RDONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -159,7 +159,8 @@ func (r *Run) Rejected(change string) error {
 func (r *Run) Place(hostPath string, data []byte, mode fs.FileMode) error {
 	sum := fmt.Sprintf("%x", sha256.Sum256(data))
 	info, err := os.Stat(r.Local(hostPath))
-	if err == nil && info.Mode() == mode && host.RootOnly(info) == nil && Checksum(r.Local(hostPath)) == sum {
+	rightAccess := err == nil && info.Mode() == mode && host.RootOnly(info) == nil
+	if rightAccess && Checksum(r.Local(hostPath)) == sum {
 		return nil
 	}
 	i := slices.IndexFunc(r.Entry.Files, func(f hostrecord.File) bool { return f.Path == hostPath })
