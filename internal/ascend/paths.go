@@ -14,6 +14,8 @@ const (
 	StockRuntimeDir = InstallRoot + "/Ascend-Docker-Runtime"
 	// RuntimeDir is where openFuyao's operator and npu-setup put it.
 	RuntimeDir = "/var/lib/npu-container-toolkit/runtime"
+	// RuntimeLogDir holds the runtime's logs, wherever it is installed.
+	RuntimeLogDir = "/var/log/ascend-docker-runtime"
 )
 
 // The driver's device files.

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/agent"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/config"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/host"
@@ -42,6 +43,10 @@ type options struct {
 // Run runs the agent until ctx ends, and returns the exit code: 1 if it cannot
 // start, 2 for wrong usage.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	return exit.Report(stderr, "npu-agent", execute(ctx, args, stdout, stderr), "Run 'npu-agent --help' for usage.")
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	var o options
 	flags := pflag.NewFlagSet("npu-agent", pflag.ContinueOnError)
 	flags.SortFlags = false
@@ -55,25 +60,19 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	showVersion := flags.Bool("version", false, "print the version")
 	flags.Usage = func() { fmt.Fprint(stdout, usage, flags.FlagUsages()) }
 
-	err := flags.Parse(args)
-	switch {
+	switch err := flags.Parse(args); {
 	case errors.Is(err, pflag.ErrHelp):
-		return 0
-	case err == nil && (*showVersion || flags.Arg(0) == "version"):
+		return nil
+	case err != nil:
+		return exit.With(exit.Usage, err)
+	case *showVersion || flags.Arg(0) == "version":
 		fmt.Fprintln(stdout, "npu-agent", version.String())
-		return 0
-	case err == nil:
-		err = o.check(flags.Args())
+		return nil
 	}
-	if err != nil {
-		fmt.Fprintf(stderr, "npu-agent: %v\nRun 'npu-agent --help' for usage.\n", err)
-		return 2
+	if err := o.check(flags.Args()); err != nil {
+		return exit.With(exit.Usage, err)
 	}
-	if err := o.run(ctx, slog.New(slog.NewJSONHandler(stderr, nil)).With("node", o.nodeName)); err != nil {
-		fmt.Fprintln(stderr, "npu-agent:", err)
-		return 1
-	}
-	return 0
+	return o.run(ctx, slog.New(slog.NewJSONHandler(stderr, nil)).With("node", o.nodeName))
 }
 
 func (o options) check(args []string) error {

@@ -99,7 +99,8 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 		{"ResourceNotRegistered", "huawei.com/Ascend910 is not offered", func() { o.offer(7, 6) }},
 		{"DevicesMissing", "7 of 8 expected", func() { o.offer(8, 8) }},
 		{
-			"DevicesUnhealthy", "7 of 8 devices are healthy: huawei.com/Ascend910 has capacity 8, allocatable 8; card Ascend910-3 has fault 80E01801",
+			"DevicesUnhealthy",
+			"7 of 8 devices are healthy: huawei.com/Ascend910 has capacity 8, allocatable 8; card Ascend910-3 has fault 80E01801",
 			func() { o.fault(start.Add(-time.Hour)) },
 		},
 		{"Ready", "8 of 8 devices are healthy", func() {}},

@@ -3,8 +3,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -15,15 +13,11 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
+	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/internal/exit/cobraexit"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/fn/version"
 )
-
-// failure is an error of a command that was called correctly.
-type failure struct{ error }
-
-// errReported ends a command that has already said why.
-var errReported = errors.New("reported")
 
 // Run runs the program, and returns its exit code: 1 if the work is not done, 2 for wrong usage.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -32,8 +26,6 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Use:               "npu-setup",
 		Short:             "Set up a Kubernetes node for Ascend NPUs: driver, container runtime and MindIO",
 		Version:           version.String(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	flags := root.PersistentFlags()
@@ -46,29 +38,11 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		driverCommand(&common), runtimeCommand(&common), mindioCommand(&common), removeCommand(&common), retryCommand(&common),
 		copyCommand(), stageCommand(), preflightCommand(&common), readyCommand(), jobCommand(&common),
 	)
-	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	command, err := root.ExecuteContextC(ctx)
+	result := cobraexit.Execute(ctx, root, args)
 	_ = common.file.Close()
-	if failed, ok := errors.AsType[failure](err); ok {
-		if !errors.Is(failed.error, errReported) {
-			fmt.Fprintln(stderr, "npu-setup:", err)
-		}
-		return 1
-	}
-	if err != nil {
-		fmt.Fprintf(stderr, "npu-setup: %v\nSee %s --help.\n", err, command.CommandPath())
-		return 2
-	}
-	return 0
-}
-
-func failed(err error) error {
-	if err == nil {
-		return nil
-	}
-	return failure{err}
+	return exit.Report(stderr, "npu-setup", result.Err, "See "+result.Command+" --help.")
 }
 
 // options are the flags of every command.
@@ -88,7 +62,7 @@ func (o *options) host(command *cobra.Command) (host.Host, error) {
 	info, statErr := os.Stat(root)
 	isDir := err == nil && statErr == nil && info.IsDir()
 	if !isDir || o.root == "" {
-		return host.Host{}, fmt.Errorf("--host-root %q is not a directory; on the host itself, pass --host-root=/", o.root)
+		return host.Host{}, exit.Usagef("--host-root %q is not a directory; on the host itself, pass --host-root=/", o.root)
 	}
 	output := command.ErrOrStderr()
 	if o.file.Filename != "" && !o.dryRun {

@@ -26,9 +26,9 @@ func TestWrongUsageIsNamedAndExitsWithTwo(t *testing.T) {
 		"mindio ttp":                           `invalid argument "ttp"`,
 	} {
 		var output strings.Builder
-		exit := Run(t.Context(), append([]string{root}, strings.Fields(args+" --once")...), &output, &output)
-		if exit != 2 || !strings.Contains(output.String(), want) {
-			t.Errorf("%s: exit %d, %s", args, exit, &output)
+		code := Run(t.Context(), append([]string{root}, strings.Fields(args+" --once")...), &output, &output)
+		if code != 2 || !strings.Contains(output.String(), want) {
+			t.Errorf("%s: exit %d, %s", args, code, &output)
 		}
 	}
 }
@@ -36,8 +36,8 @@ func TestWrongUsageIsNamedAndExitsWithTwo(t *testing.T) {
 func TestTheDriverNeedsAVersion(t *testing.T) {
 	t.Setenv("DRIVER_VERSION", "")
 	var output strings.Builder
-	exit := Run(t.Context(), []string{"driver", "--once", "--host-root=" + t.TempDir()}, &output, &output)
-	if exit != 2 || !strings.Contains(output.String(), "DRIVER_VERSION") {
-		t.Errorf("exit %d, %s", exit, &output)
+	code := Run(t.Context(), []string{"driver", "--once", "--host-root=" + t.TempDir()}, &output, &output)
+	if code != 2 || !strings.Contains(output.String(), "DRIVER_VERSION") {
+		t.Errorf("exit %d, %s", code, &output)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/engine"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
@@ -30,7 +31,7 @@ func required(command *cobra.Command, name, usage string) *string {
 func copyCommand() *cobra.Command {
 	command := &cobra.Command{Use: "copy", Short: "Copy this program, for a pod's other containers to run", Args: cobra.NoArgs}
 	to := required(command, "to", "the path of the copy")
-	command.RunE = func(*cobra.Command, []string) error { return failed(step.CopySelf(*to)) }
+	command.RunE = func(*cobra.Command, []string) error { return step.CopySelf(*to) }
 	return command
 }
 
@@ -51,7 +52,7 @@ func stageCommand() *cobra.Command {
 		// Finding nothing is for the main container to report: the host may need nothing.
 		found, err := payload.Stage(*image, *to, match)
 		fmt.Fprintln(command.OutOrStdout(), strings.Join(append(found, fmt.Sprintf("%d files staged", len(found))), "\n"))
-		return failed(err)
+		return err
 	}
 	return command
 }
@@ -87,12 +88,12 @@ func readyCommand() *cobra.Command {
 			err = errors.New("the first pass has not ended; it may be waiting for a job on the host")
 		}
 		if err != nil {
-			return failed(err)
+			return err
 		}
 		fmt.Fprintf(command.OutOrStdout(), "%s\n", line)
 		state, _, _ := strings.Cut(string(line), ":")
 		if !(step.Outcome{State: node.StepState(state)}).Ready() {
-			return failed(errReported)
+			return exit.ErrReported
 		}
 		return nil
 	}
@@ -116,9 +117,9 @@ func jobCommand(common *options) *cobra.Command {
 			signal.Reset()
 			ctx := context.WithoutCancel(command.Context())
 			if node.Component(args[0]) == node.Driver {
-				return failed(step.Work(ctx, h, node.Driver, driver.Work))
+				return step.Work(ctx, h, node.Driver, driver.Work)
 			}
-			return failed(step.Work(ctx, h, node.OCIRuntime, engine.Work))
+			return step.Work(ctx, h, node.OCIRuntime, engine.Work)
 		},
 	}
 }

@@ -44,7 +44,7 @@ func removeCommand(common *options) *cobra.Command {
 		for _, line := range left {
 			fmt.Fprintln(command.OutOrStdout(), "leaves", line)
 		}
-		return failed(err)
+		return err
 	}
 	return command
 }
@@ -118,7 +118,7 @@ func retryCommand(common *options) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return failed(step.Locked(command.Context(), h, node.Component(args[0]), func(_ context.Context, r *step.Run) error {
+			return step.Locked(command.Context(), h, node.Component(args[0]), func(_ context.Context, r *step.Run) error {
 				if r.Entry.Rejected == nil {
 					fmt.Fprintln(command.OutOrStdout(), "no change is being held back")
 					return nil
@@ -126,7 +126,7 @@ func retryCommand(common *options) *cobra.Command {
 				r.Entry.Rejected = nil
 				fmt.Fprintln(command.OutOrStdout(), "the next pass tries again; delete the pod to start one now")
 				return r.Save()
-			}))
+			})
 		},
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
+	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/engine"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
@@ -55,27 +56,27 @@ func (k *keeper) keep(command *cobra.Command, component node.Component, pass ste
 		return err
 	}
 	if k.interval < time.Second {
-		return errors.New("--interval must be at least 1s")
+		return exit.Usagef("--interval must be at least 1s")
 	}
 	s := step.Step{Host: h, Component: component, Pass: pass}
 	if k.dryRun {
 		outcome := s.Converge(command.Context())
 		fmt.Fprintln(h.Plan, outcome.String())
 		if outcome.State == node.StepFailed || outcome.State == node.StepUnsupported {
-			return failed(errReported)
+			return exit.ErrReported
 		}
 		return nil
 	}
 	s.Report = k.reporter(h)
 	if k.once {
 		if !s.Converge(command.Context()).Ready() {
-			return failed(errReported)
+			return exit.ErrReported
 		}
 		return nil
 	}
 	// The status file's volume outlives the container and a reboot, so it may hold an old outcome.
 	if err := os.Remove(k.statusFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return failed(err)
+		return err
 	}
 	s.Keep(command.Context(), k.interval, k.annotation)
 	return nil
@@ -131,15 +132,15 @@ func driverCommand(common *options) *cobra.Command {
 		settings.HostPackages = os.Getenv(ascend.DriverSourceVariable)
 		settings.Local, settings.Dir = *source == "local", path.Clean(settings.Dir)
 		if settings.Version == "" {
-			return errors.New(ascend.DriverVersionVariable + " is not set")
+			return exit.Usagef("%s is not set", ascend.DriverVersionVariable)
 		}
 		if !path.IsAbs(settings.Dir) {
-			return errors.New("--driver-path must be absolute")
+			return exit.Usagef("--driver-path must be absolute")
 		}
 		for i, text := range packages {
 			p, err := driver.ParsePackage(text)
 			if err != nil {
-				return fmt.Errorf("--package number %d: %w", i+1, err)
+				return exit.Usagef("--package number %d: %w", i+1, err)
 			}
 			settings.Packages = append(settings.Packages, p)
 		}
@@ -179,7 +180,7 @@ func runtimeCommand(common *options) *cobra.Command {
 	command.MarkFlagsOneRequired("endpoint", "endpoint-file")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if !handlerName.MatchString(settings.Handler) || settings.Handler == "runc" {
-			return fmt.Errorf("--handler %q must be a DNS label other than runc", settings.Handler)
+			return exit.Usagef("--handler %q must be a DNS label other than runc", settings.Handler)
 		}
 		settings.Restart = engine.Restart(*restart)
 		return k.keep(command, node.OCIRuntime, func(ctx context.Context, r *step.Run) error {

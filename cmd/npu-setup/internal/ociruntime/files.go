@@ -27,7 +27,6 @@ import (
 const (
 	binary   = ascend.RuntimeDir + "/ascend-docker-runtime"
 	baseList = "/etc/ascend-docker-runtime.d/base.list"
-	logDir   = "/var/log/ascend-docker-runtime"
 	// hostPayload is looked in when the image has no runtime.
 	hostPayload = "/opt/npu-setup/runtime"
 )
@@ -160,8 +159,8 @@ func checkPlaces(h host.Host) error {
 	if err := cmp.Or(h.CheckPath(ascend.RuntimeDir), h.CheckPath(path.Dir(baseList))); err != nil {
 		return refusedPath(err)
 	}
-	if h.Real(logDir) != logDir {
-		return refusedPath(errors.New("there is a symlink in " + logDir))
+	if h.Real(ascend.RuntimeLogDir) != ascend.RuntimeLogDir {
+		return refusedPath(errors.New("there is a symlink in " + ascend.RuntimeLogDir))
 	}
 	return nil
 }

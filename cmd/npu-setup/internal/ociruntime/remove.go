@@ -76,8 +76,8 @@ func (m *Removal) DeleteFiles(r *step.Run) (left []string, err error) {
 			}
 		}
 	}
-	if r.Exists(logDir) {
-		left = append(left, logDir+": the runtime's logs")
+	if r.Exists(ascend.RuntimeLogDir) {
+		left = append(left, ascend.RuntimeLogDir+": the runtime's logs")
 	}
 	if r.DryRun() {
 		return left, nil
