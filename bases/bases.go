@@ -11,5 +11,5 @@ import "embed"
 // base is built ahead into built/. Volcano's CRDs, most of the output's bytes,
 // are embedded as they are and never parsed.
 //
-//go:embed built crds/volcano-*/*.yaml
+//go:embed built crds/volcano-*/*.yaml */rights.yaml
 var Files embed.FS

@@ -11,6 +11,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // maxRepeated bounds the cluster-wide settings times the pools that repeat them.
@@ -22,7 +23,8 @@ func tooLarge(spec *policy.Spec, found *finding.Collector) bool {
 	if len(repeated)*(len(spec.Pools)+1) <= maxRepeated {
 		return false
 	}
-	found.Add(finding.LimitExceeded, field.NewPath("spec", "pools"), "%d KiB of node settings and patches, repeated for %d pools, pass the limit of %d MiB",
+	found.Add(finding.LimitExceeded, field.NewPath("spec", "pools"),
+		"%d KiB of node settings and patches, repeated for %d pools, pass the limit of %d MiB",
 		len(repeated)>>10, len(spec.Pools)+1, maxRepeated>>20)
 	return true
 }
@@ -30,13 +32,14 @@ func tooLarge(spec *policy.Spec, found *finding.Collector) bool {
 // checkObjects applies the API server's rules to the finished objects. origins gives
 // the section or patch to blame for each workload and each patched object.
 func checkObjects(objects []object.Object, origins map[object.Object]*field.Path, spec *policy.Spec, found *finding.Collector) {
-	seen := map[object.ID]bool{}
+	seen := map[kinds.ID]bool{}
 	for _, o := range objects {
-		id, at := object.IDOf(o), origins[o]
+		id, at := kinds.IDOf(o), origins[o]
 		if seen[id] {
 			found.Put(finding.New(finding.ObjectConflict, at, "%s would be rendered twice", id).WithFix("Rename the pool, or correct the patch."))
 		}
-		if seen[id] = true; at == nil {
+		seen[id] = true
+		if at == nil {
 			continue
 		}
 		code := finding.InvalidValue
@@ -46,9 +49,9 @@ func checkObjects(objects []object.Object, origins map[object.Object]*field.Path
 		for _, err := range kuberules.Object(o) {
 			found.Add(code, at, "the API server would reject %s: %v", id, err)
 		}
-		if template, _ := object.Template(o); template != nil {
+		if workload, hasPods := kinds.WorkloadOf(o); hasPods {
 			minor, _ := release.KubernetesMinor(spec.KubernetesVersion)
-			for _, err := range kuberules.TooNew(template, minor, field.NewPath("spec", "template")) {
+			for _, err := range kuberules.TooNew(workload.Template, minor, field.NewPath("spec", "template")) {
 				found.Put(finding.New(finding.KubernetesCompatibility, at, "in %s: %v", id, err).
 					WithFix("Set kubernetesVersion to your cluster's if that is newer; otherwise remove the field."))
 			}

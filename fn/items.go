@@ -8,14 +8,15 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // keepForeign returns the items that are not an earlier run's output. One that has
 // the identity of a generated object is an error: either would silently lose.
 func keepForeign(items []*yaml.RNode, objects []object.Object, found *finding.Collector) []*yaml.RNode {
-	ours := map[object.ID]bool{}
+	ours := map[kinds.ID]bool{}
 	for _, o := range objects {
-		ours[object.IDOf(o)] = true
+		ours[kinds.IDOf(o)] = true
 	}
 	var foreign []*yaml.RNode
 	for _, item := range items {
@@ -23,7 +24,7 @@ func keepForeign(items []*yaml.RNode, objects []object.Object, found *finding.Co
 			continue
 		}
 		group, _ := resid.ParseGroupVersion(item.GetApiVersion())
-		if id := (object.ID{Group: group, Kind: item.GetKind(), Namespace: item.GetNamespace(), Name: item.GetName()}); ours[id] {
+		if id := (kinds.ID{Group: group, Kind: item.GetKind(), Namespace: item.GetNamespace(), Name: item.GetName()}); ours[id] {
 			found.Add(finding.ObjectConflict, field.NewPath("spec", "patches"), "%s is among the input, and is also generated", id)
 		}
 		foreign = append(foreign, item)

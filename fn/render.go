@@ -6,7 +6,7 @@ package fn
 import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/npu-render/npu-render/fn/internal/component"
+	"github.com/npu-render/npu-render/fn/internal/components"
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/image"
 	"github.com/npu-render/npu-render/fn/internal/object"
@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/pool"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Render renders a policy. items are the objects that a host already has, if any:
@@ -31,7 +32,7 @@ func Render(doc *policy.Document, items []*yaml.RNode) Result {
 	}
 	pools := pool.Resolve(spec)
 	pool.Check(pools, found)
-	stack := component.Build(doc, pools, found)
+	stack := components.Build(doc, pools, found)
 	for _, o := range stack.Objects {
 		object.Protect(o)
 	}
@@ -45,7 +46,10 @@ func Render(doc *policy.Document, items []*yaml.RNode) Result {
 	if sound {
 		checkObjects(objects, object.Merge(patched, stack.Origins), spec, found)
 	}
-	result := Result{Items: keepForeign(items, objects, found), Agent: stack.Agent, Images: images, Drivers: stack.Drivers}
+	result := Result{
+		Items: keepForeign(items, objects, found), Images: images,
+		Agent: components.AgentConfig(stack.View), Drivers: components.Drivers(stack.View),
+	}
 	if !doc.Report(found.List).HasErrors() {
 		result.Objects = seal(objects, found)
 	}
@@ -59,11 +63,12 @@ func seal(objects []object.Object, found *finding.Collector) []Object {
 	sealed := make([]Object, len(objects))
 	for i, o := range objects {
 		text, err := object.Seal(o)
+		id := kinds.IDOf(o)
 		switch {
 		case err != nil:
-			found.Add(finding.InvalidValue, nil, "%s cannot be written: %v", object.IDOf(o), err)
+			found.Add(finding.InvalidValue, nil, "%s cannot be written: %v", id, err)
 		case len(text) > object.MaxSize:
-			found.Add(finding.LimitExceeded, nil, "%s would be larger than %d MiB, which the API server does not store", object.IDOf(o), object.MaxSize>>20)
+			found.Add(finding.LimitExceeded, nil, "%s would be larger than %d MiB, which the API server does not store", id, object.MaxSize>>20)
 		}
 		gvk := o.GetObjectKind().GroupVersionKind()
 		sealed[i] = Object{

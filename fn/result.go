@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/npu-render/npu-render/fn/internal/component"
+	"github.com/npu-render/npu-render/fn/internal/components"
 	"github.com/npu-render/npu-render/fn/internal/image"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
@@ -43,7 +43,7 @@ type (
 	// Image is an image in use: its Source, and the Rendered reference.
 	Image = image.Use
 	// Driver is the driver Version that a Pool installs, and where its packages come from.
-	Driver = component.Driver
+	Driver = components.Driver
 )
 
 // WriteStream writes the items and then the objects as YAML documents, in one write.

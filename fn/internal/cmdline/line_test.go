@@ -12,7 +12,12 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/release"
 )
 
-var testEnv = []corev1.EnvVar{{Name: "LEVEL", Value: "2"}, {Name: "FILE", Value: "/logs/a b"}, {Name: "HUGE", Value: strings.Repeat("1", 1<<20)}, {Name: "LATE", ValueFrom: &corev1.EnvVarSource{}}}
+var testEnv = []corev1.EnvVar{
+	{Name: "LEVEL", Value: "2"},
+	{Name: "FILE", Value: "/logs/a b"},
+	{Name: "HUGE", Value: strings.Repeat("1", 1<<20)},
+	{Name: "LATE", ValueFrom: &corev1.EnvVarSource{}},
+}
 
 func script(text string) *corev1.Container {
 	return &corev1.Container{Command: []string{"/bin/bash", "-c", "--"}, Args: []string{text}, Env: testEnv}

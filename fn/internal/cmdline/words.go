@@ -59,7 +59,9 @@ func afterShell(argv []string) ([]string, bool) {
 		if option == "--" {
 			break
 		}
-		hasScript = hasScript || !strings.HasPrefix(option, "--") && strings.Contains(option, "c")
+		if short := !strings.HasPrefix(option, "--"); short && strings.Contains(option, "c") {
+			hasScript = true
+		}
 	}
 	return rest, hasScript
 }
@@ -128,7 +130,7 @@ func scriptArguments(script, binary string, env map[string]string) ([]string, er
 		return nil, fmt.Errorf("the script does not parse: %w", err)
 	}
 	var calls []*syntax.CallExpr
-	var clever syntax.Node
+	var controlFlow syntax.Node
 	syntax.Walk(file, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.CallExpr:
@@ -143,13 +145,14 @@ func scriptArguments(script, binary string, env map[string]string) ([]string, er
 				env[n.Name.Value] = unknown
 			}
 		case *syntax.IfClause, *syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause, *syntax.FuncDecl:
-			clever = n
+			controlFlow = n
 		}
-		return clever == nil
+		return controlFlow == nil
 	})
 	switch {
-	case clever != nil:
-		return nil, fmt.Errorf("the script is too clever to check: it branches, loops or defines a function on its line %d", clever.Pos().Line())
+	case controlFlow != nil:
+		return nil, fmt.Errorf("the script is too clever to check: it branches, loops or defines a function on its line %d",
+			controlFlow.Pos().Line())
 	case len(calls) != 1:
 		return nil, fmt.Errorf("the script is too clever to check: it has %d plain calls of %s, not one", len(calls), binary)
 	}
@@ -162,7 +165,9 @@ func fields(words []*syntax.Word, env map[string]string) ([]string, error) {
 		blankOut(word.Parts)
 	}
 	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string {
-		if value, declared := env[name]; declared && len(value) <= longestValue || name == "IFS" {
+		value, declared := env[name]
+		usable := declared && len(value) <= longestValue
+		if usable || name == "IFS" { // The expansion itself asks for IFS.
 			return value
 		}
 		return unknown
@@ -187,11 +192,21 @@ func blankOut(parts []syntax.WordPart) {
 			blankOut(part.Parts)
 			plain = true
 		case *syntax.ParamExp:
-			plain = part.Param != nil && syntax.ValidName(part.Param.Value) &&
-				(part.Short && part.Index == nil || part.End().Offset()-part.Pos().Offset() == uint(len("${}")+len(part.Param.Value)))
+			plain = isPlainVariable(part)
 		}
 		if !plain {
 			parts[i] = &syntax.Lit{Value: unknown}
 		}
 	}
+}
+
+// isPlainVariable reports whether an expansion is $NAME or ${NAME}, with nothing else in it.
+func isPlainVariable(expansion *syntax.ParamExp) bool {
+	if expansion.Param == nil || !syntax.ValidName(expansion.Param.Value) {
+		return false
+	}
+	if expansion.Short {
+		return expansion.Index == nil
+	}
+	return expansion.End().Offset()-expansion.Pos().Offset() == uint(len("${}")+len(expansion.Param.Value))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+	"sigs.k8s.io/kustomize/api/pkg/util"
 
 	"github.com/npu-render/npu-render/fn/policy"
 )
@@ -16,7 +17,7 @@ import (
 // Resolve returns the reference that spec names, given the default one.
 func Resolve(spec policy.Image, byDefault string) (string, error) {
 	name, tag := spec.Repository, spec.Tag
-	defaultName, defaultTag, _ := split(byDefault)
+	defaultName, defaultTag, _ := util.SplitImageName(byDefault)
 	switch {
 	case name == "" && spec.Registry == "":
 		name, tag = defaultName, cmp.Or(tag, defaultTag)
@@ -42,22 +43,14 @@ func Resolve(spec policy.Image, byDefault string) (string, error) {
 
 // Tag returns a reference's tag, if it has one.
 func Tag(text string) string {
-	_, tag, _ := split(text)
+	_, tag, _ := util.SplitImageName(text)
 	return tag
 }
 
 // WithTag returns a reference with another tag, and without its digest.
 func WithTag(text, tag string) string {
-	name, _, _ := split(text)
+	name, _, _ := util.SplitImageName(text)
 	return name + ":" + tag
-}
-
-func split(text string) (name, tag, digest string) {
-	name, digest, _ = strings.Cut(text, "@")
-	if i := strings.LastIndex(name, ":"); i > strings.LastIndex(name, "/") {
-		name, tag = name[:i], name[i+1:]
-	}
-	return name, tag, digest
 }
 
 func parse(text string) (reference.Named, error) {

@@ -9,11 +9,13 @@ import (
 
 	"github.com/distribution/reference"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/kustomize/api/pkg/util"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/internal/transform"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Use is an image that the output uses.
@@ -27,19 +29,22 @@ type Use struct {
 // Rewrite applies the policy's mirror, digests and pull secrets to every pod, and
 // returns the images in use, sorted.
 func Rewrite(objects []object.Object, settings policy.Images, found *finding.Collector) []Use {
-	r := rewriter{settings: settings, found: found, at: field.NewPath("spec", "images"), uses: map[string]Use{}, sources: map[string]string{}}
+	r := rewriter{
+		settings: settings, found: found, at: field.NewPath("spec", "images"), uses: map[string]Use{}, sources: map[string]string{},
+	}
 	r.readMirror()
 	r.readDigests()
 	for _, o := range objects {
-		template, _ := object.Template(o)
-		if template == nil {
+		workload, hasPods := kinds.WorkloadOf(o)
+		if !hasPods {
 			continue
 		}
-		transform.PullSecrets(&template.Spec, settings.PullSecrets)
-		for _, c := range object.Containers(&template.Spec) {
+		pod := &workload.Template.Spec
+		transform.PullSecrets(pod, settings.PullSecrets)
+		for _, c := range kinds.Containers(pod) {
 			c.Image = r.rewrite(c.Image)
 		}
-		for _, volume := range template.Spec.Volumes {
+		for _, volume := range pod.Volumes {
 			if volume.Image != nil {
 				volume.Image.Reference = r.rewrite(volume.Image.Reference)
 			}
@@ -102,7 +107,8 @@ func (r *rewriter) readDigests() {
 		}
 		full := reference.TagNameOnly(named).String()
 		if earlier := r.pins[full]; earlier != nil && earlier.digest != digest {
-			r.found.Put(finding.New(finding.InvalidImage, at, "%q is the same image, with another digest", earlier.key).WithFix("Keep one of the two."))
+			r.found.Put(finding.New(finding.InvalidImage, at, "%q is the same image, with another digest", earlier.key).
+				WithFix("Keep one of the two."))
 		}
 		r.pins[full] = &pin{key: key, digest: digest}
 	}
@@ -120,7 +126,7 @@ func (r *rewriter) rewrite(written string) string {
 	}
 	source := r.pinned(written, named)
 	use := Use{Source: source, Rendered: source}
-	if name, _, _ := split(source); r.mirror != "" && !strings.HasPrefix(name, r.mirror+"/") {
+	if name, _, _ := util.SplitImageName(source); r.mirror != "" && !strings.HasPrefix(name, r.mirror+"/") {
 		mirrored := r.mirror + "/" + reference.Path(named)
 		if other := cmp.Or(r.sources[mirrored], named.Name()); other != named.Name() {
 			r.found.Put(finding.New(finding.InvalidImage, r.at.Child("mirror"), "%s and %s would both be %s", other, named.Name(), mirrored).
@@ -134,12 +140,13 @@ func (r *rewriter) rewrite(written string) string {
 }
 
 func (r *rewriter) pinned(written string, named reference.Named) string {
-	_, _, digest := split(written)
+	_, _, digest := util.SplitImageName(written)
 	full, _, _ := strings.Cut(reference.TagNameOnly(named).String(), "@")
 	pin := r.pins[full]
 	switch {
 	case pin != nil && digest != "" && digest != pin.digest:
-		r.found.Put(finding.New(finding.InvalidImage, r.at.Child("digests").Key(pin.key), "%s already has another digest", written).WithFix("Keep one of the two."))
+		r.found.Put(finding.New(finding.InvalidImage, r.at.Child("digests").Key(pin.key), "%s already has another digest", written).
+			WithFix("Keep one of the two."))
 	case pin != nil && digest == "":
 		written += "@" + pin.digest
 	case digest == "" && r.settings.RequireDigests:

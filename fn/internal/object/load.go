@@ -2,6 +2,7 @@ package object
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -23,10 +24,10 @@ func Load(base string) []Object {
 }
 
 func load(base string) ([]Object, error) {
-	if files, err := bases.Files.ReadDir(base); err == nil {
-		return loadCRDs(base, files)
-	}
 	data, err := bases.Files.ReadFile("built/" + strings.ReplaceAll(base, "/", "-") + ".jsonl")
+	if errors.Is(err, fs.ErrNotExist) {
+		return loadCRDs(base)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -44,8 +45,12 @@ func load(base string) ([]Object, error) {
 	return objects, nil
 }
 
-// loadCRDs parses only what comes before each file's spec.
-func loadCRDs(base string, files []fs.DirEntry) ([]Object, error) {
+// loadCRDs loads a base that is embedded as it is. It parses only what comes before each file's spec.
+func loadCRDs(base string) ([]Object, error) {
+	files, err := bases.Files.ReadDir(base)
+	if err != nil {
+		return nil, err
+	}
 	var objects []Object
 	for _, file := range files {
 		if file.Name() == "kustomization.yaml" {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	strictjson "sigs.k8s.io/json"
 
@@ -22,15 +21,6 @@ type ID = kinds.ID
 
 // IDOf returns an object's identity.
 func IDOf(o Object) ID { return kinds.IDOf(o) }
-
-// Template returns a workload's pod template and selector, or nils for another kind.
-func Template(o Object) (*corev1.PodTemplateSpec, *metav1.LabelSelector) {
-	w, _ := kinds.WorkloadOf(o)
-	return w.Template, w.Selector
-}
-
-// Containers lists a pod's init containers and then its others, for changing.
-func Containers(pod *corev1.PodSpec) []*corev1.Container { return kinds.Containers(pod) }
 
 // Opaque is an object whose Go type would be a heavy import: a CRD, or one of
 // the Prometheus operator's.

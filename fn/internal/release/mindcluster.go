@@ -65,15 +65,18 @@ var DevicePlugin = mindCluster("device-plugin", []Flag{
 },
 	Conflict{Flag: "presetVirtualDevice", Message: "presetVirtualDevice=false (dynamic vNPU) needs volcanoType=true and shareDevCount=1",
 		Holds: func(v values) bool {
-			return v("presetVirtualDevice") == "false" && (v("volcanoType") == "false" || v("shareDevCount") != "1")
+			unfit := v("volcanoType") == "false" || v("shareDevCount") != "1"
+			return v("presetVirtualDevice") == "false" && unfit
 		}},
 	Conflict{Flag: "use310PMixedInsert", Message: "use310PMixedInsert needs volcanoType=false and shareDevCount=1",
 		Holds: func(v values) bool {
-			return v("use310PMixedInsert") == "true" && (v("volcanoType") == "true" || v("shareDevCount") != "1")
+			unfit := v("volcanoType") == "true" || v("shareDevCount") != "1"
+			return v("use310PMixedInsert") == "true" && unfit
 		}},
 	Conflict{Flag: "softShareDevConfigDir", Message: "softShareDevConfigDir needs shareDevCount=100 and volcanoType=true",
 		Holds: func(v values) bool {
-			return v("softShareDevConfigDir") != "" && (v("volcanoType") == "false" || v("shareDevCount") != "100")
+			unfit := v("volcanoType") == "false" || v("shareDevCount") != "100"
+			return v("softShareDevConfigDir") != "" && unfit
 		}},
 	Conflict{Flag: "shareDevCount", Span: Before("26.0.0"), Message: "before 26.0.0, shareDevCount above 1 needs volcanoType=false",
 		Holds: func(v values) bool { return v("shareDevCount") != "1" && v("volcanoType") == "true" }},

@@ -74,7 +74,10 @@ var SchedulerParams = []struct {
 
 // HasDynamicVNPU reports whether a release's device plugin can split a chip on demand.
 func HasDynamicVNPU(chip node.Chip, v Version) bool {
-	return chip == node.Chip310P || chip == node.Chip910B || chip == node.ChipA3 && From("26.1.0").Has(v)
+	if chip == node.ChipA3 {
+		return From("26.1.0").Has(v)
+	}
+	return chip == node.Chip310P || chip == node.Chip910B
 }
 
 // DriverLineA5 is the driver that Ascend 950 products pair with, whatever Drivers says.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 )
 
 // Version is a version in the vendor's scheme: 7.3.0, 7.1.RC1 or 7.2.RC1.SPC2.
@@ -44,6 +46,16 @@ func Parse(text string) (Version, bool) {
 		v.servicePack = number(parts[3], "SPC")
 	}
 	return v, ok
+}
+
+// UnmarshalText is Parse for a decoder.
+func (v *Version) UnmarshalText(text []byte) error {
+	parsed, ok := Parse(string(text))
+	if !ok {
+		return fmt.Errorf("%q is not a version", text)
+	}
+	*v = parsed
+	return nil
 }
 
 // must reads a version that a table of ours holds.
@@ -95,9 +107,19 @@ func (s Span) Before(version string) Span {
 	return s
 }
 
+// UnmarshalJSON reads a span as the bases write it: {from: 7.0.RC1, before: 26.0.0}, with either left out.
+func (s *Span) UnmarshalJSON(data []byte) error {
+	var ends struct{ From, Before *Version }
+	err := yaml.UnmarshalStrict(data, &ends)
+	s.from, s.before = ends.From, ends.Before
+	return err
+}
+
 // Has reports whether v is in the span.
 func (s Span) Has(v Version) bool {
-	return (s.from == nil || v.compare(*s.from) >= 0) && (s.before == nil || v.compare(*s.before) < 0)
+	tooOld := s.from != nil && v.compare(*s.from) < 0
+	tooNew := s.before != nil && v.compare(*s.before) >= 0
+	return !tooOld && !tooNew
 }
 
 // InTag finds the versions in an image tag such as v1.9.0-v7.3.0-openeuler24.03.

@@ -7,7 +7,8 @@ import (
 )
 
 var samples = []string{
-	"actions: allocate # kept\ntiers:\n- plugins:\n  - name: gang\n  - name: volcano-npu_old\n    enablePreemptable: true\n- plugins: [{name: volcano-npu_other}]\n",
+	"actions: allocate # kept\ntiers:\n- plugins:\n  - name: gang\n" +
+		"  - name: volcano-npu_old\n    enablePreemptable: true\n- plugins: [{name: volcano-npu_other}]\n",
 	"actions: a\ntiers: [{plugins: [&p {name: volcano-npu}, *p]}]\nconfigurations:\n",
 	"actions: a\r\ntiers: [{plugins: [{name: \"volcano-npu\"}]}]\r\nconfigurations: [{name: init-params, arguments: }]\r\n",
 	"actions: a\nx: &base {name: volcano-npu}\ntiers: [{plugins: [{<<: *base, enabled: true}]}]\n",

@@ -9,6 +9,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/internal/cmdline"
 	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // SetEnv sets variables of one container. One that it already has is replaced in place.
@@ -30,7 +31,7 @@ func (w *Workload) DropEnv(name string) {
 
 // Env sets variables in the main and the init containers.
 func (w *Workload) Env(variables []corev1.EnvVar) {
-	for _, c := range object.Containers(w.Pod) {
+	for _, c := range kinds.Containers(w.Pod) {
 		SetEnv(c, variables...)
 	}
 }
@@ -46,6 +47,16 @@ func (w *Workload) Flag(name, value string) {
 		}
 	}
 	w.RepeatFlag(name, value)
+}
+
+// FlagValue returns the value that the main container's arguments give a flag, or "".
+func (w *Workload) FlagValue(name string) string {
+	for _, arg := range w.Main.Args {
+		if value, ok := strings.CutPrefix(strings.TrimLeft(arg, "-"), name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 // RepeatFlag adds a flag even if the main container has one of that name.

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -11,14 +12,15 @@ import (
 
 // Tolerate adds the tolerations that the pod does not have yet.
 func (w *Workload) Tolerate(tolerations ...corev1.Toleration) {
-	spelt := func(t corev1.Toleration) corev1.Toleration {
+	withOperator := func(t corev1.Toleration) corev1.Toleration {
 		if t.Operator == "" {
 			t.Operator = corev1.TolerationOpEqual
 		}
 		return t
 	}
 	for _, wanted := range tolerations {
-		if !slices.ContainsFunc(w.Pod.Tolerations, func(t corev1.Toleration) bool { return reflect.DeepEqual(spelt(t), spelt(wanted)) }) {
+		same := func(t corev1.Toleration) bool { return reflect.DeepEqual(withOperator(t), withOperator(wanted)) }
+		if !slices.ContainsFunc(w.Pod.Tolerations, same) {
 			w.Pod.Tolerations = append(w.Pod.Tolerations, *wanted.DeepCopy())
 		}
 	}
@@ -45,13 +47,15 @@ func (w *Workload) Affinity(wanted *corev1.Affinity) {
 	if both.NodeAffinity == nil {
 		both.NodeAffinity = &corev1.NodeAffinity{}
 	}
-	nodes := both.NodeAffinity
-	nodes.RequiredDuringSchedulingIgnoredDuringExecution = and(own.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution, nodes.RequiredDuringSchedulingIgnoredDuringExecution)
-	nodes.PreferredDuringSchedulingIgnoredDuringExecution = slices.Concat(own.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution, nodes.PreferredDuringSchedulingIgnoredDuringExecution)
+	nodes, ours := both.NodeAffinity, own.NodeAffinity
+	nodes.RequiredDuringSchedulingIgnoredDuringExecution = bothSelectors(
+		ours.RequiredDuringSchedulingIgnoredDuringExecution, nodes.RequiredDuringSchedulingIgnoredDuringExecution)
+	nodes.PreferredDuringSchedulingIgnoredDuringExecution = slices.Concat(
+		ours.PreferredDuringSchedulingIgnoredDuringExecution, nodes.PreferredDuringSchedulingIgnoredDuringExecution)
 }
 
-// and multiplies out two selectors, since a selector's terms are alternatives.
-func and(a, b *corev1.NodeSelector) *corev1.NodeSelector {
+// bothSelectors selects the nodes that a and b both do. Terms are alternatives, so it pairs each of a's with each of b's.
+func bothSelectors(a, b *corev1.NodeSelector) *corev1.NodeSelector {
 	if a == nil {
 		return b
 	}
@@ -63,7 +67,8 @@ func and(a, b *corev1.NodeSelector) *corev1.NodeSelector {
 		for _, y := range b.NodeSelectorTerms {
 			// An empty term matches no node, and must not come to match some.
 			if len(y.MatchExpressions)+len(y.MatchFields) > 0 {
-				y.MatchExpressions, y.MatchFields = slices.Concat(x.MatchExpressions, y.MatchExpressions), slices.Concat(x.MatchFields, y.MatchFields)
+				y.MatchExpressions = slices.Concat(x.MatchExpressions, y.MatchExpressions)
+				y.MatchFields = slices.Concat(x.MatchFields, y.MatchFields)
 			}
 			both.NodeSelectorTerms = append(both.NodeSelectorTerms, y)
 		}
@@ -85,13 +90,15 @@ func (w *Workload) Strategy(wanted appsv1.DaemonSetUpdateStrategy) {
 	case *appsv1.DaemonSet:
 		if update := wanted.RollingUpdate; rolling && update.MaxUnavailable == nil {
 			// A DaemonSet may use only one of the two.
-			if update.MaxUnavailable = new(intstr.FromInt32(0)); !Surges(wanted) {
-				update.MaxUnavailable = o.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable
+			if Surges(wanted) {
+				update.MaxUnavailable = new(intstr.FromInt32(0))
+			} else if own := o.Spec.UpdateStrategy.RollingUpdate; own != nil {
+				update.MaxUnavailable = own.MaxUnavailable
 			}
 		}
 		o.Spec.UpdateStrategy = wanted
 	case *appsv1.Deployment:
-		own := o.Spec.Strategy.RollingUpdate
+		own := cmp.Or(o.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
 		o.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.DeploymentStrategyType(wanted.Type)}
 		if update := wanted.RollingUpdate; update != nil {
 			if update.MaxUnavailable != nil {

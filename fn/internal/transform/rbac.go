@@ -6,10 +6,11 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 )
 
-// Verbs sets what a role may do with one resource; no verbs removes its rule. The
-// role must have one rule for each resource, as the bases do.
-func Verbs(role *rbacv1.ClusterRole, group, resource string, verbs ...string) {
-	rule := rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{resource}, Verbs: verbs}
-	role.Rules = put(role.Rules, rule, func(r rbacv1.PolicyRule) string { return r.APIGroups[0] + " " + r.Resources[0] })
+// Rules sets what a role may do with some resources. A rule without verbs takes its
+// resource away. Each rule, the role's too, is for one resource.
+func Rules(role *rbacv1.ClusterRole, rules []rbacv1.PolicyRule) {
+	for _, rule := range rules {
+		role.Rules = put(role.Rules, *rule.DeepCopy(), func(r rbacv1.PolicyRule) string { return r.APIGroups[0] + " " + r.Resources[0] })
+	}
 	role.Rules = slices.DeleteFunc(role.Rules, func(r rbacv1.PolicyRule) bool { return len(r.Verbs) == 0 })
 }

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Volumes adds volumes to the pod. One replaces a volume of the same name.
@@ -41,19 +41,20 @@ type HostPath struct {
 	// At is the path in the container, if it differs.
 	At       string
 	ReadOnly bool
-	// Follow lets the container see what is later mounted below the path.
-	Follow bool
+	// SeesLaterMounts lets the container see what is later mounted below the path.
+	SeesLaterMounts bool
 }
 
 // MountHost adds host paths, each as a volume and a mount.
 func (w *Workload) MountHost(paths ...HostPath) {
 	for _, p := range paths {
-		w.Volumes(corev1.Volume{Name: p.Name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: p.Path, Type: &p.Type}}})
+		source := &corev1.HostPathVolumeSource{Path: p.Path, Type: &p.Type}
+		w.Volumes(corev1.Volume{Name: p.Name, VolumeSource: corev1.VolumeSource{HostPath: source}})
 		mount := corev1.VolumeMount{Name: p.Name, MountPath: p.Path, ReadOnly: p.ReadOnly}
 		if p.At != "" {
 			mount.MountPath = p.At
 		}
-		if p.Follow {
+		if p.SeesLaterMounts {
 			mount.MountPropagation = new(corev1.MountPropagationHostToContainer)
 		}
 		w.Mounts(mount)
@@ -87,16 +88,22 @@ func (w *Workload) DropUnmounted(names ...string) {
 
 // Mounted reports whether any container mounts a volume.
 func (w *Workload) Mounted(volume string) bool {
-	return slices.ContainsFunc(object.Containers(w.Pod), func(c *corev1.Container) bool {
+	return slices.ContainsFunc(kinds.Containers(w.Pod), func(c *corev1.Container) bool {
 		return slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume })
 	})
+}
+
+// IsHostPath reports whether a volume is a path of the host.
+func (w *Workload) IsHostPath(volume string) bool {
+	return slices.ContainsFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return v.Name == volume && v.HostPath != nil })
 }
 
 // MountOf returns the main container's mount that a path is in, or nil.
 func (w *Workload) MountOf(p string) *corev1.VolumeMount {
 	var nearest *corev1.VolumeMount
 	for i, mount := range w.Main.VolumeMounts {
-		if Within(p, mount.MountPath) && (nearest == nil || len(mount.MountPath) > len(nearest.MountPath)) {
+		nearer := nearest == nil || len(mount.MountPath) > len(nearest.MountPath)
+		if nearer && Within(p, mount.MountPath) {
 			nearest = &w.Main.VolumeMounts[i]
 		}
 	}
@@ -110,7 +117,8 @@ func (w *Workload) KeepHostClean(root string) map[string]string {
 	moved := map[string]string{}
 	for _, volume := range w.Pod.Volumes {
 		p := volume.HostPath
-		if p != nil && p.Type != nil && *p.Type == corev1.HostPathDirectoryOrCreate && !Within(p.Path, "/var") && !Within(p.Path, "/run") {
+		created := p != nil && p.Type != nil && *p.Type == corev1.HostPathDirectoryOrCreate
+		if created && !Within(p.Path, "/var") && !Within(p.Path, "/run") {
 			moved[volume.Name], p.Path = p.Path, path.Join(root, p.Path)
 		}
 	}

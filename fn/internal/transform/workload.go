@@ -7,17 +7,15 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
-// Workload is a DaemonSet or a Deployment that is being changed in place.
+// Workload is a workload that is being changed in place.
 type Workload struct {
-	Object   object.Object
-	Selector *metav1.LabelSelector
-	Template *corev1.PodTemplateSpec
-	Pod      *corev1.PodSpec
+	kinds.Workload
+	Pod *corev1.PodSpec
 	// Main is the container that runs the component's program.
 	Main *corev1.Container
 }
@@ -26,19 +24,38 @@ type Workload struct {
 // main, or nil.
 func Find(objects []object.Object, main string) *Workload {
 	for _, o := range objects {
-		if template, selector := object.Template(o); template != nil {
-			w := &Workload{Object: o, Selector: selector, Template: template, Pod: &template.Spec}
-			if w.Main = w.Container(main); w.Main != nil {
-				return w
-			}
+		workload, hasPods := kinds.WorkloadOf(o)
+		if !hasPods {
+			continue
+		}
+		w := &Workload{Workload: workload, Pod: &workload.Template.Spec}
+		if w.Main = w.Container(main); w.Main != nil {
+			return w
 		}
 	}
 	return nil
 }
 
+// IsDaemonSet reports whether the workload is a DaemonSet.
+func (w *Workload) IsDaemonSet() bool { return w.ID().GroupKind() == kinds.DaemonSet }
+
+// SelectorLabels returns the labels that the workload selects its pods by, for changing. A Job has none.
+func (w *Workload) SelectorLabels() map[string]string {
+	if w.Selector == nil {
+		return nil
+	}
+	return w.Selector.MatchLabels
+}
+
+// HasReadOnlyRoot reports whether the main container cannot write to its root file system.
+func (w *Workload) HasReadOnlyRoot() bool {
+	security := w.Main.SecurityContext
+	return security != nil && security.ReadOnlyRootFilesystem != nil && *security.ReadOnlyRootFilesystem
+}
+
 // Container returns the container or init container of a name, or nil.
 func (w *Workload) Container(name string) *corev1.Container {
-	for _, c := range object.Containers(w.Pod) {
+	for _, c := range kinds.Containers(w.Pod) {
 		if c.Name == name {
 			return c
 		}

@@ -1,0 +1,121 @@
+// Package build is the engine that turns rows and their bases into a policy's objects.
+// It names no component: package components holds the rows.
+package build
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/fn/internal/pool"
+	"github.com/npu-render/npu-render/fn/internal/release"
+	"github.com/npu-render/npu-render/fn/internal/setting"
+	"github.com/npu-render/npu-render/fn/policy"
+)
+
+// Table is the rows, and the settings that reach every one of them.
+type Table struct {
+	// Rows is in the order of building. A row sees those before it.
+	Rows []*Row
+	// LoadBase returns fresh copies of a base's objects.
+	LoadBase func(name string) []object.Object
+	// OurImage replaces our own image wherever a base has it. OurImageAt is its place in the policy.
+	OurImage   policy.Image
+	OurImageAt *field.Path
+	// GateTaint is the key of the taint that each pool's pods tolerate.
+	GateTaint    string
+	PreparedHost PreparedHost
+}
+
+// Stack is a policy's objects, before patches and hashes.
+type Stack struct {
+	View
+	Objects []object.Object
+	// Origins gives the section that each workload, and each pool's ConfigMap, comes from.
+	Origins map[object.Object]*field.Path
+}
+
+// Build builds every managed component. It copes with a policy that has errors, so that
+// all findings come at once; the objects are then of no use.
+func (t Table) Build(doc *policy.Document, pools []pool.Pool, found *finding.Collector) Stack {
+	spec := &doc.Policy.Spec
+	stack := Stack{View: View{Spec: spec, Release: policyRelease(spec), Pools: pools}, Origins: map[object.Object]*field.Path{}}
+	var all []*component
+	for _, row := range t.Rows {
+		in := Input{Component: row.Name, Stack: stack.View, doc: doc, sectionPath: row.path()}
+		copies := t.buildCopies(row, in, found)
+		if len(copies) > 0 {
+			stack.add(t.clusterWideCopy(row, in, copies), copies)
+			all = append(all, copies...)
+		}
+	}
+	stack.Objects = append(stack.Objects, t.sharedObjects(all, stack.Objects, stack.View, found)...)
+
+	checkSelectors(all, found)
+	for _, row := range t.Rows {
+		if stack.Has(row.Name) {
+			t.checkRelations(row, stack.View, found)
+		}
+	}
+	return stack
+}
+
+func policyRelease(spec *policy.Spec) release.Version {
+	if version, ok := release.Parse(spec.Release); ok && release.Known(version) {
+		return version
+	}
+	return release.Base
+}
+
+// buildCopies builds a component for each pool that manages it, or once if it is not a pool's.
+func (t Table) buildCopies(row *Row, in Input, found *finding.Collector) []*component {
+	pools := in.Stack.Pools
+	if !row.perPool() {
+		pools = []pool.Pool{pool.ClusterWide(in.Stack.Spec)}
+	}
+	var copies []*component
+	for _, p := range pools {
+		if row.isManaged(p.Spec) {
+			copies = append(copies, t.buildComponent(row, in, p, found))
+		} else if p.Path != nil {
+			noteUnused(row.Section(&policy.Spec{NodeSections: p.NodeSections}), p.Path.Child(row.path()), found)
+		}
+	}
+	if len(copies) == 0 {
+		noteUnused(row.Section(in.Stack.Spec), field.NewPath("spec", row.path()), found)
+	}
+	return copies
+}
+
+func noteUnused(section Section, at *field.Path, found *finding.Collector) {
+	if setting.Customised(section.Whole) {
+		found.Add(finding.SectionOff, at, "the component is not rendered, so its settings are unused")
+	}
+}
+
+// clusterWideCopy returns the component as the cluster-wide settings alone make it. The
+// objects that pools share come from it, so that no edit of a pool changes them.
+func (t Table) clusterWideCopy(row *Row, in Input, copies []*component) *component {
+	if i := slices.IndexFunc(copies, func(c *component) bool { return c.pool.Path == nil }); i >= 0 {
+		return copies[i]
+	}
+	// These settings run nowhere as they stand, so their findings are dropped.
+	return t.buildComponent(row, in, pool.ClusterWide(in.Stack.Spec), &finding.Collector{})
+}
+
+// add takes in a component: once what its copies share, and each copy's own objects.
+func (s *Stack) add(clusterWide *component, copies []*component) {
+	entry := rendered{name: clusterWide.row.Name, clusterWide: clusterWide.main()}
+	s.Objects = append(s.Objects, clusterWide.sharedByPools()...)
+	for _, c := range copies {
+		entry.all = append(entry.all, c.main())
+		s.Objects = append(s.Objects, c.separateAccess(clusterWide)...)
+		for _, own := range c.own {
+			s.Objects = append(s.Objects, own.Object)
+			s.Origins[own.Object] = own.origin
+		}
+	}
+	s.components = append(s.components, entry)
+}

@@ -1,0 +1,53 @@
+package build
+
+import (
+	"github.com/npu-render/npu-render/fn/internal/cmdline"
+	"github.com/npu-render/npu-render/fn/internal/release"
+)
+
+// Dialect is the kind of command line that a workload's program reads: ours,
+// MindCluster's, Volcano's or unknown.
+type Dialect struct {
+	ours bool
+	// program lists the flags of MindCluster's or Volcano's program.
+	program *release.Program
+}
+
+var (
+	// Ours is the dialect of npu-agent and npu-setup.
+	Ours = Dialect{ours: true}
+	// Unknown is for a program whose flags are not listed. The user's are passed on
+	// unchecked, its tag is not read, and the base's probes stay.
+	Unknown = Dialect{}
+)
+
+// FlagsOf is the dialect of one of MindCluster's or Volcano's programs.
+func FlagsOf(program *release.Program) Dialect { return Dialect{program: program} }
+
+func (d Dialect) isListed() bool      { return d.program != nil }
+func (d Dialect) isVolcano() bool     { return d.isListed() && d.program.Volcano }
+func (d Dialect) isMindCluster() bool { return d.isListed() && !d.program.Volcano }
+
+// flagName spells a flag's name as the program's list does.
+func (d Dialect) flagName(written string) string {
+	if d.isListed() {
+		return cmdline.Name(d.program, written)
+	}
+	return written
+}
+
+// shell runs a commandSpec's script. Every flavour of MindCluster's images has bash; Volcano's may lack it.
+func (d Dialect) shell() string {
+	if d.isMindCluster() {
+		return "/bin/bash"
+	}
+	return "/bin/sh"
+}
+
+// version is the version that the program's flags go by.
+func (d Dialect) version(v Versions) release.Version {
+	if d.isVolcano() {
+		return v.Volcano
+	}
+	return v.MindCluster
+}

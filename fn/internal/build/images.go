@@ -1,0 +1,116 @@
+package build
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/fn/internal/image"
+	"github.com/npu-render/npu-render/fn/internal/release"
+	"github.com/npu-render/npu-render/fn/internal/transform"
+	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/fn/version"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
+)
+
+// ourImage is how the bases name the image of the agent and npu-setup.
+const ourImage = "localhost/npu-agent:dev"
+
+// imageSource is the field that names a container's image, and the image if it does not.
+type imageSource struct {
+	spec      policy.Image
+	at        *field.Path
+	byDefault string
+}
+
+// imageSources holds a workload's images.
+type imageSources struct {
+	// mainSecrets go first on the pod, as with the operator.
+	mainSecrets []string
+	byContainer map[string]imageSource
+}
+
+func (t Table) imageSources(w *transform.Workload, declared *Workload, in Input, found *finding.Collector) imageSources {
+	inRelease := func(inBase string) string {
+		if declared.DefaultTag != nil {
+			return image.WithTag(inBase, declared.DefaultTag(in.Stack.Release))
+		}
+		return image.WithTag(inBase, strings.Replace(image.Tag(inBase), release.Base.String(), in.Stack.Release.String(), 1))
+	}
+	main := imageSource{in.Settings.ImageSpec, in.At("imageSpec"), inRelease(w.Main.Image)}
+	sources := imageSources{mainSecrets: main.spec.ImagePullSecrets, byContainer: map[string]imageSource{}}
+	for _, c := range kinds.Containers(w.Pod) {
+		source := main
+		for _, own := range in.Settings.InitImages {
+			if own.Container == c.Name {
+				source = imageSource{own.Spec, in.At(own.Field), inRelease(c.Image)}
+			}
+		}
+		if c.Image == ourImage {
+			source = t.ourImageSource(in.Spec.Images, found)
+		}
+		sources.byContainer[c.Name] = source
+	}
+	return sources
+}
+
+func (t Table) ourImageSource(images policy.Images, found *finding.Collector) imageSource {
+	spec, tag := t.OurImage, strings.ReplaceAll(version.String(), "+", "_")
+	if spec.Tag == "" && !strings.Contains(spec.Repository, "@") && image.Tag(spec.Repository) == "" {
+		spec.Tag = tag
+	}
+	// A mirror moves the default to where "make push" puts it.
+	if spec.Registry == "" && spec.Repository == "" && images.Mirror == "" {
+		found.Add(finding.AgentImage, t.OurImageAt, "the image of the agent and npu-setup is localhost/npu-agent, which no registry serves")
+	}
+	return imageSource{spec, t.OurImageAt, image.WithTag(ourImage, tag)}
+}
+
+func setImages(w *transform.Workload, sources imageSources, found *finding.Collector) {
+	transform.PullSecrets(w.Pod, sources.mainSecrets)
+	for _, c := range kinds.Containers(w.Pod) {
+		source := sources.byContainer[c.Name]
+		resolved, err := image.Resolve(source.spec, source.byDefault)
+		if err != nil {
+			found.Add(finding.InvalidImage, source.at, "%v", err)
+			resolved = source.byDefault
+		}
+		c.Image, c.ImagePullPolicy = resolved, cmp.Or(source.spec.ImagePullPolicy, c.ImagePullPolicy)
+		transform.PullSecrets(w.Pod, source.spec.ImagePullSecrets)
+	}
+}
+
+// versionsInTag reads the main image's tag. What it does not say is taken from the policy and the bases.
+func versionsInTag(mainImage string, dialect Dialect, in Input, found *finding.Collector) Versions {
+	versions := Versions{MindCluster: in.Stack.Release, Volcano: release.BaseVolcano}
+	if !dialect.isListed() {
+		return versions
+	}
+	tag, at := image.Tag(mainImage), in.At("imageSpec")
+	mindCluster, volcano := release.InTag(tag)
+	if mindCluster != nil && release.Known(*mindCluster) {
+		versions.MindCluster, versions.FromTag = *mindCluster, true
+	}
+	knownVolcano := false
+	if volcano != nil {
+		if known, ok := release.FindVolcano(*volcano); ok {
+			versions.Volcano, knownVolcano = known.Version, true
+		}
+	}
+	switch {
+	case dialect.isVolcano() && mindCluster == nil && strings.Contains(mainImage, "volcanosh/"):
+		found.Add(finding.StockVolcano, at, "%s looks like Volcano's own image, with which jobs are placed without regard to NPUs", mainImage)
+	case !versions.FromTag:
+		found.Add(finding.UnknownRelease, at, "the tag %q names no known release, so it is taken for %s", tag, versions.MindCluster)
+	case dialect.isVolcano() && !knownVolcano:
+		versions.FromTag = false
+		found.Add(finding.UnknownRelease, at, "the tag %q names no known Volcano, so it is taken for %s", tag, versions.Volcano)
+	}
+	return versions
+}
+
+func (v Versions) within(mindCluster, volcano release.Span) bool {
+	return mindCluster.Has(v.MindCluster) && volcano.Has(v.Volcano)
+}

@@ -1,0 +1,115 @@
+package build
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/fn/internal/pool"
+	"github.com/npu-render/npu-render/fn/internal/release"
+	"github.com/npu-render/npu-render/fn/internal/transform"
+	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog"
+)
+
+// Input is what one workload is built from, for one pool. Steps and rows only read it.
+type Input struct {
+	Component catalog.Name
+	Pool      pool.Pool
+	// Spec is the policy as it applies to the pool, and Settings the workload's part of it.
+	Spec     *policy.Spec
+	Settings Section
+	Versions Versions
+	// Stack shows the rows that come before this one.
+	Stack View
+
+	doc         *policy.Document
+	sectionPath string
+}
+
+// Versions is what a workload's main image holds.
+type Versions struct {
+	MindCluster, Volcano release.Version
+	// FromTag is false if the image's tag does not say, so that they are a guess.
+	FromTag bool
+}
+
+// At returns the place of a field of the workload's section, such as "flags[port]": in
+// the pool if the pool sets it, else cluster-wide.
+func (in Input) At(path string) *field.Path {
+	return in.AtTop(strings.TrimSuffix(in.sectionPath+"."+path, "."))
+}
+
+// AtTop is At for a path from the top of the spec or pool.
+func (in Input) AtTop(path string) *field.Path {
+	if in.Pool.Path != nil && in.doc.Has(in.Pool.Path.Child(path).String()) {
+		return in.Pool.Path.Child(path)
+	}
+	return field.NewPath("spec", path)
+}
+
+// Built is a finished workload, as other rows may see it. It offers no way to change the workload.
+type Built struct {
+	Input
+	Line     CommandLine
+	workload *transform.Workload
+}
+
+// Image returns the main container's image.
+func (b *Built) Image() string { return b.workload.Main.Image }
+
+// ImageOf returns the image of a container or init container.
+func (b *Built) ImageOf(container string) string { return b.workload.Container(container).Image }
+
+// Env returns the value of one of the main container's variables, or "".
+func (b *Built) Env(name string) string {
+	if i := slices.IndexFunc(b.workload.Main.Env, func(v corev1.EnvVar) bool { return v.Name == name }); i >= 0 {
+		return b.workload.Main.Env[i].Value
+	}
+	return ""
+}
+
+// View shows the main workloads of the components that are rendered.
+type View struct {
+	// Spec is the cluster-wide policy, and Release its spec.release.
+	Spec    *policy.Spec
+	Release release.Version
+	Pools   []pool.Pool
+
+	components []rendered
+}
+
+// rendered is a component with its main workloads.
+type rendered struct {
+	name catalog.Name
+	// clusterWide is built from the cluster-wide settings alone, even if no pool has just those.
+	clusterWide *Built
+	all         []*Built
+}
+
+func (v View) find(name catalog.Name) rendered {
+	if i := slices.IndexFunc(v.components, func(c rendered) bool { return c.name == name }); i >= 0 {
+		return v.components[i]
+	}
+	return rendered{}
+}
+
+// Components lists the components, in the order of their rows.
+func (v View) Components() []catalog.Name {
+	names := make([]catalog.Name, len(v.components))
+	for i, c := range v.components {
+		names[i] = c.name
+	}
+	return names
+}
+
+// Has reports whether a component is rendered, for any pool.
+func (v View) Has(name catalog.Name) bool { return v.ClusterWide(name) != nil }
+
+// ClusterWide returns a component as the cluster-wide settings make it, or nil if it is not rendered.
+func (v View) ClusterWide(name catalog.Name) *Built { return v.find(name).clusterWide }
+
+// All returns a component once for each pool that has it, or once if it is not a pool's.
+func (v View) All(name catalog.Name) []*Built { return v.find(name).all }

@@ -1,0 +1,132 @@
+package components
+
+import (
+	"slices"
+	"strconv"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/fn/internal/build"
+	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/fn/internal/pool"
+	"github.com/npu-render/npu-render/fn/internal/release"
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog"
+)
+
+// admissionSince is the minor version of Kubernetes from which the agent's admission policy works.
+const admissionSince = 30
+
+// endpointRole names the Role, and its binding, with which the agent annotates runtime pods.
+const endpointRole = "npu-agent-endpoint"
+
+var agent = build.Row{
+	Name: catalog.Agent, Base: "agent",
+	Section: func(s *policy.Spec) build.Section {
+		whole := s.Agent
+		whole.GateTaint = ""
+		section := build.WorkloadSection(whole, whole.Workload)
+		// The agent's image has no shell with which to extend them.
+		section.AppendPath, section.AppendLibraryPath = nil, nil
+		return section
+	},
+	Workloads: []build.Workload{{Container: "npu-agent", Dialect: build.Ours, Configure: configureAgent}},
+}
+
+// AgentConfig returns the agent's configuration, whether or not the agent is managed.
+func AgentConfig(stack build.View) node.Config {
+	settings := stack.Spec.Agent
+	config := node.Config{
+		APIVersion: node.ConfigAPIVersion, Kind: node.ConfigKind, Namespace: stack.Spec.Namespace,
+		NodeLabels: *settings.NodeLabels, Gate: settings.Gate, GateTaint: settings.GateTaint,
+		Pools: make([]node.Pool, len(stack.Pools)),
+	}
+	byName := map[string]*node.Pool{}
+	for i, p := range stack.Pools {
+		config.Pools[i] = p.Node()
+		config.Pools[i].LegacyLabels = release.AdministratorLabelsNodes.Has(stack.Release)
+		byName[p.Name] = &config.Pools[i]
+	}
+	for _, name := range stack.Components() {
+		if !catalog.RoleOf(name).PerPool() {
+			continue
+		}
+		for _, built := range stack.All(name) {
+			p := byName[built.Pool.Name]
+			p.Managed = append(p.Managed, name)
+		}
+	}
+	for _, installer := range stack.All(catalog.Driver) {
+		byName[installer.Pool.Name].DriverVersion = pool.DriverVersion(installer.Spec.Driver)
+	}
+	for _, plugin := range stack.All(catalog.DevicePlugin) {
+		p := byName[plugin.Pool.Name]
+		p.LegacyLabels = release.AdministratorLabelsNodes.Has(plugin.Versions.MindCluster)
+		value, _ := plugin.Line.Value("shareDevCount")
+		if count, _ := strconv.Atoi(value); count > 1 {
+			p.ShareCount = count
+		}
+	}
+	return config
+}
+
+func configureAgent(in build.Input, draft *build.Draft, found *finding.Collector) {
+	settings := in.Spec.Agent
+	text, err := object.Marshal(AgentConfig(in.Stack))
+	if err != nil {
+		found.Add(finding.InvalidValue, in.AtTop("pools"), "the agent's configuration cannot be written: %v", err)
+	}
+	object.Find[*corev1.ConfigMap](draft.Objects()).Data[node.ConfigKey] = string(text)
+
+	// The agent's other duties are always on, or need no further right.
+	if !in.Stack.Has(catalog.OCIRuntime) {
+		draft.DropObjects(endpointRole)
+	}
+	if minor, _ := release.KubernetesMinor(in.Spec.KubernetesVersion); minor >= admissionSince {
+		admission := object.Find[*admissionv1.ValidatingAdmissionPolicy](draft.Include("agent-admission"))
+		confineAgent(admission, "system:serviceaccount:"+in.Spec.Namespace+":"+draft.Pod.ServiceAccountName, settings)
+	}
+	if settings.PodMonitor.On() {
+		draft.Include("agent-podmonitor")
+	}
+	if settings.PrometheusRule.On() {
+		draft.Include("agent-alerts")
+	}
+	if len(settings.AppendPath)+len(settings.AppendLibraryPath) > 0 {
+		found.Add(finding.NoEffect, in.At(""),
+			"appendPath and appendLibraryPath have no effect: the agent runs no other program and loads no library")
+	}
+}
+
+// confineAgent fits the admission policy to the agent's user and settings. CEL reads Go's quoted strings.
+func confineAgent(admission *admissionv1.ValidatingAdmissionPolicy, user string, settings policy.Agent) {
+	admission.Spec.MatchConditions = []admissionv1.MatchCondition{
+		{Name: "agent", Expression: "request.userInfo.username == " + strconv.Quote(user)},
+	}
+	for i := range admission.Spec.Variables {
+		switch variable := &admission.Spec.Variables[i]; {
+		case variable.Name == "gateTaint":
+			// Also with the gate off: the agent then removes a taint that it added before.
+			variable.Expression = strconv.Quote(settings.GateTaint)
+		case variable.Name == "presenceLabels" && !*settings.NodeLabels:
+			variable.Expression = "[]"
+		}
+	}
+}
+
+func checkAgentUnmanaged(stack build.View, found *finding.Collector) {
+	if stack.Has(catalog.Agent) {
+		return
+	}
+	duties := "label each NPU node " + node.LabelPool +
+		"=<its pool, or default>; before MindCluster 26.1.0, also accelerator, accelerator-type and nodeDEnable=on"
+	if slices.ContainsFunc(stack.All(catalog.OCIRuntime), func(b *build.Built) bool { return b.Spec.Host.RuntimeEndpoint == "" }) {
+		duties += "; and set host.runtimeEndpoint, which the runtime's installer waits for"
+	}
+	found.Add(finding.AgentUnmanaged, field.NewPath("spec", "agent", "managed"),
+		"without the agent nothing reports readiness or removes the gate taint, and you must %s", duties)
+}

@@ -1,0 +1,37 @@
+package components
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/fn/internal/build"
+	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/fn/internal/transform"
+)
+
+// installer describes the one DaemonSet of a component that npu-setup installs.
+func installer(container string, configure func(build.Input, *build.Draft, *finding.Collector)) []build.Workload {
+	return []build.Workload{{
+		Container: container, Dialect: build.Ours, OnePerNode: true, Configure: configure, FitToCommandLine: fitInstaller,
+	}}
+}
+
+// fitInstaller adapts a pod whose commandSpec has replaced our command line.
+func fitInstaller(in build.Input, _ build.CommandLine, draft *build.Draft, _ *finding.Collector) {
+	if !in.Settings.CommandSpec.IsSet() {
+		return
+	}
+	if draft.RunsBaseProgram() {
+		// The probe reads the status file, and would never pass without one.
+		if !strings.Contains(strings.Join(slices.Concat(draft.Main.Command, draft.Main.Args), " "), "--status-file") {
+			draft.Main.ReadinessProbe = nil
+		}
+		return
+	}
+	// openFuyao's scripts copy their files to /mnt/opt, and then enter the host's namespaces.
+	draft.MountHost(transform.HostPath{Name: "host-opt", Path: "/opt", Type: corev1.HostPathDirectoryOrCreate, At: "/mnt/opt"})
+	draft.Pod.HostPID = true
+	draft.Main.SecurityContext = &corev1.SecurityContext{Privileged: new(true)}
+}
