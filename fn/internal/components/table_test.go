@@ -7,11 +7,15 @@ import (
 	"slices"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/npu-render/npu-render/bases"
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/internal/transform"
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
@@ -58,6 +62,21 @@ func TestEachRowListsTheWorkloadsOfItsBaseInTheCataloguesNamespace(t *testing.T)
 		hasNamespace := slices.ContainsFunc(object.Load("namespaces"), func(o object.Object) bool { return o.GetName() == namespace })
 		if !hasNamespace && namespace != metav1.NamespaceSystem {
 			t.Errorf("bases/namespaces lacks %s, which %s runs in", namespace, row.Name)
+		}
+	}
+}
+
+func TestEachDaemonSetThatHoldsDevicesLeavesANodeInMaintenance(t *testing.T) {
+	inMaintenance := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{node.LabelMaintenance: "true"}}}
+	for _, row := range rows {
+		if catalog.RoleOf(row.Name) != catalog.DeviceUser {
+			continue
+		}
+		for _, set := range object.All[*appsv1.DaemonSet](object.Load(row.Base)) {
+			pod := &corev1.Pod{Spec: corev1.PodSpec{Affinity: set.Spec.Template.Spec.Affinity}}
+			if stays, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(inMaintenance); stays {
+				t.Errorf("%s lacks the affinity that keeps it off a node in maintenance, so a driver upgrade would wait for it", set.Name)
+			}
 		}
 	}
 }
