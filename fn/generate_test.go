@@ -22,9 +22,9 @@ var components, nodeComponents = catalogued()
 // catalogued lists every component, and those that a pool can override.
 func catalogued() (all, perPool []node.Component) {
 	for _, c := range catalog.All() {
-		all = append(all, node.Component(c.Name))
+		all = append(all, c.Name)
 		if c.Role.PerPool() {
-			perPool = append(perPool, node.Component(c.Name))
+			perPool = append(perPool, c.Name)
 		}
 	}
 	return all, perPool
