@@ -3,6 +3,7 @@ package kinds
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Workload is an object that has a pod template. Its fields point into the object.
@@ -38,6 +39,9 @@ func (w Workload) ID() ID {
 	kind, _ := findWorkload(w.Object)
 	return NewID(kind.GroupKind, w.GetNamespace(), w.GetName())
 }
+
+// Is reports whether the workload is of a kind.
+func (w Workload) Is(kind schema.GroupKind) bool { return w.ID().GroupKind() == kind }
 
 func findWorkload(o Object) (Kind, Workload) {
 	for _, kind := range all {

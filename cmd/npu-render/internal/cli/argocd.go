@@ -56,7 +56,7 @@ func argoParameters() (parameters []argoParameter, err error) {
 	return parameters, nil
 }
 
-// argoDiscover goes by names alone. A broken policy must still match: otherwise
+// argoDiscover looks only at names. A broken policy must still match: otherwise
 // Argo CD would read the directory as plain manifests, and prune the stack.
 func argoDiscover(cmd *cobra.Command, _ []string) error {
 	parameters, err := argoParameters()

@@ -65,12 +65,15 @@ func TestDiffGivesEachWorkloadsFateAsJSON(t *testing.T) {
 	if err := json.Unmarshal([]byte(got.stdout), &report); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]diff.Fate{"noded": diff.RestartSome, "noded-infer": diff.Start, "clusterd": diff.Keep, "npu-agent": diff.Keep} {
+	for name, want := range map[string]diff.Fate{
+		"noded": diff.RestartSome, "noded-infer": diff.Start, "clusterd": diff.Keep, "npu-agent": diff.Keep,
+	} {
 		if !slices.ContainsFunc(report.Workloads, func(w diff.Workload) bool { return w.Name == name && w.Pods == want }) {
 			t.Errorf("%s is not to %s: %+v", name, want, report.Workloads)
 		}
 	}
-	if difference := cmp.Diff([]diff.DriverChange{{Pool: "infer", Old: "25.5.0", New: "25.5.1", From: "default"}}, report.Drivers); difference != "" {
+	drivers := []diff.DriverChange{{Pool: "infer", Old: "25.5.0", New: "25.5.1", From: "default"}}
+	if difference := cmp.Diff(drivers, report.Drivers); difference != "" {
 		t.Error(difference)
 	}
 }

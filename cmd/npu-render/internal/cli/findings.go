@@ -63,7 +63,7 @@ func (r *renderer) report(cmd *cobra.Command, doc *policy.Document, findings pol
 	return nil
 }
 
-// onePolicy checks the arguments of a command that takes POLICY alone.
+// onePolicy checks the arguments of a command that takes only POLICY.
 func onePolicy(_ *cobra.Command, args []string) error {
 	if len(args) != 1 {
 		return fmt.Errorf("give one POLICY (a file, a directory, or - for standard input), not %d", len(args))

@@ -17,7 +17,8 @@ func TestImagesListsEveryImageOfTheManifests(t *testing.T) {
     patch: '{spec: {template: {spec: {initContainers: [{name: extra, image: "example.com/extra:1"}]}}}}'
 `
 	var want []string
-	for _, match := range regexp.MustCompile(`(?m)^[ -]*image: "?([^"\s]+)`).FindAllStringSubmatch(outcomeOf(patched, "render", "-").expect(t, exit.OK).stdout, -1) {
+	manifests := outcomeOf(patched, "render", "-").expect(t, exit.OK).stdout
+	for _, match := range regexp.MustCompile(`(?m)^[ -]*image: "?([^"\s]+)`).FindAllStringSubmatch(manifests, -1) {
 		want = append(want, match[1])
 	}
 	slices.Sort(want)
@@ -29,7 +30,8 @@ func TestImagesListsEveryImageOfTheManifests(t *testing.T) {
 
 func TestAPinnedImageIsCopiedFromItsDigestToItsTag(t *testing.T) {
 	digest := "sha256:" + strings.Repeat("a", 64)
-	mirrored := quietPolicy + `  images: {mirror: "mirror.example.com:5000/npu", digests: {"registry.example.com/npu-agent:v1": "` + digest + `"}}` + "\n"
+	mirrored := quietPolicy +
+		`  images: {mirror: "mirror.example.com:5000/npu", digests: {"registry.example.com/npu-agent:v1": "` + digest + `"}}` + "\n"
 	outcomeOf(mirrored, "images", "-", "--format", "crane").expect(t, exit.OK,
 		"\nregistry.example.com/npu-agent@"+digest+" mirror.example.com:5000/npu/npu-agent:v1\n",
 		"/noded:v7.3.0 mirror.example.com:5000/npu/openfuyao/ascendhub/noded:v7.3.0\n")
@@ -71,7 +73,8 @@ func TestPackagesAreListedForWhatEachPoolMayHold(t *testing.T) {
 		"POOL CHIP ARCH DRIVER FIRMWARE HOST DIRECTORY URL",
 		"default 310P arm64 Ascend-hdk-310p-npu-driver_25.5.0_linux-aarch64.run Ascend-hdk-310p-npu-firmware_*.run /tmp/driver_pkg -",
 		"default 310P amd64 Ascend-hdk-310p-npu-driver_25.5.0_linux-x86-64.run Ascend-hdk-310p-npu-firmware_*.run /tmp/driver_pkg -",
-		"train A3 arm64 Atlas-A3-hdk-npu-driver_25.5.1_linux-aarch64.run Atlas-A3-hdk-npu-firmware_*.run /tmp/driver_pkg https://example.com/a3.zip",
+		"train A3 arm64 Atlas-A3-hdk-npu-driver_25.5.1_linux-aarch64.run Atlas-A3-hdk-npu-firmware_*.run " +
+			"/tmp/driver_pkg https://example.com/a3.zip",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -37,7 +37,8 @@ first, and its warnings go to standard error.`,
 	distribution := choice.Add(cmd, "distribution", "the Kubernetes distribution", initpolicy.Distributions()...)
 	flags := cmd.Flags()
 	flags.StringVar(&options.Release, "release", "", "the MindCluster release (default v7.3.0, or v26.1.0 for A5)")
-	flags.StringVar(&options.DriverVersion, "driver-version", "", "the driver to install (default: one that the vendor pairs with the release, else none)")
+	flags.StringVar(&options.DriverVersion, "driver-version", "",
+		"the driver to install (default: one that the vendor pairs with the release, else none)")
 	flags.StringVar(&options.KubernetesVersion, "kubernetes-version", "", "the cluster's version, such as 1.30")
 	flags.StringVar(&options.AgentImage, "agent-image", "", "the npu-agent image that you have pushed")
 	flags.StringVar(&options.Mirror, "mirror", "", "the registry, with an optional path, that is to hold every image")
@@ -55,7 +56,7 @@ first, and its warnings go to standard error.`,
 		if i := slices.IndexFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Error }); i >= 0 {
 			return exit.Usagef("the flags give no valid policy: %s", findings[i])
 		}
-		// An accepted warning is printed once, and then stands in the file; a note only stands there.
+		// The policy accepts its own findings. Its warnings are printed too, but not its notes.
 		text += initpolicy.Accepting(findings)
 		findings = slices.DeleteFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Info })
 		if err := new(renderer).report(cmd, doc, findings); err != nil {

@@ -38,7 +38,7 @@ else ~/.config/kustomize/plugin. Run it again after upgrading.`,
 	}
 }
 
-// pluginHome follows kustomize, which takes the first of these that exists. Making
+// pluginHome does as kustomize does, and takes the first candidate that exists. Making
 // an earlier one would hide the user's other plugins, so an existing one is used.
 func pluginHome() (string, error) {
 	if home := os.Getenv("KUSTOMIZE_PLUGIN_HOME"); home != "" {

@@ -16,7 +16,8 @@ const trainingPool = quietPolicy + `  pools:
     chip: 910B
     devices: 8
     acceleratorType: module-910b-8
-    nodeSelector: {example.com/rack: "01", node-role.kubernetes.io/npu: "", node.kubernetes.io/instance-type: big, kubernetes.io/arch: arm64}
+    nodeSelector: {example.com/rack: "01", node-role.kubernetes.io/npu: "",
+      node.kubernetes.io/instance-type: big, kubernetes.io/arch: arm64}
     requirements: [{key: example.com/generation, operator: Gt, values: ["2"]}]
     taints: [{key: example.com/train, value: "true", effect: NoSchedule}]
     startupTaints: [{key: example.com/cni, effect: NoExecute}]
@@ -25,8 +26,10 @@ const trainingPool = quietPolicy + `  pools:
 
 func TestTheKubeletDropInDecodesStrictlyAndHasOnlyLabelsThatAKubeletMaySet(t *testing.T) {
 	out := outcomeOf(trainingPool, "node-template", "-", "--pool=train").expect(t, 0,
-		"--node-labels=accelerator=huawei-Ascend910,accelerator-type=module-910b-8,example.com/rack=01,node.kubernetes.io/instance-type=big,npu.openfuyao.com/pool=train,openfuyao.com/npu.present=\n",
-		"--root-dir=/data/kubelet\n", "kubectl: node-role.kubernetes.io/npu=\n", "example.com/generation Gt 2; kubernetes.io/arch=arm64\n", "huawei.com/Ascend910=8")
+		"--node-labels=accelerator=huawei-Ascend910,accelerator-type=module-910b-8,example.com/rack=01,"+
+			"node.kubernetes.io/instance-type=big,npu.openfuyao.com/pool=train,openfuyao.com/npu.present=\n",
+		"--root-dir=/data/kubelet\n", "kubectl: node-role.kubernetes.io/npu=\n",
+		"example.com/generation Gt 2; kubernetes.io/arch=arm64\n", "huawei.com/Ascend910=8")
 	var config kubelet.KubeletConfiguration
 	if err := yaml.UnmarshalStrict([]byte(out.stdout), &config); err != nil {
 		t.Fatal(err)
@@ -36,7 +39,8 @@ func TestTheKubeletDropInDecodesStrictlyAndHasOnlyLabelsThatAKubeletMaySet(t *te
 		{Key: "example.com/cni", Effect: "NoExecute"},
 		{Key: "npu.openfuyao.com/not-ready", Effect: "NoSchedule"},
 	}
-	if config.GroupVersionKind() != kubelet.SchemeGroupVersion.WithKind("KubeletConfiguration") || !slices.Equal(config.RegisterWithTaints, want) ||
+	if config.GroupVersionKind() != kubelet.SchemeGroupVersion.WithKind("KubeletConfiguration") ||
+		!slices.Equal(config.RegisterWithTaints, want) ||
 		config.ContainerRuntimeEndpoint != "unix:///run/k0s/containerd.sock" {
 		t.Errorf("the drop-in is\n%s", out.stdout)
 	}
@@ -97,6 +101,7 @@ func TestNodeTemplateSaysWhatItLacks(t *testing.T) {
 	outcomeOf(trainingPool, "node-template", "-", "--pool=trian").expect(t, 1, `no pool "trian"; it has default, train`)
 	outcomeOf(trainingPool, "node-template", "-", "--format=karpenter").expect(t, 2, "GROUP/KIND/NAME")
 	outcomeOf(trainingPool, "node-template", "-", "--node-class=a.b/C/d").expect(t, 2, "is for --format karpenter")
-	outcomeOf(quietPolicy+"  pools: [{name: a, nodeSelector: {kubernetes.io/hostname: n1}}]\n", "node-template", "-", "--pool=a", "--format=karpenter", "--node-class=a.b/C/d").
+	outcomeOf(quietPolicy+"  pools: [{name: a, nodeSelector: {kubernetes.io/hostname: n1}}]\n",
+		"node-template", "-", "--pool=a", "--format=karpenter", "--node-class=a.b/C/d").
 		expect(t, 1, "may not require")
 }

@@ -17,7 +17,8 @@ const pluginRoot = "KUSTOMIZE_PLUGIN_CONFIG_ROOT"
 
 // pluginArgs allows the one argument that kustomize passes: a file that holds the policy.
 func pluginArgs(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 || len(args) == 1 && os.Getenv(pluginRoot) != "" {
+	calledByKustomize := len(args) == 1 && os.Getenv(pluginRoot) != ""
+	if len(args) == 0 || calledByKustomize {
 		return nil
 	}
 	if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {

@@ -49,8 +49,9 @@ that npu-render wrote are changed or removed, and after a failure all stay as th
 }
 
 func (r *renderCommand) run(cmd *cobra.Command, arg string) error {
+	noDirectory := r.dir == "" || r.dir == "-"
 	switch {
-	case cmd.Flags().Changed("output") && (r.dir == "" || r.dir == "-"):
+	case cmd.Flags().Changed("output") && noDirectory:
 		return exit.Usagef("-o needs a directory; leave it out to print the manifests")
 	case r.dir == "yaml" || r.dir == "json":
 		return exit.Usagef("-o takes a directory, not a format; for one of that name, write ./%s", r.dir)

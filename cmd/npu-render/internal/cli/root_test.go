@@ -80,7 +80,8 @@ func TestTheScenarioOverlaysDoWhatTheyAreFor(t *testing.T) {
 			t.Errorf("the air-gap overlay pulls %s", image[1])
 		}
 	}
-	if pods := strings.Count(airGap, "\n  template:\n"); len(images) < pods || pods == 0 || strings.Count(airGap, "- name: regcred\n") != pods {
+	pods := strings.Count(airGap, "\n  template:\n")
+	if len(images) < pods || pods == 0 || strings.Count(airGap, "- name: regcred\n") != pods {
 		t.Errorf("%d pods, %d images, and not each pod has the pull secret", pods, len(images))
 	}
 	if public := regexp.MustCompile(`oepkgs|openfuyao\.cn|docker\.io|localhost/`).FindString(airGap); public != "" {

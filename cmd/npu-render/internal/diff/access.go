@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // HostAccess is what a workload's pods may newly do to their node, or a
@@ -38,7 +40,8 @@ func addedAccess(before side, is *object) []string {
 	}
 	return slices.DeleteFunc(is.access(), func(access string) bool {
 		path, readOnly := strings.CutPrefix(access, reads)
-		return slices.Contains(had, access) || readOnly && slices.Contains(had, writes+path)
+		couldWrite := readOnly && slices.Contains(had, writes+path)
+		return couldWrite || slices.Contains(had, access)
 	})
 }
 
@@ -49,7 +52,8 @@ func (o *object) access() []string {
 			all = append(all, access)
 		}
 	}
-	add(o.ref.Kind == "Namespace" && o.meta.Labels["pod-security.kubernetes.io/enforce"] == "privileged", "admits privileged pods")
+	isNamespace := o.ref.GroupKind() == kinds.Namespace
+	add(isNamespace && o.meta.Labels["pod-security.kubernetes.io/enforce"] == "privileged", "admits privileged pods")
 	if o.workload == nil {
 		return all
 	}
@@ -57,7 +61,7 @@ func (o *object) access() []string {
 	add(pod.HostPID, "hostPID")
 	add(pod.HostIPC, "hostIPC")
 	add(pod.HostNetwork, "hostNetwork")
-	for _, container := range containers(pod) {
+	for _, container := range kinds.Containers(pod) {
 		all = append(all, privileges(container, pod)...)
 		for _, port := range container.Ports {
 			add(port.HostPort != 0, fmt.Sprintf("host port %d", port.HostPort))

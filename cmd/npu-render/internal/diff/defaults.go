@@ -2,10 +2,12 @@ package diff
 
 import (
 	"cmp"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	kustomizeutil "sigs.k8s.io/kustomize/api/pkg/util"
+
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // fillDefaults does to a pod template what the API server does before the
@@ -17,7 +19,7 @@ func fillDefaults(pod *corev1.PodSpec) {
 	pod.ServiceAccountName, pod.DeprecatedServiceAccount = cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount), ""
 	fill(&pod.SecurityContext, corev1.PodSecurityContext{})
 	fill(&pod.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	for _, container := range containers(pod) {
+	for _, container := range kinds.Containers(pod) {
 		containerDefaults(container)
 	}
 	for i := range pod.Volumes {
@@ -72,9 +74,9 @@ func containerDefaults(c *corev1.Container) {
 }
 
 func pullPolicy(image string) corev1.PullPolicy {
-	name, _, pinned := strings.Cut(image, "@")
-	_, tag, tagged := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	if tag == "latest" || !tagged && !pinned {
+	_, tag, digest := kustomizeutil.SplitImageName(image)
+	unversioned := tag == "" && digest == ""
+	if tag == "latest" || unversioned {
 		return corev1.PullAlways
 	}
 	return corev1.PullIfNotPresent

@@ -8,14 +8,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Report is everything that a sync changes. Its JSON form is a public interface.
 type Report struct {
-	// Workloads has every DaemonSet and Deployment of either side, changed or not.
+	// Workloads has every object with pods of either side, changed or not.
 	Workloads []Workload `json:"workloads"`
 	// Pools has the pools that gain or lose nodes.
 	Pools   []PoolChange   `json:"pools"`
@@ -28,19 +28,12 @@ type Report struct {
 }
 
 // Ref names an object.
-type Ref struct {
-	Group     string `json:"group,omitempty"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-}
+type Ref = kinds.ID
 
-func (r Ref) String() string {
-	return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
-}
-
-func compareRefs(a, b Ref) int {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group))
+func compareRefs(a, b kinds.ID) int {
+	return cmp.Or(
+		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group),
+	)
 }
 
 // Action is what a sync does with an object.
@@ -112,7 +105,7 @@ func compareObjects(was, is *object) (change ObjectChange, differs bool) {
 	switch {
 	case was == nil:
 		return ObjectChange{Ref: is.ref, Action: Create}, true
-	case is == nil && was.keptFromPruning():
+	case is == nil && kinds.KeptFromPruning(&was.meta):
 		return ObjectChange{Ref: was.ref, Action: Abandon}, true
 	case is == nil:
 		return ObjectChange{Ref: was.ref, Action: Prune}, true

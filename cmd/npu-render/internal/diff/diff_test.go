@@ -64,8 +64,9 @@ func TestOnlyRightsThatASubjectLackedAreAdded(t *testing.T) {
 		after string
 		want  []Permission
 	}{
-		"a renamed role":      {role("b", getPods) + binding("b", "x"), []Permission{}},
-		"a narrowed wildcard": {role("a", `{apiGroups: [batch], resources: [jobs], resourceNames: [j], verbs: [delete]}`) + binding("a", "x"), []Permission{}},
+		"a renamed role": {role("b", getPods) + binding("b", "x"), []Permission{}},
+		"a narrowed wildcard": {role("a", `{apiGroups: [batch], resources: [jobs], resourceNames: [j], verbs: [delete]}`) + binding("a", "x"),
+			[]Permission{}},
 		"new verbs": {role("a", `{apiGroups: [""], resources: [pods], verbs: [patch, get, delete]}`) + binding("a", "x"),
 			[]Permission{{"ServiceAccount dl/x", "", "pods", []string{"delete", "patch"}}}},
 		"a new subject": {role("a", getPods) + binding("a", "z"),
@@ -81,10 +82,13 @@ func TestOnlyRightsThatASubjectLackedAreAdded(t *testing.T) {
 
 func TestOnlyHostAccessThatAComponentLackedIsAdded(t *testing.T) {
 	const (
-		reader = `{volumes: [{name: v, hostPath: {path: /etc}}], containers: [{name: c, volumeMounts: [{name: v, mountPath: /e, readOnly: true}]}]}`
-		writer = `{hostPID: true, volumes: [{name: v, hostPath: {path: /etc}}], containers: [{name: c, securityContext: {privileged: true}, volumeMounts: [{name: v, mountPath: /e}]}]}`
+		volumes = `volumes: [{name: v, hostPath: {path: /etc}}]`
+		reader  = `{` + volumes + `, containers: [{name: c, volumeMounts: [{name: v, mountPath: /e, readOnly: true}]}]}`
+		writer  = `{` + volumes + `, hostPID: true,
+  containers: [{name: c, securityContext: {privileged: true}, volumeMounts: [{name: v, mountPath: /e}]}]}`
 	)
-	same(t, []string{"privileged container c", "hostPID", "writes /etc"}, compare(t, daemonSet("a", reader), daemonSet("a", writer)).HostAccess[0].Access)
+	same(t, []string{"privileged container c", "hostPID", "writes /etc"},
+		compare(t, daemonSet("a", reader), daemonSet("a", writer)).HostAccess[0].Access)
 	same(t, []HostAccess{}, compare(t, daemonSet("a", writer), daemonSet("a", reader)).HostAccess)
 	same(t, []HostAccess{}, compare(t, daemonSet("a", writer), daemonSet("a", writer)+daemonSet("b", writer)).HostAccess)
 }
@@ -95,7 +99,8 @@ func TestPodsRestartOnlyInPoolsThatCanLoseNodes(t *testing.T) {
 		arm   = `{key: arch, operator: In, values: [arm64]}`
 	)
 	fleet := func(name, requirements string) string {
-		return agentConfig("{name: default}, {name: "+name+", requirements: ["+requirements+"]}") + daemonSet("default", "{}") + daemonSet(name, "{}")
+		return agentConfig("{name: default}, {name: "+name+", requirements: ["+requirements+"]}") +
+			daemonSet("default", "{}") + daemonSet(name, "{}")
 	}
 	none := agentConfig("{name: default}") + daemonSet("default", "{}")
 	for name, c := range map[string]struct {
@@ -172,10 +177,12 @@ func TestTheSummaryOfManyPoolsFitsAScreenAndTheDetailsLoseNothing(t *testing.T) 
 func TestUsersTextStaysTextInMarkdownAndOnATerminal(t *testing.T) {
 	const hostile = `"/a\n` + "```" + `\n</details> @all [x](y) \e[2J"`
 	report := compare(t, daemonSet("a", "{}"),
-		daemonSet("a", `{volumes: [{name: v, hostPath: {path: `+hostile+`}}], containers: [{name: c, volumeMounts: [{name: v, mountPath: /e}], args: [`+hostile+`]}]}`))
+		daemonSet("a", `{volumes: [{name: v, hostPath: {path: `+hostile+`}}], `+
+			`containers: [{name: c, volumeMounts: [{name: v, mountPath: /e}], args: [`+hostile+`]}]}`))
 	markdown := report.Markdown(true)
 	summary, details, _ := strings.Cut(markdown, "\n````diff\n")
-	if want := "````writes /a\\n```\\n</details> @all [x](y) \\x1b[2J````\n"; strings.Count(summary, "@all") != 1 || !strings.Contains(summary, want) {
+	want := "````writes /a\\n```\\n</details> @all [x](y) \\x1b[2J````\n"
+	if strings.Count(summary, "@all") != 1 || !strings.Contains(summary, want) {
 		t.Errorf("the summary lets text out of its code span:\n%s", summary)
 	}
 	if _, rest, _ := strings.Cut(details, "````"); rest != "\n\n</details>\n" {

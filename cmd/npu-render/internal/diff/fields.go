@@ -18,7 +18,8 @@ func compareValues(path string, was, is any) []Field {
 	oldMap, wasMap := was.(map[string]any)
 	newMap, isMap := is.(map[string]any)
 	// A mapping that appears or goes as a whole is shown by its members too.
-	if (wasMap || was == nil) && (isMap || is == nil) && len(oldMap)+len(newMap) > 0 {
+	oldFits, newFits := wasMap || was == nil, isMap || is == nil
+	if oldFits && newFits && len(oldMap)+len(newMap) > 0 {
 		var fields []Field
 		for _, key := range union(slices.Sorted(maps.Keys(oldMap)), slices.Sorted(maps.Keys(newMap))) {
 			fields = append(fields, compareValues(child(path, key), oldMap[key], newMap[key])...)
@@ -100,6 +101,7 @@ func encode(value any) json.RawMessage {
 
 // below reports whether path is root or lies under it.
 func below(path, root string) bool {
-	rest, ok := strings.CutPrefix(path, root)
-	return ok && (rest == "" || strings.ContainsAny(rest[:1], ".[ "))
+	rest, hasRoot := strings.CutPrefix(path, root)
+	atBoundary := rest == "" || strings.ContainsAny(rest[:1], ".[ ")
+	return hasRoot && atBoundary
 }

@@ -4,35 +4,31 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
-// immutable lists, for each kind that is rendered, the fields that the API
-// server does not let an update change.
-var immutable = map[string][]string{
-	"DaemonSet":                {"spec.selector"},
-	"Deployment":               {"spec.selector"},
-	"RoleBinding":              {"roleRef"},
-	"ClusterRoleBinding":       {"roleRef"},
-	"RuntimeClass":             {"handler"},
-	"CustomResourceDefinition": {"spec.scope", "spec.names.kind"},
-}
-
+// immutableFields names the changed fields that the API server does not let an update change.
 func immutableFields(was, is *object, fields []Field) []string {
-	roots := immutable[is.ref.Kind]
-	if is.ref.Kind == "ConfigMap" && was.content["immutable"] == true {
+	kind, _ := kinds.Find(is.ref.GroupKind())
+	roots := kind.Immutable
+	if kind.GroupKind == kinds.ConfigMap && was.content["immutable"] == true {
 		roots = []string{"data", "binaryData", "immutable"}
 	}
 	var changed []string
 	for _, root := range roots {
-		if slices.ContainsFunc(fields, func(f Field) bool { return below(f.Path, root) }) {
+		// The server fills in its defaults before it compares.
+		onlyDefaults := root == "spec.template" && sameTemplate(was, is)
+		if !onlyDefaults && slices.ContainsFunc(fields, func(f Field) bool { return below(f.Path, root) }) {
 			changed = append(changed, root)
 		}
 	}
 	// A Service keeps its address when the manifest stops naming one.
-	if is.ref.Kind == "Service" && slices.ContainsFunc(fields, func(f Field) bool { return f.Path == "spec.clusterIP" && f.New != nil }) {
+	setsAddress := func(f Field) bool { return f.Path == "spec.clusterIP" && f.New != nil }
+	if kind.GroupKind == kinds.Service && slices.ContainsFunc(fields, setsAddress) {
 		changed = append(changed, "spec.clusterIP")
 	}
-	if is.workload != nil && keepsRollingUpdate(was.workload.Strategy, is.workload.Strategy) {
+	if is.workload != nil && keepsRollingUpdate(was.workload.strategy, is.workload.strategy) {
 		changed = append(changed, "spec.strategy.type")
 	}
 	return changed

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// groups gathers values under keys, in the order in which the keys first come.
+// groups gathers distinct values under keys, in the order in which the keys first come.
 type groups[K comparable] struct {
 	keys   []K
 	values map[K][]string
@@ -20,32 +20,38 @@ func (g *groups[K]) add(key K, value string) {
 	if g.values[key] == nil {
 		g.keys = append(g.keys, key)
 	}
-	g.values[key] = append(g.values[key], value)
+	if !slices.Contains(g.values[key], value) {
+		g.values[key] = append(g.values[key], value)
+	}
 }
 
 func (r *Report) replacements(q quoter) []item {
 	var items []item
 	for _, o := range r.objects(Replace) {
-		items = append(items, item{text: fmt.Sprintf("%s: the server refuses the new %s; delete the object, then sync", q(o.String()), q.list(o.Immutable, 0))})
+		text := fmt.Sprintf("%s: the server refuses the new %s; delete the object, then sync", q(o.String()), q.list(o.Immutable, 0))
+		items = append(items, item{text: text})
 	}
 	return items
 }
 
-// workloads gives one item to the pools of a component that fare alike.
+// workloads gives one item to the pools of a component in which the same happens.
 func (r *Report) workloads(q quoter, room int, fates ...Fate) []item {
-	type key struct{ name, why, jobs string }
+	type key struct {
+		name, why, jobs string
+		perPool         bool
+	}
 	var pools groups[key]
-	gravestFirst := func(a, b Workload) int { return gravity(b.Component) - gravity(a.Component) }
-	for _, w := range slices.SortedStableFunc(slices.Values(r.Workloads), gravestFirst) {
+	worstFirst := func(a, b Workload) int { return threatToJobs(b.Component) - threatToJobs(a.Component) }
+	for _, w := range slices.SortedStableFunc(slices.Values(r.Workloads), worstFirst) {
 		if slices.Contains(fates, w.Pods) {
-			pools.add(key{w.label(), w.why(q, room), w.Jobs}, w.Pool)
+			pools.add(key{w.label(), w.why(q, room), w.Jobs, w.Pool != ""}, w.Pool)
 		}
 	}
 	var items []item
 	for _, k := range pools.keys {
 		text := q(k.name)
-		if names := pools.values[k]; names[0] != "" {
-			text += " in " + q.pools(names, room)
+		if k.perPool {
+			text += " in " + q.pools(pools.values[k], room)
 		}
 		if k.why != "" {
 			text += ": " + k.why
@@ -122,7 +128,8 @@ func (r *Report) drivers(q quoter, room int) []item {
 		if d.Old == "" {
 			items = append(items, item{q(d.New) + " in " + where, "It is installed on nodes that have no driver. The others wait for approval."})
 		} else {
-			items = append(items, item{q(d.Old) + " to " + q(d.New) + " in " + where, "No installed driver changes until kubectl npu upgrade approves it, node by node."})
+			items = append(items, item{q(d.Old) + " to " + q(d.New) + " in " + where,
+				"No installed driver changes until kubectl npu upgrade approves it, node by node."})
 		}
 	}
 	return items

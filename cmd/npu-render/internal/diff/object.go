@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,32 +13,53 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // object is a manifest. Beside its plain content it has a typed view, if it is
 // of a kind whose meaning the report depends on.
 type object struct {
-	ref     Ref
+	ref     kinds.ID
 	meta    metav1.ObjectMeta
 	content map[string]any
 
-	workload *workloadSpec
+	workload *workload
 	role     *rbacv1.ClusterRole
 	binding  *rbacv1.ClusterRoleBinding
 	agent    *node.Config
 }
 
-// workloadSpec holds the spec of a DaemonSet or of a Deployment.
-type workloadSpec struct {
-	Template       corev1.PodTemplateSpec         `json:"template"`
-	UpdateStrategy appsv1.DaemonSetUpdateStrategy `json:"updateStrategy"`
-	Strategy       appsv1.DeploymentStrategy      `json:"strategy"`
-	Replicas       *int32                         `json:"replicas"`
-	Paused         bool                           `json:"paused"`
+// workload has the server's defaults in its template, and the settings that decide
+// how its pods are replaced. Those that its kind lacks are as if unset.
+type workload struct {
+	kinds.Workload
+	updateStrategy appsv1.DaemonSetUpdateStrategy
+	strategy       appsv1.DeploymentStrategy
+	replicas       int32
+	paused         bool
+}
+
+func parseWorkload(typed kinds.Object, data []byte) (*workload, error) {
+	if err := json.Unmarshal(data, typed); err != nil {
+		return nil, err
+	}
+	w := &workload{replicas: 1}
+	w.Workload, _ = kinds.WorkloadOf(typed)
+	fillDefaults(&w.Template.Spec)
+	switch typed := typed.(type) {
+	case *appsv1.DaemonSet:
+		w.updateStrategy = typed.Spec.UpdateStrategy
+	case *appsv1.Deployment:
+		w.strategy, w.paused = typed.Spec.Strategy, typed.Spec.Paused
+		if typed.Spec.Replicas != nil {
+			w.replicas = *typed.Spec.Replicas
+		}
+	}
+	return w, nil
 }
 
 // side is the old or the new set of objects.
-type side map[Ref]*object
+type side map[kinds.ID]*object
 
 // read parses manifests. Those that both sides hold are parsed once, through parsed.
 func read(manifests [][]byte, parsed map[string]*object) (side, error) {
@@ -73,26 +93,25 @@ func parse(manifest []byte) (*object, error) {
 	if head.Kind == "" || head.Name == "" {
 		return nil, errors.New("it has no kind or no name")
 	}
-	o := &object{ref: Ref{head.GroupVersionKind().Group, head.Kind, head.Namespace, head.Name}, meta: head.ObjectMeta}
+	o := &object{ref: kinds.IDOf(&head), meta: head.ObjectMeta}
 	if err := errors.Join(utiljson.Unmarshal(data, &o.content), o.parseTyped(data)); err != nil {
 		return nil, fmt.Errorf("%s: %w", o.ref, err)
 	}
 	return o, nil
 }
 
-func (o *object) parseTyped(data []byte) error {
-	switch o.ref.Group + "/" + o.ref.Kind {
-	case "apps/DaemonSet", "apps/Deployment":
-		var whole struct{ Spec workloadSpec }
-		err := json.Unmarshal(data, &whole)
-		o.workload = &whole.Spec
-		fillDefaults(&o.workload.Template.Spec)
+func (o *object) parseTyped(data []byte) (err error) {
+	kind, _ := kinds.Find(o.ref.GroupKind())
+	if kind.HasPods() {
+		o.workload, err = parseWorkload(kind.New(), data)
 		return err
-	case rbacv1.GroupName + "/Role", rbacv1.GroupName + "/ClusterRole":
+	}
+	switch kind.GroupKind {
+	case kinds.Role, kinds.ClusterRole:
 		return json.Unmarshal(data, &o.role)
-	case rbacv1.GroupName + "/RoleBinding", rbacv1.GroupName + "/ClusterRoleBinding":
+	case kinds.RoleBinding, kinds.ClusterRoleBinding:
 		return json.Unmarshal(data, &o.binding)
-	case "/ConfigMap":
+	case kinds.ConfigMap:
 		if o.ref.Name != node.ConfigMapName {
 			return nil
 		}
@@ -110,21 +129,3 @@ func (o *object) component() node.Component {
 }
 
 func (o *object) pool() string { return o.meta.Labels[node.LabelPool] }
-
-// keptFromPruning needs the marks of both Argo CD and Flux, since either may be in use.
-func (o *object) keptFromPruning() bool {
-	const flux = "kustomize.toolkit.fluxcd.io/prune"
-	return strings.Contains(o.meta.Annotations["argocd.argoproj.io/sync-options"], "Prune=false") &&
-		(o.meta.Annotations[flux] == "disabled" || o.meta.Labels[flux] == "disabled")
-}
-
-// containers lists a pod's init and main containers.
-func containers(pod *corev1.PodSpec) []*corev1.Container {
-	var all []*corev1.Container
-	for _, list := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
-		for i := range list {
-			all = append(all, &list[i])
-		}
-	}
-	return all
-}

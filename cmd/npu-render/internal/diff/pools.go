@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // The ways in which a pool's set of nodes can change.
@@ -110,7 +111,10 @@ func comparePools(before, after map[string][]string) []PoolChange {
 func (p PoolChange) shrinks() bool { return p.Change != PoolAdded && p.Change != PoolWidened }
 
 func losesNodes(changes []PoolChange, pool string) bool {
-	return pool != "" && slices.ContainsFunc(changes, func(p PoolChange) bool { return p.From == pool || p.Name == pool && p.shrinks() })
+	return pool != "" && slices.ContainsFunc(changes, func(p PoolChange) bool {
+		shrinks := p.Name == pool && p.shrinks()
+		return shrinks || p.From == pool
+	})
 }
 
 // drivers gives the driver version of each pool that has a driver DaemonSet.
@@ -122,7 +126,7 @@ func (s side) drivers() map[string]string {
 		}
 		for _, container := range o.workload.Template.Spec.Containers {
 			for _, variable := range container.Env {
-				if variable.Name == "DRIVER_VERSION" {
+				if variable.Name == ascend.DriverVersionVariable {
 					versions[o.pool()] = variable.Value
 				}
 			}

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	rbacvalidation "k8s.io/component-helpers/auth/rbac/validation"
+
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Permission is what a subject may newly do with one resource.
@@ -21,31 +24,57 @@ type Permission struct {
 	Verbs    []string `json:"verbs"`
 }
 
-// grant is one verb on one resource.
+// grant is what one binding gives: a role's rules, or a role whose rules cannot be seen.
 type grant struct {
-	namespace, group, resource, name, verb string
-	// opaque marks a URL path or a foreign role, which no wildcard on resources covers.
-	opaque bool
+	// namespace is empty for the whole cluster.
+	namespace  string
+	rules      []rbacv1.PolicyRule
+	unseenRole string
 }
 
 // foreignRole is the verb of a binding to a role whose rules cannot be seen.
 const foreignRole = "every right of"
 
-func (g grant) covers(other grant) bool {
-	matches := func(a, b string) bool { return a == b || a == rbacv1.ResourceAll }
-	return g.opaque == other.opaque && (g.namespace == "" || g.namespace == other.namespace) && (g.name == "" || g.name == other.name) &&
-		matches(g.group, other.group) && matches(g.resource, other.resource) && matches(g.verb, other.verb)
+// right is one verb on one resource, in the terms of a Permission.
+type right struct{ namespace, resource, verb string }
+
+// beyond lists the rights that g gives and none of the earlier grants did.
+func (g grant) beyond(earlier []grant) []right {
+	var held []rbacv1.PolicyRule
+	for _, old := range earlier {
+		if old.namespace != "" && old.namespace != g.namespace {
+			continue
+		}
+		if g.unseenRole != "" && g.unseenRole == old.unseenRole {
+			return nil
+		}
+		held = append(held, old.rules...)
+	}
+	if g.unseenRole != "" {
+		return []right{{g.namespace, g.unseenRole, foreignRole}}
+	}
+	_, uncovered := rbacvalidation.Covers(held, g.rules)
+	rights := make([]right, len(uncovered))
+	for i, rule := range uncovered {
+		rights[i] = rightOf(rule, g.namespace)
+	}
+	return rights
 }
 
-func (g grant) target() string {
-	target := g.resource
-	if resource, part, _ := strings.Cut(g.resource, "/"); g.group != "" {
-		target = strings.TrimSuffix(resource+"."+g.group+"/"+part, "/")
+// rightOf reads a rule that Covers has broken down, so that no list of it has more than one entry.
+func rightOf(rule rbacv1.PolicyRule, namespace string) right {
+	if len(rule.NonResourceURLs) > 0 {
+		return right{"", rule.NonResourceURLs[0], rule.Verbs[0]}
 	}
-	if g.name != "" {
-		target += " named " + g.name
+	target := rule.Resources[0]
+	if group := rule.APIGroups[0]; group != "" {
+		resource, subresource, _ := strings.Cut(target, "/")
+		target = strings.TrimSuffix(resource+"."+group+"/"+subresource, "/")
 	}
-	return target
+	if len(rule.ResourceNames) > 0 {
+		target += " named " + rule.ResourceNames[0]
+	}
+	return right{namespace, target, rule.Verbs[0]}
 }
 
 // addedPermissions compares what subjects may do, so moving a rule to another
@@ -55,9 +84,9 @@ func addedPermissions(before, after side) []Permission {
 	verbs, had := map[key][]string{}, before.grants()
 	for subject, grants := range after.grants() {
 		for _, g := range grants {
-			if !slices.ContainsFunc(had[subject], func(old grant) bool { return old.covers(g) }) {
-				at := key{subject, g.namespace, g.target()}
-				verbs[at] = append(verbs[at], g.verb)
+			for _, r := range g.beyond(had[subject]) {
+				at := key{subject, r.namespace, r.resource}
+				verbs[at] = append(verbs[at], r.verb)
 			}
 		}
 	}
@@ -79,51 +108,28 @@ func (s side) grants() map[string][]grant {
 		if o.binding == nil {
 			continue
 		}
-		ref := Ref{Group: rbacv1.GroupName, Kind: o.binding.RoleRef.Kind, Name: o.binding.RoleRef.Name}
-		if ref.Kind == "Role" {
+		ref := kinds.ID{Group: rbacv1.GroupName, Kind: o.binding.RoleRef.Kind, Name: o.binding.RoleRef.Name}
+		if ref.GroupKind() == kinds.Role {
 			ref.Namespace = o.ref.Namespace
 		}
 		delete(unbound, ref)
-		grants := []grant{{namespace: o.ref.Namespace, resource: ref.String(), verb: foreignRole, opaque: true}}
+		granted := grant{namespace: o.ref.Namespace, unseenRole: ref.String()}
 		if role := s[ref]; role != nil && role.role != nil {
-			grants = expand(role.role.Rules, o.ref.Namespace)
+			granted = grant{namespace: o.ref.Namespace, rules: role.role.Rules}
 		}
 		for _, subject := range o.binding.Subjects {
 			if subject.Kind == rbacv1.ServiceAccountKind {
 				subject.Namespace = cmp.Or(subject.Namespace, o.ref.Namespace)
 			}
-			name := Ref{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name}.String()
-			bySubject[name] = append(bySubject[name], grants...)
+			name := kinds.ID{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name}.String()
+			bySubject[name] = append(bySubject[name], granted)
 		}
 	}
 	// A binding elsewhere, or aggregation, can give these roles to anyone.
 	for ref, o := range unbound {
 		if o.role != nil {
-			bySubject[ref.String()] = expand(o.role.Rules, ref.Namespace)
+			bySubject[ref.String()] = []grant{{namespace: ref.Namespace, rules: o.role.Rules}}
 		}
 	}
 	return bySubject
-}
-
-func expand(rules []rbacv1.PolicyRule, namespace string) []grant {
-	var grants []grant
-	for _, rule := range rules {
-		names := rule.ResourceNames
-		if len(names) == 0 {
-			names = []string{""}
-		}
-		for _, verb := range rule.Verbs {
-			for _, path := range rule.NonResourceURLs {
-				grants = append(grants, grant{resource: path, verb: verb, opaque: true})
-			}
-			for _, group := range rule.APIGroups {
-				for _, resource := range rule.Resources {
-					for _, name := range names {
-						grants = append(grants, grant{namespace: namespace, group: group, resource: resource, name: name, verb: verb})
-					}
-				}
-			}
-		}
-	}
-	return grants
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // quoter makes text from the manifests safe for one format. Whatever does not
@@ -68,10 +69,11 @@ func (r *Report) headline() string {
 	return "Workloads: " + strings.Join(pods, ", ") + ". " + line
 }
 
-// sections lists what a reviewer should see, the gravest first. Lists inside an
+// sections lists what a reviewer should see, the most serious first. Lists inside an
 // item are cut to room values, or whole if room is 0.
 func (r *Report) sections(q quoter, room int) []section {
-	const few, everyComponent = 4, 13
+	const few = 4
+	everyComponent := len(catalog.All())
 	return slices.DeleteFunc([]section{
 		{"Cannot be applied in place", r.replacements(q), few},
 		{"Restarts", r.workloads(q, room, Restart, RestartSome), everyComponent},
@@ -87,7 +89,7 @@ func (r *Report) sections(q quoter, room int) []section {
 	}, func(s section) bool { return len(s.items) == 0 })
 }
 
-// summary is the sections cut to a screen, and whole those that had to be cut.
+// summary returns the sections cut to fit a screen and, in full, those that lost something by it.
 func (r *Report) summary(q quoter) (short, whole []section) {
 	const valuesPerItem = 3
 	short, all := r.sections(q, valuesPerItem), r.sections(q, 0)

@@ -11,6 +11,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Fate is what a sync does to a workload's pods.
@@ -26,13 +27,13 @@ const (
 	// RestartSome means that it depends on the nodes or the live pods, which
 	// manifests do not show.
 	RestartSome Fate = "restart-some"
-	// Wait means that the template changes, but the controller leaves running pods alone.
+	// Wait means that the template changes, but the controller does not replace running pods.
 	Wait Fate = "wait"
 )
 
 func (f Fate) disturbed() bool { return f == Restart || f == RestartSome || f == Stop }
 
-// Workload is what becomes of one DaemonSet or Deployment.
+// Workload is what becomes of one DaemonSet, Deployment or Job.
 type Workload struct {
 	Ref
 	Component node.Component `json:"component,omitempty"`
@@ -46,7 +47,7 @@ type Workload struct {
 	Jobs string `json:"jobs,omitempty"`
 }
 
-func compareWorkloads(ref Ref, before, after side, action Action, pools []PoolChange) Workload {
+func compareWorkloads(ref kinds.ID, before, after side, action Action, pools []PoolChange) Workload {
 	was, is := before[ref], after[ref]
 	current := is
 	if is == nil {
@@ -62,50 +63,55 @@ func compareWorkloads(ref Ref, before, after side, action Action, pools []PoolCh
 		w.Pods = Stop
 	default:
 		w.Causes = causes(was, is, before, after)
-		w.Pods, w.How = fate(was.workload, is.workload, w.Causes, action, ref.Kind)
-		if !w.Pods.disturbed() && losesNodes(pools, w.Pool) {
+		w.Pods, w.How = fate(was.workload, is.workload, w.Causes, action)
+		// Only a DaemonSet takes its pods off a node that it no longer selects.
+		if !w.Pods.disturbed() && is.workload.Is(kinds.DaemonSet) && losesNodes(pools, w.Pool) {
 			w.Pods, w.How = RestartSome, "on nodes that change pool"
 		}
 	}
 	if w.Pods.disturbed() {
 		// A component that goes on in another workload is only interrupted.
-		w.Jobs = effectOnJobs(current, w.Pods == Stop && !succeeded(was, after, pools))
+		w.Jobs = effectOnJobs(current, w.Pods == Stop && !hasSuccessor(was, after, pools))
 	}
 	return w
 }
 
-// succeeded reports whether another workload takes over from one that is removed.
-func succeeded(was *object, after side, pools []PoolChange) bool {
+// hasSuccessor reports whether another workload takes over from one that is removed.
+func hasSuccessor(was *object, after side, pools []PoolChange) bool {
 	poolGone := slices.ContainsFunc(pools, func(p PoolChange) bool { return p.Name == was.pool() && p.Change == PoolRemoved })
 	for _, o := range after {
-		if o.workload != nil && o.component() == was.component() && (poolGone || o.pool() == was.pool()) {
+		sameComponent := o.workload != nil && o.component() == was.component()
+		servesItsNodes := poolGone || o.pool() == was.pool()
+		if sameComponent && servesItsNodes {
 			return true
 		}
 	}
 	return false
 }
 
-func fate(was, is *workloadSpec, causes []string, action Action, kind string) (Fate, string) {
+func fate(was, is *workload, causes []string, action Action) (Fate, string) {
 	changed := len(causes) > 0
 	moved := slices.ContainsFunc(causes, func(cause string) bool {
 		return cause == "nodeSelector" || cause == "affinity" || cause == "tolerations" || cause == "nodeName"
 	})
 	switch {
-	case was.replicas() == 0 && is.replicas() == 0:
+	case was.replicas == 0 && is.replicas == 0:
 		return Keep, ""
-	case was.replicas() == 0:
+	case was.replicas == 0:
 		return Start, ""
-	case is.replicas() == 0:
+	case is.replicas == 0:
 		return Stop, "scaled to 0"
+	case action == Replace && is.Is(kinds.Job):
+		return Restart, "the Job runs again, when it is replaced"
 	case action == Replace:
 		return Restart, "all at once, when the object is replaced"
 	case changed && !is.holdsPods():
-		return Restart, is.pace(kind)
-	case is.replicas() < was.replicas():
-		return RestartSome, fmt.Sprintf("scaled down from %d to %d", was.replicas(), is.replicas())
-	case moved && !is.Paused:
+		return Restart, is.pace()
+	case is.replicas < was.replicas:
+		return RestartSome, fmt.Sprintf("scaled down from %d to %d", was.replicas, is.replicas)
+	case moved && !is.paused:
 		return RestartSome, "OnDelete keeps the pods, except on nodes where they may no longer run"
-	case changed && is.Paused:
+	case changed && is.paused:
 		return Wait, "until the Deployment is resumed"
 	case changed:
 		return Wait, "until each pod is deleted (OnDelete)"
@@ -115,27 +121,21 @@ func fate(was, is *workloadSpec, causes []string, action Action, kind string) (F
 	return Keep, ""
 }
 
-func (w *workloadSpec) replicas() int32 {
-	if w.Replicas == nil {
-		return 1
-	}
-	return *w.Replicas
+func (w *workload) holdsPods() bool {
+	return w.paused || w.updateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
 }
 
-func (w *workloadSpec) holdsPods() bool {
-	return w.Paused || w.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
-}
-
-func (w *workloadSpec) pace(kind string) string {
-	if kind == "Deployment" {
-		if w.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+func (w *workload) pace() string {
+	if !w.Is(kinds.DaemonSet) {
+		if w.strategy.Type == appsv1.RecreateDeploymentStrategyType {
 			return "the old pod stops first"
 		}
 		return "rolling update"
 	}
 	step := "1"
-	if rolling := w.UpdateStrategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable != nil {
-		if step = rolling.MaxUnavailable.String(); strings.Trim(step, "0%") == "" && rolling.MaxSurge != nil {
+	if rolling := w.updateStrategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable != nil {
+		step = rolling.MaxUnavailable.String()
+		if strings.Trim(step, "0%") == "" && rolling.MaxSurge != nil {
 			step = rolling.MaxSurge.String()
 		}
 	}
@@ -151,14 +151,21 @@ func (w *workloadSpec) pace(kind string) string {
 	return step + " nodes at a time"
 }
 
+// sameTemplate says whether two versions of an object have pods that the controllers cannot tell apart.
+func sameTemplate(was, is *object) bool {
+	if is.workload == nil {
+		return false
+	}
+	return was == is || equality.Semantic.DeepEqual(was.workload.Template, is.workload.Template)
+}
+
 // causes is empty exactly when the controllers see the same template.
 func causes(was, is *object, before, after side) []string {
-	old, current := &was.workload.Template, &is.workload.Template
-	if was == is || equality.Semantic.DeepEqual(old, current) {
+	if sameTemplate(was, is) {
 		return nil
 	}
 	var names []string
-	for _, f := range compareValues("", plain(old), plain(current)) {
+	for _, f := range compareValues("", plain(was.workload.Template), plain(is.workload.Template)) {
 		if f.Path == child("metadata.annotations", node.AnnotationConfigHash) {
 			names = append(names, changedConfig(is, before, after)...)
 		} else {
@@ -196,10 +203,10 @@ func causeOf(path string) string {
 }
 
 // changedConfig names the ConfigMaps behind a new configuration hash.
-func changedConfig(workload *object, before, after side) []string {
+func changedConfig(o *object, before, after side) []string {
 	var changed []string
-	for _, name := range configMapsOf(&workload.workload.Template.Spec) {
-		ref := Ref{Kind: "ConfigMap", Namespace: workload.ref.Namespace, Name: name}
+	for _, name := range configMapsOf(&o.workload.Template.Spec) {
+		ref := kinds.NewID(kinds.ConfigMap, o.ref.Namespace, name)
 		if before[ref] != after[ref] {
 			changed = append(changed, "ConfigMap "+name)
 		}

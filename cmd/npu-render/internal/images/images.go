@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	kustomizeutil "sigs.k8s.io/kustomize/api/pkg/util"
 
 	"github.com/npu-render/npu-render/cmd/internal/nodepool"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
@@ -72,9 +73,8 @@ func writeCopies(w, notes io.Writer, transport string, images []fn.Image) error 
 			continue
 		}
 		from, to := image.Source, image.Rendered
-		name, digest, pinned := strings.Cut(from, "@")
-		if colon := strings.LastIndex(name, ":"); pinned && colon > strings.LastIndex(name, "/") {
-			from, to = name[:colon]+"@"+digest, strings.TrimSuffix(to, "@"+digest)
+		if name, tag, digest := kustomizeutil.SplitImageName(from); tag != "" && digest != "" {
+			from, to = name+"@"+digest, strings.TrimSuffix(to, "@"+digest)
 		}
 		if strings.HasPrefix(from, "localhost/") {
 			fmt.Fprintf(notes, "note: %s is in no registry, so it is not listed. Push it to %s yourself%s.\n", from, to, pushHint(from, to))
@@ -102,7 +102,8 @@ func packages(result fn.Result) []Package {
 	all := []Package{}
 	for _, driver := range result.Drivers {
 		for _, chip := range node.Chips() {
-			if driver.Chip != "" && driver.Chip != chip || ascend.PackagePrefix(chip) == "" {
+			ruledOut := driver.Chip != "" && driver.Chip != chip
+			if ruledOut || ascend.PackagePrefix(chip) == "" {
 				continue
 			}
 			for _, arch := range []struct{ name, machine string }{{"arm64", "aarch64"}, {"amd64", "x86_64"}} {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/crisocket"
 )
 
 // document is YAML under comments.
@@ -61,19 +62,22 @@ type kubeletConfiguration struct {
 // Kubelet returns a drop-in for the kubelet's --config-dir. Labels have no place in
 // that file, so a comment gives the --node-labels flag.
 func (t Template) Kubelet() ([]byte, error) {
-	labels, open := t.fixed()
+	labels, unmet := t.knownLabels()
 	var own, foreign []string
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		switch label := key + "=" + labels[key]; {
 		case key == corev1.LabelArchStable || key == corev1.LabelOSStable || key == corev1.LabelHostname:
-			open = append(open, label) // The kubelet reports these itself.
+			unmet = append(unmet, label) // The kubelet reports these itself.
 		case inDomain(key, "kubernetes.io", "k8s.io") && !kubeletapis.IsKubeletLabel(key):
 			foreign = append(foreign, label) // The kubelet refuses to start with these.
 		default:
 			own = append(own, label)
 		}
 	}
-	notes := []string{"Save it as 50-npu.conf in the kubelet's --config-dir, and give the kubelet:", "  --node-labels=" + strings.Join(own, ",")}
+	notes := []string{
+		"Save it as 50-npu.conf in the kubelet's --config-dir, and give the kubelet:",
+		"  --node-labels=" + strings.Join(own, ","),
+	}
 	if t.KubeletRoot != "/var/lib/kubelet" {
 		notes = append(notes, "  --root-dir="+t.KubeletRoot)
 	}
@@ -82,11 +86,11 @@ func (t Template) Kubelet() ([]byte, error) {
 		RegisterWithTaints: slices.Concat(t.Taints, t.StartupTaints),
 	}
 	if t.RuntimeEndpoint != "" {
-		config.ContainerRuntimeEndpoint = "unix://" + strings.TrimPrefix(t.RuntimeEndpoint, "unix://")
+		config.ContainerRuntimeEndpoint = crisocket.URL(t.RuntimeEndpoint)
 	}
 	return document(t, slices.Concat(notes,
 		note("A kubelet may not set these labels; add them with kubectl", foreign),
-		note("The node must also meet", open),
+		note("The node must also meet", unmet),
 		note("Once ready, it offers", t.resourceList()),
 	), config)
 }
@@ -95,7 +99,7 @@ func (t Template) Kubelet() ([]byte, error) {
 // Startup taints are no tags: pods would not seem to fit, and nothing would scale.
 func (t Template) ClusterAutoscaler() ([]byte, error) {
 	const prefix = "k8s.io/cluster-autoscaler/node-template/"
-	labels, open := t.fixed()
+	labels, unmet := t.knownLabels()
 	tags := map[string]string{}
 	for key, value := range labels {
 		tags[prefix+"label/"+key] = value
@@ -118,7 +122,7 @@ func (t Template) ClusterAutoscaler() ([]byte, error) {
 	}
 	return document(t, slices.Concat(
 		note("Give cluster-autoscaler", flags),
-		note("The node must also meet", open),
+		note("The node must also meet", unmet),
 		note("Set the pool's chip and devices", missing),
 	), tags)
 }
@@ -132,11 +136,13 @@ type NodeClass struct {
 
 // ParseNodeClass reads GROUP/KIND/NAME.
 func ParseNodeClass(text string) (NodeClass, error) {
-	parts := strings.Split(text, "/")
-	if len(parts) != 3 || len(validation.IsDNS1123Subdomain(parts[0]))+len(validation.IsCIdentifier(parts[1]))+len(validation.IsDNS1123Subdomain(parts[2])) > 0 {
+	group, rest, _ := strings.Cut(text, "/")
+	kind, name, _ := strings.Cut(rest, "/")
+	problems := slices.Concat(validation.IsDNS1123Subdomain(group), validation.IsCIdentifier(kind), validation.IsDNS1123Subdomain(name))
+	if len(problems) > 0 {
 		return NodeClass{}, errors.New("give the node class as GROUP/KIND/NAME, such as karpenter.k8s.aws/EC2NodeClass/npu")
 	}
-	return NodeClass{parts[0], parts[1], parts[2]}, nil
+	return NodeClass{group, kind, name}, nil
 }
 
 // nodePool is the part of Karpenter's type that is set here.

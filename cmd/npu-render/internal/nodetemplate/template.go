@@ -4,6 +4,7 @@ package nodetemplate
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // Template is what a pool asks of its nodes.
@@ -50,10 +52,10 @@ func Of(result fn.Result, name string) (Template, error) {
 		KubeletRoot: pool.KubeletRoot, RuntimeEndpoint: pool.RuntimeEndpoint,
 	}
 	if accelerator := pool.Chip.Accelerator(); accelerator != "" {
-		t.Labels["accelerator"] = accelerator
+		t.Labels[ascend.LabelAccelerator] = accelerator
 	}
 	if pool.AcceleratorType != "" {
-		t.Labels["accelerator-type"] = pool.AcceleratorType
+		t.Labels[ascend.LabelAcceleratorType] = pool.AcceleratorType
 	}
 	if pool.Chip != "" && pool.Devices > 0 {
 		t.Resources = map[string]int{pool.Chip.Resource(): pool.Devices * max(pool.ShareCount, 1)}
@@ -61,25 +63,23 @@ func Of(result fn.Result, name string) (Template, error) {
 	// A gate taint that nothing removes would keep every job off the node for good.
 	gate := corev1.Taint{Key: config.GateTaint, Effect: corev1.TaintEffectNoSchedule}
 	hasAgent := slices.ContainsFunc(result.Objects, func(o fn.Object) bool { return o.Component == node.Agent })
-	if hasAgent && config.Gate != node.GateNone && !slices.ContainsFunc(t.StartupTaints, func(taint corev1.Taint) bool { return taint.MatchTaint(&gate) }) {
+	listed := slices.ContainsFunc(t.StartupTaints, func(taint corev1.Taint) bool { return taint.MatchTaint(&gate) })
+	if hasAgent && config.Gate != node.GateNone && !listed {
 		t.StartupTaints = append(t.StartupTaints, gate)
 	}
 	return t, nil
 }
 
-// fixed returns the labels together with those that a requirement leaves one value
-// for, and the requirements that are left.
-func (t Template) fixed() (labels map[string]string, open []string) {
-	labels = map[string]string{}
-	for key, value := range t.Labels {
-		labels[key] = value
-	}
+// knownLabels returns Labels and each label for which a requirement allows only one
+// value. unmet describes the other requirements.
+func (t Template) knownLabels() (labels map[string]string, unmet []string) {
+	labels = maps.Clone(t.Labels)
 	for _, r := range t.Requirements {
 		if r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 {
 			labels[r.Key] = r.Values[0]
 		} else {
-			open = append(open, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Key, r.Operator, strings.Join(r.Values, ","))))
+			unmet = append(unmet, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Key, r.Operator, strings.Join(r.Values, ","))))
 		}
 	}
-	return labels, open
+	return labels, unmet
 }
