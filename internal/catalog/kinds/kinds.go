@@ -50,6 +50,9 @@ var (
 	DaemonSet          = schema.GroupKind{Group: appsv1.GroupName, Kind: "DaemonSet"}
 	Deployment         = schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}
 	Job                = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
+
+	admissionPolicy        = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicy"}
+	admissionPolicyBinding = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicyBinding"}
 )
 
 const monitoring = "monitoring.coreos.com"
@@ -63,8 +66,8 @@ var all = []Kind{
 	{GroupKind: ClusterRoleBinding, New: typed[rbacv1.ClusterRoleBinding], Immutable: []string{"roleRef"}},
 	{GroupKind: Role, New: typed[rbacv1.Role]},
 	{GroupKind: RoleBinding, New: typed[rbacv1.RoleBinding], Immutable: []string{"roleRef"}},
-	{GroupKind: in(admissionv1.GroupName, "ValidatingAdmissionPolicy"), New: typed[admissionv1.ValidatingAdmissionPolicy]},
-	{GroupKind: in(admissionv1.GroupName, "ValidatingAdmissionPolicyBinding"), New: typed[admissionv1.ValidatingAdmissionPolicyBinding]},
+	{GroupKind: admissionPolicy, New: typed[admissionv1.ValidatingAdmissionPolicy]},
+	{GroupKind: admissionPolicyBinding, New: typed[admissionv1.ValidatingAdmissionPolicyBinding]},
 	{GroupKind: RuntimeClass, New: typed[nodev1.RuntimeClass], Immutable: []string{"handler"}, NeverPruned: true},
 	{GroupKind: ConfigMap, New: typed[corev1.ConfigMap]},
 	{GroupKind: Service, New: typed[corev1.Service]},

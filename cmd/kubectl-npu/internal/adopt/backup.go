@@ -43,7 +43,7 @@ func (a *adopter) newBackup(now time.Time) *backup {
 	}
 	remade := map[kinds.ID]bool{}
 	for _, want := range a.Rendered.Objects {
-		if ref := kinds.IDOf(want); a.live[ref] != nil && immutable(want, a.live[ref]) {
+		if ref := kinds.IDOf(want); a.live[ref] != nil && mustRecreate(want, a.live[ref]) {
 			remade[ref] = true
 			b.files[fileCreated] = append(b.files[fileCreated], stub(want.GetAPIVersion(), ref))
 		}
@@ -54,7 +54,7 @@ func (a *adopter) newBackup(now time.Time) *backup {
 		case object == a.policy:
 			file = filePolicy
 		case object == a.operator, object == a.discovery:
-			object = running(object)
+			object = beforeStop(object)
 		case a.isRemoved(kinds.IDOf(object)), remade[kinds.IDOf(object)]:
 			file = fileDeleted
 		}
@@ -63,7 +63,7 @@ func (a *adopter) newBackup(now time.Time) *backup {
 	// Of what is new, only workloads: the rest does no harm, and deleting a namespace or CRD would.
 	for _, w := range a.wanted {
 		if a.verb(w.ID()) == "create" {
-			b.files[fileCreated] = append(b.files[fileCreated], stub("apps/v1", w.ID()))
+			b.files[fileCreated] = append(b.files[fileCreated], stub(w.GetObjectKind().GroupVersionKind().GroupVersion().String(), w.ID()))
 		}
 	}
 	for _, n := range a.stack.Nodes {
@@ -136,9 +136,12 @@ func (b *backup) wayBack() plan.Note {
 		dir = "FIRST-BACKUP"
 	}
 	var commands strings.Builder
-	for _, step := range [][2]string{{"delete --ignore-not-found --cascade=foreground", fileCreated}, {"replace", fileReplaced}, {"create", fileDeleted}} {
-		if path, err := syntax.Quote(filepath.Join(dir, step[1]), syntax.LangBash); err == nil && (b.late || len(b.files[step[1]]) > 0) {
-			fmt.Fprintf(&commands, "kubectl %s -f %s\n", step[0], path)
+	for _, step := range []struct{ verb, file string }{
+		{"delete --ignore-not-found --cascade=foreground", fileCreated}, {"replace", fileReplaced}, {"create", fileDeleted},
+	} {
+		mayExist := b.late || len(b.files[step.file]) > 0
+		if path, err := syntax.Quote(filepath.Join(dir, step.file), syntax.LangBash); err == nil && mayExist {
+			fmt.Fprintf(&commands, "kubectl %s -f %s\n", step.verb, path)
 		}
 	}
 	note.Snippet = commands.String()

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
@@ -16,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -27,10 +29,20 @@ func (a *adopter) compare(ctx context.Context) error {
 	a.compareOwned()
 	a.compareRestarts()
 	a.compareHostPaths()
+	// The rendered CRDs come before the objects of their kinds.
+	defined := map[schema.GroupKind]bool{}
 	for _, want := range a.Rendered.Objects {
 		ref := kinds.IDOf(want)
-		if _, err := a.client.Resource(ref.GroupKind(), ref.Namespace, want.GroupVersionKind().Version); meta.IsNoMatchError(err) {
-			a.block(plan.Note{Text: fmt.Sprintf("The cluster does not serve %s %s. Install its CRD, or switch %s off in the policy.", want.GetAPIVersion(), ref.Kind, ref)})
+		if ref.GroupKind() == kinds.CRD {
+			kind, err := kube.Defines(want)
+			if err != nil {
+				return err
+			}
+			defined[kind] = true
+		}
+		if _, err := a.resource(want); meta.IsNoMatchError(err) && !defined[ref.GroupKind()] {
+			a.block(plan.Note{Text: fmt.Sprintf("The cluster does not serve %s %s. Install its CRD, or switch %s off in the policy.",
+				want.GetAPIVersion(), ref.Kind, ref)})
 		}
 		if live := a.live[ref]; live != nil && ref.GroupKind() == kinds.CRD {
 			if err := a.compareCRD(want, live); err != nil {
@@ -53,24 +65,25 @@ func (a *adopter) compareWorkloads() error {
 	sections := map[node.Component]section{}
 	var differing, renamed []string
 	for _, w := range a.old {
-		sameName, moved := w.Name == w.heir.Name, w.Namespace != w.heir.Namespace
-		if sameName && !equality.Semantic.DeepEqual(w.Selector, w.heir.Selector) {
-			differing = append(differing, fmt.Sprintf("%s selects %s; the rendered one selects %s", w, w.PodSelector(), w.heir.PodSelector()))
+		sameName, moved := w.GetName() == w.successor.GetName(), w.GetNamespace() != w.successor.GetNamespace()
+		if sameName && !equality.Semantic.DeepEqual(w.Selector, w.successor.Selector) {
+			differing = append(differing,
+				fmt.Sprintf("%s selects %s; the rendered one selects %s", w, w.PodSelector(), w.successor.PodSelector()))
 			if len(w.Selector.MatchExpressions) == 0 {
 				sections[w.component] = section{w.Selector.MatchLabels}
 			}
 		}
 		switch {
 		case moved && w.component == node.DevicePlugin:
-			a.block(plan.Note{Text: fmt.Sprintf("%s is outside %s, so its pods cannot be handed over, and each node would run two device plugins. Delete it first.",
-				w, w.heir.Namespace)})
+			a.block(plan.Note{Text: fmt.Sprintf("%s is outside %s, so its pods cannot be handed over, "+
+				"and each node would run two device plugins. Delete it first.", w, w.successor.GetNamespace())})
 		case moved:
-			differing = append(differing, fmt.Sprintf("%s would be duplicated by %s", w, w.heir))
-			if stack.RoleOf(w.component) == stack.Installer {
-				namespace = w.Namespace
+			differing = append(differing, fmt.Sprintf("%s would be duplicated by %s", w, w.successor))
+			if catalog.RoleOf(w.component) == catalog.Installer {
+				namespace = w.GetNamespace()
 			}
 		case !sameName:
-			renamed = append(renamed, fmt.Sprintf("%s, by %s", w, w.heir.Name))
+			renamed = append(renamed, fmt.Sprintf("%s, by %s", w, w.successor.GetName()))
 		}
 	}
 	a.findList("A plain apply would duplicate these under another name. Adoption deletes them, and never runs both on a node:", renamed)
@@ -118,7 +131,8 @@ func (a *adopter) compareOwned() {
 		}
 	}
 	if len(a.owned) > 0 {
-		note := plan.Note{Text: fmt.Sprintf("The old policy owns %s. Deleting it now would delete them all.", words.Count(len(a.owned), "object")), Items: crds}
+		text := fmt.Sprintf("The old policy owns %s. Deleting it now would delete them all.", words.Count(len(a.owned), "object"))
+		note := plan.Note{Text: text, Items: crds}
 		if len(crds) > 0 {
 			note.Text += " These CRDs would take their jobs and queues with them:"
 		}
@@ -129,7 +143,8 @@ func (a *adopter) compareOwned() {
 
 // compareRestarts says which pods restart, which are new, and which end for good.
 func (a *adopter) compareRestarts() {
-	restarted, ended := map[node.Component]int{}, map[node.Component][]string{}
+	// Both hold the names of nodes.
+	restarted, ended := map[node.Component][]string{}, map[node.Component][]string{}
 	byName := map[string]placed{}
 	for _, n := range a.nodes {
 		byName[n.Name] = n
@@ -139,8 +154,8 @@ func (a *adopter) compareRestarts() {
 		n, npus := byName[pod.Spec.NodeName]
 		switch {
 		case pod.Spec.NodeName == "":
-		case npus && heirOn(a.wanted, pod.component, n.after) != nil:
-			restarted[pod.component]++
+		case npus && a.rendersOn(pod.component, n.after):
+			restarted[pod.component] = append(restarted[pod.component], n.Name)
 		case npus && pod.component == node.DevicePlugin && stack.CountNPUs(n.Status.Capacity) > 0:
 			stranded = append(stranded, fmt.Sprintf("%s (pool %s)", n.Name, n.pool.Name))
 		default:
@@ -149,7 +164,7 @@ func (a *adopter) compareRestarts() {
 	}
 	var restarts, added []string
 	for _, component := range stack.Components() {
-		if count := restarted[component]; count > 0 {
+		if count := len(slices.Compact(slices.Sorted(slices.Values(restarted[component])))); count > 0 {
 			restarts = append(restarts, fmt.Sprintf("%s on %s, node by node", component, words.Count(count, "node")))
 		}
 		if nodes := ended[component]; len(nodes) > 0 {
@@ -157,9 +172,9 @@ func (a *adopter) compareRestarts() {
 		}
 	}
 	for _, w := range a.wanted {
-		hasOld := slices.ContainsFunc(a.old, func(old oldWorkload) bool { return old.component == w.Component() })
+		hasOld := slices.ContainsFunc(a.old, func(old oldWorkload) bool { return old.component == w.Component() && sameKind(old.Workload, w) })
 		switch {
-		case hasOld && w.Deployment != nil:
+		case hasOld && w.Is(kinds.Deployment):
 			restarts = append(restarts, w.String()+", after the nodes")
 		case !hasOld && a.live[w.ID()] == nil:
 			added = append(added, w.String())
@@ -186,11 +201,12 @@ func (a *adopter) compareCRD(rendered, live *kube.Object) error {
 		i := slices.IndexFunc(ours.Spec.Versions, func(v kube.DefinitionVersion) bool { return v.Name == version.Name })
 		switch {
 		case i >= 0:
-			a.findList(fmt.Sprintf("The rendered CRD %s lacks fields of the live %s, and objects would lose them. Check that the policy names the live release:",
-				live.GetName(), version.Name), lostFields("", version.Schema.Root, ours.Spec.Versions[i].Schema.Root))
+			a.findList(fmt.Sprintf("The rendered CRD %s lacks fields of the live %s, and objects would lose them. "+
+				"Check that the policy names the live release:", live.GetName(), version.Name),
+				lostFields("", version.Schema.Root, ours.Spec.Versions[i].Schema.Root))
 		case slices.Contains(theirs.Status.StoredVersions, version.Name):
-			a.block(plan.Note{Text: fmt.Sprintf("CRD %s stores objects as %s, which the rendered one lacks. Migrate them, or leave the component unmanaged.",
-				live.GetName(), version.Name)})
+			a.block(plan.Note{Text: fmt.Sprintf("CRD %s stores objects as %s, which the rendered one lacks. "+
+				"Migrate them, or leave the component unmanaged.", live.GetName(), version.Name)})
 		case version.Served:
 			a.find(plan.Note{Text: fmt.Sprintf("CRD %s stops serving %s.", live.GetName(), version.Name)})
 		}

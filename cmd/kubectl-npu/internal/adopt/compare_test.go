@@ -21,9 +21,10 @@ func TestACRDBlocksOnlyWhereItStoresAVersionThatOursLacks(t *testing.T) {
 	const versions = "spec: {versions: [{name: v1, served: true}, {name: v0, served: true}]}, "
 	ours := object("spec: {versions: [{name: v1}]}")
 	for live, want := range map[string]string{
-		versions + "status: {storedVersions: [v1]}":     "Findings:\n  - CRD queues stops serving v0.",
-		versions + "status: {storedVersions: [v0, v1]}": "Blocked by:\n  - CRD queues stores objects as v0, which the rendered one lacks. Migrate them, or leave the component unmanaged.",
-		"spec: {versions: [{name: v1, served: true}]}":  "",
+		versions + "status: {storedVersions: [v1]}": "Findings:\n  - CRD queues stops serving v0.",
+		versions + "status: {storedVersions: [v0, v1]}": "Blocked by:\n  - CRD queues stores objects as v0, which the rendered one lacks. " +
+			"Migrate them, or leave the component unmanaged.",
+		"spec: {versions: [{name: v1, served: true}]}": "",
 	} {
 		a := &adopter{plan: &plan.Plan{}}
 		if err := a.compareCRD(ours, object(live)); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -31,7 +32,7 @@ func (a *adopter) addHandOver() {
 	daemonSets := slices.DeleteFunc(slices.Clone(objects), func(o *kube.Object) bool { return o.GetKind() != kinds.DaemonSet.Kind })
 	// What is new may be needed by what is handed over, as the RuntimeClass is by the device plugin.
 	added := a.pending(func(c node.Component) bool {
-		return !a.handedOver[c] && (stack.RoleOf(c) == stack.Installer || stack.RoleOf(c) == stack.DeviceUser)
+		return !a.handedOver[c] && catalog.RoleOf(c).PerPool()
 	})
 	if len(objects)+len(added) == 0 {
 		return
@@ -41,7 +42,7 @@ func (a *adopter) addHandOver() {
 		items = append(items, "delete "+ref.String())
 	}
 	for _, ref := range kube.IDs(slices.Concat(daemonSets, added)) {
-		if ref.GroupKind() == kinds.DaemonSet {
+		if stack.HasPods(ref) {
 			items = append(items, a.verb(ref)+" "+ref.String())
 		}
 	}
@@ -75,7 +76,7 @@ func (a *adopter) detach(ctx context.Context, progress *plan.Progress) error {
 	hold := fmt.Appendf(nil, `{"spec":{"updateStrategy":{"type":"OnDelete","rollingUpdate":null},`+
 		`"template":{"spec":{"serviceAccountName":%q,"serviceAccount":%[1]q}}}}`, stack.HoldAccount)
 	for _, old := range a.oldDaemonSets() {
-		if old.DeletionTimestamp != nil {
+		if old.GetDeletionTimestamp() != nil {
 			continue
 		}
 		if err := a.client.Patch(ctx, old.ID(), types.MergePatchType, hold); err != nil {
@@ -114,22 +115,53 @@ func (a *adopter) attach(ctx context.Context, progress *plan.Progress) error {
 	if err != nil {
 		return err
 	}
-	for _, heir := range a.wanted {
-		if !a.handedOver[heir.Component()] {
+	podsFor := map[kinds.ID][]*corev1.Pod{}
+	for _, pod := range marked {
+		if successor, found := successorOf(pod, a.wanted, nodes[pod.Spec.NodeName].Node); found {
+			podsFor[successor.ID()] = append(podsFor[successor.ID()], pod)
+		}
+	}
+	for _, successor := range a.wanted {
+		if !a.handedOver[successor.Component()] || !successor.Is(kinds.DaemonSet) {
 			continue
 		}
-		pods := slices.DeleteFunc(slices.Clone(marked), func(pod *corev1.Pod) bool {
-			return pod.Labels[stack.Adopting] != string(heir.Component()) || pod.Namespace != heir.Namespace ||
-				heirOn([]stack.Workload{heir}, heir.Component(), nodes[pod.Spec.NodeName].Node) == nil
-		})
-		if err := a.give(ctx, progress, heir, pods, nodes); err != nil {
-			return fmt.Errorf("handing pods to %s: %w", heir, err)
+		if err := a.give(ctx, progress, successor, podsFor[successor.ID()], nodes); err != nil {
+			return fmt.Errorf("handing pods to %s: %w", successor, err)
 		}
 	}
 	return nil
 }
 
-func (a *adopter) give(ctx context.Context, progress *plan.Progress, heir stack.Workload, pods []*corev1.Pod, nodes map[string]stack.Node) error {
+// successorOf picks the rendered DaemonSet that takes a marked pod over. Where the
+// component has several on the node, that is the first of those most like the pod.
+func successorOf(pod *corev1.Pod, wanted []stack.Workload, n *corev1.Node) (successor stack.Workload, found bool) {
+	candidates := daemonSetsOn(wanted, node.Component(pod.Labels[stack.Adopting]), n)
+	candidates = slices.DeleteFunc(candidates, func(w stack.Workload) bool { return w.GetNamespace() != pod.Namespace })
+	if len(candidates) == 0 {
+		return successor, false
+	}
+	return mostLike(pod.Spec, candidates), true
+}
+
+// mostLike returns the first of the workloads that share the most container names and images with a pod.
+func mostLike(pod corev1.PodSpec, candidates []stack.Workload) stack.Workload {
+	likeness := func(w stack.Workload) (shared int) {
+		for _, container := range pod.Containers {
+			if w.RunsImage(stack.ImageName(container.Image)) {
+				shared++
+			}
+			if slices.ContainsFunc(w.Template.Spec.Containers, func(c corev1.Container) bool { return c.Name == container.Name }) {
+				shared++
+			}
+		}
+		return shared
+	}
+	return slices.MaxFunc(candidates, func(a, b stack.Workload) int { return likeness(a) - likeness(b) })
+}
+
+func (a *adopter) give(ctx context.Context, progress *plan.Progress, successor stack.Workload, pods []*corev1.Pod,
+	nodes map[string]stack.Node,
+) error {
 	// The controller's counts leave out a node with the not-ready taint, and a pod may end at any time.
 	counted := map[string]bool{}
 	for _, pod := range pods {
@@ -137,11 +169,13 @@ func (a *adopter) give(ctx context.Context, progress *plan.Progress, heir stack.
 			counted[pod.Spec.NodeName] = true
 		}
 	}
-	err := a.awaitController(ctx, progress, heir.ID(), func(s appsv1.DaemonSetStatus) bool { return int(s.DesiredNumberScheduled) >= len(counted) })
+	err := a.awaitController(ctx, progress, successor.ID(), func(s appsv1.DaemonSetStatus) bool {
+		return int(s.DesiredNumberScheduled) >= len(counted)
+	})
 	if err != nil {
 		return err
 	}
-	live, err := a.client.AppsV1().DaemonSets(heir.Namespace).Get(ctx, heir.Name, metav1.GetOptions{})
+	live, err := a.client.AppsV1().DaemonSets(successor.GetNamespace()).Get(ctx, successor.GetName(), metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
@@ -149,21 +183,28 @@ func (a *adopter) give(ctx context.Context, progress *plan.Progress, heir stack.
 	err = kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error {
 		return a.client.EditPod(ctx, pod, func(meta *metav1.ObjectMeta) {
 			// With no revision label, the DaemonSet takes the pod for an outdated one of its own.
-			meta.Labels = overlay(heir.Template.Labels, map[string]string{stack.Adopting: string(heir.Component())})
+			meta.Labels = overlay(successor.Template.Labels, map[string]string{stack.Adopting: string(successor.Component())})
 			meta.OwnerReferences = []metav1.OwnerReference{owner}
 		})
 	})
 	if err != nil {
 		return err
 	}
-	return a.awaitController(ctx, progress, heir.ID(), func(s appsv1.DaemonSetStatus) bool { return int(s.CurrentNumberScheduled) >= len(counted) })
+	return a.awaitController(ctx, progress, successor.ID(), func(s appsv1.DaemonSetStatus) bool {
+		return int(s.CurrentNumberScheduled) >= len(counted)
+	})
 }
 
-func (a *adopter) awaitController(ctx context.Context, progress *plan.Progress, ref kinds.ID, done func(appsv1.DaemonSetStatus) bool) error {
+func (a *adopter) awaitController(ctx context.Context, progress *plan.Progress, ref kinds.ID,
+	done func(appsv1.DaemonSetStatus) bool,
+) error {
 	return a.client.Await(ctx, a.Timeout, progress.Say, func() (string, error) {
 		live, err := a.client.AppsV1().DaemonSets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
-		if err != nil || live.Status.ObservedGeneration >= live.Generation && done(live.Status) {
+		if err != nil {
 			return "", err
+		}
+		if live.Status.ObservedGeneration >= live.Generation && done(live.Status) {
+			return "", nil
 		}
 		return fmt.Sprintf("waiting for the controller to catch up with %s", ref), nil
 	})
@@ -175,18 +216,19 @@ func (a *adopter) deletePod(ctx context.Context, pod *corev1.Pod) error {
 
 // addFinish replaces the Deployments, and last takes the marks off, so that an earlier stop shows as unfinished.
 func (a *adopter) addFinish() {
-	services := a.pending(func(c node.Component) bool { return c != "" && stack.RoleOf(c) == stack.Service })
+	services := a.pending(func(c node.Component) bool { return c != "" && catalog.RoleOf(c) == catalog.Service })
 	if len(services) > 0 {
 		items := words.Each(a.removed(kinds.Deployment))
 		for i := range items {
 			items[i] = "delete " + items[i]
 		}
 		for _, ref := range kube.IDs(services) {
-			if ref.GroupKind() == kinds.Deployment {
+			if stack.HasPods(ref) {
 				items = append(items, a.verb(ref)+" "+ref.String())
 			}
 		}
-		a.plan.Add("Replace the Deployments whole, with their roles and configuration.", items, func(ctx context.Context, progress *plan.Progress) error {
+		const text = "Replace the Deployments whole, with their roles and configuration."
+		a.plan.Add(text, items, func(ctx context.Context, progress *plan.Progress) error {
 			if err := a.remove(ctx, progress, a.removed(kinds.Deployment)); err != nil {
 				return err
 			}
@@ -194,7 +236,8 @@ func (a *adopter) addFinish() {
 		})
 	}
 	objects := a.pending(func(c node.Component) bool { return a.handedOver[c] })
-	a.plan.Add("Give the DaemonSets their update strategy, and their roles only the rendered rules.", nil, func(ctx context.Context, _ *plan.Progress) error {
+	const text = "Give the DaemonSets their update strategy, and their roles only the rendered rules."
+	a.plan.Add(text, nil, func(ctx context.Context, _ *plan.Progress) error {
 		if err := a.forgetHolds(ctx); err != nil {
 			return err
 		}
@@ -212,6 +255,7 @@ func (a *adopter) forgetHolds(ctx context.Context) error {
 		if !bytes.Contains(revision.Data.Raw, fmt.Appendf(nil, "%q", stack.HoldAccount)) {
 			return nil
 		}
-		return kube.IgnoreNotFound(a.client.AppsV1().ControllerRevisions(revision.Namespace).Delete(ctx, revision.Name, metav1.DeleteOptions{}))
+		err := a.client.AppsV1().ControllerRevisions(revision.Namespace).Delete(ctx, revision.Name, metav1.DeleteOptions{})
+		return kube.IgnoreNotFound(err)
 	})
 }

@@ -15,9 +15,12 @@ func (a *adopter) compareHostPaths() {
 	var moved []string
 	for _, old := range a.old {
 		before := hostPaths(old.Workload)
-		for _, heir := range a.wanted {
-			for at, now := range hostPaths(heir) {
-				if was := before[at]; heir.Component() == old.component && strings.HasPrefix(at, "/user/") && was != "" && was != now {
+		for _, successor := range a.wanted {
+			if successor.Component() != old.component {
+				continue
+			}
+			for at, now := range hostPaths(successor) {
+				if was := before[at]; strings.HasPrefix(at, "/user/") && was != "" && was != now {
 					moved = append(moved, fmt.Sprintf("%s: %s becomes %s", old.component, was, now))
 				}
 			}

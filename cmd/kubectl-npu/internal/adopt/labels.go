@@ -15,12 +15,14 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
-// agentLabels are those of npu-feature-discovery that the agent writes too; orphanLabels are those that nobody will.
-var (
-	agentLabels     = []string{node.LabelPresent, node.LabelRuntime, "workerselector", "accelerator", ascend.LabelAcceleratorType, "host-arch", "server-usage"}
-	orphanLabels    = []string{"masterselector", "node-role.kubernetes.io/worker", "card-side-roce-bandwidth"}
-	discoveryLabels = slices.Concat(agentLabels, orphanLabels)
-)
+// orphanLabels are those of npu-feature-discovery that nothing will write after it.
+var orphanLabels = []string{"masterselector", "node-role.kubernetes.io/worker", "card-side-roce-bandwidth"}
+
+// discoveryLabels lists all that npu-feature-discovery writes. The agent writes them too, except for orphanLabels.
+func discoveryLabels() []string {
+	shared := slices.DeleteFunc(ascend.PresenceLabels(), func(key string) bool { return key == ascend.LabelNodeDEnable })
+	return append(shared, orphanLabels...)
+}
 
 // poolSetting is the part of a policy's pool that adoption suggests.
 type poolSetting struct {
@@ -66,7 +68,9 @@ func suggestPools(nodes []placed) (settings []poolSetting, groups []string) {
 	var order []poolType
 	for _, n := range nodes {
 		// The agent tells some types from PCI ids, and the device plugin sets card-910b-infer.
-		if kind := typeOf(n); kind != "" && kind != cmp.Or(n.pool.AcceleratorType, n.Report.Seen.AcceleratorType) && kind != "card-910b-infer" {
+		kind := typeOf(n)
+		given := kind == cmp.Or(n.pool.AcceleratorType, n.Report.Seen.AcceleratorType) || kind == "card-910b-infer"
+		if kind != "" && !given {
 			key := poolType{n.pool.Name, kind}
 			if members[key] == nil {
 				order = append(order, key)
@@ -76,14 +80,14 @@ func suggestPools(nodes []placed) (settings []poolSetting, groups []string) {
 	}
 	for _, key := range order {
 		chip := members[key][0].chip
-		alone := func(among func(placed) bool) bool {
+		allHaveType := func(among func(placed) bool) bool {
 			return !slices.ContainsFunc(nodes, func(n placed) bool { return among(n) && typeOf(n) != key.kind })
 		}
 		setting := poolSetting{Name: key.kind, AcceleratorType: key.kind}
 		switch {
-		case alone(func(n placed) bool { return n.pool.Name == key.pool }):
+		case allHaveType(func(n placed) bool { return n.pool.Name == key.pool }):
 			setting.Name = key.pool
-		case key.pool == node.DefaultPool && chip != "" && alone(func(n placed) bool { return n.chip == chip }):
+		case key.pool == node.DefaultPool && chip != "" && allHaveType(func(n placed) bool { return n.chip == chip }):
 			setting.Chip = chip
 		default:
 			setting.NodeSelector = map[string]string{ascend.LabelAcceleratorType: key.kind}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -16,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -48,7 +50,8 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 	proven := len(a.oldDaemonSets()) == 0 && slices.ContainsFunc(a.nodes, func(n placed) bool {
 		return count[n.Name] == 0 && n.Up() && stack.CountNPUs(n.Status.Allocatable) > 0
 	})
-	if o.resumed || len(o.rest) == 0 || proven && !slices.Contains(o.rest, a.Canary) {
+	canaryDone := proven && !slices.Contains(o.rest, a.Canary)
+	if o.resumed || len(o.rest) == 0 || canaryDone {
 		return o, nil
 	}
 	jobs, err := stack.Jobs(ctx, a.client, keepsBusy)
@@ -72,7 +75,8 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 		}
 	}
 	if canary == "" {
-		a.block(plan.Note{Text: "No NPU node is idle, and what the old pods do when they stop is unconfirmed. Free one, or name one with --canary."})
+		a.block(plan.Note{Text: "No NPU node is idle, and what the old pods do when they stop is unconfirmed. " +
+			"Free one, or name one with --canary."})
 		return o, nil
 	}
 	o.first, o.rest = []string{canary}, slices.DeleteFunc(o.rest, func(name string) bool { return name == canary })
@@ -82,10 +86,11 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 // refuseUntriedHooks keeps a first run from reaching busy nodes whose old installers act
 // on the host when they stop. The canary's own check sees only that the NPUs come back.
 func (a *adopter) refuseUntriedHooks(jobs map[string][]stack.Job) {
+	hasStopHook := func(c corev1.Container) bool { return c.Lifecycle != nil && c.Lifecycle.PreStop != nil }
 	var hooked []string
 	for _, pod := range a.oldPods {
-		if stack.RoleOf(pod.component) == stack.Installer && len(jobs[pod.Spec.NodeName]) > 0 &&
-			slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Lifecycle != nil && c.Lifecycle.PreStop != nil }) {
+		busy := len(jobs[pod.Spec.NodeName]) > 0
+		if busy && catalog.RoleOf(pod.component) == catalog.Installer && slices.ContainsFunc(pod.Spec.Containers, hasStopHook) {
 			hooked = append(hooked, fmt.Sprintf("%s on %s", pod.component, pod.Spec.NodeName))
 		}
 	}
@@ -97,7 +102,7 @@ func (a *adopter) refuseUntriedHooks(jobs map[string][]stack.Job) {
 
 // keepsBusy leaves out the daemons, the old stack's among them, which hold the devices on every node.
 func keepsBusy(pod *corev1.Pod) string {
-	if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == kinds.DaemonSet.Kind || pod.Labels[stack.Adopting] != "" {
+	if stack.ControllerOf(pod).Kind == kinds.DaemonSet.Kind || pod.Labels[stack.Adopting] != "" {
 		return ""
 	}
 	return stack.UsesNPUs(pod)
@@ -108,11 +113,12 @@ func (a *adopter) atOnce() int {
 	var limits []int
 	for _, w := range a.wanted {
 		members := len(slices.DeleteFunc(slices.Clone(a.nodes), func(n placed) bool { return n.pool.Name != w.Pool() }))
-		if w.Component() != node.DevicePlugin || members == 0 {
+		daemonSet, isDaemonSet := w.Object.(*appsv1.DaemonSet)
+		if !isDaemonSet || w.Component() != node.DevicePlugin || members == 0 {
 			continue
 		}
 		limit := 1
-		if rolling := w.DaemonSet.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		if rolling := daemonSet.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 			// The renderer has checked the value; an absent one gives 0 here and so Kubernetes' default of 1.
 			limit, _ = intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, members, true)
 		}
@@ -149,8 +155,8 @@ func (a *adopter) addMove(o order) {
 	}
 }
 
-// promise is what must work again on a node that is moved. It is kept on the Node meanwhile.
-type promise struct {
+// expectation is what must work again on a node that is moved. It is kept on the Node meanwhile.
+type expectation struct {
 	Components  []node.Component `json:"components"`
 	Allocatable int              `json:"allocatable"`
 }
@@ -162,29 +168,29 @@ func (a *adopter) move(ctx context.Context, name string, say func(string)) error
 	if err != nil {
 		return err
 	}
-	var p promise
+	var expected expectation
 	var up bool
 	err = a.client.EditNode(ctx, name, func(n *corev1.Node) error {
 		up = stack.NewNode(n).Up()
 		if adopting(n) {
-			return json.Unmarshal([]byte(n.Annotations[stack.Adopting]), &p)
+			return json.Unmarshal([]byte(n.Annotations[stack.Adopting]), &expected)
 		}
-		p = a.promiseFor(n, pods)
-		text, err := json.Marshal(p)
+		expected = a.expectationFor(n, pods)
+		text, err := json.Marshal(expected)
 		metav1.SetMetaDataAnnotation(&n.ObjectMeta, stack.Adopting, string(text))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	for _, role := range []stack.Role{stack.Installer, stack.DeviceUser} {
-		if err := a.endOldPods(ctx, pods, role, p); err != nil {
+	for _, role := range []catalog.Role{catalog.Installer, catalog.DeviceUser} {
+		if err := a.endOldPods(ctx, pods, role, expected); err != nil {
 			return err
 		}
 		if !up {
 			continue
 		}
-		if err := a.client.Await(ctx, a.Timeout, say, a.keeps(ctx, name, role, p)); err != nil {
+		if err := a.client.Await(ctx, a.Timeout, say, a.recoveryCheck(ctx, name, role, expected)); err != nil {
 			return err
 		}
 	}
@@ -199,37 +205,40 @@ func (a *adopter) move(ctx context.Context, name string, say func(string)) error
 	})
 }
 
-// promiseFor asks nothing of a pod that did not work before, so a broken node does not hold up the rest.
-func (a *adopter) promiseFor(n *corev1.Node, pods []*corev1.Pod) promise {
-	var p promise
+// expectationFor asks nothing of a pod that did not work before, so a broken node does not hold up the rest.
+func (a *adopter) expectationFor(n *corev1.Node, pods []*corev1.Pod) expectation {
+	var expected expectation
 	for _, pod := range pods {
 		component := node.Component(pod.Labels[stack.Adopting])
-		if !stack.PodReady(pod) || heirOn(a.wanted, component, n) == nil {
+		if !stack.PodReady(pod) || !a.rendersOn(component, n) {
 			continue
 		}
-		p.Components = append(p.Components, component)
+		expected.Components = append(expected.Components, component)
 		if component != node.DevicePlugin {
 			continue
 		}
-		p.Allocatable = stack.CountNPUs(n.Status.Allocatable)
+		expected.Allocatable = stack.CountNPUs(n.Status.Allocatable)
 		// The new device plugin cannot start without the runtime's handler.
-		if heirOn(a.wanted, node.OCIRuntime, n) != nil {
-			p.Components = append(p.Components, node.OCIRuntime)
+		if a.rendersOn(node.OCIRuntime, n) {
+			expected.Components = append(expected.Components, node.OCIRuntime)
 		}
 	}
-	slices.Sort(p.Components)
-	p.Components = slices.Compact(p.Components)
-	return p
+	slices.Sort(expected.Components)
+	expected.Components = slices.Compact(expected.Components)
+	return expected
 }
 
 // endOldPods also ends a new pod that is in trouble from an earlier run, since the policy may have been corrected.
-func (a *adopter) endOldPods(ctx context.Context, pods []*corev1.Pod, role stack.Role, p promise) error {
+func (a *adopter) endOldPods(ctx context.Context, pods []*corev1.Pod, role catalog.Role, expected expectation) error {
 	for _, pod := range pods {
 		component, old := node.Component(pod.Labels[stack.Adopting]), true
 		if component == "" {
 			component, old = stack.ComponentOf(pod), false
 		}
-		if stack.RoleOf(component) == role && (old || a.handedOver[component] && slices.Contains(p.Components, component) && !stack.PodReady(pod)) {
+		awaited := a.handedOver[component] && slices.Contains(expected.Components, component)
+		stuck := awaited && !stack.PodReady(pod) && !stack.RunsOnce(pod)
+		replace := old || stuck
+		if replace && catalog.RoleOf(component) == role {
 			if err := a.deletePod(ctx, pod); err != nil {
 				return err
 			}
@@ -238,12 +247,12 @@ func (a *adopter) endOldPods(ctx context.Context, pods []*corev1.Pod, role stack
 	return nil
 }
 
-// keeps returns a check that passes once the node's new pods of a role work.
-func (a *adopter) keeps(ctx context.Context, name string, role stack.Role, p promise) func() (string, error) {
+// recoveryCheck returns a check that passes once the node's new pods of a role work.
+func (a *adopter) recoveryCheck(ctx context.Context, name string, role catalog.Role, expected expectation) func() (string, error) {
 	var since time.Time
 	return func() (string, error) {
-		waiting, err := a.lacks(ctx, name, role, p)
-		if waiting != "" || err != nil || role != stack.DeviceUser || p.Allocatable == 0 {
+		waiting, err := a.awaitedOn(ctx, name, role, expected)
+		if waiting != "" || err != nil || role != catalog.DeviceUser || expected.Allocatable == 0 {
 			since = time.Time{}
 			return waiting, err
 		}
@@ -258,35 +267,51 @@ func (a *adopter) keeps(ctx context.Context, name string, role stack.Role, p pro
 	}
 }
 
-func (a *adopter) lacks(ctx context.Context, name string, role stack.Role, p promise) (string, error) {
+// awaitedOn says what a node still lacks for the components of a role, or "".
+func (a *adopter) awaitedOn(ctx context.Context, name string, role catalog.Role, expected expectation) (string, error) {
 	pods, err := a.client.PodsOn(ctx, name)
 	if err != nil {
 		return "", err
 	}
 	var old []string
 	for _, pod := range pods {
-		if component := node.Component(pod.Labels[stack.Adopting]); stack.RoleOf(component) == role {
+		if component := node.Component(pod.Labels[stack.Adopting]); catalog.RoleOf(component) == role {
 			old = append(old, string(component))
 		}
 	}
 	if len(old) > 0 {
 		return "waiting for the old " + words.Some(old) + " to end", nil
 	}
-	for _, component := range p.Components {
-		switch pod := stack.PodOf(pods, component); {
-		case stack.RoleOf(component) != role:
-		case pod == nil:
-			return fmt.Sprintf("waiting for the new %s pod", component), nil
-		case !stack.PodReady(pod):
-			return fmt.Sprintf("waiting for %s/%s: %s", pod.Namespace, pod.Name, stack.PodState(pod)), nil
-		}
-	}
 	n, err := a.client.Node(ctx, name)
 	if err != nil {
 		return "", err
 	}
-	if offered := stack.CountNPUs(n.Status.Allocatable); role == stack.DeviceUser && offered < p.Allocatable {
-		return fmt.Sprintf("waiting for the NPUs: %d of %d allocatable", offered, p.Allocatable), nil
+	for _, component := range expected.Components {
+		if catalog.RoleOf(component) != role {
+			continue
+		}
+		if waiting := a.missingPod(component, n, pods); waiting != "" {
+			return waiting, nil
+		}
+	}
+	if offered := stack.CountNPUs(n.Status.Allocatable); role == catalog.DeviceUser && offered < expected.Allocatable {
+		return fmt.Sprintf("waiting for the NPUs: %d of %d allocatable", offered, expected.Allocatable), nil
 	}
 	return "", nil
+}
+
+// missingPod says which of a component's DaemonSets has no ready pod on a node yet, or "".
+func (a *adopter) missingPod(component node.Component, n *corev1.Node, pods []*corev1.Pod) string {
+	for _, w := range a.wanted {
+		if w.Component() != component || !w.Is(kinds.DaemonSet) {
+			continue
+		}
+		switch pod := w.PodAmong(pods); {
+		case pod == nil && w.RunsOn(n):
+			return fmt.Sprintf("waiting for the new %s pod", component)
+		case pod != nil && !stack.PodReady(pod):
+			return fmt.Sprintf("waiting for %s/%s: %s", pod.Namespace, pod.Name, stack.PodState(pod))
+		}
+	}
+	return ""
 }

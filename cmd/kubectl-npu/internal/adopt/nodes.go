@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,9 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/npu-render/npu-render/cmd/internal/nodepool"
 	"github.com/npu-render/npu-render/cmd/internal/words"
@@ -23,6 +19,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
@@ -64,9 +61,11 @@ func (a *adopter) placeNodes() {
 	if len(conflicts) > 0 {
 		a.block(plan.Note{Text: "These nodes match more than one pool:", Items: conflicts})
 	}
-	a.findList("No label gives these nodes' chip, so the plan assumes a pool for them. The agent corrects it before any pod moves:", unknown)
+	a.findList("No label gives these nodes' chip, so the plan assumes a pool for them. The agent corrects it before any pod moves:",
+		unknown)
+	onNFDLabel := func(r corev1.NodeSelectorRequirement) bool { return strings.HasPrefix(r.Key, nfdPrefix) }
 	for _, pool := range pools {
-		if slices.ContainsFunc(pool.Requirements, func(r corev1.NodeSelectorRequirement) bool { return strings.HasPrefix(r.Key, nfdPrefix) }) {
+		if slices.ContainsFunc(pool.Requirements, onNFDLabel) {
 			a.find(plan.Note{Text: fmt.Sprintf("Pool %s selects on a label of NFD. Keep an NFD running, or select on chip.", pool.Name)})
 		}
 	}
@@ -93,7 +92,7 @@ func chipOf(n stack.Node) node.Chip {
 		return node.Chip910
 	}
 	for _, chip := range []node.Chip{node.Chip310, node.Chip310P, node.ChipA5} {
-		if n.Labels["accelerator"] == chip.Accelerator() {
+		if n.Labels[ascend.LabelAccelerator] == chip.Accelerator() {
 			return chip
 		}
 	}
@@ -122,7 +121,7 @@ func (p placed) label(n *corev1.Node) error {
 		return nil
 	}
 	// Whether npu-feature-discovery takes its labels away when it stops is unconfirmed.
-	for _, key := range discoveryLabels {
+	for _, key := range discoveryLabels() {
 		if value, had := p.Labels[key]; had && !metav1.HasLabel(n.ObjectMeta, key) {
 			metav1.SetMetaDataLabel(&n.ObjectMeta, key, value)
 		}
@@ -146,7 +145,7 @@ func (p placed) label(n *corev1.Node) error {
 
 // addStartAgent also proves that our image can be pulled, while the old stack is still whole.
 func (a *adopter) addStartAgent() {
-	objects := a.pending(func(c node.Component) bool { return c == "" || c == node.Agent })
+	objects := a.pending(func(c node.Component) bool { return c == "" || catalog.RoleOf(c) == catalog.Reporter })
 	text := "Apply the namespaces, the CRDs and the agent, and wait until it has confirmed each node's pool."
 	a.plan.Add(text, nil, func(ctx context.Context, progress *plan.Progress) error {
 		if err := a.writeAll(ctx, objects, asRendered); err != nil {
@@ -157,7 +156,10 @@ func (a *adopter) addStartAgent() {
 			var silent []string
 			for _, p := range a.nodes {
 				n := nodes[p.Name]
-				if n.Node != nil && n.Up() && heirOn(a.wanted, node.Agent, n.Node) != nil && (!n.Reported || n.Pool() == "") {
+				if !a.rendersOn(node.Agent, n.Node) || !n.Up() {
+					continue
+				}
+				if !n.Reported || n.Pool() == "" {
 					silent = append(silent, n.Name)
 				}
 			}
@@ -183,26 +185,12 @@ func (a *adopter) currentNodes(ctx context.Context) (map[string]stack.Node, erro
 	return byName, err
 }
 
-// heirOn returns the component's DaemonSet that would start a pod on the node, or nil.
-func heirOn(workloads []stack.Workload, component node.Component, n *corev1.Node) *stack.Workload {
-	if n == nil {
-		return nil
-	}
-	for i, w := range workloads {
-		if w.DaemonSet == nil || w.Component() != component || cmp.Or(w.Pool(), n.Labels[node.LabelPool]) != n.Labels[node.LabelPool] {
-			continue
-		}
-		// An affinity that cannot be parsed matches nothing, for the controller too.
-		selected, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: w.Template.Spec}).Match(n)
-		_, repelled := corev1helpers.FindMatchingUntoleratedTaint(klog.Background(), n.Spec.Taints, w.Template.Spec.Tolerations, repels, true)
-		if selected && !repelled {
-			return &workloads[i]
-		}
-	}
-	return nil
+// daemonSetsOn returns the component's DaemonSets that would start a pod on the node.
+func daemonSetsOn(workloads []stack.Workload, component node.Component, n *corev1.Node) []stack.Workload {
+	return slices.DeleteFunc(slices.Clone(workloads), func(w stack.Workload) bool { return w.Component() != component || !w.RunsOn(n) })
 }
 
-// repels leaves out the taints for a node's conditions, which every DaemonSet's pods tolerate.
-func repels(taint *corev1.Taint) bool {
-	return taint.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+// rendersOn says whether the policy puts a pod of the component on the node.
+func (a *adopter) rendersOn(component node.Component, n *corev1.Node) bool {
+	return len(daemonSetsOn(a.wanted, component, n)) > 0
 }

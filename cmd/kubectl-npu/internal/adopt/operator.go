@@ -40,19 +40,16 @@ func (a *adopter) addStop(workload *kube.Object, text, patch string) {
 		if err := a.client.Patch(ctx, ref, types.MergePatchType, []byte(patch)); err != nil {
 			return err
 		}
-		shape, err := kube.As[struct {
-			Spec struct {
-				Selector *metav1.LabelSelector `json:"selector"`
-			} `json:"spec"`
-		}](workload)
+		stopped, err := stack.DecodeWorkloads(workload)
 		if err != nil {
 			return err
 		}
 		return a.client.Await(ctx, a.Timeout, progress.Say, func() (string, error) {
-			pods, err := a.client.Pods(ctx, ref.Namespace, metav1.FormatLabelSelector(shape.Spec.Selector))
+			pods, err := a.client.Pods(ctx, ref.Namespace, stopped[0].PodSelector())
 			pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
 				// A chart may give all its pods the same labels; a pod's name begins with its workload's.
-				return !strings.HasPrefix(pod.Name, ref.Name[:min(len(ref.Name), 57)]) || stack.Finished(pod) || a.isDown(pod.Spec.NodeName)
+				own := strings.HasPrefix(pod.Name, ref.Name[:min(len(ref.Name), 57)])
+				return !own || stack.Finished(pod) || a.isDown(pod.Spec.NodeName)
 			})
 			if len(pods) == 0 {
 				return "", err
@@ -76,7 +73,7 @@ func isPolicy(owner metav1.OwnerReference) bool {
 	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == policyKind
 }
 
-// findOwned searches every kind, since which ones the operator makes depends on its release.
+// findOwned searches every kind, since which ones the operator makes depends on its version.
 func findOwned(ctx context.Context, client *kube.Client) ([]ownedObject, error) {
 	lists, err := discovery.ServerPreferredResources(client.Discovery())
 	// An aggregated API that is down holds nothing of the operator's.
@@ -110,7 +107,7 @@ func findOwned(ctx context.Context, client *kube.Client) ([]ownedObject, error) 
 	return owned, nil
 }
 
-func (a *adopter) addRelease() {
+func (a *adopter) addDisown() {
 	if len(a.owned) == 0 {
 		return
 	}
@@ -139,8 +136,8 @@ func (a *adopter) addRelease() {
 	})
 }
 
-// running undoes, in a copy for the backup, what stopping did to the operator or to npu-feature-discovery.
-func running(object *kube.Object) *kube.Object {
+// beforeStop undoes, in a copy for the backup, what stopping did to the operator or to npu-feature-discovery.
+func beforeStop(object *kube.Object) *kube.Object {
 	object = object.DeepCopy()
 	unstructured.RemoveNestedField(object.Object, "spec", "template", "spec", "nodeSelector", labelStopped)
 	if replicas, _, _ := unstructured.NestedInt64(object.Object, "spec", "replicas"); replicas == 0 {

@@ -87,12 +87,13 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 	a.plan.Add("Save a backup in "+backup.dir+".", nil, backup.save)
 	a.addStopOperator()
 	a.addLabelNodes()
-	a.addRelease()
+	a.addDisown()
 	a.addStartAgent()
 	a.addHandOver()
 	a.addMove(order)
 	if a.CanaryOnly {
-		a.afterwards(plan.Note{Text: "Look at the canary's host, then run the command again without --canary-only. Do not sync from Git before that."})
+		a.afterwards(plan.Note{Text: "Look at the canary's host, then run the command again without --canary-only. " +
+			"Do not sync from Git before that."})
 	} else {
 		a.addFinish()
 		a.addAfterwards()
@@ -127,11 +128,12 @@ func (a *adopter) refuseGitOps(ctx context.Context) error {
 func (a *adopter) addAfterwards() {
 	a.afterwards(plan.Note{Text: "Commit the policy and let your GitOps tool apply it. It will change nothing."})
 	if a.policy != nil {
-		a.afterwards(plan.Note{Text: "The old policy now owns nothing, and can go:", Snippet: "kubectl delete npuclusterpolicy " + a.policy.GetName()})
+		a.afterwards(plan.Note{Text: "The old policy now owns nothing, and can go:",
+			Snippet: "kubectl delete npuclusterpolicy " + a.policy.GetName()})
 	}
 	holding := map[helmRelease]bool{}
 	for _, object := range a.Rendered.Objects {
-		if release, ok := releaseOf(a.live[kinds.IDOf(object)]); ok && !holding[release] {
+		if release, ok := helmReleaseOf(a.live[kinds.IDOf(object)]); ok && !holding[release] {
 			holding[release] = true
 			a.afterwards(plan.Note{
 				Text:    fmt.Sprintf("Never uninstall the Helm release %s: that would delete adopted objects. Make Helm forget it:", release.name),
@@ -139,7 +141,7 @@ func (a *adopter) addAfterwards() {
 			})
 		}
 	}
-	if release, ok := releaseOf(a.operator); ok && !holding[release] {
+	if release, ok := helmReleaseOf(a.operator); ok && !holding[release] {
 		a.afterwards(plan.Note{Text: "The operator, npu-feature-discovery and the NFD that came with them can go now, and not earlier:",
 			Snippet: fmt.Sprintf("helm uninstall -n %s %s", release.namespace, release.name)})
 	} else if a.operator != nil {
@@ -149,7 +151,7 @@ func (a *adopter) addAfterwards() {
 
 type helmRelease struct{ namespace, name string }
 
-func releaseOf(object *kube.Object) (helmRelease, bool) {
+func helmReleaseOf(object *kube.Object) (helmRelease, bool) {
 	if object == nil {
 		return helmRelease{}, false
 	}
@@ -165,7 +167,9 @@ func (a *adopter) pending(chosen func(node.Component) bool) []*kube.Object {
 		done := live != nil && stack.Generated(live) && !adopting(live) &&
 			live.GetAnnotations()[node.AnnotationHash] == want.GetAnnotations()[node.AnnotationHash]
 		component := stack.ComponentOf(want)
-		return !chosen(component) || done && !a.handedOver[component]
+		// A hand-over writes its components' objects several times, whatever their state.
+		needsWrite := !done || a.handedOver[component]
+		return !chosen(component) || !needsWrite
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -45,13 +46,13 @@ type survey struct {
 type oldWorkload struct {
 	stack.Workload
 	component node.Component
-	// heir is the rendered workload of the same name, else the component's first.
-	heir stack.Workload
+	// successor is the rendered workload of the same name, else the component's that is most like this one.
+	successor stack.Workload
 }
 
-// inPlace says whether the workload can be updated to its heir, and so keeps its UID.
+// inPlace says whether the workload can be updated to its successor, and so keeps its UID.
 func (w oldWorkload) inPlace() bool {
-	return w.ID() == w.heir.ID() && equality.Semantic.DeepEqual(w.Selector, w.heir.Selector)
+	return w.ID() == w.successor.ID() && equality.Semantic.DeepEqual(w.Selector, w.successor.Selector)
 }
 
 type oldPod struct {
@@ -65,7 +66,7 @@ func takeSurvey(ctx context.Context, client *kube.Client, options Options) (*sur
 	if s.stack, err = stack.Read(ctx, client); err != nil {
 		return nil, err
 	}
-	if s.wanted, err = options.Rendered.Workloads(); err != nil {
+	if s.wanted, err = stack.DecodeWorkloads(options.Rendered.Objects...); err != nil {
 		return nil, err
 	}
 	if s.live, err = stack.Live(ctx, client, options.Rendered); err != nil {
@@ -95,14 +96,14 @@ func (s *survey) findWorkloads(ctx context.Context, client *kube.Client, operato
 	if err != nil {
 		return err
 	}
-	for _, workload := range slices.Concat(s.stack.Foreign, stack.Workloads(nil, deployments)) {
+	for _, workload := range slices.Concat(s.stack.Foreign, stack.Workloads(deployments...)) {
 		switch ref := workload.ID(); {
 		case stack.Generated(workload):
 		case isOperator(workload, operator):
 			s.operator, err = client.Get(ctx, ref)
-		case workload.DaemonSet != nil && isNamed(workload, "npu-feature-discovery"):
+		case workload.Is(kinds.DaemonSet) && isNamed(workload, "npu-feature-discovery"):
 			s.discovery, err = client.Get(ctx, ref)
-		case s.sortOut(workload):
+		case s.fileAsOldOrKept(workload):
 			s.live[ref], err = client.Get(ctx, ref)
 		}
 		if err != nil {
@@ -116,35 +117,41 @@ func (s *survey) findWorkloads(ctx context.Context, client *kube.Client, operato
 }
 
 func isOperator(workload stack.Workload, named string) bool {
-	if workload.Deployment == nil {
+	if !workload.Is(kinds.Deployment) {
 		return false
 	}
 	if named != "" {
-		return named == workload.Namespace+"/"+workload.Name
+		return named == workload.GetNamespace()+"/"+workload.GetName()
 	}
 	return isNamed(workload, "npu-operator")
 }
 
 // isNamed allows for the release name that Helm puts in front.
 func isNamed(workload stack.Workload, name string) bool {
-	return strings.HasSuffix(workload.Name, name) || workload.RunsImage(name)
+	return strings.HasSuffix(workload.GetName(), name) || workload.RunsImage(name)
 }
 
-// sortOut files a workload under old or kept, and says whether it is old.
-func (s *survey) sortOut(workload stack.Workload) bool {
-	i := slices.IndexFunc(s.wanted, func(w stack.Workload) bool { return w.ID() == workload.ID() })
+// fileAsOldOrKept adds a component's workload to one of the two lists, and says whether it is old.
+func (s *survey) fileAsOldOrKept(workload stack.Workload) bool {
+	candidates := slices.DeleteFunc(slices.Clone(s.wanted), func(w stack.Workload) bool { return w.ID() != workload.ID() })
 	// The Atlas 200I SoC needs images of its own, so nothing rendered stands in for its DaemonSets.
-	if i < 0 && !strings.HasSuffix(workload.Name, "-1usoc") {
-		i = slices.IndexFunc(s.wanted, func(w stack.Workload) bool { return w.Component() == workload.Component() })
+	if len(candidates) == 0 && !strings.HasSuffix(workload.GetName(), "-1usoc") {
+		component := workload.Component()
+		candidates = slices.DeleteFunc(slices.Clone(s.wanted), func(w stack.Workload) bool {
+			return w.Component() != component || !sameKind(w, workload)
+		})
 	}
 	switch {
-	case i >= 0:
-		s.old = append(s.old, oldWorkload{workload, s.wanted[i].Component(), s.wanted[i]})
+	case len(candidates) > 0:
+		successor := mostLike(workload.Template.Spec, candidates)
+		s.old = append(s.old, oldWorkload{workload, successor.Component(), successor})
 	case workload.Component() != "":
 		s.kept = append(s.kept, workload)
 	}
-	return i >= 0
+	return len(candidates) > 0
 }
+
+func sameKind(a, b stack.Workload) bool { return a.Is(b.ID().GroupKind()) }
 
 func (s *survey) findOldPods(ctx context.Context, client *kube.Client) error {
 	marked, err := client.Pods(ctx, "", stack.Adopting)
@@ -168,7 +175,7 @@ func (s *survey) findOldPods(ctx context.Context, client *kube.Client) error {
 		s.handedOver[pod.component] = true
 	}
 	for _, workload := range s.stack.Workloads {
-		if workload.DaemonSet != nil && adopting(workload) && stack.RoleOf(workload.Component()) != stack.Reporter {
+		if workload.Is(kinds.DaemonSet) && adopting(workload) && catalog.RoleOf(workload.Component()) != catalog.Reporter {
 			s.handedOver[workload.Component()] = true
 		}
 	}
@@ -176,12 +183,12 @@ func (s *survey) findOldPods(ctx context.Context, client *kube.Client) error {
 }
 
 func (s *survey) oldDaemonSets() []oldWorkload {
-	return slices.DeleteFunc(slices.Clone(s.old), func(w oldWorkload) bool { return w.DaemonSet == nil })
+	return slices.DeleteFunc(slices.Clone(s.old), func(w oldWorkload) bool { return !w.Is(kinds.DaemonSet) })
 }
 
 // podsOf goes by owner, because MindCluster's device plugins all have one selector.
 func podsOf(ctx context.Context, client *kube.Client, workload stack.Workload) ([]*corev1.Pod, error) {
-	pods, err := client.Pods(ctx, workload.Namespace, workload.PodSelector())
+	pods, err := client.Pods(ctx, workload.GetNamespace(), workload.PodSelector())
 	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, workload) }), err
 }
 
@@ -196,7 +203,7 @@ func (s *survey) unfinished() bool {
 	for _, object := range s.live {
 		halfWay = halfWay || adopting(object)
 	}
-	// By itself, a namespace or CRD of the right name is no stack.
+	// On its own, a namespace or CRD of the right name is no stack.
 	taken := len(s.foreign) > 0 && s.stack.Installed()
 	return halfWay || taken || len(s.old)+len(s.oldPods)+len(s.owned) > 0
 }
@@ -205,7 +212,7 @@ func (s *survey) unfinished() bool {
 func (s *survey) touched() []*kube.Object {
 	all := slices.Concat([]*kube.Object{s.policy, s.operator, s.discovery}, s.foreign)
 	for _, workload := range s.old {
-		if workload.ID() != workload.heir.ID() {
+		if workload.ID() != workload.successor.ID() {
 			all = append(all, s.live[workload.ID()])
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,6 +20,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -40,15 +42,16 @@ func (f form) of(rendered, live *kube.Object) (*kube.Object, error) {
 	if f == asRendered {
 		return want, nil
 	}
-	switch want.GetKind() {
-	case kinds.DaemonSet.Kind:
-		if err := unstructured.SetNestedStringMap(want.Object, map[string]string{"type": "OnDelete"}, "spec", "updateStrategy"); err != nil || f != onHold {
+	switch kinds.IDOf(want).GroupKind() {
+	case kinds.DaemonSet:
+		err := unstructured.SetNestedStringMap(want.Object, map[string]string{"type": "OnDelete"}, "spec", "updateStrategy")
+		if err != nil || f != onHold {
 			return want, err
 		}
 		return want, unstructured.SetNestedField(want.Object, stack.HoldAccount, "spec", "template", "spec", "serviceAccountName")
-	case "Role", "ClusterRole":
+	case kinds.Role, kinds.ClusterRole:
 		return want, keepItems(want, live, "rules")
-	case "RoleBinding", "ClusterRoleBinding":
+	case kinds.RoleBinding, kinds.ClusterRoleBinding:
 		return want, keepItems(want, live, "subjects")
 	}
 	return want, nil
@@ -69,16 +72,30 @@ func keepItems(want, live *kube.Object, field string) error {
 	return unstructured.SetNestedSlice(want.Object, items, field)
 }
 
-// immutable says whether live has to be deleted before it can be as rendered.
-// These kinds have no pods, and are back within the same second.
-func immutable(rendered, live *kube.Object) bool {
-	return !reflect.DeepEqual(rendered.Object["roleRef"], live.Object["roleRef"]) || rendered.Object["handler"] != live.Object["handler"]
+func kindOf(object *kube.Object) kinds.Kind {
+	kind, _ := kinds.Find(kinds.IDOf(object).GroupKind())
+	return kind
 }
 
-// merged says whether the kind carries other people's settings, such as a
-// namespace's labels or an account's pull secrets, and so is never replaced whole.
-func merged(object *kube.Object) bool {
-	return object.GetKind() == kinds.Namespace.Kind || object.GetKind() == "ServiceAccount"
+// mustRecreate says whether live has to be deleted before it can be as rendered.
+func mustRecreate(rendered, live *kube.Object) bool {
+	kind := kindOf(rendered)
+	switch {
+	case kind.GroupKind == kinds.Job:
+		// The server adds to a Job's template, so only the hash tells whether it is the rendered one.
+		return live.GetAnnotations()[node.AnnotationHash] != rendered.GetAnnotations()[node.AnnotationHash]
+	case kind.HasPods(), kind.Shared:
+		// Deleting these ends pods or takes users' objects. Only --recreate allows it, and only for workloads.
+		return false
+	}
+	return slices.ContainsFunc(kind.Immutable, func(field string) bool { return stack.DiffersIn(field, rendered, live) })
+}
+
+// applyOnly says whether an object is never replaced whole, because it carries other
+// people's settings or, as a Job does, fields of the server's that may not change.
+func applyOnly(object *kube.Object) bool {
+	kind := kindOf(object)
+	return kind.HoldsOthersSettings || kind.GroupKind == kinds.Job
 }
 
 // replacement is want, as an update of live that keeps only its metadata.
@@ -106,11 +123,25 @@ func (a *adopter) resource(object *kube.Object) (dynamic.ResourceInterface, erro
 	return a.client.Resource(object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GroupVersionKind().Version)
 }
 
+// awaitResource is resource for an object whose CRD may have been written a moment ago.
+func (a *adopter) awaitResource(ctx context.Context, object *kube.Object) (resource dynamic.ResourceInterface, err error) {
+	err = a.client.Await(ctx, a.Timeout, func(string) {}, func() (waiting string, err error) {
+		resource, err = a.resource(object)
+		if meta.IsNoMatchError(err) {
+			a.client.Rediscover()
+			return err.Error(), nil
+		}
+		return "", err
+	})
+	return resource, err
+}
+
 func (a *adopter) addDryRun() {
-	a.plan.Add("Ask the API server whether it accepts each replacement, in a dry run.", nil, func(ctx context.Context, _ *plan.Progress) error {
+	const text = "Ask the API server whether it accepts each replacement, in a dry run."
+	a.plan.Add(text, nil, func(ctx context.Context, _ *plan.Progress) error {
 		return kube.ForEach(ctx, a.pending(everything), kube.Writers, func(want *kube.Object) error {
 			ref := kinds.IDOf(want)
-			if live := a.live[ref]; live == nil || merged(live) || a.isRemoved(ref) || immutable(want, live) {
+			if live := a.live[ref]; live == nil || applyOnly(live) || a.isRemoved(ref) || mustRecreate(want, live) {
 				return nil
 			}
 			if _, err := a.replace(ctx, want, asRendered, metav1.DryRunAll); err != nil {
@@ -121,7 +152,7 @@ func (a *adopter) addDryRun() {
 	})
 }
 
-// writeAll keeps the rendered order, in which each object follows what it needs.
+// writeAll keeps the rendered order, in which each object comes after what it needs.
 func (a *adopter) writeAll(ctx context.Context, objects []*kube.Object, as form) error {
 	for _, object := range objects {
 		if err := a.write(ctx, object, as); err != nil {
@@ -135,7 +166,7 @@ func (a *adopter) writeAll(ctx context.Context, objects []*kube.Object, as form)
 // owner of its fields. A server-side apply alone would keep the old containers
 // and volumes beside ours. The object is marked as adopting until its last write.
 func (a *adopter) write(ctx context.Context, rendered *kube.Object, as form) error {
-	resource, err := a.resource(rendered)
+	resource, err := a.awaitResource(ctx, rendered)
 	if err != nil {
 		return err
 	}
@@ -145,7 +176,7 @@ func (a *adopter) write(ctx context.Context, rendered *kube.Object, as form) err
 	}
 	return retry.RetryOnConflict(kube.Conflicts(), func() error {
 		applied, err := resource.Apply(ctx, want.GetName(), want, metav1.ApplyOptions{FieldManager: a.FieldManager, Force: true})
-		if err != nil || merged(want) {
+		if err != nil || kindOf(want).HoldsOthersSettings {
 			return err
 		}
 		var patch struct {
@@ -157,7 +188,8 @@ func (a *adopter) write(ctx context.Context, rendered *kube.Object, as form) err
 		}
 		patch.Metadata.ResourceVersion = applied.GetResourceVersion()
 		patch.Metadata.ManagedFields = slices.DeleteFunc(applied.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-			return entry.Subresource != "status" && (entry.Manager != a.FieldManager || entry.Operation != metav1.ManagedFieldsOperationApply)
+			ours := entry.Manager == a.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
+			return !ours && entry.Subresource != "status"
 		})
 		patch.Metadata.Annotations = map[string]*string{stack.Adopting: nil}
 		if as != asRendered {
@@ -184,10 +216,14 @@ func (a *adopter) replace(ctx context.Context, rendered *kube.Object, as form, d
 		} else if err != nil {
 			return err
 		}
-		switch want, err = as.of(rendered, live); {
-		case err != nil || live == nil || merged(live):
-		case immutable(want, live):
-			err = resource.Delete(ctx, live.GetName(), metav1.DeleteOptions{DryRun: dryRun})
+		want, err = as.of(rendered, live)
+		switch {
+		case err != nil || live == nil:
+		case mustRecreate(want, live):
+			// By default a Job would leave its pods behind.
+			options := metav1.DeleteOptions{DryRun: dryRun, PropagationPolicy: new(metav1.DeletePropagationBackground)}
+			err = resource.Delete(ctx, live.GetName(), options)
+		case applyOnly(live):
 		default:
 			_, err = resource.Update(ctx, replacement(want, live), metav1.UpdateOptions{FieldManager: a.FieldManager, DryRun: dryRun})
 		}

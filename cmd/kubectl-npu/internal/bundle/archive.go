@@ -74,13 +74,15 @@ func (a *archive) add(name string, content []byte) {
 		return
 	}
 	a.files++
-	if a.err = a.tar.WriteHeader(&tar.Header{Name: "npu-bundle/" + name, Mode: 0o644, Size: int64(len(content)), ModTime: time.Now().Truncate(time.Second)}); a.err == nil {
+	header := &tar.Header{Name: "npu-bundle/" + name, Mode: 0o644, Size: int64(len(content)), ModTime: time.Now().Truncate(time.Second)}
+	if a.err = a.tar.WriteHeader(header); a.err == nil {
 		_, a.err = a.tar.Write(content)
 	}
 }
 
 func (a *archive) close() error {
-	if slices.Sort(a.missing); len(a.missing) > 0 {
+	slices.Sort(a.missing)
+	if len(a.missing) > 0 {
 		a.text("missing.txt", strings.Join(a.missing, "\n")+"\n", nil)
 	}
 	if a.err != nil {

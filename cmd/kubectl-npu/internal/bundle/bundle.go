@@ -21,6 +21,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/version"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -135,9 +136,8 @@ func (c *collector) objects(ctx context.Context, live *stack.Stack, nodes []stri
 		}
 	}
 	for _, name := range nodes {
-		for _, ref := range stack.NodeReports() {
-			ref.Name += name
-			others = append(others, ref)
+		for _, reports := range stack.NodeReports() {
+			others = append(others, kinds.NewID(kinds.ConfigMap, reports.Namespace, reports.Prefix+name))
 		}
 	}
 	for _, ref := range others {
@@ -157,7 +157,7 @@ func (c *collector) pods(ctx context.Context, nodes []string) {
 	troubled := 0
 	err := kube.Each(ctx, c.client.CoreV1().Pods("").List, metav1.ListOptions{LabelSelector: node.LabelComponent}, func(pod *corev1.Pod) {
 		switch {
-		case slices.Contains(nodes, pod.Spec.NodeName), stack.RoleOf(stack.ComponentOf(pod)) == stack.Service:
+		case slices.Contains(nodes, pod.Spec.NodeName), stack.RoleOf(pod) == catalog.Service:
 		case stack.TroubleOf(pod) != nil && troubled < c.MaxNodes:
 			troubled++
 		default:
@@ -184,7 +184,9 @@ func (c *collector) pods(ctx context.Context, nodes []string) {
 func (c *collector) log(ctx context.Context, pod *corev1.Pod, container, name string, previous bool) {
 	ctx, cancel := context.WithTimeout(ctx, logPatience)
 	defer cancel()
-	options := &corev1.PodLogOptions{Container: container, Previous: previous, Timestamps: true, TailLines: new(int64(c.Tail)), LimitBytes: new(int64(logBytes))}
+	options := &corev1.PodLogOptions{
+		Container: container, Previous: previous, Timestamps: true, TailLines: new(int64(c.Tail)), LimitBytes: new(int64(logBytes)),
+	}
 	reply := c.client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Do(ctx)
 	log, _ := reply.Raw() // Error, unlike Raw, has the server's own words.
 	c.text(name, string(log), reply.Error())
@@ -199,16 +201,20 @@ func (c *collector) events(ctx context.Context, live *stack.Stack) {
 	var lines []string
 	err := kube.Each(ctx, c.client.CoreV1().Events("").List, metav1.ListOptions{}, func(event *corev1.Event) {
 		about := event.InvolvedObject
-		if about.Kind == "Node" && nodes[about.Name] || slices.ContainsFunc(live.Workloads, func(w stack.Workload) bool {
-			return about.Namespace == w.Namespace && strings.HasPrefix(about.Name, w.Name)
-		}) {
-			when := event.LastTimestamp.Time
-			if when.IsZero() {
-				when = event.CreationTimestamp.Time
-			}
-			ref := kinds.ID{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name}
-			lines = append(lines, fmt.Sprintf("%s %s %s %s: %s\n", when.UTC().Format(time.RFC3339), event.Type, event.Reason, ref, words.Line(event.Message)))
+		aboutNode := about.Kind == "Node" && nodes[about.Name]
+		aboutStack := slices.ContainsFunc(live.Workloads, func(w stack.Workload) bool {
+			return about.Namespace == w.GetNamespace() && strings.HasPrefix(about.Name, w.GetName())
+		})
+		if !aboutNode && !aboutStack {
+			return
 		}
+		when := event.LastTimestamp
+		if when.IsZero() {
+			when = event.CreationTimestamp
+		}
+		id := kinds.ID{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name}
+		stamp := when.UTC().Format(time.RFC3339)
+		lines = append(lines, fmt.Sprintf("%s %s %s %s: %s\n", stamp, event.Type, event.Reason, id, words.Line(event.Message)))
 	})
 	slices.Sort(lines)
 	c.text("events.txt", strings.Join(lines, ""), err)

@@ -33,7 +33,7 @@ func redactText(text string) string {
 	return text
 }
 
-// redact goes through decoded JSON of any shape.
+// redact goes through any decoded JSON.
 func redact(value any) any {
 	switch value := value.(type) {
 	case string:
@@ -41,7 +41,8 @@ func redact(value any) any {
 	case []any:
 		afterFlag := false
 		for i, item := range value {
-			if value[i] = redact(item); afterFlag {
+			value[i] = redact(item)
+			if afterFlag {
 				value[i] = redacted
 			}
 			text, _ := item.(string)

@@ -46,12 +46,14 @@ before the first sync from Git.`,
 		return a.carryOut(command.Context(), p, *apply)
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.Operator, "operator", "", "The operator's Deployment as NAMESPACE/NAME, if it is not recognised; or "+adopt.NoOperator)
+	flags.StringVar(&options.Operator, "operator", "",
+		"The operator's Deployment as NAMESPACE/NAME, if it is not recognised; or "+adopt.NoOperator)
 	flags.BoolVar(&options.Recreate, "recreate", false, "Replace a workload whose selector or namespace differs, instead of refusing")
 	flags.StringVar(&options.Canary, "canary", "", "The node to move first (default: an idle one)")
 	flags.BoolVar(&options.CanaryOnly, "canary-only", false, "Stop after the first node")
 	flags.StringVar(&options.BackupDir, "backup-dir", ".", "Where to make the backup's directory")
-	flags.StringVar(&options.FieldManager, "field-manager", "kubectl", "Who owns the fields afterwards; with Argo CD's server-side apply, argocd-controller")
+	flags.StringVar(&options.FieldManager, "field-manager", "kubectl",
+		"Who owns the fields afterwards; with Argo CD's server-side apply, argocd-controller")
 	gitOpsFlag(command, &options.GitOpsPaused)
 	durationFlag(command, &options.Settle, "settle", 20*time.Second, "How long a moved node must stay healthy before the next one")
 	durationFlag(command, &options.Timeout, "timeout", 15*time.Minute, "How long to wait for any one thing; 0 is for ever")

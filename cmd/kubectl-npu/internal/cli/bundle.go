@@ -49,7 +49,8 @@ credential elsewhere is blanked. Names and addresses stay, so look before you se
 			}
 			result.File = name
 			return a.print(result, func(bool) string {
-				text := fmt.Sprintf("Wrote %s: %s, with the pods of %s.\n", name, words.Count(result.Files, "file"), words.Count(len(result.Nodes), "node"))
+				text := fmt.Sprintf("Wrote %s: %s, with the pods of %s.\n",
+					name, words.Count(result.Files, "file"), words.Count(len(result.Nodes), "node"))
 				if len(result.Missing) > 0 {
 					text += fmt.Sprintf("%s could not be read; missing.txt says why.\n", words.Count(len(result.Missing), "part"))
 				}

@@ -35,6 +35,7 @@ func (a *app) suggest(names func(*stack.Stack) []string) cobra.CompletionFunc {
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return slices.DeleteFunc(names(live), func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
+		matching := slices.DeleteFunc(names(live), func(name string) bool { return !strings.HasPrefix(name, typed) })
+		return matching, cobra.ShellCompDirectiveNoFileComp
 	}
 }

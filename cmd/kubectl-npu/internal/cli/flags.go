@@ -57,7 +57,9 @@ func (s share) Type() string { return "number|percent" }
 
 func (s share) Set(text string) error {
 	digits, percent := strings.CutSuffix(text, "%")
-	if n, err := strconv.ParseInt(digits, 10, 32); err != nil || n < 1 || percent && n > 100 {
+	n, err := strconv.ParseInt(digits, 10, 32)
+	aboveAll := percent && n > 100
+	if err != nil || n < 1 || aboveAll {
 		return errors.New("it must be a whole number above 0, or a percentage from 1% to 100%")
 	}
 	*s.IntOrString = intstr.Parse(text)

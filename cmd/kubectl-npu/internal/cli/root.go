@@ -73,7 +73,8 @@ Exit codes: 0 ready or done; 1 not ready, blocked or failed; 2 wrong usage;
 	flags.Var(duration{&a.interval, time.Millisecond}, "interval", "How often to look while waiting")
 	flags.VarP(&a.output, "output", "o", "Output format: wide, json or yaml")
 	complete(root, "output", cobra.FixedCompletions([]string{"wide", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
-	root.AddCommand(a.statusCommand(), a.waitCommand(), a.adoptCommand(), a.upgradeCommand(), a.uninstallCommand(), a.bundleCommand(), a.versionCommand())
+	root.AddCommand(a.statusCommand(), a.waitCommand(), a.adoptCommand(), a.upgradeCommand(),
+		a.uninstallCommand(), a.bundleCommand(), a.versionCommand())
 	return root
 }
 
@@ -82,7 +83,8 @@ var errNoCluster = errors.New("no cluster is configured; set KUBECONFIG or pass 
 // connect makes the clients, without sending a request.
 func (a *app) connect() (*kube.Client, error) {
 	config, err := a.config.ToRESTConfig()
-	if clientcmd.IsEmptyConfig(err) || err == nil && a.fellBack(config.Host) {
+	guessed := err == nil && a.fellBack(config.Host)
+	if guessed || clientcmd.IsEmptyConfig(err) {
 		err = errNoCluster
 	}
 	if err != nil {
@@ -96,15 +98,15 @@ func (a *app) connect() (*kube.Client, error) {
 	return client, nil
 }
 
-// fellBack says whether host is client-go's guess of localhost:8080, which nobody configured.
-func (a *app) fellBack(host string) bool {
-	if host != "http://localhost:8080" || *a.config.APIServer != "" {
+// fellBack says whether server is client-go's guess of localhost:8080, which nobody configured.
+func (a *app) fellBack(server string) bool {
+	if server != "http://localhost:8080" || *a.config.APIServer != "" {
 		return false
 	}
 	// ToRESTConfig has just read the same files.
 	raw, _ := a.config.ToRawKubeConfigLoader().RawConfig()
 	for _, cluster := range raw.Clusters {
-		if cluster.Server == host {
+		if cluster.Server == server {
 			return false
 		}
 	}

@@ -47,10 +47,14 @@ nodes. With a node, explain that node. The exit code is 1 if there is an error.`
 			if err != nil {
 				return err
 			}
-			if err := a.print(report, text); err != nil || report.Ready && (!strict || len(report.Problems) == 0) {
+			if err := a.print(report, text); err != nil {
 				return err
 			}
-			return exit.ErrReported
+			failsStrict := strict && len(report.Problems) > 0
+			if !report.Ready || failsStrict {
+				return exit.ErrReported
+			}
+			return nil
 		},
 	}
 	command.Flags().StringVarP(&policy, "policy", "f", "", "Also compare the cluster with this policy: a file, a directory or -")

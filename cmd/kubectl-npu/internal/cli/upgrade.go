@@ -52,12 +52,14 @@ the run. No pod is evicted and no node is rebooted.`,
 	flags := command.Flags()
 	flags.StringVar(&options.Pool, "pool", "", "Upgrade only this pool")
 	flags.StringVarP(&selector, "selector", "l", "", "Upgrade only the nodes with these labels")
-	flags.Var(share{&options.MaxUnavailable}, "max-unavailable", "How many of the chosen nodes the upgrade may keep out of service at once")
+	flags.Var(share{&options.MaxUnavailable}, "max-unavailable",
+		"How many of the chosen nodes the upgrade may keep out of service at once")
 	flags.StringSliceVar(&options.Canaries, "canary", nil, "The node to upgrade first in its pool (default: an idle one)")
 	flags.BoolVar(&options.Abort, "abort", false, "Put back the nodes that an upgrade holds, and upgrade nothing")
 	durationFlag(command, &options.JobTimeout, "job-timeout", 0, "How long to wait for a node's jobs; 0 is for ever")
 	durationFlag(command, &options.RebootTimeout, "reboot-timeout", 0, "How long to wait for you to reboot a node; 0 is for ever")
-	durationFlag(command, &options.Timeout, "timeout", 30*time.Minute, "How long to wait for an installation, and then for the cards; 0 is for ever")
+	durationFlag(command, &options.Timeout, "timeout", 30*time.Minute,
+		"How long to wait for an installation, and then for the cards; 0 is for ever")
 	command.MarkFlagsMutuallyExclusive("abort", "canary")
 	complete(command, "pool", a.poolNames())
 	complete(command, "canary", a.nodeNames())

@@ -51,7 +51,10 @@ func (c *controller) restores(object kinds.ID) bool {
 	if c.ref.GroupKind() == application {
 		// Even without self-healing, the next commit would sync.
 		automated := c.Spec.SyncPolicy.Automated
-		if automated == nil || automated.Enabled != nil && !*automated.Enabled {
+		if automated == nil {
+			return false
+		}
+		if automated.Enabled != nil && !*automated.Enabled {
 			return false
 		}
 		return len(c.Status.Resources) == 0 || slices.Contains(c.Status.Resources,
@@ -70,5 +73,6 @@ func (c *controller) pause() string {
 	if c.ref.GroupKind() == application {
 		patch = `{"spec":{"syncPolicy":{"automated":null}}}`
 	}
-	return fmt.Sprintf("kubectl -n %s patch %s %s --type=merge -p '%s'", c.ref.Namespace, strings.ToLower(c.ref.GroupKind().String()), c.ref.Name, patch)
+	kind := strings.ToLower(c.ref.GroupKind().String())
+	return fmt.Sprintf("kubectl -n %s patch %s %s --type=merge -p '%s'", c.ref.Namespace, kind, c.ref.Name, patch)
 }

@@ -83,7 +83,8 @@ func Blockers(ctx context.Context, client *kube.Client, objects []*kube.Object, 
 		}
 		for _, found := range controllers {
 			if i := slices.IndexFunc(claimed[c], found.restores); i >= 0 {
-				notes = append(notes, plan.Note{Text: fmt.Sprintf("%s would put %s back. Pause it:", found.ref, claimed[c][i]), Snippet: found.pause()})
+				text := fmt.Sprintf("%s would put %s back. Pause it:", found.ref, claimed[c][i])
+				notes = append(notes, plan.Note{Text: text, Snippet: found.pause()})
 			}
 		}
 	}

@@ -60,8 +60,12 @@ func (c *Client) Pause(ctx context.Context) error {
 }
 
 func transient(err error) bool {
-	return err != nil && (Unreachable(err) != nil || utilnet.IsProbableEOF(err) || apierrors.IsServiceUnavailable(err) ||
-		apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err))
+	if err == nil {
+		return false
+	}
+	away := Unreachable(err) != nil || utilnet.IsProbableEOF(err) || apierrors.IsServiceUnavailable(err)
+	overloaded := apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || apierrors.IsTooManyRequests(err)
+	return away || overloaded || apierrors.IsInternalError(err)
 }
 
 // Unreachable returns the failed request if err means that no server answered, else nil.

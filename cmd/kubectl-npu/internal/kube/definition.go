@@ -1,5 +1,9 @@
 package kube
 
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
 // Definition is the part of a CustomResourceDefinition that the commands read.
 type Definition struct {
 	Spec struct {
@@ -12,6 +16,12 @@ type Definition struct {
 	Status struct {
 		StoredVersions []string `json:"storedVersions"`
 	} `json:"status"`
+}
+
+// Defines returns the kind that a CustomResourceDefinition adds.
+func Defines(crd *Object) (schema.GroupKind, error) {
+	definition, err := As[Definition](crd)
+	return schema.GroupKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}, err
 }
 
 // DefinitionVersion is one version of a custom kind.

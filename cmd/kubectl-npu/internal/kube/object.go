@@ -22,10 +22,15 @@ type Object = unstructured.Unstructured
 // As converts object to its Go type.
 func As[T any](object *Object) (*T, error) {
 	typed := new(T)
+	return typed, Convert(object, typed)
+}
+
+// Convert fills the struct that typed points to from object.
+func Convert[Pointer any](object *Object, typed Pointer) error {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", kinds.IDOf(object), err)
+		return fmt.Errorf("reading %s: %w", kinds.IDOf(object), err)
 	}
-	return typed, nil
+	return nil
 }
 
 // Resource returns the client for a kind in a namespace. Without a version it

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 )
@@ -17,6 +18,14 @@ import (
 // defaults, but an extra list item or node selector is a difference.
 func Differs(rendered, live *kube.Object) string {
 	return strings.TrimPrefix(differs("", rendered.Object, live.Object), ".")
+}
+
+// DiffersIn is Differs for one field, such as "spec.selector".
+func DiffersIn(field string, rendered, live *kube.Object) bool {
+	keys := strings.Split(field, ".")
+	want, _, _ := unstructured.NestedFieldNoCopy(rendered.Object, keys...) // Absent is nil.
+	got, _, _ := unstructured.NestedFieldNoCopy(live.Object, keys...)
+	return differs("."+field, want, got) != ""
 }
 
 // The objects are of any kind, so this walks decoded JSON.
@@ -30,7 +39,7 @@ func differs(path string, want, got any) string {
 			return path
 		}
 		for _, key := range slices.Sorted(maps.Keys(want)) {
-			if path == "" && (key == "status" || key == "apiVersion") {
+			if field := path + "." + key; field == ".status" || field == ".apiVersion" {
 				continue
 			}
 			if at := differs(path+"."+key, want[key], got[key]); at != "" {
@@ -61,7 +70,8 @@ func sameScalar(path string, want, got any) bool {
 		return reflect.ValueOf(want).IsZero() // The server leaves out false, 0 and "".
 	}
 	wanted, held := fmt.Sprint(want), fmt.Sprint(got)
-	if wanted == held || !strings.Contains(path, ".resources.") && !strings.HasSuffix(path, ".sizeLimit") {
+	isQuantity := strings.Contains(path, ".resources.") || strings.HasSuffix(path, ".sizeLimit")
+	if wanted == held || !isQuantity {
 		return wanted == held
 	}
 	// The server rewrites 1000m as 1.

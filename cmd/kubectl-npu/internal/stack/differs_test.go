@@ -10,10 +10,11 @@ import (
 
 func TestDiffersTellsAnEditFromWhatTheServerAdds(t *testing.T) {
 	for name, c := range map[string]struct{ rendered, live, want string }{
-		"a default":            {`spec: {a: 1}`, `spec: {a: 1, dnsPolicy: ClusterFirst}`, ""},
-		"dropped zero values":  {`spec: {hostPID: false, value: "", items: [], more: {}}`, `spec: {}`, ""},
-		"a respelt quantity":   {`spec: {resources: {limits: {cpu: 1000m}}}`, `spec: {resources: {limits: {cpu: "1"}}}`, ""},
-		"another quantity":     {`spec: {resources: {limits: {cpu: 1000m}}}`, `spec: {resources: {limits: {cpu: "2"}}}`, "spec.resources.limits.cpu"},
+		"a default":           {`spec: {a: 1}`, `spec: {a: 1, dnsPolicy: ClusterFirst}`, ""},
+		"dropped zero values": {`spec: {hostPID: false, value: "", items: [], more: {}}`, `spec: {}`, ""},
+		"a respelt quantity":  {`spec: {resources: {limits: {cpu: 1000m}}}`, `spec: {resources: {limits: {cpu: "1"}}}`, ""},
+		"another quantity": {`spec: {resources: {limits: {cpu: 1000m}}}`, `spec: {resources: {limits: {cpu: "2"}}}`,
+			"spec.resources.limits.cpu"},
 		"text like a quantity": {`data: {a: 1000m}`, `data: {a: "1"}`, "data.a"},
 		"an added container":   {`spec: {containers: [{name: a}]}`, `spec: {containers: [{name: a}, {name: b}]}`, "spec.containers"},
 		"another image":        {`spec: {containers: [{image: a}]}`, `spec: {containers: [{image: b}]}`, "spec.containers[0].image"},

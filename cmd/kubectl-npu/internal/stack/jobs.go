@@ -12,7 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
-	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Job is a pod, not one of ours, that uses or may use a node's NPUs.
@@ -24,7 +25,7 @@ type Job struct {
 
 func (j Job) String() string {
 	text := fmt.Sprintf("%s/%s on %s (%s", j.Pod.Namespace, j.Pod.Name, j.Pod.Spec.NodeName, j.Why)
-	if owner := metav1.GetControllerOf(j.Pod); owner != nil && owner.Kind == "DaemonSet" {
+	if owner := ControllerOf(j.Pod); owner.Kind == kinds.DaemonSet.Kind {
 		text += "; DaemonSet " + owner.Name + " keeps it there"
 	}
 	return text + ")"
@@ -60,19 +61,25 @@ func UsesNPUs(pod *corev1.Pod) string {
 	containers := slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)
 	for _, container := range containers {
 		for _, name := range slices.Sorted(maps.Keys(container.Resources.Limits)) {
-			if quantity := container.Resources.Limits[name]; isNPU(name) && !quantity.IsZero() {
+			if quantity := container.Resources.Limits[name]; ascend.IsNPUResource(string(name)) && !quantity.IsZero() {
 				return fmt.Sprintf("requests %s %s", quantity.String(), name)
 			}
 		}
 	}
 	for _, container := range containers {
-		for _, env := range container.Env {
-			if env.Name == "ASCEND_VISIBLE_DEVICES" && (env.ValueFrom != nil || env.Value != "" && env.Value != "void") {
-				return "sets ASCEND_VISIBLE_DEVICES without requesting a card"
-			}
+		if slices.ContainsFunc(container.Env, asksForDevices) {
+			return "sets " + ascend.VisibleDevicesVariable + " without requesting a card"
 		}
 	}
 	return mountsNPUs(pod.Spec.Volumes, containers)
+}
+
+func asksForDevices(env corev1.EnvVar) bool {
+	if env.Name != ascend.VisibleDevicesVariable {
+		return false
+	}
+	namesSome := env.Value != "" && env.Value != "void"
+	return namesSome || env.ValueFrom != nil
 }
 
 func mountsNPUs(volumes []corev1.Volume, containers []corev1.Container) string {
@@ -86,11 +93,11 @@ func mountsNPUs(volumes []corev1.Volume, containers []corev1.Container) string {
 			continue
 		}
 		switch mounted := path.Clean(volume.HostPath.Path); {
-		case strings.HasPrefix(mounted, "/dev/davinci"), mounted == "/dev/devmm_svm", mounted == "/dev/hisi_hdc":
+		case strings.HasPrefix(mounted, ascend.CardDevicePrefix), mounted == ascend.MemoryDevice, mounted == ascend.ChannelDevice:
 			return "mounts " + mounted + " without requesting a card"
 		case mounted == "/dev":
 			allDevices = true
-		case strings.HasSuffix(mounted, "/Ascend"), strings.Contains(mounted, "/Ascend/driver"), mounted == "/usr/local/dcmi":
+		case strings.HasSuffix(mounted, "/Ascend"), strings.Contains(mounted, "/Ascend/driver"), mounted == ascend.DCMIDir:
 			driver = mounted
 		}
 	}
@@ -98,27 +105,4 @@ func mountsNPUs(volumes []corev1.Volume, containers []corev1.Container) string {
 		return "mounts " + driver + " and can open every device, without requesting a card"
 	}
 	return ""
-}
-
-// Finished says whether all of a pod's containers have ended for good.
-func Finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
-// PodReady says whether a pod is ready and not being deleted.
-func PodReady(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
-
-// PodOf returns the component's pod that is not on its way out, or nil.
-func PodOf(pods []*corev1.Pod, component node.Component) *corev1.Pod {
-	i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool {
-		return ComponentOf(pod) == component && pod.DeletionTimestamp == nil && !Finished(pod)
-	})
-	if i < 0 {
-		return nil
-	}
-	return pods[i]
 }

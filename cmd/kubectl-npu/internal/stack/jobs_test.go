@@ -10,8 +10,9 @@ import (
 func TestAPodIsAJobOnlyIfItsSpecReachesTheNPUs(t *testing.T) {
 	const privileged = `containers: [{securityContext: {privileged: true}}]`
 	for name, c := range map[string]struct{ pod, want string }{
-		"whole cards":           {`spec: {containers: [{resources: {limits: {huawei.com/Ascend910: 8}}}]}`, "requests 8 huawei.com/Ascend910"},
-		"a virtual NPU":         {`spec: {containers: [{resources: {limits: {huawei.com/Ascend310P-2c: 1}}}]}`, "requests 1 huawei.com/Ascend310P-2c"},
+		"whole cards": {`spec: {containers: [{resources: {limits: {huawei.com/Ascend910: 8}}}]}`, "requests 8 huawei.com/Ascend910"},
+		"a virtual NPU": {`spec: {containers: [{resources: {limits: {huawei.com/Ascend310P-2c: 1}}}]}`,
+			"requests 1 huawei.com/Ascend310P-2c"},
 		"in an init container":  {`spec: {initContainers: [{resources: {limits: {huawei.com/npu-core: 4}}}]}`, "requests 4 huawei.com/npu-core"},
 		"zero cards":            {`spec: {containers: [{resources: {limits: {huawei.com/Ascend910: 0}}}]}`, ""},
 		"another Huawei device": {`spec: {containers: [{resources: {limits: {huawei.com/roce: 1}}}]}`, ""},
@@ -21,10 +22,11 @@ func TestAPodIsAJobOnlyIfItsSpecReachesTheNPUs(t *testing.T) {
 		"that variable as void": {`spec: {containers: [{env: [{name: ASCEND_VISIBLE_DEVICES, value: void}]}]}`, ""},
 		"privileged with the driver": {`spec: {` + privileged + `, volumes: [{hostPath: {path: /usr/local/Ascend/driver/}}]}`,
 			"mounts /usr/local/Ascend/driver and can open every device, without requesting a card"},
-		"a storage plugin":       {`spec: {` + privileged + `, volumes: [{hostPath: {path: /dev}}]}`, ""},
-		"the library alone":      {`spec: {volumes: [{hostPath: {path: /usr/local/Ascend/driver}}]}`, ""},
-		"a job that has ended":   {`{spec: {volumes: [{hostPath: {path: /dev/davinci0}}]}, status: {phase: Succeeded}}`, ""},
-		"one of the stack's own": {`{metadata: {labels: {npu.openfuyao.com/component: nodeD}}, spec: {volumes: [{hostPath: {path: /dev/davinci0}}]}}`, ""},
+		"a storage plugin":     {`spec: {` + privileged + `, volumes: [{hostPath: {path: /dev}}]}`, ""},
+		"the library alone":    {`spec: {volumes: [{hostPath: {path: /usr/local/Ascend/driver}}]}`, ""},
+		"a job that has ended": {`{spec: {volumes: [{hostPath: {path: /dev/davinci0}}]}, status: {phase: Succeeded}}`, ""},
+		"one of the stack's own": {`{metadata: {labels: {npu.openfuyao.com/component: nodeD}}, ` +
+			`spec: {volumes: [{hostPath: {path: /dev/davinci0}}]}}`, ""},
 	} {
 		var pod corev1.Pod
 		if err := yaml.UnmarshalStrict([]byte(c.pod), &pod); err != nil {

@@ -10,12 +10,14 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Leftovers is what a removed pool or node has left behind.
 type Leftovers struct {
-	// Workloads are DaemonSets of pools that the agent no longer knows.
+	// Workloads are those of pools that the agent no longer knows.
 	Workloads []Workload
 	// Reports are MindCluster's ConfigMaps about nodes that are gone.
 	Reports []kinds.ID
@@ -49,18 +51,19 @@ func (s *Stack) Leftovers(ctx context.Context, client *kube.Client) (Leftovers, 
 	exists := make(map[string]bool, len(s.Nodes))
 	for _, n := range s.Nodes {
 		exists[n.Name] = true
-		if pool := s.Pool(n.Pool()); pool != nil && n.Report.Runtime != nil &&
-			!slices.ContainsFunc(pool.Managed, func(c node.Component) bool { return RoleOf(c) == Installer }) {
+		if n.Report.Runtime != nil && runsNoInstaller(s.Pool(n.Pool())) {
 			found.Hosts = append(found.Hosts, n)
 		}
 	}
 	// With no device plugin left, nothing writes or reads any of the reports.
 	inUse := s.Installed() || slices.ContainsFunc(s.Foreign, func(w Workload) bool { return w.Component() == node.DevicePlugin })
-	for _, kind := range NodeReports() {
-		list := client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(kind.Namespace).List
+	for _, reports := range NodeReports() {
+		list := client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(reports.Namespace).List
 		err := kube.Each(ctx, list, metav1.ListOptions{}, func(report *metav1.PartialObjectMetadata) {
-			if name, ok := strings.CutPrefix(report.Name, kind.Name); ok && (!inUse || !exists[name]) {
-				found.Reports = append(found.Reports, kinds.NewID(kinds.ConfigMap, kind.Namespace, report.Name))
+			nodeName, isReport := strings.CutPrefix(report.Name, reports.Prefix)
+			needed := inUse && exists[nodeName]
+			if isReport && !needed {
+				found.Reports = append(found.Reports, kinds.NewID(kinds.ConfigMap, reports.Namespace, report.Name))
 			}
 		})
 		if err != nil {
@@ -70,16 +73,17 @@ func (s *Stack) Leftovers(ctx context.Context, client *kube.Client) (Leftovers, 
 	return found, nil
 }
 
-// PoolRemoved says whether the workload serves a pool that the agent no longer knows.
-func (s *Stack) PoolRemoved(workload Workload) bool {
-	return s.Config != nil && workload.Pool() != "" && s.Pool(workload.Pool()) == nil
+func runsNoInstaller(pool *node.Pool) bool {
+	return pool != nil && !slices.ContainsFunc(pool.Managed, func(c node.Component) bool { return catalog.RoleOf(c) == catalog.Installer })
 }
 
-// NodeReports names the ConfigMaps that the device plugin and NodeD keep for
-// each node. The node's name completes each Name.
-func NodeReports() []kinds.ID {
-	return []kinds.ID{
-		kinds.NewID(kinds.ConfigMap, "kube-system", "mindx-dl-deviceinfo-"),
-		kinds.NewID(kinds.ConfigMap, "mindx-dl", "mindx-dl-nodeinfo-"),
-	}
+// PoolRemoved says whether an object belongs to a pool that the agent no longer knows.
+func (s *Stack) PoolRemoved(object metav1.Object) bool {
+	pool := object.GetLabels()[node.LabelPool]
+	return s.Config != nil && pool != "" && s.Pool(pool) == nil
+}
+
+// NodeReports lists the ConfigMaps that the device plugin and NodeD keep for each node.
+func NodeReports() []ascend.NodeConfigMap {
+	return []ascend.NodeConfigMap{ascend.DeviceInfo, ascend.NodeInfo}
 }

@@ -7,9 +7,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/fn/node"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // What this program keeps on a Node while it works on it, so that a second run can carry on.
@@ -25,7 +26,7 @@ const (
 // a DaemonSet's template for a moment, to keep it from making pods.
 const HoldAccount = "npu-adopt-hold"
 
-// StaleAfter is the age at which an agent's word no longer counts: two missed
+// StaleAfter is the age at which an agent's report no longer counts: two missed
 // heartbeats, and a minute for clocks that differ.
 const StaleAfter = 2*node.Heartbeat + time.Minute
 
@@ -67,6 +68,12 @@ func (n Node) Up() bool {
 	return ready != nil && ready.Status == corev1.ConditionTrue
 }
 
+// InMaintenance says whether the node has the label that keeps the device users off it.
+func (n Node) InMaintenance() bool { return metav1.HasLabel(n.ObjectMeta, node.LabelMaintenance) }
+
+// HeldByUpgrade says whether a driver upgrade has taken the node out of service.
+func (n Node) HeldByUpgrade() bool { return metav1.HasAnnotation(n.ObjectMeta, AnnotationUpgrade) }
+
 // AgentAlive says whether the agent has written its condition lately.
 func (n Node) AgentAlive(now time.Time) bool {
 	condition := n.Condition(node.ConditionReady)
@@ -77,29 +84,24 @@ func (n Node) AgentAlive(now time.Time) bool {
 func (n Node) HasNPUs() bool {
 	_, present := n.Labels[node.LabelPresent]
 	return present || n.Reported || n.Pool() != "" || n.Condition(node.ConditionReady) != nil ||
-		strings.HasPrefix(n.Labels["accelerator"], "huawei-") || CountNPUs(n.Status.Capacity) > 0
+		strings.HasPrefix(n.Labels[ascend.LabelAccelerator], ascend.AcceleratorPrefix) || CountNPUs(n.Status.Capacity) > 0
 }
 
 // CountNPUs adds up the NPU resources in a list, whole and virtual.
 func CountNPUs(resources corev1.ResourceList) int {
 	total := 0
 	for name, quantity := range resources {
-		if isNPU(name) {
+		if ascend.IsNPUResource(string(name)) {
 			total += int(quantity.Value())
 		}
 	}
 	return total
 }
 
-func isNPU(name corev1.ResourceName) bool {
-	kind, ours := strings.CutPrefix(string(name), "huawei.com/")
-	return ours && (strings.HasPrefix(kind, "Ascend") || strings.HasPrefix(kind, "npu") || strings.HasPrefix(kind, "vnpu"))
-}
-
 // UpgradePending says whether the node has a driver, and the policy names another.
 func (n Node) UpgradePending() bool {
 	installed, desired := n.Report.DriverInstalled, n.Report.DriverDesired
-	return installed != "" && desired != "" && !driverinfo.SameVersion(installed, desired)
+	return installed != "" && desired != "" && !ascend.SameDriverVersion(installed, desired)
 }
 
 // Owned returns the list of what the agent wrote on a Node.

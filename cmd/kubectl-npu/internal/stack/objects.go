@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -22,51 +21,14 @@ type Rendered struct {
 	Agent   node.Config
 }
 
-// Workloads returns the rendered DaemonSets and Deployments.
-func (r *Rendered) Workloads() ([]Workload, error) {
-	daemonSets, err := ofKind[appsv1.DaemonSet](r.Objects, kinds.DaemonSet)
-	if err != nil {
-		return nil, err
-	}
-	deployments, err := ofKind[appsv1.Deployment](r.Objects, kinds.Deployment)
-	return Workloads(daemonSets, deployments), err
-}
-
-func ofKind[T appsv1.DaemonSet | appsv1.Deployment](objects []*kube.Object, kind schema.GroupKind) ([]*T, error) {
-	var all []*T
-	for _, object := range objects {
-		if kinds.IDOf(object).GroupKind() != kind {
-			continue
-		}
-		typed, err := kube.As[T](object)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, typed)
-	}
-	return all, nil
-}
-
 // Kinds lists what the renderer makes for a component, so that its objects can
 // be found without the policy. Namespaces and CRDs are shared and not among them.
 func Kinds() []schema.GroupKind {
-	const rbac, admission, monitoring = "rbac.authorization.k8s.io", "admissionregistration.k8s.io", "monitoring.coreos.com"
-	return []schema.GroupKind{
-		kinds.DaemonSet, kinds.Deployment, kinds.RuntimeClass,
-		{Kind: "Service"},
-		{Group: "networking.k8s.io", Kind: "NetworkPolicy"},
-		{Group: monitoring, Kind: "ServiceMonitor"},
-		{Group: monitoring, Kind: "PodMonitor"},
-		{Group: monitoring, Kind: "PrometheusRule"},
-		{Group: admission, Kind: "ValidatingAdmissionPolicyBinding"},
-		{Group: admission, Kind: "ValidatingAdmissionPolicy"},
-		{Group: rbac, Kind: "ClusterRoleBinding"},
-		{Group: rbac, Kind: "RoleBinding"},
-		{Group: rbac, Kind: "ClusterRole"},
-		{Group: rbac, Kind: "Role"},
-		{Kind: "ServiceAccount"},
-		kinds.ConfigMap,
+	var all []schema.GroupKind
+	for _, kind := range kinds.OfComponents() {
+		all = append(all, kind.GroupKind)
 	}
+	return all
 }
 
 // Objects returns the generated objects of every component, in the order of Kinds.

@@ -18,6 +18,8 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // ErrNotInstalled means that the cluster holds none of the rendered workloads.
@@ -35,14 +37,16 @@ type Stack struct {
 	Nodes []Node
 }
 
-// Read takes four paged lists, whatever the size of the cluster.
+// Read takes a paged list of the nodes, of the agent's ConfigMap and of each kind of workload,
+// whatever the size of the cluster.
 func Read(ctx context.Context, client *kube.Client) (*Stack, error) {
 	var (
 		stack       Stack
 		daemonSets  []*appsv1.DaemonSet
 		deployments []*appsv1.Deployment
+		others      []Workload
 		group       sync.WaitGroup
-		errs        [4]error
+		errs        [5]error
 	)
 	for i, read := range []func() error{
 		func() error {
@@ -54,6 +58,7 @@ func Read(ctx context.Context, client *kube.Client) (*Stack, error) {
 		func() (err error) { daemonSets, err = client.DaemonSets(ctx); return err },
 		func() (err error) { deployments, err = client.Deployments(ctx, node.LabelComponent); return err },
 		func() (err error) { stack.Config, err = readConfig(ctx, client); return err },
+		func() (err error) { others, err = readOtherWorkloads(ctx, client); return err },
 	} {
 		group.Go(func() { errs[i] = read() })
 	}
@@ -62,14 +67,31 @@ func Read(ctx context.Context, client *kube.Client) (*Stack, error) {
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
-	for _, workload := range Workloads(daemonSets, deployments) {
+	for _, workload := range slices.Concat(Workloads(daemonSets...), Workloads(deployments...), others) {
 		if Generated(workload) {
 			stack.Workloads = append(stack.Workloads, workload)
-		} else if workload.DaemonSet != nil {
+		} else if workload.Is(kinds.DaemonSet) {
 			stack.Foreign = append(stack.Foreign, workload)
 		}
 	}
 	return &stack, nil
+}
+
+// readOtherWorkloads lists the kinds of workload besides DaemonSet and Deployment that some
+// component has. Those two go through the typed client, which needs no discovery.
+func readOtherWorkloads(ctx context.Context, client *kube.Client) ([]Workload, error) {
+	var objects []*kube.Object
+	for _, kind := range kinds.Rendered() {
+		if !kind.HasPods() || kind.GroupKind == kinds.DaemonSet || kind.GroupKind == kinds.Deployment {
+			continue
+		}
+		found, err := client.List(ctx, kind.GroupKind, metav1.ListOptions{LabelSelector: node.LabelComponent})
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, found...)
+	}
+	return DecodeWorkloads(objects...)
 }
 
 // ReadInstalled is Read, but fails with ErrNotInstalled where there is no stack.
@@ -109,6 +131,9 @@ func Generated(object metav1.Object) bool {
 func ComponentOf(object metav1.Object) node.Component {
 	return node.Component(object.GetLabels()[node.LabelComponent])
 }
+
+// RoleOf returns the role of the component that an object or pod belongs to.
+func RoleOf(object metav1.Object) catalog.Role { return catalog.RoleOf(ComponentOf(object)) }
 
 // Installed says whether any rendered workload exists.
 func (s *Stack) Installed() bool { return len(s.Workloads) > 0 }

@@ -48,14 +48,16 @@ func TroubleOf(pod *corev1.Pod) *Trouble {
 			if last := container.LastTerminationState.Terminated; last != nil {
 				message += fmt.Sprintf(" (%s, exit code %d)", last.Reason, last.ExitCode)
 			}
-			return &Trouble{CrashLoop, message, fmt.Sprintf("kubectl -n %s logs %s -c %s --previous", pod.Namespace, pod.Name, container.Name)}
+			logs := fmt.Sprintf("kubectl -n %s logs %s -c %s --previous", pod.Namespace, pod.Name, container.Name)
+			return &Trouble{CrashLoop, message, logs}
 		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
 			return &Trouble{ContainerError, fmt.Sprintf("container %s cannot start: %s", container.Name, words.Line(waiting.Message)), describe}
 		}
 	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
-			return &Trouble{Unschedulable, words.Line(condition.Message), "free a node, or change the section's resources or tolerations: " + describe}
+			return &Trouble{Unschedulable, words.Line(condition.Message),
+				"free a node, or change the section's resources or tolerations: " + describe}
 		}
 	}
 	return nil
@@ -68,6 +70,8 @@ func PodState(pod *corev1.Pod) string {
 		return trouble.Message
 	case pod.DeletionTimestamp != nil:
 		return "terminating"
+	case Completed(pod):
+		return "completed"
 	case PodReady(pod):
 		return "ready"
 	}

@@ -5,60 +5,24 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+	kustomizeutil "sigs.k8s.io/kustomize/api/pkg/util"
 
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
-// Role is what a component does on a node.
-type Role int
-
-// The roles.
-const (
-	// Service runs once in the cluster.
-	Service Role = iota
-	// DeviceUser holds the devices open, and keeps off a node in maintenance.
-	DeviceUser
-	// Installer changes the host.
-	Installer
-	// Reporter is the agent.
-	Reporter
-)
-
-type component struct {
-	name node.Component
-	role Role
-	// workloads are its names under openFuyao's operator and MindCluster; a trailing * stands for any suffix.
-	workloads []string
-	// image is the last element of its image's repository, where no other component shares it.
-	image string
-}
-
-var components = []component{
-	{node.Agent, Reporter, nil, ""},
-	{node.Driver, Installer, []string{"npu-driver"}, "npu-driver-installer"},
-	{node.OCIRuntime, Installer, []string{"ascend-runtime-*"}, "npu-container-toolkit"},
-	{node.DevicePlugin, DeviceUser, []string{"ascend-device-plugin*"}, "ascend-k8sdeviceplugin"},
-	{node.NodeD, DeviceUser, []string{"noded"}, "noded"},
-	{node.Exporter, DeviceUser, []string{"npu-exporter*"}, "npu-exporter"},
-	{node.MindIOTFT, Installer, []string{"mindio-tft"}, ""},
-	{node.MindIOACP, Installer, []string{"mindio-acp"}, ""},
-	{node.VCScheduler, Service, []string{"volcano-scheduler"}, "vc-scheduler"},
-	{node.VCController, Service, []string{"volcano-controllers"}, "vc-controller-manager"},
-	{node.ClusterD, Service, []string{"clusterd"}, "clusterd"},
-	{node.Trainer, Service, []string{"ascend-operator-manager"}, "ascend-operator"},
-	{node.RSController, Service, []string{"resilience-controller"}, "resilience-controller"},
-}
-
-// Components lists the components that the operator had, those on nodes first, and
-// then any other that one of the workloads belongs to.
+// Components lists the catalogue's components, and then any other that one of the workloads belongs to.
 func Components(workloads ...Workload) []node.Component {
-	names := make([]node.Component, len(components))
-	for i, c := range components {
-		names[i] = c.name
+	var names []node.Component
+	for _, component := range catalog.All() {
+		names = append(names, component.Name)
 	}
 	for _, w := range workloads {
 		if name := w.Component(); name != "" && !slices.Contains(names, name) {
@@ -68,48 +32,47 @@ func Components(workloads ...Workload) []node.Component {
 	return names
 }
 
-// RoleOf returns a component's role. An unknown one is a Service.
-func RoleOf(name node.Component) Role {
-	if i := slices.IndexFunc(components, func(c component) bool { return c.name == name }); i >= 0 {
-		return components[i].role
-	}
-	return Service
-}
+// Workload is an object with pods, ours or someone else's.
+type Workload struct{ kinds.Workload }
 
-// Workload is a DaemonSet or a Deployment.
-type Workload struct {
-	*metav1.ObjectMeta
-	Selector *metav1.LabelSelector
-	Template *corev1.PodTemplateSpec
-	// Exactly one of these is set.
-	DaemonSet  *appsv1.DaemonSet
-	Deployment *appsv1.Deployment
-}
-
-// Workloads puts both kinds in one list.
-func Workloads(daemonSets []*appsv1.DaemonSet, deployments []*appsv1.Deployment) []Workload {
-	all := make([]Workload, 0, len(daemonSets)+len(deployments))
-	for _, d := range daemonSets {
-		all = append(all, Workload{ObjectMeta: &d.ObjectMeta, Selector: d.Spec.Selector, Template: &d.Spec.Template, DaemonSet: d})
-	}
-	for _, d := range deployments {
-		all = append(all, Workload{ObjectMeta: &d.ObjectMeta, Selector: d.Spec.Selector, Template: &d.Spec.Template, Deployment: d})
+// Workloads returns those of the typed objects that have pods.
+func Workloads[T kinds.Object](objects ...T) []Workload {
+	var all []Workload
+	for _, object := range objects {
+		if workload, hasPods := kinds.WorkloadOf(object); hasPods {
+			all = append(all, Workload{workload})
+		}
 	}
 	return all
 }
 
-// ID identifies the workload.
-func (w Workload) ID() kinds.ID {
-	if w.DaemonSet != nil {
-		return kinds.NewID(kinds.DaemonSet, w.Namespace, w.Name)
+// DecodeWorkloads returns those of the untyped objects that have pods.
+func DecodeWorkloads(objects ...*kube.Object) ([]Workload, error) {
+	var all []Workload
+	for _, object := range objects {
+		kind, _ := kinds.Find(kinds.IDOf(object).GroupKind())
+		if !kind.HasPods() {
+			continue
+		}
+		typed := kind.New()
+		if err := kube.Convert(object, typed); err != nil {
+			return nil, err
+		}
+		all = append(all, Workloads(typed)...)
 	}
-	return kinds.NewID(kinds.Deployment, w.Namespace, w.Name)
+	return all, nil
+}
+
+// HasPods says whether an object is a workload.
+func HasPods(id kinds.ID) bool {
+	kind, _ := kinds.Find(id.GroupKind())
+	return kind.HasPods()
 }
 
 func (w Workload) String() string { return w.ID().String() }
 
-// Pool is the pool that a node DaemonSet serves, or "".
-func (w Workload) Pool() string { return w.Labels[node.LabelPool] }
+// Pool is the pool that the workload serves, or "".
+func (w Workload) Pool() string { return w.GetLabels()[node.LabelPool] }
 
 // PodSelector is the selector in the form that list requests take.
 func (w Workload) PodSelector() string { return metav1.FormatLabelSelector(w.Selector) }
@@ -120,25 +83,65 @@ func (w Workload) Component() node.Component {
 	if name := ComponentOf(w); name != "" {
 		return name
 	}
-	for _, c := range components {
-		if (c.role == Service) != (w.Deployment != nil) {
-			continue
-		}
-		named := slices.ContainsFunc(c.workloads, func(pattern string) bool {
-			matched, _ := path.Match(pattern, w.Name) // The patterns above are well-formed.
-			return matched
-		})
-		if named || c.image != "" && w.RunsImage(c.image) {
-			return c.name
+	for _, component := range catalog.All() {
+		if w.isEarlierFormOf(component) {
+			return component.Name
 		}
 	}
 	return ""
 }
 
-// RunsImage says whether a main container's repository ends in name.
-func (w Workload) RunsImage(name string) bool {
-	return slices.ContainsFunc(w.Template.Spec.Containers, func(c corev1.Container) bool {
-		base := path.Base(c.Image)
-		return base == name || strings.HasPrefix(base, name+":") || strings.HasPrefix(base, name+"@")
+// isEarlierFormOf recognises what openFuyao's operator or MindCluster's manifests installed.
+func (w Workload) isEarlierFormOf(component catalog.Component) bool {
+	kind := kinds.DaemonSet
+	if component.Role == catalog.Service {
+		kind = kinds.Deployment
+	}
+	if !w.Is(kind) {
+		return false
+	}
+	named := slices.ContainsFunc(component.Earlier.Workloads, func(pattern string) bool {
+		matched, _ := path.Match(pattern, w.GetName()) // The catalogue's patterns are well-formed.
+		return matched
 	})
+	hasOwnImage := component.Earlier.Image != "" && w.RunsImage(component.Earlier.Image)
+	return named || hasOwnImage
+}
+
+// RunsImage says whether a main container's ImageName is name.
+func (w Workload) RunsImage(name string) bool {
+	return slices.ContainsFunc(w.Template.Spec.Containers, func(c corev1.Container) bool { return ImageName(c.Image) == name })
+}
+
+// ImageName is the last element of an image's repository.
+func ImageName(image string) string {
+	repository, _, _ := kustomizeutil.SplitImageName(image)
+	return path.Base(repository)
+}
+
+// RunsOn says whether the workload is a DaemonSet that would start a pod on the node.
+func (w Workload) RunsOn(n *corev1.Node) bool {
+	if n == nil || !w.Is(kinds.DaemonSet) {
+		return false
+	}
+	if w.Pool() != "" && w.Pool() != n.Labels[node.LabelPool] {
+		return false
+	}
+	pod := w.Template.Spec
+	// An affinity that cannot be parsed matches nothing, for the controller too.
+	selected, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: pod}).Match(n)
+	_, repelled := corev1helpers.FindMatchingUntoleratedTaint(klog.Background(), n.Spec.Taints, pod.Tolerations, repels, true)
+	return selected && !repelled
+}
+
+// repels leaves out the taints for a node's conditions, which every DaemonSet's pods tolerate.
+func repels(taint *corev1.Taint) bool {
+	return taint.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+}
+
+// PodAmong returns a DaemonSet's current pod among those of one node, or nil.
+// It goes by name, so it also serves a workload that was rendered and has no UID.
+func (w Workload) PodAmong(pods []*corev1.Pod) *corev1.Pod {
+	id := w.ID()
+	return currentPod(pods, func(pod *corev1.Pod) bool { return ControllerOf(pod) == id })
 }

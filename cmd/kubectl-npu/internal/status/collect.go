@@ -31,7 +31,7 @@ type observed struct {
 	now time.Time
 	// pods holds the pods of each workload that has not settled.
 	pods map[kinds.ID][]*corev1.Pod
-	// refusals holds the last reason why a DaemonSet's pod was not admitted.
+	// refusals holds the last reason why a workload's pod was not admitted.
 	refusals map[kinds.ID]string
 	// plugins names the device plugin pods on each node.
 	plugins   map[string][]string
@@ -54,8 +54,9 @@ func Collect(ctx context.Context, client *kube.Client, options Options) (*Report
 	if err := seen.readPlugins(ctx, client); err != nil {
 		return nil, err
 	}
-	// Leftovers are a courtesy, and no reason to turn away someone who may not list them.
-	if seen.leftovers, err = live.Leftovers(ctx, client); err != nil && !apierrors.IsForbidden(err) {
+	// Someone who may not list the leftovers still gets the rest of the report.
+	seen.leftovers, err = live.Leftovers(ctx, client)
+	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	var git *Git
@@ -73,36 +74,46 @@ func Collect(ctx context.Context, client *kube.Client, options Options) (*Report
 // own status says that it has settled needs no explaining.
 func (o *observed) readPods(ctx context.Context, client *kube.Client) error {
 	o.pods, o.refusals = map[kinds.ID][]*corev1.Pod{}, map[kinds.ID]string{}
-	short := false
+	lackingByKind := map[string][]stack.Workload{}
 	for _, workload := range o.Workloads {
-		if progressOf(workload).settled {
+		id, p := workload.ID(), progressOf(workload)
+		if p.settled {
 			continue
 		}
-		err := kube.Each(ctx, client.CoreV1().Pods(workload.Namespace).List, metav1.ListOptions{LabelSelector: workload.PodSelector()},
-			func(pod *corev1.Pod) {
-				if !stack.PodReady(pod) {
-					o.pods[workload.ID()] = append(o.pods[workload.ID()], pod)
-				}
-			})
+		options := metav1.ListOptions{LabelSelector: workload.PodSelector()}
+		err := kube.Each(ctx, client.CoreV1().Pods(id.Namespace).List, options, func(pod *corev1.Pod) {
+			if !stack.PodReady(pod) && !stack.Completed(pod) {
+				o.pods[id] = append(o.pods[id], pod)
+			}
+		})
 		if err != nil {
 			return err
 		}
-		short = short || lacksPods(workload)
+		if p.lacksPods {
+			lackingByKind[id.Kind] = append(lackingByKind[id.Kind], workload)
+		}
 	}
-	if !short {
-		return nil
+	for kind, workloads := range lackingByKind {
+		if err := o.readRefusals(ctx, client, kind, workloads); err != nil {
+			return err
+		}
 	}
-	// A DaemonSet has no condition for pods that it could not create; only an event says why.
-	options := metav1.ListOptions{FieldSelector: "reason=FailedCreate,involvedObject.kind=DaemonSet"}
+	return nil
+}
+
+// readRefusals reads events, because a DaemonSet or a Job has no condition for pods that it could not create.
+func (o *observed) readRefusals(ctx context.Context, client *kube.Client, kind string, workloads []stack.Workload) error {
+	options := metav1.ListOptions{FieldSelector: "reason=FailedCreate,involvedObject.kind=" + kind}
 	events, err := kube.All[*corev1.Event](ctx, client.CoreV1().Events("").List, options)
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
 	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
-	for _, workload := range o.Workloads {
+	for _, workload := range workloads {
+		onHold := workload.Template.Spec.ServiceAccountName == stack.HoldAccount
 		for _, event := range events {
-			lifted := strings.Contains(event.Message, stack.HoldAccount) && workload.Template.Spec.ServiceAccountName != stack.HoldAccount
-			if event.InvolvedObject.UID == workload.UID && lacksPods(workload) && !lifted {
+			fromEndedHold := !onHold && strings.Contains(event.Message, stack.HoldAccount)
+			if event.InvolvedObject.UID == workload.GetUID() && !fromEndedHold {
 				o.refusals[workload.ID()] = words.Line(strings.TrimPrefix(event.Message, "Error creating: "))
 			}
 		}
@@ -120,7 +131,7 @@ func (o *observed) readPlugins(ctx context.Context, client *kube.Client) error {
 			continue
 		}
 		daemonSets++
-		next := query{workload.Namespace, workload.PodSelector()}
+		next := query{workload.GetNamespace(), workload.PodSelector()}
 		if stack.Generated(workload) {
 			next.selector = node.LabelComponent + "=" + string(node.DevicePlugin)
 		}
@@ -151,7 +162,7 @@ func (o *observed) report(pool string, git *Git) *Report {
 	report := &Report{Git: git, Nodes: []Node{}}
 	report.Components = o.components(pool, &found)
 	for _, n := range o.NPUNodes() {
-		if pool == "" || n.Pool() == pool {
+		if shown(n.Pool(), pool) {
 			report.Nodes = append(report.Nodes, o.node(n, &found))
 		}
 	}
@@ -160,7 +171,7 @@ func (o *observed) report(pool string, git *Git) *Report {
 		found.add(Error, "OutOfSync", "cluster", "does not run what the policy says: "+words.Some(words.Each(git.Differences)),
 			"sync or apply the rendered manifests, with pruning")
 	}
-	if slices.ContainsFunc(o.Workloads, func(w stack.Workload) bool { return w.Annotations[stack.Adopting] != "" }) {
+	if slices.ContainsFunc(o.Workloads, func(w stack.Workload) bool { return w.GetAnnotations()[stack.Adopting] != "" }) {
 		found.add(Warning, "AdoptionUnfinished", "cluster", "is in the middle of an adoption", "kubectl npu adopt POLICY --apply")
 	}
 	if lines := o.leftovers.Descriptions(); len(lines) > 0 && pool == "" {

@@ -1,15 +1,16 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Causes that are not one pod's.
@@ -18,47 +19,21 @@ const (
 	causeScaledDown stack.Cause = "ScaledDown"
 	causeMissing    stack.Cause = "WorkloadMissing"
 	causeRollout    stack.Cause = "Rollout"
+	causeJobFailed  stack.Cause = "JobFailed"
 )
-
-type progress struct {
-	desired, ready, updated int
-	settled                 bool
-}
-
-func progressOf(workload stack.Workload) progress {
-	var p progress
-	var observed int64
-	if d := workload.DaemonSet; d != nil {
-		p = progress{desired: int(d.Status.DesiredNumberScheduled), ready: int(d.Status.NumberAvailable), updated: int(d.Status.UpdatedNumberScheduled)}
-		observed = d.Status.ObservedGeneration
-	} else {
-		d := workload.Deployment
-		p = progress{desired: int(*d.Spec.Replicas), ready: int(d.Status.AvailableReplicas), updated: int(d.Status.UpdatedReplicas)}
-		if d.Status.Replicas > d.Status.UpdatedReplicas {
-			return p // The available pod may be the old one.
-		}
-		observed = d.Status.ObservedGeneration
-	}
-	p.settled = observed >= workload.Generation && p.ready >= p.desired && p.updated >= p.desired
-	return p
-}
-
-func lacksPods(workload stack.Workload) bool {
-	d := workload.DaemonSet
-	return d != nil && (d.Status.CurrentNumberScheduled < d.Status.DesiredNumberScheduled || d.Status.ObservedGeneration < d.Generation)
-}
 
 func (o *observed) components(pool string, found *problems) []Component {
 	var all []Component
 	for _, name := range stack.Components(o.Workloads...) {
-		if pool != "" && (stack.RoleOf(name) == stack.Service || name == node.Agent) {
+		if pool != "" && !catalog.RoleOf(name).PerPool() {
 			continue
 		}
 		component := Component{Name: name, Health: Health{State: Unmanaged}}
 		for _, workload := range o.Workloads {
-			if workload.Component() == name && (pool == "" || workload.Pool() == pool) && !o.PoolRemoved(workload) {
+			if workload.Component() == name && shown(workload.Pool(), pool) && !o.PoolRemoved(workload) {
 				ref := workload.ID()
-				component.Workloads = append(component.Workloads, Workload{ref.Kind, ref.Namespace, ref.Name, workload.Pool(), o.health(workload)})
+				row := Workload{ref.Kind, ref.Namespace, ref.Name, workload.Pool(), o.health(workload)}
+				component.Workloads = append(component.Workloads, row)
 			}
 		}
 		component.sumUp(o.missingPools(component, pool))
@@ -71,13 +46,17 @@ func (o *observed) components(pool string, found *problems) []Component {
 	return all
 }
 
-// missingPools lists the pools that should have a DaemonSet of this component and do not.
+// shown says whether a pool is in a report that is limited to the pool only, or to none if that is "".
+func shown(pool, only string) bool { return only == "" || pool == only }
+
+// missingPools lists the pools that should have a workload of this component and do not.
 func (o *observed) missingPools(component Component, only string) []string {
 	var missing []string
 	for _, name := range o.PoolNames() {
 		pool := o.Pool(name)
-		if pool != nil && (only == "" || only == name) && slices.Contains(pool.Managed, component.Name) &&
-			!slices.ContainsFunc(component.Workloads, func(w Workload) bool { return w.Pool == name }) {
+		expected := pool != nil && slices.Contains(pool.Managed, component.Name)
+		present := slices.ContainsFunc(component.Workloads, func(w Workload) bool { return w.Pool == name })
+		if expected && !present && shown(name, only) {
 			missing = append(missing, name)
 		}
 	}
@@ -110,14 +89,18 @@ func (o *observed) health(workload stack.Workload) Health {
 	ref := workload.ID()
 	describe := fmt.Sprintf("kubectl -n %s describe %s %s", ref.Namespace, ref.Kind, ref.Name)
 	switch {
+	case o.isJobOfEmptyPool(workload):
+		return Health{State: Pending, Cause: causeNoNodes, Message: "no node matches"}
+	case p.failure != "":
+		return health(Failed, causeJobFailed, p.failure, describe)
 	case p.settled && p.desired > 0:
 		return health(Running, "", "", "")
-	case p.settled && workload.DaemonSet != nil:
+	case p.settled && workload.Is(kinds.DaemonSet):
 		return health(Pending, causeNoNodes, "no node matches", "")
 	case p.settled:
 		return health(Pending, causeScaledDown, "scaled to zero", "sync or apply the rendered manifests")
 	}
-	if refusal := o.refusal(workload); refusal != "" {
+	if refusal := cmp.Or(p.refusal, o.refusals[ref]); refusal != "" {
 		return health(Failed, stack.PodRefused, refusal, describe)
 	}
 	if trouble, count := worstTrouble(o.pods[ref]); trouble != nil {
@@ -128,6 +111,9 @@ func (o *observed) health(workload stack.Workload) Health {
 		return health(state, trouble.Cause, fmt.Sprintf("%s (%s)", trouble.Message, words.Count(count, "pod")), trouble.Next)
 	}
 	message := fmt.Sprintf("%d of %d pods ready, %d up to date", p.ready, p.desired, p.updated)
+	if workload.Is(kinds.Job) {
+		message = fmt.Sprintf("%d of %d pods completed", p.ready, p.desired)
+	}
 	if pods := o.pods[ref]; len(pods) > 0 {
 		message += fmt.Sprintf("; %s is %s", pods[0].Name, stack.PodState(pods[0]))
 		describe = fmt.Sprintf("kubectl -n %s describe pod %s", ref.Namespace, pods[0].Name)
@@ -135,15 +121,12 @@ func (o *observed) health(workload stack.Workload) Health {
 	return health(Deploying, causeRollout, message, "kubectl npu wait; if it lasts, "+describe)
 }
 
-func (o *observed) refusal(workload stack.Workload) string {
-	if workload.Deployment != nil {
-		for _, condition := range workload.Deployment.Status.Conditions {
-			if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
-				return words.Line(condition.Message)
-			}
-		}
+// isJobOfEmptyPool finds a Job that has nowhere to run. Like an idle DaemonSet, it is no fault of its component.
+func (o *observed) isJobOfEmptyPool(workload stack.Workload) bool {
+	if !workload.Is(kinds.Job) || workload.Pool() == "" {
+		return false
 	}
-	return o.refusals[workload.ID()]
+	return !slices.ContainsFunc(o.Nodes, func(n stack.Node) bool { return n.Pool() == workload.Pool() })
 }
 
 // worstTrouble prefers a failure to a pod that only lacks room, and counts the pods with that cause.
@@ -156,7 +139,8 @@ func worstTrouble(pods []*corev1.Pod) (*stack.Trouble, int) {
 			continue
 		}
 		counts[trouble.Cause]++
-		if worst == nil || worst.Cause == stack.Unschedulable && trouble.Cause != stack.Unschedulable {
+		graver := worst != nil && worst.Cause == stack.Unschedulable && trouble.Cause != stack.Unschedulable
+		if worst == nil || graver {
 			worst = trouble
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
-// Reasons for which the agent has no word, since they are about the agent.
+// Reasons that the agent cannot give, since they are about its absence.
 const (
 	reasonAgentStale = "AgentStale"
 	reasonNoReport   = "NoReport"
@@ -49,14 +49,13 @@ var nextSteps = map[node.Reason]string{
 
 func (o *observed) node(n stack.Node, found *problems) Node {
 	report := n.Report
-	_, maintenance := n.Labels[node.LabelMaintenance]
 	row := Node{
 		Name: n.Name, Pool: n.Pool(), Chip: report.Chip,
 		Cards: Cards{report.Expected, report.Present, report.Healthy}, Faults: report.Faults, Warnings: report.Warnings,
 		DriverInstalled: report.DriverInstalled, DriverDesired: report.DriverDesired, Driver: report.Driver, Runtime: report.Runtime,
 		Endpoint: n.Annotations[node.AnnotationEndpoint], EndpointSource: n.Annotations[node.AnnotationEndpointSource],
 		AcceleratorType: n.Labels[ascend.LabelAcceleratorType],
-		Cordoned:        n.Spec.Unschedulable, Maintenance: maintenance, upgradePending: n.UpgradePending(),
+		Cordoned:        n.Spec.Unschedulable, Maintenance: n.InMaintenance(), upgradePending: n.UpgradePending(),
 	}
 	pool := o.Pool(row.Pool)
 	if hash := n.Annotations[node.AnnotationPoolHash]; pool != nil && hash != "" {
@@ -67,7 +66,8 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 		found.addNode(Error, row.Reason, n.Name, row.Message, cmp.Or(nextSteps[node.Reason(row.Reason)], explainNode))
 	}
 	if row.Ready == isTrue && o.AgentBehind(n) {
-		found.addNode(Error, "AgentBehind", n.Name, "the agent has not yet read the synced configuration", "wait two minutes; if it lasts, "+findAgentPod)
+		found.addNode(Error, "AgentBehind", n.Name, "the agent has not yet read the synced configuration",
+			"wait two minutes; if it lasts, "+findAgentPod)
 	}
 	if plugins := o.plugins[n.Name]; len(plugins) > 1 {
 		found.addNode(Error, "TwoDevicePlugins", n.Name, "runs more than one device plugin: "+strings.Join(plugins, ", "),
@@ -83,14 +83,15 @@ func (o *observed) judge(n stack.Node, row *Node) {
 	if condition != nil {
 		row.Heartbeat = condition.LastHeartbeatTime.UTC()
 	}
+	readyOnDownNode := condition != nil && condition.Status == corev1.ConditionTrue && !n.Up()
 	switch {
-	case n.AgentAlive(o.now) && (n.Up() || condition.Status != corev1.ConditionTrue):
+	case n.AgentAlive(o.now) && !readyOnDownNode:
 		row.Ready, row.Reason, row.Message = string(condition.Status), condition.Reason, words.Line(condition.Message)
 	case condition != nil && !n.AgentAlive(o.now):
 		row.Ready, row.Reason = notKnown, reasonAgentStale
 		row.Message = fmt.Sprintf("the agent has not reported for over %.0f minutes", stack.StaleAfter.Minutes())
 	case !n.Up():
-		// An agent that went down with its node has left its last word standing.
+		// An agent that went down with its node could not withdraw its last verdict.
 		row.Ready, row.Reason, row.Message = string(corev1.ConditionFalse), string(node.ReasonNodeNotReady), "the node is not Ready"
 	case o.Config != nil:
 		row.Ready, row.Reason, row.Message = notKnown, reasonNoReport, "the agent has never reported"
@@ -98,7 +99,8 @@ func (o *observed) judge(n stack.Node, row *Node) {
 		// The agent is unmanaged, and the kubelet's counts are all there is.
 		present, healthy := stack.CountNPUs(n.Status.Capacity), stack.CountNPUs(n.Status.Allocatable)
 		row.Cards = Cards{present, present, healthy}
-		row.Ready, row.Reason, row.Message = isTrue, reasonOffered, fmt.Sprintf("%d of %d NPUs are allocatable; no agent runs", healthy, present)
+		row.Ready, row.Reason = isTrue, reasonOffered
+		row.Message = fmt.Sprintf("%d of %d NPUs are allocatable; no agent runs", healthy, present)
 		if present == 0 || healthy < present {
 			row.Ready, row.Reason = string(corev1.ConditionFalse), reasonNotOffered
 		}
@@ -108,11 +110,13 @@ func (o *observed) judge(n stack.Node, row *Node) {
 // warn calls out what needs attention although the node may work.
 func warn(n stack.Node, row Node, pool *node.Pool, found *problems) {
 	add := func(code, message, next string) { found.addNode(Warning, code, n.Name, message, next) }
-	if _, held := n.Annotations[stack.AnnotationUpgrade]; held {
-		add("UpgradeUnfinished", "is held by a driver upgrade", "if none is running, carry on with kubectl npu upgrade --apply, or add --abort")
+	if n.HeldByUpgrade() {
+		add("UpgradeUnfinished", "is held by a driver upgrade",
+			"if none is running, carry on with kubectl npu upgrade --apply, or add --abort")
 	} else {
 		if row.upgradePending {
-			add("UpgradePending", fmt.Sprintf("has driver %s, and the policy names %s", row.DriverInstalled, row.DriverDesired), "kubectl npu upgrade")
+			add("UpgradePending", fmt.Sprintf("has driver %s, and the policy names %s", row.DriverInstalled, row.DriverDesired),
+				"kubectl npu upgrade")
 		}
 		if row.Maintenance {
 			add("Maintenance", "is labelled for maintenance, so it runs no device plugin",
@@ -131,19 +135,23 @@ func warn(n stack.Node, row Node, pool *node.Pool, found *problems) {
 		if step.State == node.StepRebootRequired {
 			next = "reboot the node when it is idle"
 		}
-		add(setup.name+string(step.State), strings.ToLower(setup.name)+" set-up: "+words.Line(cmp.Or(step.Message, string(step.State))), next)
+		message := words.Line(cmp.Or(step.Message, string(step.State)))
+		add(setup.name+string(step.State), strings.ToLower(setup.name)+" set-up: "+message, next)
 	}
 	if len(row.Warnings) > 0 {
 		add("CardWarning", "has working cards with a notice: "+describeFaults(row.Warnings), "look up the code before the card fails")
 	}
 	// Volcano's plugin reads the label on the 910 family only, and no longer needs it from MindCluster 26.1.0.
-	if row.AcceleratorType == "" && row.Chip.Resource() == node.Chip910.Resource() && (pool == nil || pool.LegacyLabels || pool.AcceleratorType != "") {
+	is910 := row.Chip.Resource() == node.Chip910.Resource()
+	labelIsRead := pool == nil || pool.LegacyLabels || pool.AcceleratorType != ""
+	if row.AcceleratorType == "" && is910 && labelIsRead {
 		add("AcceleratorTypeMissing", "has no accelerator-type label, so jobs that select a topology cannot run there",
 			fmt.Sprintf("set acceleratorType on pool %s", cmp.Or(row.Pool, node.DefaultPool)))
 	}
 	if row.Drifted {
 		add("PoolDrift", fmt.Sprintf("was initialised under other settings of pool %s", row.Pool),
-			"replace the node; or, if it needs nothing, kubectl annotate node "+nodePlaceholder+" --overwrite "+node.AnnotationPoolHash+"="+pool.Hash)
+			"replace the node; or, if it needs nothing, kubectl annotate node "+nodePlaceholder+" --overwrite "+
+				node.AnnotationPoolHash+"="+pool.Hash)
 	}
 }
 
@@ -154,7 +162,7 @@ func (o *observed) pools(only string, nodes []Node, found *problems) []Pool {
 	}
 	var pools []Pool
 	for _, name := range o.PoolNames() {
-		if only != "" && name != only {
+		if !shown(name, only) {
 			continue
 		}
 		pool := Pool{Name: name}
@@ -165,17 +173,20 @@ func (o *observed) pools(only string, nodes []Node, found *problems) []Pool {
 			pool.count(n)
 		}
 		// The default pool is rightly empty when named ones take every node.
-		if pool.Nodes == 0 && (name != node.DefaultPool || only != "") {
+		mayBeEmpty := name == node.DefaultPool && only == ""
+		if pool.Nodes == 0 && !mayBeEmpty {
 			severity := Warning
 			if only != "" {
 				severity = Error
 			}
-			found.add(severity, "PoolEmpty", "pool "+name, "has no node", "compare the pool's selector and chip with kubectl get nodes --show-labels")
+			found.add(severity, "PoolEmpty", "pool "+name, "has no node",
+				"compare the pool's selector and chip with kubectl get nodes --show-labels")
 		}
 		pools = append(pools, pool)
 	}
 	if len(nodes) == 0 && only == "" {
-		found.add(Error, "NoNPUNodes", "cluster", "no node has shown an NPU", "check that the agent runs on the nodes, and that lspci -d 19e5: lists their cards")
+		found.add(Error, "NoNPUNodes", "cluster", "no node has shown an NPU",
+			"check that the agent runs on the nodes, and that lspci -d 19e5: lists their cards")
 	}
 	return pools
 }

@@ -79,7 +79,7 @@ type Component struct {
 	Workloads []Workload `json:"workloads,omitempty"`
 }
 
-// Workload is one DaemonSet or Deployment.
+// Workload is one DaemonSet, Deployment or Job.
 type Workload struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`

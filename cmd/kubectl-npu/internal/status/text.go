@@ -11,7 +11,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/fn/node"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // How much the short form shows, so that the problems stay on the screen.
@@ -128,7 +128,8 @@ func (r *Report) nodesText(wide bool) string {
 		if i == shownNodes && !wide {
 			return table(rows) + fmt.Sprintf("and %d more (-o wide lists them)\n", len(r.Nodes)-i)
 		}
-		row := slices.Concat([]string{n.Name, n.Pool, string(n.Chip), n.Ready, n.Reason}, n.Cards.cells(), []string{n.driver(), describeFaults(n.Faults)})
+		row := slices.Concat([]string{n.Name, n.Pool, string(n.Chip), n.Ready, n.Reason}, n.Cards.cells(),
+			[]string{n.driver(), describeFaults(n.Faults)})
 		if wide {
 			row = append(row, n.AcceleratorType, strconv.FormatBool(n.Drifted), n.Endpoint)
 		}
@@ -138,7 +139,7 @@ func (r *Report) nodesText(wide bool) string {
 }
 
 func (n Node) driver() string {
-	if n.DriverDesired == "" || driverinfo.SameVersion(n.DriverInstalled, n.DriverDesired) {
+	if n.DriverDesired == "" || ascend.SameDriverVersion(n.DriverInstalled, n.DriverDesired) {
 		return n.DriverInstalled
 	}
 	return cmp.Or(n.DriverInstalled, "none") + " -> " + n.DriverDesired

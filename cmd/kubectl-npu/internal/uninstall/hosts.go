@@ -22,15 +22,16 @@ import (
 const (
 	// cleanerName names the PodTemplate and begins its pods' names. The template
 	// outlives the agent's DaemonSet, so that a second run still knows the image.
-	cleanerName  = "npu-uninstall"
-	cleanerLabel = "npu.openfuyao.com/uninstall"
+	cleanerName      = "npu-uninstall"
+	cleanerLabel     = "npu.openfuyao.com/uninstall"
+	cleanerContainer = "remove"
 )
 
 // findCleaner takes the image from a live workload, else from the policy, else from an earlier run.
 func (u *uninstaller) findCleaner(ctx context.Context) error {
 	workloads := u.live.Workloads
 	if u.Rendered != nil {
-		rendered, err := u.Rendered.Workloads()
+		rendered, err := stack.DecodeWorkloads(u.Rendered.Objects...)
 		if err != nil {
 			return err
 		}
@@ -46,12 +47,12 @@ func (u *uninstaller) findCleaner(ctx context.Context) error {
 	for _, workload := range workloads {
 		spec := workload.Template.Spec
 		for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
-			if len(container.Command) == 0 || container.Command[0] != "/npu-agent" && container.Command[0] != "/npu-setup" {
+			if !runsOurImage(container) {
 				continue
 			}
 			if u.cleaner == nil {
 				u.cleaner = &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{
-					Namespace: workload.Namespace, Name: cleanerName, Labels: map[string]string{cleanerLabel: "true"},
+					Namespace: workload.GetNamespace(), Name: cleanerName, Labels: map[string]string{cleanerLabel: "true"},
 				}}
 			}
 			u.cleaner.Template.Spec = cleanerSpec(container, spec.ImagePullSecrets)
@@ -59,6 +60,10 @@ func (u *uninstaller) findCleaner(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func runsOurImage(container corev1.Container) bool {
+	return len(container.Command) > 0 && slices.Contains([]string{"/npu-agent", "/npu-setup"}, container.Command[0])
 }
 
 func (u *uninstaller) cleanerSaved() bool { return u.cleaner != nil && u.cleaner.UID != "" }
@@ -69,11 +74,13 @@ func cleanerSpec(from corev1.Container, pullSecrets []corev1.LocalObjectReferenc
 		PriorityClassName: "system-node-critical", ImagePullSecrets: pullSecrets,
 		Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 		Containers: []corev1.Container{{
-			Name: "remove", Image: from.Image, ImagePullPolicy: from.ImagePullPolicy,
+			Name: cleanerContainer, Image: from.Image, ImagePullPolicy: from.ImagePullPolicy,
 			Command: []string{"/npu-setup", "remove"}, Args: []string{"--host-root=/host"},
 			TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 			SecurityContext:          &corev1.SecurityContext{Privileged: new(true), RunAsUser: new(int64(0)), RunAsGroup: new(int64(0))},
-			VolumeMounts:             []corev1.VolumeMount{{Name: "host", MountPath: "/host", MountPropagation: new(corev1.MountPropagationHostToContainer)}},
+			VolumeMounts: []corev1.VolumeMount{
+				{Name: "host", MountPath: "/host", MountPropagation: new(corev1.MountPropagationHostToContainer)},
+			},
 		}},
 		Volumes: []corev1.Volume{{Name: "host", VolumeSource: corev1.VolumeSource{
 			HostPath: &corev1.HostPathVolumeSource{Path: "/", Type: new(corev1.HostPathDirectory)},
@@ -99,7 +106,8 @@ func (u *uninstaller) addSaveCleaner(hosts, unreachable []string) {
 		}
 		// Nothing is removed until it is certain that the clean-up pods will be admitted.
 		err := u.client.Await(ctx, u.Timeout, func(string) {}, func() (string, error) {
-			_, err := u.client.CoreV1().Pods(u.cleaner.Namespace).Create(ctx, u.pod("dry-run"), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+			_, err := u.client.CoreV1().Pods(u.cleaner.Namespace).Create(ctx, u.pod("dry-run"), dryRun)
 			if apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`) {
 				return "waiting for the namespace's service account", nil
 			}
@@ -128,12 +136,13 @@ func (u *uninstaller) ensureNamespace(ctx context.Context) error {
 }
 
 func (u *uninstaller) addDropCleaner(used bool) {
-	if u.cleaner == nil || !used && !u.cleanerSaved() {
+	exists := used || u.cleanerSaved()
+	if u.cleaner == nil || !exists {
 		return
 	}
 	u.plan.Add("Remove the clean-up pods and their template.", nil, func(ctx context.Context, _ *plan.Progress) error {
-		err := u.client.CoreV1().Pods(u.cleaner.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: cleanerLabel})
-		if err != nil {
+		pods := u.client.CoreV1().Pods(u.cleaner.Namespace)
+		if err := pods.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: cleanerLabel}); err != nil {
 			return err
 		}
 		return kube.IgnoreNotFound(u.client.CoreV1().PodTemplates(u.cleaner.Namespace).Delete(ctx, cleanerName, metav1.DeleteOptions{}))
@@ -162,11 +171,18 @@ func (u *uninstaller) addCleanHosts(hosts []string) {
 func (u *uninstaller) pod(host string) *corev1.Pod {
 	spec := u.cleaner.Template.Spec.DeepCopy()
 	spec.NodeName = host
-	if u.RemoveDriver {
-		spec.Containers[0].Args = append(spec.Containers[0].Args, "--driver")
-	}
 	// The same work has the same name, so a second run finds the first one's pod.
-	sum := sha256.Sum256([]byte(strings.Join(append([]string{host, spec.Containers[0].Image}, spec.Containers[0].Args...), "\n")))
+	work := []string{host}
+	for _, container := range kinds.Containers(spec) {
+		if container.Name != cleanerContainer {
+			continue
+		}
+		if u.RemoveDriver {
+			container.Args = append(container.Args, "--driver")
+		}
+		work = slices.Concat(work, []string{container.Image}, container.Args)
+	}
+	sum := sha256.Sum256([]byte(strings.Join(work, "\n")))
 	return &corev1.Pod{Spec: *spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace: u.cleaner.Namespace, Name: fmt.Sprintf("%s-%x", cleanerName, sum[:8]), Labels: map[string]string{cleanerLabel: "true"},
 	}}
@@ -192,9 +208,10 @@ func (u *uninstaller) clean(ctx context.Context, host string, say func(string)) 
 		case pod.Status.Phase == corev1.PodFailed && earlier:
 			return "cleaning", pods.Delete(ctx, pod.Name, metav1.DeleteOptions{})
 		case pod.Status.Phase == corev1.PodFailed:
-			return "", fmt.Errorf("%s; see kubectl -n %s logs %s", lastWords(pod), pod.Namespace, pod.Name)
+			return "", fmt.Errorf("%s; see kubectl -n %s logs %s", failureMessage(pod), pod.Namespace, pod.Name)
 		case pod.Status.Phase == corev1.PodSucceeded:
-			// Between its timed lines, the log lists what stays on the host. The work is done whether or not it can be read.
+			// Besides the lines with a time stamp, the log lists what stays on the host.
+			// The work is done whether or not it can be read.
 			if log, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{LimitBytes: new(int64(16 << 10))}).DoRaw(ctx); err == nil {
 				for line := range strings.Lines(string(log)) {
 					if !strings.HasPrefix(line, "time=") {
@@ -212,7 +229,7 @@ func (u *uninstaller) clean(ctx context.Context, host string, say func(string)) 
 	})
 }
 
-func lastWords(pod *corev1.Pod) string {
+func failureMessage(pod *corev1.Pod) string {
 	message := pod.Status.Message
 	for _, container := range pod.Status.ContainerStatuses {
 		if ended := container.State.Terminated; ended != nil {

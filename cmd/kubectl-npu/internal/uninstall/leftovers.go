@@ -15,25 +15,30 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 )
 
-// planLeftovers leaves the running stack alone.
+// planLeftovers does not touch the running stack.
 func (u *uninstaller) planLeftovers(ctx context.Context) error {
 	found, err := u.live.Leftovers(ctx, u.client)
 	if err != nil {
 		return err
 	}
+	objects, err := stack.Objects(ctx, u.client)
+	if err != nil {
+		return err
+	}
+	objects = slices.DeleteFunc(objects, func(o *kube.Object) bool { return !u.live.PoolRemoved(o) })
 	count := len(found.Descriptions())
+	// A pool's other objects count as part of its workloads, while it has any.
+	for _, object := range objects {
+		pool := object.GetLabels()[node.LabelPool]
+		if !slices.ContainsFunc(found.Workloads, func(w stack.Workload) bool { return w.Pool() == pool }) {
+			count++
+		}
+	}
 	if count == 0 {
 		u.plan.Summary = "No removed pool or node has left anything behind."
 		return nil
 	}
 	u.plan.Summary = fmt.Sprintf("Remove %s of removed pools and nodes.", words.Count(count, "leftover"))
-	objects, err := stack.Objects(ctx, u.client)
-	if err != nil {
-		return err
-	}
-	objects = slices.DeleteFunc(objects, func(o *kube.Object) bool {
-		return !slices.ContainsFunc(found.Workloads, func(w stack.Workload) bool { return w.Pool() == o.GetLabels()[node.LabelPool] })
-	})
 	if u.plan.Blockers, err = gitops.Blockers(ctx, u.client, objects, u.GitOpsPaused); err != nil {
 		return err
 	}
@@ -62,7 +67,8 @@ func (u *uninstaller) planLeftoverHosts(ctx context.Context, nodes []stack.Node)
 		case u.down[n.Name]:
 			spared = append(spared, n.Name+": the node is not Ready")
 		case i >= 0:
-			spared = append(spared, fmt.Sprintf("%s: %s/%s runs under RuntimeClass %s", n.Name, pods[i].Namespace, pods[i].Name, *pods[i].Spec.RuntimeClassName))
+			pod, class := pods[i], *pods[i].Spec.RuntimeClassName
+			spared = append(spared, fmt.Sprintf("%s: %s/%s runs under RuntimeClass %s", n.Name, pod.Namespace, pod.Name, class))
 		default:
 			hosts = append(hosts, n.Name)
 		}

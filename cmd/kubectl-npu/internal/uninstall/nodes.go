@@ -25,7 +25,7 @@ func (u *uninstaller) isMarked(n stack.Node) bool {
 // unmark takes off what the agent and this program wrote. A label that was
 // there before, or that someone has changed since, stays.
 func (u *uninstaller) unmark(n *corev1.Node) error {
-	if err := upgrade.Release(n); err != nil {
+	if err := upgrade.Restore(n); err != nil {
 		return err
 	}
 	owned, err := stack.Owned(n)
@@ -58,7 +58,8 @@ func (u *uninstaller) addUnmark(names []string) {
 	if len(names) == 0 {
 		return
 	}
-	u.plan.Add("Remove our labels, annotations, condition and taint from the nodes.", names, func(ctx context.Context, _ *plan.Progress) error {
+	const text = "Remove our labels, annotations, condition and taint from the nodes."
+	u.plan.Add(text, names, func(ctx context.Context, _ *plan.Progress) error {
 		return kube.ForEach(ctx, names, kube.Writers, func(name string) error {
 			patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":%q,"$patch":"delete"}]}}`, node.ConditionReady)
 			_, err := u.client.CoreV1().Nodes().Patch(ctx, name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")

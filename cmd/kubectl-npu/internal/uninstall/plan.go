@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -80,25 +81,27 @@ func (u *uninstaller) planAll(ctx context.Context) error {
 	if len(doomed)+len(marked)+len(unreachable) == 0 && !u.cleanerSaved() {
 		return stack.ErrNotInstalled
 	}
-	u.plan.Summary = fmt.Sprintf("Remove the NPU stack: %s, and its set-up on %s.", words.Count(len(doomed), "object"), words.Count(len(hosts), "node"))
+	u.plan.Summary = fmt.Sprintf("Remove the NPU stack: %s, and its set-up on %s.",
+		words.Count(len(doomed), "object"), words.Count(len(hosts), "node"))
 	if err := u.refuse(ctx, doomed, hosts); err != nil {
 		return err
 	}
 	var users, installers, rest []kinds.ID
 	for _, object := range objects {
-		ref, role := kinds.IDOf(object), stack.RoleOf(stack.ComponentOf(object))
+		ref, role := kinds.IDOf(object), stack.RoleOf(object)
 		switch {
-		case ref.GroupKind() != kinds.DaemonSet && ref.GroupKind() != kinds.Deployment:
+		case !stack.HasPods(ref):
 			rest = append(rest, ref)
-		case role == stack.Installer || role == stack.Reporter:
+		case role == catalog.Installer || role == catalog.Reporter:
 			installers = append(installers, ref)
 		default:
 			users = append(users, ref)
 		}
 	}
 	u.addSaveCleaner(hosts, unreachable)
-	u.addStop("Remove the workloads that use the NPUs and the runtime handler, and wait for their pods.", users, stack.Service, stack.DeviceUser)
-	u.addStop("Remove the installers and the agent, and wait for their pods.", installers, stack.Installer, stack.Reporter)
+	u.addStop("Remove the workloads that use the NPUs and the runtime handler, and wait for their pods.",
+		users, catalog.Service, catalog.DeviceUser)
+	u.addStop("Remove the installers and the agent, and wait for their pods.", installers, catalog.Installer, catalog.Reporter)
 	u.addCleanHosts(hosts)
 	u.addUnmark(marked)
 	u.addDelete("Remove the stack's other objects.", rest)
@@ -114,9 +117,11 @@ func (u *uninstaller) planAll(ctx context.Context) error {
 
 // sortNodes finds the hosts to clean, the Nodes with something of ours on them, and those that have to wait.
 func (u *uninstaller) sortNodes() (hosts, marked, unreachable []string) {
+	hadStack := u.live.Installed() || u.cleanerSaved() || u.Rendered != nil
 	for _, n := range u.live.Nodes {
 		// Without the agent, a pool label is the only sign that the installers have run.
-		setUp := n.Reported || n.Pool() != "" && u.cleaner != nil && (u.live.Installed() || u.cleanerSaved() || u.Rendered != nil)
+		inPool := n.Pool() != "" && hadStack && u.cleaner != nil
+		setUp := n.Reported || inPool
 		switch {
 		case setUp && u.down[n.Name]:
 			unreachable = append(unreachable, n.Name)
@@ -130,13 +135,15 @@ func (u *uninstaller) sortNodes() (hosts, marked, unreachable []string) {
 }
 
 // addStop deletes workloads and waits for every pod in the given roles, including those that a prune is still ending.
-func (u *uninstaller) addStop(text string, workloads []kinds.ID, roles ...stack.Role) {
+func (u *uninstaller) addStop(text string, workloads []kinds.ID, roles ...catalog.Role) {
 	u.plan.Add(text, words.Each(workloads), func(ctx context.Context, progress *plan.Progress) error {
 		if err := u.delete(ctx, workloads); err != nil {
 			return err
 		}
 		return u.awaitGone(ctx, progress, node.LabelComponent, func(pod *corev1.Pod) bool {
-			return slices.Contains(roles, stack.RoleOf(stack.ComponentOf(pod)))
+			// A Job that was deleted without its pods leaves them behind for good, and they have ended.
+			abandoned := stack.Finished(pod) && len(pod.OwnerReferences) == 0
+			return !abandoned && slices.Contains(roles, stack.RoleOf(pod))
 		})
 	})
 }

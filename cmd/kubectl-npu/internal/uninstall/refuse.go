@@ -27,11 +27,11 @@ func (u *uninstaller) refuse(ctx context.Context, doomed []*kube.Object, hosts [
 		case kinds.Namespace:
 			namespaces[object.GetName()] = true
 		case kinds.CRD:
-			crd, err := kube.As[kube.Definition](object)
+			kind, err := kube.Defines(object)
 			if err != nil {
 				return err
 			}
-			customKinds[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = true
+			customKinds[kind] = true
 		}
 	}
 	jobs, err := stack.Jobs(ctx, u.client, func(pod *corev1.Pod) string {

@@ -55,7 +55,9 @@ func (u *uninstaller) addShared(ctx context.Context, found shared, unfinished bo
 		if err != nil {
 			return err
 		}
-		u.plan.Add("Delete the CRDs, and every object of their kinds.", counted, func(ctx context.Context, _ *plan.Progress) error { return u.delete(ctx, crds) })
+		u.plan.Add("Delete the CRDs, and every object of their kinds.", counted, func(ctx context.Context, _ *plan.Progress) error {
+			return u.delete(ctx, crds)
+		})
 	default:
 		stays("The CRDs stay, with the jobs and queues in them (--delete-crds):", words.Each(crds)...)
 	}
@@ -81,11 +83,11 @@ func (u *uninstaller) addShared(ctx context.Context, found shared, unfinished bo
 func (u *uninstaller) countInstances(ctx context.Context, crds []*kube.Object) ([]string, error) {
 	lines := make([]string, len(crds))
 	for i, object := range crds {
-		crd, err := kube.As[kube.Definition](object)
+		kind, err := kube.Defines(object)
 		if err != nil {
 			return nil, err
 		}
-		instances, err := u.client.List(ctx, schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}, metav1.ListOptions{})
+		instances, err := u.client.List(ctx, kind, metav1.ListOptions{})
 		if err != nil {
 			return nil, err
 		}

@@ -21,6 +21,8 @@ type hold struct {
 	Healthy     int  `json:"healthy"`
 	Allocatable int  `json:"allocatable"`
 	Canary      bool `json:"canary,omitempty"`
+	// DeviceUsers are the DaemonSets whose pods must be ready again.
+	DeviceUsers []string `json:"deviceUsers,omitempty"`
 	// Failure is why the last attempt ended.
 	Failure string `json:"failure,omitempty"`
 }
@@ -33,16 +35,15 @@ func holdOn(n *corev1.Node) (*hold, error) {
 	}
 	var h hold
 	if err := json.Unmarshal([]byte(text), &h); err != nil {
-		return nil, fmt.Errorf("node %s: annotation %s cannot be read, so its earlier state is unknown; restore the node and remove the annotation: %w",
-			n.Name, stack.AnnotationUpgrade, err)
+		return nil, fmt.Errorf("node %s: annotation %s cannot be read, so its earlier state is unknown; "+
+			"restore the node and remove the annotation: %w", n.Name, stack.AnnotationUpgrade, err)
 	}
 	return &h, nil
 }
 
-func newHold(n stack.Node, canary bool) *hold {
-	_, maintenance := n.Labels[node.LabelMaintenance]
+func newHold(n stack.Node, canary bool, deviceUsers []string) *hold {
 	h := &hold{
-		Cordoned: n.Spec.Unschedulable, Maintenance: maintenance, Canary: canary,
+		Cordoned: n.Spec.Unschedulable, Maintenance: n.InMaintenance(), Canary: canary, DeviceUsers: deviceUsers,
 		Present: n.Report.Present, Healthy: n.Report.Healthy, Allocatable: stack.CountNPUs(n.Status.Allocatable),
 	}
 	// A node whose old driver offered nothing has to show that the new one works.
@@ -66,8 +67,8 @@ func (h *hold) endMaintenance(n *corev1.Node) error {
 	return nil
 }
 
-// Release puts a held node back as it was, and leaves any other alone.
-func Release(n *corev1.Node) error {
+// Restore puts a held node back as it was, and does nothing to any other.
+func Restore(n *corev1.Node) error {
 	h, err := holdOn(n)
 	if h == nil {
 		return err

@@ -13,7 +13,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // maintenanceReason is the value that an upgrade gives the maintenance label.
@@ -21,7 +21,7 @@ const maintenanceReason = "driver-upgrade"
 
 var errInstall = errors.New("the installation failed")
 
-// install clears the node of device users, approves the version, and follows
+// install clears the node of device users, approves the version, and watches
 // the agent's report until that version is installed and works.
 func (a *attempt) install(ctx context.Context) error {
 	for {
@@ -31,7 +31,8 @@ func (a *attempt) install(ctx context.Context) error {
 			if err != nil {
 				return "", err
 			}
-			if reboot = needsReboot(n); reboot {
+			reboot = needsReboot(n)
+			if reboot {
 				return "", nil
 			}
 			return a.advance(ctx, n, pods)
@@ -60,18 +61,18 @@ func needsReboot(n stack.Node) bool {
 func (a *attempt) advance(ctx context.Context, n stack.Node, pods []*corev1.Pod) (string, error) {
 	step := cmp.Or(n.Report.Driver, &node.Step{})
 	switch {
-	case !driverinfo.SameVersion(n.Report.DriverDesired, a.version):
+	case !ascend.SameDriverVersion(n.Report.DriverDesired, a.version):
 		return "", fmt.Errorf("the policy now names driver %s, not %s", cmp.Or(n.Report.DriverDesired, "none"), a.version)
 	case a.version == "":
 		return "", errors.New("the policy no longer manages this node's driver")
-	case step.State == node.StepReady && driverinfo.SameVersion(n.Report.DriverInstalled, a.version):
+	case step.State == node.StepReady && ascend.SameDriverVersion(n.Report.DriverInstalled, a.version):
 		return "", nil
 	}
 	if waiting, err := a.clear(ctx, n, pods); waiting != "" || err != nil {
 		return waiting, err
 	}
 	driver := stack.PodOf(pods, node.Driver)
-	if driver == nil || !driverinfo.SameVersion(step.Version, a.version) {
+	if driver == nil || !ascend.SameDriverVersion(step.Version, a.version) {
 		return "waiting for a driver pod that is set to " + a.version, nil
 	}
 	approved := driver.Annotations[node.AnnotationApprovedDriver] == a.version
@@ -96,22 +97,16 @@ func (a *attempt) advance(ctx context.Context, n stack.Node, pods []*corev1.Pod)
 func (a *attempt) clear(ctx context.Context, n stack.Node, pods []*corev1.Pod) (string, error) {
 	// A pod that names its node, or tolerates the cordon, can arrive at any time.
 	jobs := stack.JobsAmong(pods, stack.UsesNPUs)
-	if waiting := waitingFor(a.lasting(jobs)); waiting != "" {
+	if waiting := waitingFor(a.jobsThatStay(jobs)); waiting != "" {
 		return waiting, nil
 	}
-	if _, labelled := n.Labels[node.LabelMaintenance]; !labelled {
+	if !n.InMaintenance() {
 		return "labelled for maintenance", a.client.EditNode(ctx, a.name, func(n *corev1.Node) error {
 			metav1.SetMetaDataLabel(&n.ObjectMeta, node.LabelMaintenance, maintenanceReason)
 			return nil
 		})
 	}
-	var users []string
-	for _, pod := range pods {
-		if component := stack.ComponentOf(pod); stack.RoleOf(component) == stack.DeviceUser && !stack.Finished(pod) {
-			users = append(users, string(component))
-		}
-	}
-	if len(users) > 0 {
+	if users := deviceUsersAmong(pods); len(users) > 0 {
 		return "waiting for " + words.Some(users) + " to leave", nil
 	}
 	return waitingFor(jobs), nil

@@ -12,9 +12,9 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 )
 
-// obliging finds the DaemonSets whose every way onto a node rules out the
-// maintenance label. Their pods do not show this: the controller rewrites their affinity.
-func obliging(daemonSets []stack.Workload) map[types.UID]bool {
+// avoidingMaintenance finds the DaemonSets whose node affinity rules out the maintenance
+// label in every term. Their pods do not show this: the controller rewrites their affinity.
+func avoidingMaintenance(daemonSets []stack.Workload) map[types.UID]bool {
 	allowsMaintenance := func(term corev1.NodeSelectorTerm) bool {
 		return !slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
 			return r.Key == node.LabelMaintenance && r.Operator == corev1.NodeSelectorOpDoesNotExist
@@ -24,17 +24,17 @@ func obliging(daemonSets []stack.Workload) map[types.UID]bool {
 	for _, workload := range daemonSets {
 		if affinity := workload.Template.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
 			required := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-			found[workload.UID] = required != nil && !slices.ContainsFunc(required.NodeSelectorTerms, allowsMaintenance)
+			found[workload.GetUID()] = required != nil && !slices.ContainsFunc(required.NodeSelectorTerms, allowsMaintenance)
 		}
 	}
 	return found
 }
 
-// lasting leaves out the jobs that the maintenance label will send away.
-func (u *upgrader) lasting(jobs []stack.Job) []stack.Job {
+// jobsThatStay leaves out the jobs that the maintenance label will send away.
+func (u *upgrader) jobsThatStay(jobs []stack.Job) []stack.Job {
 	return slices.DeleteFunc(slices.Clone(jobs), func(job stack.Job) bool {
 		owner := metav1.GetControllerOf(job.Pod)
-		return owner != nil && u.obliging[owner.UID]
+		return owner != nil && u.avoidsMaintenance[owner.UID]
 	})
 }
 

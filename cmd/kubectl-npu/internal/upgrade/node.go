@@ -19,8 +19,10 @@ import (
 type upgrader struct {
 	client *kube.Client
 	Options
-	// obliging holds the UIDs of other people's DaemonSets that keep off a node in maintenance.
-	obliging map[types.UID]bool
+	// workloads are the stack's own.
+	workloads []stack.Workload
+	// avoidsMaintenance holds the UIDs of other people's DaemonSets that keep off a node in maintenance.
+	avoidsMaintenance map[types.UID]bool
 }
 
 // attempt is one run's work on one node.
@@ -40,11 +42,11 @@ func (u *upgrader) upgrade(ctx context.Context, stop <-chan struct{}, t target, 
 		return err
 	}
 	if err := a.awaitJobs(ctx, stop); err != nil {
-		if ctx.Err() != nil || t.held != nil && touched(t) {
+		if ctx.Err() != nil || t.touchedBefore() {
 			return err
 		}
 		say("given back untouched")
-		return errors.Join(err, u.client.EditNode(ctx, a.name, Release))
+		return errors.Join(err, u.client.EditNode(ctx, a.name, Restore))
 	}
 	err := a.install(ctx)
 	if err == nil {
@@ -64,20 +66,26 @@ func (u *upgrader) upgrade(ctx context.Context, stop <-chan struct{}, t target, 
 	return nil
 }
 
-// touched says whether an earlier run got past waiting for the node's jobs.
-func touched(t target) bool {
-	_, maintenance := t.Labels[node.LabelMaintenance]
-	return maintenance || t.failedBefore() || !t.UpgradePending()
+// touchedBefore says whether an earlier run got past waiting for the node's jobs.
+func (t target) touchedBefore() bool {
+	if t.held == nil {
+		return false
+	}
+	return t.InMaintenance() || t.failedBefore() || !t.UpgradePending()
 }
 
 func (a *attempt) cordon(ctx context.Context, canary bool) error {
 	a.say("cordoning")
+	pods, err := a.client.PodsOn(ctx, a.name)
+	if err != nil {
+		return err
+	}
 	return a.client.EditNode(ctx, a.name, func(n *corev1.Node) (err error) {
 		if a.hold, err = holdOn(n); err != nil {
 			return err
 		}
 		if a.hold == nil {
-			a.hold = newHold(stack.NewNode(n), canary)
+			a.hold = newHold(stack.NewNode(n), canary, a.readyDeviceUsers(pods))
 		}
 		n.Spec.Unschedulable = true
 		return a.hold.writeTo(n)
@@ -96,7 +104,7 @@ func (a *attempt) awaitJobs(ctx context.Context, stop <-chan struct{}) error {
 		default:
 		}
 		pods, err := a.client.PodsOn(ctx, a.name)
-		return waitingFor(a.lasting(stack.JobsAmong(pods, stack.UsesNPUs))), err
+		return waitingFor(a.jobsThatStay(stack.JobsAmong(pods, stack.UsesNPUs))), err
 	})
 }
 
@@ -110,7 +118,7 @@ func (a *attempt) look(ctx context.Context) (stack.Node, []*corev1.Pod, error) {
 	return stack.NewNode(n), pods, err
 }
 
-// verify lets the device plugin back, and waits for it to offer what it did before.
+// verify lets the device users back, and waits for their pods and for as many cards as before.
 func (a *attempt) verify(ctx context.Context) error {
 	if a.hold.Maintenance {
 		a.say("cards not counted: the node was already in maintenance, so no device plugin runs")
@@ -127,7 +135,7 @@ func (a *attempt) verify(ctx context.Context) error {
 		if plugin := stack.PodOf(pods, node.DevicePlugin); plugin != nil && !stack.PodReady(plugin) {
 			return "waiting for the device plugin: " + stack.PodState(plugin), nil
 		}
-		// The agent overlooks a short absence of the resources, so its report alone may be from before.
+		// The agent overlooks a short absence of the resources, so its report may still describe the old driver's cards.
 		if offered := stack.CountNPUs(n.Status.Allocatable); offered < a.hold.Allocatable {
 			return fmt.Sprintf("waiting for the cards: %d of %d allocatable", offered, a.hold.Allocatable), nil
 		}
@@ -135,7 +143,7 @@ func (a *attempt) verify(ctx context.Context) error {
 			return fmt.Sprintf("waiting for the cards: %d present and %d healthy, where there were %d and %d",
 				n.Report.Present, n.Report.Healthy, a.hold.Present, a.hold.Healthy), nil
 		}
-		return "", nil
+		return a.missingDeviceUser(n.Node, pods), nil
 	})
 	if err == nil {
 		a.say(fmt.Sprintf("verified: driver %s, %s", a.version, words.Count(a.hold.Healthy, "healthy card")))
@@ -155,7 +163,8 @@ func (a *attempt) fail(ctx context.Context, cause error) error {
 		// npu-setup tries again only when an approval has been withdrawn and is given anew.
 		err = errors.Join(err, a.withdraw(ctx))
 	}
-	return errors.Join(fmt.Errorf("%w; the node stays cordoned: run the command again to retry, or with --abort to give it back", cause), err)
+	cause = fmt.Errorf("%w; the node stays cordoned: run the command again to retry, or with --abort to give it back", cause)
+	return errors.Join(cause, err)
 }
 
 func (a *attempt) withdraw(ctx context.Context) error {
@@ -170,7 +179,7 @@ func (a *attempt) restore(ctx context.Context) error {
 	if err := a.withdraw(ctx); err != nil {
 		return err
 	}
-	return a.client.EditNode(ctx, a.name, Release)
+	return a.client.EditNode(ctx, a.name, Restore)
 }
 
 // abort gives a node back, but never in the middle of an installation.
@@ -196,5 +205,5 @@ func (u *upgrader) abort(ctx context.Context, name string, say func(string)) err
 	if err != nil {
 		return err
 	}
-	return u.client.EditNode(ctx, name, Release)
+	return u.client.EditNode(ctx, name, Restore)
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/fn/node"
 )
 
 // Options choose the nodes and the pace.
@@ -84,11 +83,11 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 	if err != nil {
 		return nil, err
 	}
-	u := &upgrader{client: client, Options: options, obliging: obliging(live.Foreign)}
+	u := &upgrader{client: client, Options: options, workloads: live.Workloads, avoidsMaintenance: avoidingMaintenance(live.Foreign)}
 	for name := range jobs {
-		jobs[name] = u.lasting(jobs[name])
+		jobs[name] = u.jobsThatStay(jobs[name])
 	}
-	targets, skipped, err := sortOut(live, chosen, jobs, time.Now())
+	targets, skipped, err := findTargets(live, chosen, jobs, time.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -169,13 +168,16 @@ func choose(live *stack.Stack, options Options) ([]stack.Node, error) {
 		}
 	}
 	return slices.DeleteFunc(live.NPUNodes(), func(n stack.Node) bool {
-		return len(options.Nodes) > 0 && !slices.Contains(options.Nodes, n.Name) ||
-			options.Pool != "" && n.Pool() != options.Pool || !options.Selector.Matches(labels.Set(n.Labels))
+		notNamed := len(options.Nodes) > 0 && !slices.Contains(options.Nodes, n.Name)
+		inOtherPool := options.Pool != "" && n.Pool() != options.Pool
+		return notNamed || inOtherPool || !options.Selector.Matches(labels.Set(n.Labels))
 	}), nil
 }
 
-// sortOut returns the nodes to upgrade, held ones first and busy ones last, and why others must wait.
-func sortOut(live *stack.Stack, chosen []stack.Node, jobs map[string][]stack.Job, now time.Time) (targets []target, skipped []string, err error) {
+// findTargets returns the nodes to upgrade, held ones first and busy ones last, and why others must wait.
+func findTargets(live *stack.Stack, chosen []stack.Node, jobs map[string][]stack.Job, now time.Time) ([]target, []string, error) {
+	var targets []target
+	var skipped []string
 	for _, n := range chosen {
 		held, err := holdOn(n.Node)
 		switch {
@@ -200,13 +202,12 @@ func sortOut(live *stack.Stack, chosen []stack.Node, jobs map[string][]stack.Job
 
 // rank puts the nodes that make the best canaries first: an idle one whose cards all work proves the most.
 func (t target) rank() int {
-	_, maintenance := t.Labels[node.LabelMaintenance]
 	switch {
 	case t.held != nil:
 		return 0
 	case len(t.jobs) > 0:
 		return 3
-	case maintenance || t.Report.Healthy < max(t.Report.Expected, 1):
+	case t.InMaintenance() || t.Report.Healthy < max(t.Report.Expected, 1):
 		return 2
 	}
 	return 1
@@ -216,7 +217,7 @@ func (t target) rank() int {
 func markCanaries(targets []target, named []string) {
 	covered := map[string]bool{}
 	for _, name := range named {
-		// One that is done is no error: an interrupted command is run again as it was.
+		// A canary that is already upgraded is no error, since an interrupted command is repeated with the same flags.
 		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == name }); i >= 0 {
 			targets[i].canary, covered[targets[i].Pool()] = true, true
 		}
@@ -239,7 +240,7 @@ func markCanaries(targets []target, named []string) {
 func heldElsewhere(live *stack.Stack, targets []target) []string {
 	var names []string
 	for _, n := range live.Nodes {
-		if _, held := n.Annotations[stack.AnnotationUpgrade]; held && !slices.ContainsFunc(targets, func(t target) bool { return t.Name == n.Name }) {
+		if n.HeldByUpgrade() && !slices.ContainsFunc(targets, func(t target) bool { return t.Name == n.Name }) {
 			names = append(names, n.Name)
 		}
 	}

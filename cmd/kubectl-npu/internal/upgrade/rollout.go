@@ -47,7 +47,8 @@ func rollOut(ctx context.Context, targets []target, limit int, upgrade func(cont
 		case ended.err == nil:
 			done++
 		case !errors.Is(ended.err, errStopped) && ctx.Err() == nil:
-			if failures = append(failures, fmt.Errorf("%s: %w", ended.name, ended.err)); len(failures) == 1 {
+			failures = append(failures, fmt.Errorf("%s: %w", ended.name, ended.err))
+			if len(failures) == 1 {
 				close(stop)
 			}
 		}
@@ -64,6 +65,7 @@ func mayStart(t target, running []target, limit int) bool {
 		return true
 	}
 	return len(running) < limit && !slices.ContainsFunc(running, func(other target) bool {
-		return other.failedBefore() || other.canary && other.Pool() == t.Pool() && !t.canary
+		waitsForCanary := other.canary && other.Pool() == t.Pool() && !t.canary
+		return other.failedBefore() || waitsForCanary
 	})
 }

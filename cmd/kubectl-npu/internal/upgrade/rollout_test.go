@@ -20,7 +20,8 @@ import (
 func named(names ...string) []target {
 	targets := make([]target, len(names))
 	for i, name := range names {
-		targets[i].Node = stack.Node{Node: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{node.LabelPool: name[:1]}}}}
+		labels := map[string]string{node.LabelPool: name[:1]}
+		targets[i].Node = stack.Node{Node: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}}
 	}
 	return targets
 }
@@ -57,7 +58,8 @@ func (s *script) step(running, ends string, err error) {
 	for name := range s.running {
 		names = append(names, name)
 	}
-	if slices.Sort(names); strings.Join(names, " ") != running {
+	slices.Sort(names)
+	if strings.Join(names, " ") != running {
 		s.t.Fatalf("running: %v, want %s", names, running)
 	}
 	s.running[ends] <- err
