@@ -41,7 +41,7 @@ func (a *adopter) addHandOver() {
 	for _, ref := range a.removed(kinds.DaemonSet) {
 		items = append(items, "delete "+ref.String())
 	}
-	for _, ref := range kube.IDs(slices.Concat(daemonSets, added)) {
+	for _, ref := range kube.IDs(slices.Concat(objects, added)) {
 		if stack.HasPods(ref) {
 			items = append(items, a.verb(ref)+" "+ref.String())
 		}

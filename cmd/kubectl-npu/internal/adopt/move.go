@@ -275,8 +275,9 @@ func (a *adopter) awaitedOn(ctx context.Context, name string, role catalog.Role,
 	}
 	var old []string
 	for _, pod := range pods {
-		if component := node.Component(pod.Labels[stack.Adopting]); catalog.RoleOf(component) == role {
-			old = append(old, string(component))
+		component := pod.Labels[stack.Adopting]
+		if catalog.RoleOf(node.Component(component)) == role && !slices.Contains(old, component) {
+			old = append(old, component)
 		}
 	}
 	if len(old) > 0 {
