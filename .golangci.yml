@@ -3,11 +3,14 @@ run:
   build-tags: [kustomize_disable_go_plugin_support]
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, misspell, nolintlint, revive, unconvert, unparam]
+  enable: [bodyclose, copyloopvar, errorlint, lll, misspell, nolintlint, revive, unconvert, unparam]
   settings:
     errcheck:
       # Nothing useful can be done when a message cannot be printed.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    lll:
+      line-length: 140
+      tab-width: 1
     nolintlint:
       require-explanation: true
       require-specific: true
