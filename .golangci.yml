@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kustomize_disable_go_plugin_support]
+  build-tags: [kustomize_disable_go_plugin_support, nodesuite, vendorsuite]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, lll, misspell, nolintlint, revive, unconvert, unparam]

@@ -1,7 +1,8 @@
 # Everything is built with the same flags, so each dependency is compiled once.
 # The tag drops kustomize's Go plugin loader, which keeps the linker from removing unused code.
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath -tags=kustomize_disable_go_plugin_support $(filter-out -trimpath -tags=%,$(GOFLAGS))
+TAGS := kustomize_disable_go_plugin_support
+export GOFLAGS := -trimpath -tags=$(TAGS) $(filter-out -trimpath -tags=%,$(GOFLAGS))
 
 # Programs that are not on PATH are fetched into TOOLS, from: auto, conda-forge or releases.
 TOOLS ?= .tools
@@ -24,7 +25,7 @@ MODULES := . test/e2e test/gitops/flux internal/tools/release
 ARGOCD := test/gitops/argocd
 each-module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build demo dist image push test-unit test test-race test-argocd bench vet lint generate check-generated tidy tools help
+.PHONY: build demo dist image push test-unit test test-race test-node test-vendor test-argocd bench vet lint generate check-generated tidy tools help
 
 build: ## Build the programs into bin/
 	go build -ldflags='-X $(shell go list -m)/fn/version.version=$(VERSION)' -o bin/ $(PROGRAMS)
@@ -59,6 +60,12 @@ CONCURRENT = ./cmd/kubectl-npu/internal/cli ./cmd/kubectl-npu/internal/upgrade $
 test-race: tools ## Test the concurrent packages under the race detector; needs a C compiler
 	CGO_ENABLED=1 go run ./internal/tools/runtests . -race -count=1 -vet=off -timeout=20m $(TESTFLAGS) $(CONCURRENT)
 
+test-node: tools ## Test on a real node under qemu; needs root
+	go test -tags=$(TAGS),nodesuite -count=1 -vet=off -timeout=60m -v $(TESTFLAGS) ./test/node
+
+test-vendor: tools ## Test with MindCluster's and Volcano's programs from VENDOR_PROGRAMS; needs root
+	VENDOR_PROGRAMS='$(abspath $(VENDOR_PROGRAMS))' go test -tags=$(TAGS),vendorsuite -count=1 -vet=off -timeout=60m -v $(TESTFLAGS) ./test/mindcluster
+
 test-argocd: build tools ## Test and lint against Argo CD's own code
 	$(FETCH) golangci-lint
 	cd $(ARGOCD) && PATH="$(CURDIR)/bin:$$PATH" go test -count=1 ./... && golangci-lint run --allow-serial-runners ./...
@@ -67,7 +74,7 @@ bench: tools ## Run the benchmarks, one package at a time
 	go test -p=1 -run='^$$' -bench=. -timeout=60m ./...
 
 vet: ## Run go vet
-	$(call each-module,go vet ./...)
+	$(call each-module,go vet -tags=$(TAGS),nodesuite,vendorsuite ./...)
 
 lint: ## Run golangci-lint
 	$(FETCH) golangci-lint

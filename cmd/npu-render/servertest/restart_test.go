@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/diff"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
@@ -97,7 +98,7 @@ func TestDiffsClaimsAgreeWithTheControllers(t *testing.T) {
 		for _, w := range report.Workloads {
 			was, is := before[w.Component], after[w.Component]
 			if got := observed(was, is); got != claimed[w.Pods] {
-				t.Errorf("%s: diff says %q of %s, but its pod is %s", step.name, w.Pods, w.Ref, got)
+				t.Errorf("%s: diff says %q of %s, but its pod is %s", step.name, w.Pods, w.ID, got)
 			}
 			if was != "" && was != is {
 				replaced = append(replaced, string(w.Component))
@@ -157,8 +158,8 @@ type stack struct {
 	objects []fn.Object
 }
 
-func identity(o fn.Object) diff.Ref {
-	return diff.Ref{Group: schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).Group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+func identity(o fn.Object) kinds.ID {
+	return kinds.ID{Group: schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).Group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
 
 // sync prunes and applies, and waits for the controllers. The server must refuse
@@ -175,7 +176,7 @@ func (s *stack) sync(objects []fn.Object, report *diff.Report) {
 			continue
 		}
 		foretold := slices.ContainsFunc(report.Objects, func(o diff.ObjectChange) bool {
-			return o.Ref == identity(object) && o.Action == diff.Replace
+			return o.ID == identity(object) && o.Action == diff.Replace
 		})
 		_, err := s.Apply(s.t.Context(), object.YAML)
 		if apierrors.IsInvalid(err) != foretold {

@@ -60,7 +60,7 @@ func allowSnapshots(w *transform.Workload, spec *policy.Spec) {
 		{Name: "dev-shm", Path: "/dev/shm", Type: directory},
 		{Name: "image-path", Path: "/user/snapshot", Type: directory},
 		{Name: "ascend-docker-runtime", Path: runtime, At: ascend.StockRuntimeDir, Type: directory},
-		{Name: "runtime-log", Path: "/var/log/ascend-docker-runtime", Type: corev1.HostPathDirectoryOrCreate},
+		{Name: "runtime-log", Path: ascend.RuntimeLogDir, Type: corev1.HostPathDirectoryOrCreate},
 		{Name: "containerd", Path: containerdDir, Type: directory, SeesLaterMounts: true},
 		{Name: "containerd-lib", Path: "/var/lib/containerd", Type: directory, ReadOnly: true},
 		{Name: "runc", Path: "/usr/local/bin/runc", Type: file},

@@ -16,12 +16,6 @@ import (
 // Object is an object in its Go type, such as *appsv1.DaemonSet.
 type Object = kinds.Object
 
-// ID identifies an object in a cluster.
-type ID = kinds.ID
-
-// IDOf returns an object's identity.
-func IDOf(o Object) ID { return kinds.IDOf(o) }
-
 // Opaque is an object whose Go type would be a heavy import: a CRD, or one of
 // the Prometheus operator's.
 type Opaque struct {

@@ -14,9 +14,6 @@ import (
 	"github.com/npu-render/npu-render/internal/fields"
 )
 
-// DriverVersionVariable is the variable of driver.env that means the same as driver.version.
-const DriverVersionVariable = ascend.DriverVersionVariable
-
 // merged returns a copy of spec with a pool's host and sections laid over it. It
 // shares what it does not change, so neither may be written to.
 func merged(spec *policy.Spec, p policy.Pool) *policy.Spec {

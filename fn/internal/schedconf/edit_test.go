@@ -64,7 +64,8 @@ func FuzzEdit(f *testing.F) {
 		if config, err = Parse(edited); err != nil {
 			t.Fatalf("%q does not read back: %v", edited, err)
 		}
-		if config.Param("key") != "true" || hadPlugin && !slices.Equal(config.PluginNames(), names) {
+		misnamed := hadPlugin && !slices.Equal(config.PluginNames(), names)
+		if config.Param("key") != "true" || misnamed {
 			t.Fatalf("%q lacks the edits", edited)
 		}
 	})

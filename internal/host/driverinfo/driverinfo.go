@@ -47,9 +47,6 @@ func Read(hostRoot, driverDir string) (Info, error) {
 	return info, errors.Join(recordErr, versionErr)
 }
 
-// SameVersion ignores case, as Huawei writes both 24.1.rc1 and 24.1.RC1.
-func SameVersion(a, b string) bool { return ascend.SameDriverVersion(a, b) }
-
 // readPairs reads key=value lines, with the keys in lower case.
 func readPairs(hostRoot, hostPath string) (map[string]string, error) {
 	data, err := hostfs.ReadFile(hostRoot, hostPath)

@@ -13,7 +13,7 @@ import (
 // HostAccess is what a workload's pods may newly do to their node, or a
 // namespace newly admits.
 type HostAccess struct {
-	Ref
+	kinds.ID
 	Access []string `json:"access"`
 }
 

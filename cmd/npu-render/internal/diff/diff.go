@@ -27,9 +27,6 @@ type Report struct {
 	Objects []ObjectChange `json:"objects"`
 }
 
-// Ref names an object.
-type Ref = kinds.ID
-
 func compareRefs(a, b kinds.ID) int {
 	return cmp.Or(
 		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group),
@@ -52,7 +49,7 @@ const (
 
 // ObjectChange is an object that differs.
 type ObjectChange struct {
-	Ref
+	kinds.ID
 	Action Action `json:"action"`
 	// Immutable names the fields that force a replacement.
 	Immutable []string `json:"immutable,omitempty"`
@@ -104,11 +101,11 @@ func Compare(oldManifests, newManifests [][]byte) (*Report, error) {
 func compareObjects(was, is *object) (change ObjectChange, differs bool) {
 	switch {
 	case was == nil:
-		return ObjectChange{Ref: is.ref, Action: Create}, true
+		return ObjectChange{ID: is.ref, Action: Create}, true
 	case is == nil && kinds.KeptFromPruning(&was.meta):
-		return ObjectChange{Ref: was.ref, Action: Abandon}, true
+		return ObjectChange{ID: was.ref, Action: Abandon}, true
 	case is == nil:
-		return ObjectChange{Ref: was.ref, Action: Prune}, true
+		return ObjectChange{ID: was.ref, Action: Prune}, true
 	case was == is:
 		return change, false
 	}
@@ -119,7 +116,7 @@ func compareObjects(was, is *object) (change ObjectChange, differs bool) {
 	if len(fields) == 0 {
 		return change, false
 	}
-	change = ObjectChange{Ref: is.ref, Action: Update, Fields: fields, Immutable: immutableFields(was, is, fields)}
+	change = ObjectChange{ID: is.ref, Action: Update, Fields: fields, Immutable: immutableFields(was, is, fields)}
 	if len(change.Immutable) > 0 {
 		change.Action = Replace
 	}

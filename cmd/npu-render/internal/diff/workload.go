@@ -35,7 +35,7 @@ func (f Fate) disturbed() bool { return f == Restart || f == RestartSome || f ==
 
 // Workload is what becomes of one DaemonSet, Deployment or Job.
 type Workload struct {
-	Ref
+	kinds.ID
 	Component node.Component `json:"component,omitempty"`
 	Pool      string         `json:"pool,omitempty"`
 	Pods      Fate           `json:"pods"`
@@ -53,7 +53,7 @@ func compareWorkloads(ref kinds.ID, before, after side, action Action, pools []P
 	if is == nil {
 		current = was
 	}
-	w := Workload{Ref: ref, Component: current.component(), Pool: current.pool()}
+	w := Workload{ID: ref, Component: current.component(), Pool: current.pool()}
 	switch {
 	case was == nil:
 		w.Pods = Start
