@@ -144,7 +144,7 @@ func driverCommand(common *options) *cobra.Command {
 			}
 			settings.Packages = append(settings.Packages, p)
 		}
-		return k.keep(command, node.Driver, func(ctx context.Context, r *step.Run) error {
+		return k.keep(command, node.Driver, func(ctx context.Context, r *step.Run) (step.Outcome, error) {
 			settings.Approved = k.annotated()
 			return settings.Pass(ctx, r)
 		})
@@ -183,7 +183,7 @@ func runtimeCommand(common *options) *cobra.Command {
 			return exit.Usagef("--handler %q must be a DNS label other than runc", settings.Handler)
 		}
 		settings.Restart = engine.Restart(*restart)
-		return k.keep(command, node.OCIRuntime, func(ctx context.Context, r *step.Run) error {
+		return k.keep(command, node.OCIRuntime, func(ctx context.Context, r *step.Run) (step.Outcome, error) {
 			settings.Endpoint = cmp.Or(endpoint, k.annotated())
 			return settings.Pass(ctx, r)
 		})

@@ -119,7 +119,8 @@ func catalogued(image string, l *search) (listed []Package) {
 }
 
 // download fetches packages into one directory of the host, and returns their local
-// paths. What an earlier pass has fetched is not fetched again.
+// paths. What an earlier pass has fetched is not fetched again. A dry run that
+// would have to fetch one returns none.
 func download(ctx context.Context, r *step.Run, listed []Package) (files []string, err error) {
 	encoded, err := json.Marshal(listed)
 	if err != nil {
@@ -136,7 +137,7 @@ func download(ctx context.Context, r *step.Run, listed []Package) (files []strin
 				return nil, err
 			}
 			if r.DryRun() {
-				return nil, step.End(node.StepInProgress, "would install driver %s from that download", r.Entry.Version)
+				return nil, nil
 			}
 		}
 		if err := p.verify(local); err != nil {

@@ -29,11 +29,11 @@ type Settings struct {
 }
 
 // Pass reports on an installed driver, and installs or upgrades one where it may.
-func (s Settings) Pass(ctx context.Context, r *step.Run) error {
+func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
 	info, err := driverinfo.Read(r.Root, s.Dir)
 	r.Entry.Version, r.Entry.Installed = s.Version, info.Version
 	if err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	current := ascend.SameDriverVersion(info.Version, s.Version)
 	if info.Complete {
@@ -44,24 +44,27 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) error {
 
 	firmwareMatters := current || upgrade
 	if err := r.Rejected(change(firmware, s.Version)); err != nil && firmwareMatters {
-		return err
+		return step.Outcome{}, err
 	}
 	if !fresh && !upgrade {
 		r.Entry.Rejected = nil
-		return assess(ctx, r, info)
+		return assess(ctx, r, info), nil
 	}
 	if err := r.Rejected(change(driver, s.Version)); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	if err := checkIdle(r.Host, "driver "+s.Version); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	job := Job{Version: s.Version, Dir: info.Dir, Fresh: fresh, Upgrade: upgrade && info.Complete}
 	if job.Prerequisites, err = prerequisites(r.Host, s.Local); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	if job.Installers, err = s.stage(ctx, r, job.Upgrade); err != nil {
-		return err
+		return step.Outcome{}, err
+	}
+	if len(job.Installers) == 0 { // A dry run has downloaded nothing.
+		return step.Ended(node.StepInProgress, "would install driver %s from that download", s.Version), nil
 	}
 	if r.DryRun() {
 		job.describe(r)
@@ -83,7 +86,7 @@ func change(p part, version string) string { return string(p) + " of " + strings
 func checkIdle(h host.Host, what string) error {
 	holders, err := h.Holders()
 	if len(holders) > 0 {
-		return step.End(node.StepWaiting, "%s waits until no process holds a device: %s", what, holders)
+		return step.Waitf("%s waits until no process holds a device: %s", what, holders)
 	}
 	return err
 }

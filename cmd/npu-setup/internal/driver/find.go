@@ -112,7 +112,7 @@ func (l *search) among(files []string) ([]candidate, error) {
 	firmwareFiles := len(found) - 1
 	mayBeAnothers := firmwareFiles == 1 && otherVersions
 	if firmwareFiles > 1 || mayBeAnothers {
-		return nil, step.End(node.StepWaiting,
+		return nil, step.Waitf(
 			"it is not clear which firmware goes with %s; give each release a directory or zip archive of its own", all[i].name())
 	}
 	return found, nil
@@ -127,10 +127,10 @@ func (s Settings) stage(ctx context.Context, r *step.Run, upgrade bool) ([]Insta
 	}
 	l := &search{chip: npus.Chip(), version: s.Version}
 	if len(npus) == 0 {
-		return nil, step.End(node.StepWaiting, "there is no NPU on the PCI bus")
+		return nil, step.Waitf("there is no NPU on the PCI bus")
 	}
 	if ascend.PackagePrefix(l.chip) == "" {
-		return nil, step.End(node.StepUnsupported, "no single driver package is known for chips %v; install the driver by hand", npus.Chips())
+		return nil, step.Refusef("no single driver package is known for chips %v; install the driver by hand", npus.Chips())
 	}
 	found, err := s.find(ctx, r, l)
 	if err != nil {
@@ -175,16 +175,16 @@ func (s Settings) find(ctx context.Context, r *step.Run, l *search) ([]candidate
 	searched := fmt.Sprintf("found no %s, bare or in a zip archive, in the host's %q or in the image%s",
 		l.driverName(), s.HostPackages, strings.Join(l.unreadable, ""))
 	if s.Local {
-		return nil, step.End(node.StepWaiting, "%s; driver.source is local, so nothing is downloaded", searched)
+		return nil, step.Waitf("%s; driver.source is local, so nothing is downloaded", searched)
 	}
 	if len(listed) == 0 {
 		listed = catalogued(s.Payload, l)
 	}
 	if len(listed) == 0 {
-		return nil, step.End(node.StepWaiting, "%s; put it there, or name it in driver.packages", searched)
+		return nil, step.Waitf("%s; put it there, or name it in driver.packages", searched)
 	}
 	files, err := download(ctx, r, listed)
-	if err != nil {
+	if err != nil || files == nil {
 		return nil, err
 	}
 	found, err := l.among(files)
@@ -210,7 +210,7 @@ func trust(local, top string, listed []Package) error {
 			return err
 		}
 		if err := host.RootOnly(info); err != nil {
-			return step.End(node.StepWaiting, "%s is not run as root while %s %v; use chown root and chmod go-w", name, filepath.Base(at), err)
+			return step.Waitf("%s is not run as root while %s %v; use chown root and chmod go-w", name, filepath.Base(at), err)
 		}
 		if at == filepath.Clean(top) {
 			return nil

@@ -20,20 +20,20 @@ import (
 
 func bootID(h host.Host) string { return h.Text("/proc/sys/kernel/random/boot_id") }
 
-// assess ends the pass with the state of the installed driver, which it does not change.
-func assess(ctx context.Context, r *step.Run, info driverinfo.Info) error {
+// assess returns the state of the installed driver, which it does not change.
+func assess(ctx context.Context, r *step.Run, info driverinfo.Info) step.Outcome {
 	installed, desired := cmp.Or(info.Version, "of unknown version"), r.Entry.Version
 	if r.Entry.RebootFrom != "" && r.Entry.RebootFrom == bootID(r.Host) {
-		return step.End(node.StepRebootRequired, "driver %s is installed; reboot the node for it and its firmware to take effect", installed)
+		return step.Ended(node.StepRebootRequired, "driver %s is installed; reboot the node for it and its firmware to take effect", installed)
 	}
 	r.Entry.RebootFrom = ""
 	if err := health(ctx, r.Host, info); err != nil {
-		return step.End(node.StepUnhealthy, "driver %s is installed but does not work, and is left alone: %v", installed, err)
+		return step.Ended(node.StepUnhealthy, "driver %s is installed but does not work, and is left alone: %v", installed, err)
 	}
 	if !ascend.SameDriverVersion(info.Version, desired) {
-		return step.End(node.StepUpgradePending, "driver %s is installed; approve %s with kubectl npu upgrade", installed, desired)
+		return step.Ended(node.StepUpgradePending, "driver %s is installed; approve %s with kubectl npu upgrade", installed, desired)
 	}
-	return step.End(node.StepReady, "driver %s works", installed)
+	return step.Ready("driver %s works", installed)
 }
 
 func health(ctx context.Context, h host.Host, info driverinfo.Info) error {

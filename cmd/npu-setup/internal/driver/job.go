@@ -64,25 +64,37 @@ func (j *Job) describe(r *step.Run) {
 }
 
 // Work does a Job. An installer that fails is not run again unasked.
-func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
+func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) (step.Outcome, error) {
 	if giveUp {
 		cause := errors.New("the install was cut short again and again")
 		if j.onlyFirmwareIsLeft() && !j.Uninstall {
-			return j.withoutFirmware(r, cause)
+			return step.Outcome{}, j.withoutFirmware(r, cause)
 		}
-		return r.Reject(change(driver, j.Version), cause)
+		return step.Outcome{}, r.Reject(change(driver, j.Version), cause)
 	}
 	if j.Uninstall {
 		return j.uninstall(ctx, r)
 	}
 	if len(j.Installers) > 0 && !j.onlyFirmwareIsLeft() {
-		if err := j.begin(ctx, r); err != nil {
-			return err
+		if err := j.prepare(ctx, r); err != nil {
+			return step.Outcome{}, err
+		}
+		// Staging and preparing take minutes, in which someone else may have installed a driver, or a job may have started.
+		info, err := driverinfo.Read(r.Root, j.Dir)
+		if err != nil {
+			return step.Outcome{}, err
+		}
+		if j.Fresh && !j.Begun && !needsFirstInstall(r, info) {
+			r.Entry.Installed = info.Version
+			return assess(ctx, r, info), nil
+		}
+		if err := j.begin(r); err != nil {
+			return step.Outcome{}, err
 		}
 	}
 	for len(j.Installers) > 0 {
 		if err := j.run(ctx, r, j.Installers[0]); err != nil {
-			return err
+			return step.Outcome{}, err
 		}
 		j.Installers = j.Installers[1:]
 		if err := r.Checkpoint(j); err != nil {
@@ -93,28 +105,16 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 	r.Entry.Installed, r.Entry.Rejected = info.Version, nil
 	if err != nil || !ascend.SameDriverVersion(info.Version, j.Version) {
 		mismatch := fmt.Errorf("the installer succeeded, but the host has driver %q", info.Version)
-		return r.Reject(change(driver, j.Version), errors.Join(mismatch, err))
+		return step.Outcome{}, r.Reject(change(driver, j.Version), errors.Join(mismatch, err))
 	}
 	if err := os.RemoveAll(r.Local(StagingDir)); err != nil {
 		r.Log.Warn("could not delete the packages", "error", err)
 	}
-	return assess(ctx, r, info)
+	return assess(ctx, r, info), nil
 }
 
-// begin prepares the host, and then looks at it again. That and staging take
-// minutes, in which a job may have started, or someone else may have installed a driver.
-func (j *Job) begin(ctx context.Context, r *step.Run) error {
-	if err := j.prepare(ctx, r); err != nil {
-		return err
-	}
-	info, err := driverinfo.Read(r.Root, j.Dir)
-	if err != nil {
-		return err
-	}
-	if j.Fresh && !j.Begun && !needsFirstInstall(r, info) {
-		r.Entry.Installed = info.Version
-		return assess(ctx, r, info)
-	}
+// begin notes that the first installer is about to run, unless a device is in use.
+func (j *Job) begin(r *step.Run) error {
 	if err := checkIdle(r.Host, "driver "+j.Version); err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
-	"github.com/npu-render/npu-render/fn/node"
 )
 
 // account is the user and group that the installer demands.
@@ -47,9 +46,9 @@ func prerequisites(h host.Host, local bool) ([][]string, error) {
 	case len(missing) == 0:
 		return nil, nil
 	case local:
-		return nil, step.End(node.StepWaiting, "the driver's build needs %s; install them on the host, as driver.source is local", needs)
+		return nil, step.Waitf("the driver's build needs %s; install them on the host, as driver.source is local", needs)
 	case manager == "":
-		return nil, step.End(node.StepWaiting, "the driver's build needs %s; install them on the host, which has no apt-get, dnf or yum", needs)
+		return nil, step.Waitf("the driver's build needs %s; install them on the host, which has no apt-get, dnf or yum", needs)
 	case manager == "apt-get":
 		return [][]string{{manager, "update"}, install}, nil
 	}

@@ -8,20 +8,19 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
-	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 // Uninstall is the pass that runs Huawei's own uninstallers, firmware first, when
 // no process holds a device.
-func Uninstall(_ context.Context, r *step.Run) error {
+func Uninstall(_ context.Context, r *step.Run) (step.Outcome, error) {
 	info, err := driverinfo.Read(r.Root, "")
 	if err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	if !info.Recorded && info.Version == "" {
-		return uninstalled(r)
+		return uninstalled(r), nil
 	}
 	const script = "script/uninstall.sh"
 	job := Job{Uninstall: true}
@@ -30,23 +29,23 @@ func Uninstall(_ context.Context, r *step.Run) error {
 	}
 	own := path.Join(info.Dir, script)
 	if !r.Exists(own) {
-		return step.End(node.StepUnsupported, "there is no %s; uninstall the driver with its package's --uninstall", own)
+		return step.Outcome{}, step.Refusef("there is no %s; uninstall the driver with its package's --uninstall", own)
 	}
 	job.Installers = append(job.Installers, Installer{driver, own})
 	if err := checkIdle(r.Host, "the driver's removal"); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	return r.HandOver("uninstall driver "+info.Version, job)
 }
 
-func uninstalled(r *step.Run) error {
+func uninstalled(r *step.Run) step.Outcome {
 	r.Entry = hostrecord.Step{Changes: r.Entry.Changes}
-	return step.End(node.StepReady, "no driver is installed")
+	return step.Ready("no driver is installed")
 }
 
-func (j *Job) uninstall(ctx context.Context, r *step.Run) error {
+func (j *Job) uninstall(ctx context.Context, r *step.Run) (step.Outcome, error) {
 	if err := checkIdle(r.Host, "the driver's removal"); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	for _, script := range j.Installers {
 		if !r.Exists(script.Path) {
@@ -54,8 +53,8 @@ func (j *Job) uninstall(ctx context.Context, r *step.Run) error {
 		}
 		r.Log.Info("run " + script.Path)
 		if _, err := r.Run(ctx, host.Command{Argv: []string{script.Path, "--quiet"}, Transcript: os.Stderr}); err != nil {
-			return fmt.Errorf("uninstalling the %s: %w", script.Part, err)
+			return step.Outcome{}, fmt.Errorf("uninstalling the %s: %w", script.Part, err)
 		}
 	}
-	return uninstalled(r)
+	return uninstalled(r), nil
 }

@@ -18,7 +18,6 @@ import (
 	conf "github.com/npu-render/npu-render/cmd/npu-setup/internal/containerdconf"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
-	"github.com/npu-render/npu-render/fn/node"
 )
 
 // Restart says when the engine may be restarted.
@@ -53,7 +52,7 @@ type Job struct {
 
 // Apply carries out a plan, and ends the pass. Where that takes a restart it hands
 // the work to the host. success describes the goal.
-func (e *Engine) Apply(ctx context.Context, r *step.Run, plan Plan, restart Restart, success string) error {
+func (e *Engine) Apply(ctx context.Context, r *step.Run, plan Plan, restart Restart, success string) (step.Outcome, error) {
 	writes := changed(plan.Swaps)
 	shortfall := plan.Want.Check(e.Live)
 	selfRestart := e.kind == k0s && len(writes) > 0
@@ -66,22 +65,22 @@ func (e *Engine) Apply(ctx context.Context, r *step.Run, plan Plan, restart Rest
 	// A change that has failed is not even written: it would break the next restart, whoever makes it.
 	change := e.identify(plan)
 	if err := r.Rejected(change); err != nil && needsRestart {
-		return err
+		return step.Outcome{}, err
 	}
 	if selfRestart && restart == RestartNever {
-		return step.End(node.StepWaiting,
+		return step.Outcome{}, step.Waitf(
 			"k0s restarts containerd as soon as %s is written, and ociRuntime.restart is never; allow it for this node's pool", writes[0].Path)
 	}
 	if !needsRestart || restart == RestartNever {
 		if err := write(r, writes); err != nil {
-			return err
+			return step.Outcome{}, err
 		}
 		if shortfall != nil {
-			return step.End(node.StepWaiting, "containerd needs a restart, and ociRuntime.restart is never; restart %s yourself",
+			return step.Outcome{}, step.Waitf("containerd needs a restart, and ociRuntime.restart is never; restart %s yourself",
 				strings.Join(e.units, " or "))
 		}
 		r.Entry.Rejected = nil
-		return step.End(node.StepReady, "%s", success)
+		return step.Ready("%s", success), nil
 	}
 
 	job := Job{
@@ -90,15 +89,15 @@ func (e *Engine) Apply(ctx context.Context, r *step.Run, plan Plan, restart Rest
 	}
 	var err error
 	if job.Unit, err = e.unit(ctx); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	for _, s := range writes {
 		if err := unix.Access(path.Dir(r.Local(s.Path)), unix.W_OK); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("could not write %s: %w", s.Path, err)
+			return step.Outcome{}, fmt.Errorf("could not write %s: %w", s.Path, err)
 		}
 	}
 	if err := job.checkIdle(r.Host); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	return r.HandOver("reconfigure and restart "+job.Unit, job)
 }
@@ -119,7 +118,7 @@ func (j *Job) checkIdle(h host.Host) error {
 	}
 	holders, err := h.Holders()
 	if jobs := holders.Jobs(); len(jobs) > 0 {
-		return step.End(node.StepWaiting, "%s needs a restart, which waits until no job holds an NPU: %s", j.Unit, jobs)
+		return step.Waitf("%s needs a restart, which waits until no job holds an NPU: %s", j.Unit, jobs)
 	}
 	return err
 }
@@ -142,7 +141,7 @@ func write(r *step.Run, swaps []Swap) error {
 		case same(now, s.New):
 			continue
 		case !same(now, s.Old):
-			return step.End(node.StepWaiting, "someone else is editing %s", s.Path)
+			return step.Waitf("someone else is editing %s", s.Path)
 		case s.New == nil:
 			err = r.Change("delete "+s.Path, func() error { return r.Remove(s.Path) })
 		default:
@@ -158,7 +157,7 @@ func write(r *step.Run, swaps []Swap) error {
 
 // Work does a Job. Whatever happens, the engine ends up confirmed with the new
 // files, or restarted with the old ones.
-func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
+func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) (step.Outcome, error) {
 	if giveUp && j.Failure == "" {
 		j.Failure = "the job kept dying"
 	}
@@ -166,17 +165,17 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 		resumed := j.Begun
 		if !resumed {
 			if err := j.checkIdle(r.Host); err != nil {
-				return err
+				return step.Outcome{}, err
 			}
 			j.Begun = true
 			if err := r.Checkpoint(j); err != nil {
-				return err
+				return step.Outcome{}, err
 			}
 		}
 		before, _ := Ask(ctx, r.Host, j.Endpoint)
 		err := write(r, j.Swaps)
 		if err != nil && !resumed {
-			return errors.Join(err, j.restore(r))
+			return step.Outcome{}, j.takeBack(r, err)
 		}
 		alreadyRestarted := resumed && before.PID != 0 && j.Want.Check(before) == nil
 		if err == nil && !alreadyRestarted {
@@ -184,7 +183,7 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 		}
 		if err == nil {
 			r.Entry.Rejected = nil
-			return step.End(node.StepReady, "%s", j.Success)
+			return step.Ready("%s", j.Success), nil
 		}
 		j.Failure = err.Error()
 		r.Log.Error("rolling back", "cause", j.Failure)
@@ -194,11 +193,19 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) error {
 	if err == nil {
 		err = j.restart(ctx, r, false, 0, func(Live) error { return nil })
 	}
+	failure := fmt.Errorf("the new configuration failed, so the old one is back and %s answers again: %s", j.Unit, j.Failure)
 	if err != nil {
-		return r.Reject(j.Change, fmt.Errorf("the new configuration failed (%s), and so did the rollback: %w; see journalctl -u %s",
-			j.Failure, err, j.Unit))
+		failure = fmt.Errorf("the new configuration failed (%s), and so did the rollback: %w; see journalctl -u %s", j.Failure, err, j.Unit)
 	}
-	return r.Reject(j.Change, fmt.Errorf("the new configuration failed, so the old one is back and %s answers again: %s", j.Unit, j.Failure))
+	return step.Outcome{}, r.Reject(j.Change, failure)
+}
+
+// takeBack undoes a swap that stopped half-way, before any restart, and returns why it stopped.
+func (j *Job) takeBack(r *step.Run, cause error) error {
+	if err := j.restore(r); err != nil {
+		return fmt.Errorf("%w; and the old files could not be put back: %w", cause, err)
+	}
+	return cause
 }
 
 // restore puts the old files back. One that was edited before this job, or by

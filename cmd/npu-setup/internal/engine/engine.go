@@ -13,7 +13,6 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
-	"github.com/npu-render/npu-render/fn/node"
 )
 
 // Engine is a running containerd.
@@ -32,8 +31,8 @@ type Engine struct {
 // CheckHost refuses a host whose engine no pod can configure.
 func CheckHost(h host.Host) error {
 	if regexp.MustCompile(`(?m)^ID="?talos"?$`).MatchString(h.Text("/etc/os-release")) {
-		return step.End(node.StepUnsupported, "Talos is configured through its machine configuration: "+
-			"ship the runtime in a system extension, add the handler in /etc/cri/conf.d/20-customization.part, "+
+		return step.Refusef("Talos is configured through its machine configuration: " +
+			"ship the runtime in a system extension, add the handler in /etc/cri/conf.d/20-customization.part, " +
 			"and set ociRuntime.managed: false")
 	}
 	return nil
@@ -44,7 +43,7 @@ func CheckHost(h host.Host) error {
 func Find(ctx context.Context, h host.Host, endpoint, configFile string) (*Engine, error) {
 	live, err := Ask(ctx, h, endpoint)
 	if err != nil {
-		return nil, step.End(node.StepWaiting, "no engine answers at %s: %v", endpoint, err)
+		return nil, step.Waitf("no engine answers at %s: %v", endpoint, err)
 	}
 	if live.Name != "containerd" {
 		return nil, refuse(live.Name)
@@ -54,7 +53,7 @@ func Find(ctx context.Context, h host.Host, endpoint, configFile string) (*Engin
 		return nil, fmt.Errorf("the process behind %s cannot be seen; the pod needs hostPID and privileges: %w", endpoint, err)
 	}
 	if name := path.Base(e.program); name != "k3s" && !strings.HasPrefix(name, "containerd") {
-		return nil, step.End(node.StepUnsupported,
+		return nil, step.Refusef(
 			"%s is served by %s, not by containerd itself; set host.runtimeEndpoint to containerd's own socket", endpoint, e.program)
 	}
 	// Overwriting a command line, as k3s does, can wipe the environment behind it.
@@ -79,7 +78,7 @@ func refuse(name string) error {
 	case "isulad":
 		manual = "add runtimes.ascend to /etc/isulad/daemon.json"
 	}
-	return step.End(node.StepUnsupported,
+	return step.Refusef(
 		"the engine is %s, and only containerd is configured: %s, and set ociRuntime.managed: false", name, manual)
 }
 
@@ -108,7 +107,7 @@ func (e *Engine) isVersion1() bool {
 func (e *Engine) unit(ctx context.Context) (string, error) {
 	const manual = "set ociRuntime.restart: never, drain the node and restart the engine yourself"
 	if !e.host.HasSystemd() {
-		return "", step.End(node.StepUnsupported, "this host does not run systemd; %s", manual)
+		return "", step.Refusef("this host does not run systemd; %s", manual)
 	}
 	candidates := e.units
 	if own := e.process.Service(); own != "" {
@@ -123,12 +122,12 @@ func (e *Engine) unit(ctx context.Context) (string, error) {
 			continue
 		}
 		if unit.KillMode != "process" && unit.KillMode != "none" {
-			return "", step.End(node.StepUnsupported,
+			return "", step.Refusef(
 				"%s.service has KillMode=%s, so a restart would kill its containers; give it KillMode=process, or %s", name, unit.KillMode, manual)
 		}
 		return name, nil
 	}
-	return "", step.End(node.StepUnsupported, "containerd (pid %d) is run by none of the services %s; %s",
+	return "", step.Refusef("containerd (pid %d) is run by none of the services %s; %s",
 		e.Live.PID, strings.Join(e.units, ", "), manual)
 }
 

@@ -71,7 +71,7 @@ func TestAnotherEngineIsRefusedWithItsManualStep(t *testing.T) {
 		"cri-o": "crio.conf.d", "docker": "/etc/docker/daemon.json", "iSulad": "/etc/isulad/daemon.json",
 	} {
 		_, err := findNamed(t, hosttree.New(t), name)
-		if outcome := step.OutcomeOf(err); outcome.State != node.StepUnsupported || !strings.Contains(outcome.Message, manual) {
+		if outcome := step.OutcomeOf(step.Outcome{}, err); outcome.State != node.StepUnsupported || !strings.Contains(outcome.Message, manual) {
 			t.Errorf("%s: got %s", name, outcome.String())
 		}
 	}

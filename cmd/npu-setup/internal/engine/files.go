@@ -16,7 +16,6 @@ import (
 	conf "github.com/npu-render/npu-render/cmd/npu-setup/internal/containerdconf"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
-	"github.com/npu-render/npu-render/fn/node"
 )
 
 // file is a configuration file without our edits.
@@ -76,7 +75,7 @@ func (e *Engine) load() ([]file, error) {
 			return nil, fmt.Errorf("%s is not valid TOML, so containerd might not start again: %w", f.path, err)
 		}
 		if v := table.Version(1); v > conf.NewestVersion {
-			return nil, step.End(node.StepUnsupported,
+			return nil, step.Refusef(
 				"%s has configuration version %d, and this release knows 1 to %d; add the handler by hand and set ociRuntime.managed: false",
 				f.path, v, conf.NewestVersion)
 		}

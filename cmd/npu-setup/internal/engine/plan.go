@@ -10,7 +10,6 @@ import (
 
 	conf "github.com/npu-render/npu-render/cmd/npu-setup/internal/containerdconf"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
-	"github.com/npu-render/npu-render/fn/node"
 )
 
 const runcShim = "io.containerd.runc.v2"
@@ -79,7 +78,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (Plan, error) {
 }
 
 func byHand(hostPath string, why error) error {
-	return step.End(node.StepUnsupported, "%s cannot be edited safely: %v; add the handler to it by hand", hostPath, why)
+	return step.Refusef("%s cannot be edited safely: %v; add the handler to it by hand", hostPath, why)
 }
 
 func binaryOf(handler conf.Table) string { return handler.Table("options").Text("BinaryName") }

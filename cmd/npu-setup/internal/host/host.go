@@ -145,30 +145,27 @@ func (h Host) Remove(hostPath string) error {
 
 // WriteAtomically is WriteFile for a local path, and makes missing directories.
 // The temporary name is fixed, so the next write clears what a crash has left.
-func WriteAtomically(local string, content io.Reader, mode fs.FileMode, owner *syscall.Stat_t) (err error) {
+// Two writers of one path take turns.
+func WriteAtomically(local string, content io.Reader, mode fs.FileMode, owner *syscall.Stat_t) error {
 	dir := filepath.Dir(local)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	temporary := filepath.Join(dir, "."+filepath.Base(local)+".npu-setup~")
-	_ = os.Remove(temporary)
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, unlock, err := createTemporary(filepath.Join(dir, "."+filepath.Base(local)+".npu-setup~"))
 	if err != nil {
 		return err
 	}
-	defer func() {
-		if err != nil {
-			_ = os.Remove(temporary)
-		}
-	}()
+	defer unlock()
 	_, err = io.Copy(file, content)
 	if err == nil && owner != nil {
 		err = file.Chown(int(owner.Uid), int(owner.Gid))
 	}
-	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return err
+	err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
+	if err == nil {
+		err = os.Rename(file.Name(), local)
 	}
-	if err := os.Rename(temporary, local); err != nil {
+	if err != nil {
+		_ = os.Remove(file.Name())
 		return err
 	}
 	return syncDir(dir)

@@ -49,13 +49,13 @@ type Settings struct {
 }
 
 // Pass places the wheels.
-func (s Settings) Pass(_ context.Context, r *step.Run) error {
+func (s Settings) Pass(_ context.Context, r *step.Run) (step.Outcome, error) {
 	r.Entry.Version = s.Version
 	var wheels map[string][]byte
 	for _, source := range []string{r.Local(hostPackages), s.Payload} {
 		var err error
 		if wheels, err = s.collect(source); err != nil {
-			return err
+			return step.Outcome{}, err
 		}
 		if len(wheels) > 0 {
 			break
@@ -64,7 +64,7 @@ func (s Settings) Pass(_ context.Context, r *step.Run) error {
 	names := slices.Sorted(maps.Keys(wheels))
 	for _, name := range names {
 		if err := r.Place(path.Join(s.dir, name), wheels[name], 0o644); err != nil {
-			return err
+			return step.Outcome{}, err
 		}
 	}
 	if len(names) == 0 {
@@ -73,10 +73,10 @@ func (s Settings) Pass(_ context.Context, r *step.Run) error {
 		}
 	}
 	if len(names) == 0 {
-		return step.End(node.StepWaiting, "found no %s wheel of %s for %s in the image's %s or the host's %s",
+		return step.Outcome{}, step.Waitf("found no %s wheel of %s for %s in the image's %s or the host's %s",
 			s.word, cmp.Or(s.Version, "any version"), host.Machine(), s.Payload, hostPackages)
 	}
-	return step.End(node.StepReady, "%s has %s", s.dir, strings.Join(names, ", "))
+	return step.Ready("%s has %s", s.dir, strings.Join(names, ", ")), nil
 }
 
 // wanted reads a wheel's name: DISTRIBUTION-VERSION-TAGS.whl.

@@ -19,7 +19,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/makeself"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
-	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
@@ -151,7 +150,7 @@ func runnable(h host.Host, data []byte) error {
 }
 
 func refusedPath(err error) error {
-	return step.End(node.StepUnsupported, "the Ascend runtime would refuse to start containers: %v; correct that on the host", err)
+	return step.Refusef("the Ascend runtime would refuse to start containers: %v; correct that on the host", err)
 }
 
 // checkPlaces applies the runtime's path check to the directories that it uses.
@@ -186,7 +185,7 @@ func install(r *step.Run, files map[string][]byte) error {
 		keep := !have || customised
 		switch {
 		case keep && !p.optional && !r.Exists(p.path):
-			return step.End(node.StepWaiting,
+			return step.Waitf(
 				"found no Ascend Docker Runtime for %s in the image of ociRuntime.initRuntimeImageSpec or in the host's %s",
 				host.Machine(), hostPayload)
 		case keep || r.Real(p.path) != p.path:

@@ -25,35 +25,35 @@ type Settings struct {
 }
 
 // Pass brings the host in line. Every check comes before the first write.
-func (s Settings) Pass(ctx context.Context, r *step.Run) error {
+func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
 	if err := engine.CheckHost(r.Host); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	if s.Endpoint == "" {
-		return step.End(node.StepWaiting,
+		return step.Outcome{}, step.Waitf(
 			"waiting for npu-agent to annotate this pod with %s; without the agent, set host.runtimeEndpoint", node.AnnotationEndpoint)
 	}
 	e, err := engine.Find(ctx, r.Host, s.Endpoint, s.ConfigFile)
 	if err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	plan, err := e.Plan(ctx, engine.Request{Handler: s.Handler, Binary: binary, Default: s.Default})
 	if err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	if err := checkPlaces(r.Host); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	if err := checkEngine(r.Host, e.SearchPath, plan.State); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	files, err := find(r.Host, s.Payload)
 	if err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	r.Entry.Engine = &hostrecord.Engine{Endpoint: s.Endpoint, Handler: s.Handler, ConfigFile: s.ConfigFile}
 	if err := install(r, files); err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	return e.Apply(ctx, r, plan, s.Restart, fmt.Sprintf("containerd %s has the handler %s", e.Live.Version, s.Handler))
 }

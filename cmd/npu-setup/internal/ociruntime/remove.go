@@ -23,19 +23,19 @@ type Removal struct {
 }
 
 // Unregister is the pass that takes our edits out of the engine's configuration.
-func (m *Removal) Unregister(ctx context.Context, r *step.Run) error {
+func (m *Removal) Unregister(ctx context.Context, r *step.Run) (step.Outcome, error) {
 	const success = "the engine's configuration has no edit by npu-setup"
 	where := r.Entry.Engine
 	if where == nil {
-		return step.End(node.StepReady, success)
+		return step.Ready(success), nil
 	}
 	e, err := engine.Find(ctx, r.Host, where.Endpoint, where.ConfigFile)
 	if err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	plan, err := e.Plan(ctx, engine.Request{Handler: where.Handler})
 	if err != nil {
-		return err
+		return step.Outcome{}, err
 	}
 	if name, ok := plan.Binaries[binary]; ok {
 		m.inUse = "handler " + name + ", which npu-setup did not add, runs it"

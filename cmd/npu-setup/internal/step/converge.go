@@ -21,21 +21,25 @@ type Step struct {
 // Converge makes one pass, and waits for any job: an earlier one first, then the pass's own.
 func (s Step) Converge(ctx context.Context) Outcome {
 	for {
+		var outcome Outcome
 		var earlier, handedOver bool
-		outcome := OutcomeOf(Locked(ctx, s.Host, s.Component, func(ctx context.Context, r *Run) (err error) {
+		err := Locked(ctx, s.Host, s.Component, func(ctx context.Context, r *Run) (err error) {
 			if earlier, err = r.unfinished(ctx); err != nil {
 				return err
 			}
 			if earlier {
-				return End(node.StepInProgress, "waiting for an earlier job; see journalctl -u %s", r.unit())
+				outcome = Ended(node.StepInProgress, "waiting for an earlier job; see journalctl -u %s", r.unit())
+				return nil
 			}
-			err = s.Pass(ctx, r)
+			outcome = OutcomeOf(s.Pass(ctx, r))
 			if ctx.Err() != nil {
 				return context.Cause(ctx) // The pod is stopping, which says nothing about the host.
 			}
 			handedOver = r.job != nil
-			return r.finish(err)
-		}))
+			outcome = r.finish(outcome)
+			return nil
+		})
+		outcome = OutcomeOf(outcome, err)
 		hasJob := earlier || handedOver
 		if hasJob && !s.Host.DryRun() {
 			s.report(ctx, outcome)

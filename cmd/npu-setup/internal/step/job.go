@@ -72,9 +72,9 @@ func (r *Run) saveJob() error {
 }
 
 // HandOver ends the pass by leaving work for the host to do; what says what it is.
-func (r *Run) HandOver(what string, work any) error {
+func (r *Run) HandOver(what string, work any) (Outcome, error) {
 	if !r.HasSystemd() {
-		return End(node.StepUnsupported,
+		return Outcome{}, Refusef(
 			"this host does not run systemd, so nothing could see it through if the pod stopped; %s by hand", what)
 	}
 	err := r.Change(what+", in a job on the host", func() error {
@@ -91,9 +91,9 @@ func (r *Run) HandOver(what string, work any) error {
 	})
 	if err != nil {
 		r.job = nil
-		return errors.Join(err, r.Remove(jobPath(r.component)))
+		return Outcome{}, errors.Join(err, r.Remove(jobPath(r.component)))
 	}
-	return End(node.StepInProgress, "a job on the host will %s; see journalctl -u %s", what, r.unit())
+	return Ended(node.StepInProgress, "a job on the host will %s; see journalctl -u %s", what, r.unit()), nil
 }
 
 // CopySelf copies the running program to a local path.
@@ -118,7 +118,8 @@ func (r *Run) launch(ctx context.Context) error {
 // do must be able to carry on from its last Checkpoint. With giveUp it is to do no
 // more than make the host safe, because it has died too often.
 func Work[T any](
-	ctx context.Context, h host.Host, component node.Component, do func(ctx context.Context, r *Run, work *T, giveUp bool) error,
+	ctx context.Context, h host.Host, component node.Component,
+	do func(ctx context.Context, r *Run, work *T, giveUp bool) (Outcome, error),
 ) error {
 	return Locked(ctx, h, component, func(ctx context.Context, r *Run) error {
 		if err := r.loadJob(); err != nil || r.job == nil {
@@ -133,36 +134,41 @@ func Work[T any](
 		if err := r.saveJob(); err != nil && r.job.Starts == 1 {
 			return err
 		}
-		h.Log.Info(r.finish(do(ctx, r, &work, r.job.Starts > maxStarts)).String())
+		outcome := OutcomeOf(do(ctx, r, &work, r.job.Starts > maxStarts))
+		h.Log.Info(r.finish(outcome).String())
 		return r.Remove(jobPath(r.component))
 	})
 }
 
 // await returns when the component has no job, and restarts one that has died.
 // It returns the recorded outcome.
-func await(ctx context.Context, h host.Host, component node.Component) error {
+func await(ctx context.Context, h host.Host, component node.Component) (Outcome, error) {
 	for launches := 0; ; {
+		var outcome Outcome
+		var ended bool
 		err := Locked(ctx, h, component, func(ctx context.Context, r *Run) error {
 			if err := r.loadJob(); err != nil {
 				return err
 			}
 			if r.job == nil {
-				return Outcome{r.Entry.State, r.Entry.Message}
+				outcome, ended = Outcome{r.Entry.State, r.Entry.Message}, true
+				return nil
 			}
 			if unit, err := r.Unit(ctx, r.unit()); err != nil || unit.Alive {
 				return err
 			}
 			launches++
 			if launches > maxStarts+1 {
-				return r.finish(fmt.Errorf("the job on the host keeps ending early; see journalctl -u %s", r.unit()))
+				outcome, ended = r.finish(Ended(node.StepFailed, "the job on the host keeps ending early; see journalctl -u %s", r.unit())), true
+				return nil
 			}
 			return r.Change("start the unfinished job again", func() error { return r.launch(ctx) })
 		})
-		if err == nil {
-			err = Pause(ctx)
+		if err != nil || ended {
+			return outcome, err
 		}
-		if err != nil {
-			return err
+		if err := Pause(ctx); err != nil {
+			return Outcome{}, err
 		}
 	}
 }

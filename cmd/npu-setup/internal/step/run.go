@@ -24,8 +24,8 @@ import (
 
 const lockPath = hostrecord.Dir + "/lock"
 
-// Func is one pass of a step. It never returns nil: success is an Outcome too.
-type Func func(context.Context, *Run) error
+// Func is one pass of a step. With an error, its Outcome does not count.
+type Func func(context.Context, *Run) (Outcome, error)
 
 // Run is a pass in progress. It holds the host's lock.
 type Run struct {
@@ -39,7 +39,7 @@ type Run struct {
 }
 
 // Locked calls do with the host's lock and record. A dry run takes no lock.
-func Locked(ctx context.Context, h host.Host, component node.Component, do Func) error {
+func Locked(ctx context.Context, h host.Host, component node.Component, do func(context.Context, *Run) error) error {
 	if !h.DryRun() {
 		lock, err := acquire(ctx, h)
 		if err != nil {
@@ -117,13 +117,13 @@ func (r *Run) Save() error {
 }
 
 // finish records how the pass ended.
-func (r *Run) finish(err error) Outcome {
-	outcome := OutcomeOf(err)
+func (r *Run) finish(outcome Outcome) Outcome {
 	r.Entry.State, r.Entry.Message = outcome.State, outcome.Message
-	if err := r.Save(); err != nil && outcome.State != node.StepFailed {
-		return OutcomeOf(err)
+	err := r.Save()
+	if err != nil && !outcome.Ready() {
+		return Ended(node.StepFailed, "%s; %v", outcome.Message, err)
 	}
-	return outcome
+	return OutcomeOf(outcome, err)
 }
 
 // Progress records what the step is busy with.
@@ -139,7 +139,7 @@ func (r *Run) Note(change string) {
 	}
 }
 
-// Reject ends the pass as a failure, and keeps that change from being tried again.
+// Reject returns the error for a failed change, and keeps that change from being tried again.
 func (r *Run) Reject(change string, cause error) error {
 	message := fmt.Sprintf("%v. This is not tried again until you run: npu-setup retry %s", cause, r.component)
 	r.Entry.Rejected = &hostrecord.Rejection{Change: change, Message: message}
@@ -149,7 +149,7 @@ func (r *Run) Reject(change string, cause error) error {
 // Rejected returns the earlier failure of that change, if there was one.
 func (r *Run) Rejected(change string) error {
 	if rejected := r.Entry.Rejected; rejected != nil && rejected.Change == change {
-		return Outcome{node.StepFailed, rejected.Message}
+		return errors.New(rejected.Message)
 	}
 	return nil
 }
