@@ -149,9 +149,9 @@ func (n *Node) call(request wire.Request) wire.Reply {
 	return reply
 }
 
-func (n *Node) control(op wire.Op, unit string) wire.Reply {
+func (n *Node) control(op wire.Op, unit string) {
 	n.t.Helper()
-	return n.call(wire.Request{Op: op, Unit: wire.Unit{Name: unit}})
+	n.call(wire.Request{Op: op, Unit: wire.Unit{Name: unit}})
 }
 
 func (n *Node) name(prefix string) string { return fmt.Sprintf("%s-%d", prefix, n.serial.Add(1)) }
