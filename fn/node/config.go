@@ -73,4 +73,7 @@ type Pool struct {
 	// ShareCount is the device plugin's shareDevCount, if above 1: how many
 	// times it offers each card.
 	ShareCount int `json:"shareCount,omitempty"`
+
+	// Settings are stored under SettingsKey. No field may be added to ConfigKey.
+	Settings PoolSettings `json:"-"`
 }

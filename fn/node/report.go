@@ -19,13 +19,18 @@ type Reason string
 const (
 	ReasonNodeNotReady              Reason = "NodeNotReady"
 	ReasonPoolConflict              Reason = "PoolConflict"
+	ReasonNoPool                    Reason = "NoPool"
+	ReasonChipMismatch              Reason = "ChipMismatch"
 	ReasonStartupTaintsExist        Reason = "StartupTaintsExist"
 	ReasonKnownEphemeralTaintsExist Reason = "KnownEphemeralTaintsExist"
 	ReasonDriverNotReady            Reason = "DriverNotReady"
 	ReasonRuntimeNotReady           Reason = "RuntimeNotReady"
+	ReasonMaintenance               Reason = "Maintenance"
+	ReasonDevicePluginNotReady      Reason = "DevicePluginNotReady"
 	ReasonResourceNotRegistered     Reason = "ResourceNotRegistered"
 	ReasonDevicesMissing            Reason = "DevicesMissing"
 	ReasonDevicesUnhealthy          Reason = "DevicesUnhealthy"
+	ReasonNetworkNotReady           Reason = "NetworkNotReady"
 	ReasonReady                     Reason = "Ready"
 )
 
@@ -59,14 +64,26 @@ const (
 type Report struct {
 	Chip Chip `json:"chip,omitempty"`
 	// Expected, Present and Healthy count cards: those that the node should
-	// have, those that the device plugin offers, and those of them that work.
+	// have, those that the device plugin offers, and those of them that the
+	// scheduler will use.
 	Expected int     `json:"expected"`
 	Present  int     `json:"present"`
 	Healthy  int     `json:"healthy"`
 	Faults   []Fault `json:"faults,omitempty"`
-	// Warnings are cards that work but have a notice, such as a network link
-	// that is down.
+	// Withheld are cards that work, but that the scheduler gives to no job because
+	// their network link is down. They do not count as Healthy.
+	Withheld []Fault `json:"withheld,omitempty"`
+	// Warnings are cards that get jobs but have a notice, such as a link that is down
+	// where that does not stop every job.
 	Warnings []Fault `json:"warnings,omitempty"`
+	// NoLink names the cards whose link is down, and NoAddress those that lack an
+	// address. NoAddress is filled only in a pool that requires the network.
+	NoLink    []string `json:"noLink,omitempty"`
+	NoAddress []string `json:"noAddress,omitempty"`
+	// Lost holds the PCI addresses of the NPUs that have left the bus.
+	Lost []string `json:"lost,omitempty"`
+	// NoEvidence says what the device plugin published that could not be used, and why.
+	NoEvidence string `json:"noEvidence,omitempty"`
 
 	DriverInstalled string `json:"driverInstalled,omitempty"`
 	DriverDesired   string `json:"driverDesired,omitempty"`
@@ -87,6 +104,8 @@ type Seen struct {
 	Functions       int    `json:"functions,omitempty"`
 	AcceleratorType string `json:"acceleratorType,omitempty"`
 	Inference       bool   `json:"inference,omitempty"`
+	// Addresses holds the PCI addresses of those functions, joined by spaces.
+	Addresses string `json:"addresses,omitempty"`
 	// HostBoot and KubeletBoot are the boot ids, by the kernel and by the Node's
 	// status, under which the cards were last counted.
 	HostBoot    string `json:"hostBoot,omitempty"`

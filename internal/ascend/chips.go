@@ -59,6 +59,16 @@ func (c Chip) Resource() string { return prefixed(ResourcePrefix, c.facts().reso
 // for a family that has none.
 func (c Chip) Accelerator() string { return prefixed(AcceleratorPrefix, c.facts().accelerator) }
 
+// HasLinks reports whether the family's cards have network ports of their own.
+func (c Chip) HasLinks() bool { return c.HasAddresses() || c == ChipA5 }
+
+// HasAddresses reports whether the device plugin publishes the addresses of those ports.
+func (c Chip) HasAddresses() bool { return c == Chip910 || c == Chip910B || c == ChipA3 }
+
+// SharesPlainly reports whether shareDevCount alone makes the device plugin offer each card
+// several times. For the other families it does so only under soft sharing.
+func (c Chip) SharesPlainly() bool { return c == Chip310B || c == Chip310P }
+
 func prefixed(prefix, name string) string {
 	if name == "" {
 		return ""

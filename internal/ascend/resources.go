@@ -11,11 +11,16 @@ const CoreResource = ResourcePrefix + "npu-core"
 // VisibleDevicesVariable tells the Ascend runtime which cards a container gets.
 const VisibleDevicesVariable = "ASCEND_VISIBLE_DEVICES"
 
-// IsNPUResource reports whether an extended resource is a card, or a part of one.
+// SoftShares is how many times the device plugin offers each card under soft sharing.
+const SoftShares = 100
+
+// IsNPUResource reports whether an extended resource is a card, or a part of one. Besides
+// MindCluster's names it knows those of other plugins, such as "huawei.com/ascend-1980"
+// and "huawei.com/vnpu-number".
 func IsNPUResource(name string) bool {
-	kind, vendors := strings.CutPrefix(name, ResourcePrefix)
+	kind, vendors := strings.CutPrefix(strings.ToLower(name), ResourcePrefix)
 	if !vendors {
 		return false
 	}
-	return strings.HasPrefix(kind, "Ascend") || strings.HasPrefix(kind, "npu") || strings.HasPrefix(kind, "vnpu")
+	return strings.HasPrefix(kind, "ascend") || strings.HasPrefix(kind, "npu") || strings.HasPrefix(kind, "vnpu")
 }

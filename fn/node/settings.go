@@ -1,0 +1,46 @@
+package node
+
+import "github.com/npu-render/npu-render/internal/ascend"
+
+// SettingsKey is the second key of the agent's ConfigMap, and holds Settings. It is absent
+// if they are all unset.
+const SettingsKey = "settings.yaml"
+
+// Settings holds what Config cannot: the first agents refuse a ConfigKey with a field that they
+// do not know. Whoever reads Settings passes over unknown fields, so every new setting goes here.
+type Settings struct {
+	// Pools is keyed by name.
+	Pools map[string]PoolSettings `json:"pools,omitempty"`
+}
+
+// PoolSettings are a pool's Settings. With the zero value an agent behaves as if it did not know them.
+type PoolSettings struct {
+	// Disabled is true for a DefaultPool that takes no nodes.
+	Disabled bool `json:"disabled,omitempty"`
+	// NetworkRequired keeps a node from being ready while a card has no link or no address.
+	NetworkRequired bool `json:"networkRequired,omitempty"`
+	// LinkRule says which jobs the scheduler keeps off a card whose link is down:
+	// "allJobs", "multiPodJobs", or none.
+	LinkRule LinkRule `json:"linkRule,omitempty"`
+}
+
+// LinkRule is the type of PoolSettings.LinkRule.
+type LinkRule = ascend.LinkRule
+
+// Settings collects the settings of the pools.
+func (c Config) Settings() Settings {
+	settings := Settings{Pools: map[string]PoolSettings{}}
+	for _, pool := range c.Pools {
+		if pool.Settings != (PoolSettings{}) {
+			settings.Pools[pool.Name] = pool.Settings
+		}
+	}
+	return settings
+}
+
+// SetSettings gives each pool its settings.
+func (c *Config) SetSettings(settings Settings) {
+	for i := range c.Pools {
+		c.Pools[i].Settings = settings.Pools[c.Pools[i].Name]
+	}
+}
