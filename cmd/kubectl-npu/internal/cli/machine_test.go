@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"log/slog"
-	"os"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog"
-	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
@@ -68,8 +66,8 @@ func (m *machine) Run(ctx context.Context, c *simulation.Container) (exit int, e
 	switch {
 	case !m.runsSetup(c.Pod):
 		return m.AgentRuntime.Run(ctx, c)
-	case m.host == nil: // Cleaning a machine that is only a tree takes away its record.
-		return 0, os.RemoveAll(m.Host.Path(hostrecord.Dir))
+	case isCleaner(c.Pod.Name):
+		return m.runCleaner(ctx, c)
 	}
 	return m.setup().Run(ctx, c)
 }

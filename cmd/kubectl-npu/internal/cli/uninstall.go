@@ -17,6 +17,8 @@ func (a *app) uninstallCommand() *cobra.Command {
 		Long: `Remove the workloads, undo the runtime set-up on each host, and take our labels,
 annotations, condition and taint off the nodes. It refuses while NPU jobs run, or while
 Argo CD or Flux would put things back. CRDs, namespaces and drivers stay unless asked.
+It lists what stays on the hosts. If a host cannot be cleaned yet, it says why, exits 1,
+and can be run again.
 
 The policy is needed only if the workloads have been pruned already.`,
 		Example: `  kubectl npu uninstall --apply

@@ -107,7 +107,8 @@ func TestInstallThenUninstallLeavesNodesAndEngineAsTheyWere(t *testing.T) {
 	}
 	release()
 	// The agent's DaemonSet is gone by now, and the second run still needs no policy.
-	w.npu("uninstall", "--apply").exits(exitOK, "a: clean", "b: clean", "Done.")
+	w.npu("uninstall", "--apply").exits(exitOK, "a: clean", "b: clean", "Done.",
+		"/user/mindx-dl/ranktable: trainer", "/var/log/mindx-dl/devicePlugin: devicePlugin")
 
 	w.sameNodes(before)
 	w.nothingIsLeft()

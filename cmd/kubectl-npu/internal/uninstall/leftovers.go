@@ -44,6 +44,7 @@ func (u *uninstaller) planLeftovers(ctx context.Context) error {
 	}
 	u.addDelete("Remove the objects of pools that the policy no longer has.", kube.IDs(objects))
 	u.addDelete("Remove MindCluster's reports on nodes that no longer run it.", found.Reports)
+	u.plan.Afterwards = append(u.plan.Afterwards, mountsOf(found.Workloads).notes()...)
 	return u.planLeftoverHosts(ctx, found.Hosts)
 }
 

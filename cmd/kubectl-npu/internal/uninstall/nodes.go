@@ -37,6 +37,7 @@ func (u *uninstaller) unmark(n *corev1.Node) error {
 			delete(n.Labels, key)
 		}
 	}
+	delete(n.Labels, cleanerLabel)
 	for _, key := range slices.Concat(owned.Annotations, []string{node.AnnotationOwned, node.AnnotationReport, stack.Adopting}) {
 		delete(n.Annotations, key)
 	}
@@ -54,6 +55,16 @@ func (u *uninstaller) unmark(n *corev1.Node) error {
 	return nil
 }
 
+// release unmarks a Node. One whose host is not clean yet gets the label by which the next run finds it.
+// It still loses the gate taint, which would keep off the pods that replace those under our runtime.
+func (u *uninstaller) release(n *corev1.Node) error {
+	err := u.unmark(n)
+	if slices.Contains(u.unfinished, n.Name) {
+		metav1.SetMetaDataLabel(&n.ObjectMeta, cleanerLabel, "unfinished")
+	}
+	return err
+}
+
 func (u *uninstaller) addUnmark(names []string) {
 	if len(names) == 0 {
 		return
@@ -64,7 +75,7 @@ func (u *uninstaller) addUnmark(names []string) {
 			patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":%q,"$patch":"delete"}]}}`, node.ConditionReady)
 			_, err := u.client.CoreV1().Nodes().Patch(ctx, name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
 			if err == nil {
-				err = u.client.EditNode(ctx, name, u.unmark)
+				err = u.client.EditNode(ctx, name, u.release)
 			}
 			return kube.IgnoreNotFound(err)
 		})

@@ -46,6 +46,10 @@ type uninstaller struct {
 	down map[string]bool
 	// classes are the RuntimeClasses that are removed.
 	classes []string
+	// mounts are the paths that the stack's volumes may have made on the hosts.
+	mounts mounts
+	// unfinished names the hosts that are not clean yet. The step that cleans the hosts sets it.
+	unfinished []string
 }
 
 // Plan works out what is left to remove.
@@ -112,6 +116,7 @@ func (u *uninstaller) planAll(ctx context.Context) error {
 		u.plan.Afterwards = append(u.plan.Afterwards, plan.Note{Items: unreachable,
 			Text: "These nodes are not Ready, and keep their set-up and labels. Run the command again when they are back:"})
 	}
+	u.plan.Afterwards = append(u.plan.Afterwards, u.mounts.notes()...)
 	return u.addShared(ctx, shared, len(unreachable) > 0)
 }
 
@@ -121,7 +126,7 @@ func (u *uninstaller) sortNodes() (hosts, marked, unreachable []string) {
 	for _, n := range u.live.Nodes {
 		// Without the agent, a pool label is the only sign that the installers have run.
 		inPool := n.Pool() != "" && hadStack && u.cleaner != nil
-		setUp := n.Reported || inPool
+		setUp := n.Reported || inPool || metav1.HasLabel(n.ObjectMeta, cleanerLabel)
 		switch {
 		case setUp && u.down[n.Name]:
 			unreachable = append(unreachable, n.Name)

@@ -43,7 +43,7 @@ func (s shared) doomed(options Options) []*kube.Object {
 }
 
 // addShared deletes what was asked for, and lists what stays.
-func (u *uninstaller) addShared(ctx context.Context, found shared, unfinished bool) error {
+func (u *uninstaller) addShared(ctx context.Context, found shared, nodesAreDown bool) error {
 	stays := func(text string, items ...string) {
 		u.plan.Afterwards = append(u.plan.Afterwards, plan.Note{Text: text, Items: items})
 	}
@@ -65,17 +65,25 @@ func (u *uninstaller) addShared(ctx context.Context, found shared, unfinished bo
 	case len(namespaces) == 0:
 	case !u.DeleteNamespaces:
 		stays("The namespaces stay (--delete-namespaces):", words.Each(namespaces)...)
-	case unfinished:
+	case nodesAreDown:
 		stays("The namespaces stay until every node is clean:", words.Each(namespaces)...)
 	default:
-		u.addDelete("Delete the namespaces, and everything that is in them.", namespaces)
+		const text = "Delete the namespaces, and everything that is in them."
+		u.plan.Add(text, words.Each(namespaces), func(ctx context.Context, progress *plan.Progress) error {
+			if len(u.unfinished) > 0 {
+				progress.Say(keptForNextRun) // The clean-up pod's template is in one of them.
+				return nil
+			}
+			return u.delete(ctx, namespaces)
+		})
 	}
 	if u.RemoveDriver {
 		stays("The firmware stays on the cards.")
 	} else {
 		stays("The driver and firmware stay on the hosts (--remove-driver).")
 	}
-	stays("What MindCluster's programs wrote stays: their node labels and annotations, their logs in /var/log/mindx-dl, " +
+	stays("The images stay on the nodes, until the kubelet collects them.")
+	stays("What MindCluster's programs wrote stays: their node labels and annotations, their logs, " +
 		"and their ConfigMaps (--leftovers removes those about nodes).")
 	return nil
 }
