@@ -7,8 +7,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/npu-render/npu-render/cmd/internal/literal"
 	"github.com/npu-render/npu-render/cmd/internal/words"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 )
 
 // layout holds the formats of a section's title, of an item and of its note.

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	kustomizeutil "sigs.k8s.io/kustomize/api/pkg/util"
 
+	"github.com/npu-render/npu-render/cmd/internal/literal"
 	"github.com/npu-render/npu-render/cmd/internal/nodepool"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"

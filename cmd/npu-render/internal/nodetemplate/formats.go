@@ -14,7 +14,7 @@ import (
 	kubeletapis "k8s.io/kubelet/pkg/apis"
 	"sigs.k8s.io/yaml"
 
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
+	"github.com/npu-render/npu-render/cmd/internal/literal"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/crisocket"
 )

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/npu-render/npu-render/cmd/internal/literal"
 	"github.com/npu-render/npu-render/cmd/internal/words"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 	"github.com/npu-render/npu-render/fn/policy"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/npu-render/npu-render/cmd/internal/literal"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/literal"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/fields"
 )
