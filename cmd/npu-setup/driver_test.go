@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -99,6 +100,29 @@ func TestADriverThatTakesEffectAtOnceIsReady(t *testing.T) {
 func TestADriverThatAsksForARebootIsNotReady(t *testing.T) {
 	n := startDriver(t, "", testnode.Package{Version: desired, Reboot: true}.Zip())
 	n.pass(node.StepRebootRequired)
+}
+
+func TestTheNextInstallerRunsAfterOneThatExitsWithTwo(t *testing.T) {
+	for installed, want := range map[string][]string{
+		"":    {installsDriver, installsFirmware},
+		older: {"firmware 7.8.0 --upgrade --quiet", "driver 25.3.RC1 --upgrade --quiet"},
+	} {
+		t.Run("over "+cmp.Or(installed, "none"), func(t *testing.T) {
+			n := startDriver(t, installed, testnode.Package{Version: desired, Firmware: "7.8.0", Reboot: true}.Zip())
+			n.approve(desired)
+			n.pass(node.StepRebootRequired)
+			n.ran(want...)
+			n.NewBoot()
+			n.pass(node.StepReady)
+		})
+	}
+}
+
+func TestADamagedArchiveIsAFailureThoughItExitsWithTwo(t *testing.T) {
+	n := startDriver(t, older, testnode.Package{Version: desired, Firmware: "7.8.0", DamagedFirmware: true}.Zip())
+	n.approve(desired)
+	n.pass(node.StepFailed, "Error in SHA256 checksums")
+	n.ran("firmware 7.8.0 --upgrade --quiet")
 }
 
 func TestAnInstalledDriverIsLeftAlone(t *testing.T) {

@@ -32,8 +32,10 @@ type Package struct {
 	Firmware string
 	// Chip and Arch are spelt as in Huawei's file names. They default to 910b and this machine's.
 	Chip, Arch string
-	// Reboot makes the driver ask for one; Fails makes it exit 1.
+	// Reboot makes the driver ask for one, with exit code 2 as the firmware does. Fails makes it exit 1.
 	Reboot, Fails bool
+	// DamagedFirmware makes the firmware's archive fail its own checksum, which also gives exit code 2.
+	DamagedFirmware bool
 }
 
 // Machine is this machine's architecture, as uname spells it.
@@ -63,7 +65,8 @@ func (p Package) Installers() []File {
 		{p.name("-driver", p.Version, p.platform()+".run"), script(wire.Installer{Version: p.Version, Reboot: p.Reboot, Fails: p.Fails})},
 	}
 	if p.Firmware != "" {
-		files = append(files, File{p.name("-firmware", p.Firmware, ".run"), script(wire.Installer{Version: p.Firmware, Firmware: true})})
+		firmware := wire.Installer{Version: p.Firmware, Firmware: true, Damaged: p.DamagedFirmware}
+		files = append(files, File{p.name("-firmware", p.Firmware, ".run"), script(firmware)})
 	}
 	return files
 }

@@ -8,7 +8,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
@@ -153,10 +152,7 @@ func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
 	if err := r.Progress("running " + name); err != nil {
 		return err
 	}
-	argv := j.command(installer)
-	r.Log.Info("run " + strings.Join(argv, " "))
-	// No timeout: nothing is worse than a firmware flash cut short.
-	output, err := r.Run(ctx, host.Command{Argv: argv, Transcript: os.Stderr})
+	needsReboot, err := runInstaller(ctx, r.Host, j.command(installer)...)
 	if err != nil && j.onlyFirmwareIsLeft() {
 		return j.withoutFirmware(r, err)
 	}
@@ -165,7 +161,7 @@ func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
 	}
 	r.Note("ran " + name)
 	r.Entry.Unfinished = false
-	if installer.Part == firmware || strings.Contains(strings.ToLower(output), "reboot needed") {
+	if installer.Part == firmware || needsReboot {
 		r.Entry.RebootFrom = bootID(r.Host)
 	}
 	return nil

@@ -3,10 +3,8 @@ package driver
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 
-	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
@@ -51,8 +49,7 @@ func (j *Job) uninstall(ctx context.Context, r *step.Run) (step.Outcome, error) 
 		if !r.Exists(script.Path) {
 			continue // It has run, and removed itself.
 		}
-		r.Log.Info("run " + script.Path)
-		if _, err := r.Run(ctx, host.Command{Argv: []string{script.Path, "--quiet"}, Transcript: os.Stderr}); err != nil {
+		if _, err := runInstaller(ctx, r.Host, script.Path, "--quiet"); err != nil {
 			return step.Outcome{}, fmt.Errorf("uninstalling the %s: %w", script.Part, err)
 		}
 	}

@@ -44,7 +44,7 @@ type Command struct {
 }
 
 // Run runs a program with the host's root as its own, and returns its standard
-// output. An error quotes the end of what the program said.
+// output, also if it fails. An error quotes the end of what the program said.
 func (h Host) Run(ctx context.Context, c Command) (string, error) {
 	program := c.Argv[0]
 	if !path.IsAbs(program) {
@@ -78,7 +78,7 @@ func (h Host) Run(ctx context.Context, c Command) (string, error) {
 	case err := <-done:
 		succeeded := command.ProcessState != nil && command.ProcessState.Success()
 		if err != nil && !succeeded {
-			return "", fmt.Errorf("%s: %w%s", path.Base(program), err, endOfOutput(cmp.Or(stderr.String(), stdout.String())))
+			return stdout.String(), fmt.Errorf("%s: %w%s", path.Base(program), err, endOfOutput(cmp.Or(stderr.String(), stdout.String())))
 		}
 		return stdout.String(), nil
 	}

@@ -19,11 +19,20 @@ func main() {
 	if filepath.Base(args[0]) == filepath.Base(wire.Program) {
 		args = args[1:]
 	}
-	if err := run(filepath.Base(args[0]), args[1:]); err != nil {
+	err := run(filepath.Base(args[0]), args[1:])
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", args[0], err)
 		os.Exit(1)
 	}
 }
+
+// exitCode ends the program with that code, and no message.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 
 func run(name string, args []string) error {
 	if name == "init" {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -107,6 +108,9 @@ func packages(program string, args []string) error {
 	return logCall(append([]string{program}, words...)...)
 }
 
+// errNeedsReboot is how Huawei's installers say that they have succeeded, but could not reset the cards.
+var errNeedsReboot error = exitCode(2)
+
 // install keeps to the documented contract of Huawei's .run packages.
 func install(path string, args []string) error {
 	script, err := os.ReadFile(path)
@@ -127,6 +131,9 @@ func install(path string, args []string) error {
 		return err
 	}
 	switch {
+	case installer.Damaged:
+		fmt.Fprintln(os.Stderr, "Error in SHA256 checksums: 5d41 is different from 7c21")
+		return exitCode(2) // Makeself's header ends the run, before Huawei's script starts.
 	case !slices.Contains(args, "--quiet") || upgrade == slices.Contains(args, "--full"):
 		return errors.New("would prompt")
 	case !listed("passwd", "HwHiAiUser") || !listed("group", "HwHiAiUser"):
@@ -138,7 +145,7 @@ func install(path string, args []string) error {
 	case installer.Firmware:
 		fmt.Println("Firmware package installed successfully! " +
 			"Reboot now or after driver installation for the installation/upgrade to take effect.")
-		return write("/usr/local/Ascend/firmware/version.info", "Version="+installer.Version+"\n")
+		return cmp.Or(write("/usr/local/Ascend/firmware/version.info", "Version="+installer.Version+"\n"), errNeedsReboot)
 	}
 	prefix := option(args, "--install-path")
 	if prefix == "" {
@@ -158,6 +165,7 @@ func install(path string, args []string) error {
 	}
 	if installer.Reboot {
 		fmt.Println("Driver package installed successfully! Reboot needed for installation/upgrade to take effect!")
+		return errNeedsReboot
 	} else {
 		fmt.Println("Driver package installed successfully! The new version takes effect immediately.")
 	}

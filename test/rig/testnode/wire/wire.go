@@ -88,8 +88,8 @@ type Mount struct {
 
 // Installer follows the first line of a stand-in driver or firmware package.
 type Installer struct {
-	Firmware, Reboot, Fails bool
-	Version                 string
+	Firmware, Reboot, Fails, Damaged bool
+	Version                          string
 }
 
 // Supervisor is a distribution's way of starting containerd.
