@@ -10,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // tick is how often a pod's volumes are refreshed, and a failed step is tried again.
@@ -129,6 +131,9 @@ func (w *worker) runMain(ctx context.Context, c *Container) (exit int, err error
 	switch {
 	case IsDevicePlugin(c.Pod):
 		return 0, w.runDevicePlugin(ctx)
+	case ComponentOf(c.Pod) == catalog.ClusterD && !w.machine.Runtime.Runs(c.Pod, c.Spec):
+		w.setFate(PodReady)
+		return 0, ClusterD{Client: w.cluster.Client, Image: c.Spec.Image}.Run(ctx)
 	case !w.machine.Runtime.Runs(c.Pod, c.Spec):
 		w.setFate(PodReady)
 		if c.Pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
