@@ -42,7 +42,7 @@ that npu-render wrote are changed or removed, and after a failure all stay as th
 	r.addFormat(cmd)
 	cmd.Flags().StringVarP(&r.dir, "output", "o", "", "write to the directory `DIR`")
 	cmd.Flags().BoolVar(&r.check, "check", false, "write nothing; exit 1 and name the files if DIR is stale")
-	cmd.Flags().BoolVar(&r.force, "force", false, "discard hand edits to files that npu-render wrote in DIR")
+	cmd.Flags().BoolVar(&r.force, "force", false, "discard hand edits to files that npu-render wrote in DIR, and such files that its lock file lacks")
 	cmd.MarkFlagsMutuallyExclusive("check", "force")
 	_ = cmd.MarkFlagDirname("output") // The flag exists.
 	return cmd
@@ -111,7 +111,9 @@ func (r *renderCommand) checkDirectory(files []rendered.File) error {
 		state := map[rendered.Action]string{
 			rendered.Create: "missing", rendered.Update: "out of date", rendered.Remove: "no longer rendered",
 		}[change.Action]
-		if change.Edited {
+		if change.Stray {
+			state = "generated, but not in " + rendered.LockName
+		} else if change.Edited {
 			state = "edited by hand"
 		}
 		list += fmt.Sprintf("\n  %s: %s", filepath.Join(r.dir, change.Path), state)

@@ -6,7 +6,13 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/npu-render/npu-render/fn/node"
 )
 
 // Action is what happens to a file.
@@ -25,6 +31,8 @@ type Change struct {
 	Action Action
 	// Edited is true if the file is not as npu-render left it.
 	Edited bool
+	// Stray is true for a generated manifest that the lock file does not list.
+	Stray bool
 
 	data []byte
 }
@@ -84,6 +92,8 @@ func (d directory) plan(files []File, force bool) ([]Change, error) {
 	}
 	either := maps.Clone(next)
 	maps.Copy(either, locked)
+	strays := d.strays(locked)
+	maps.Copy(either, strays)
 	wanted[LockName] = next.encode()
 
 	var changes []Change
@@ -94,19 +104,39 @@ func (d directory) plan(files []File, force bool) ([]Change, error) {
 		}
 		data, keep := wanted[path]
 		edited := path != LockName && have != locked[path]
+		_, stray := strays[path]
 		switch {
 		case keep && have == hash(data), !keep && have == "":
 		case have == "":
-			changes = append(changes, Change{path, Create, false, data})
-		case edited && locked[path] == "":
+			changes = append(changes, Change{Path: path, Action: Create, data: data})
+		case edited && locked[path] == "" && !stray:
 			return nil, fmt.Errorf("%s is in the way, and npu-render did not write it; move it away", path)
 		case keep:
-			changes = append(changes, Change{path, Update, edited, data})
+			changes = append(changes, Change{path, Update, edited, stray, data})
 		default:
-			changes = append(changes, Change{path, Remove, edited, nil})
+			changes = append(changes, Change{path, Remove, edited, stray, nil})
 		}
 	}
 	return changes, nil
+}
+
+// strays finds the generated manifests that are where we write, and not in the lock
+// file. A deployer that reads every file of the directory would go on applying them.
+func (d directory) strays(locked lock) lock {
+	found := lock{}
+	paths, _ := fs.Glob(d.FS(), "*/*.yaml") // The pattern is valid.
+	for _, file := range paths {
+		ofAnotherRender := d.has(path.Join(path.Dir(file), LockName))
+		if locked[file] != "" || !validPath(file) || ofAnotherRender {
+			continue
+		}
+		var object metav1.PartialObjectMetadata
+		data, err := d.read(file)
+		if err == nil && yaml.Unmarshal(data, &object) == nil && object.Annotations[node.AnnotationGenerated] == "true" {
+			found[file] = hash(data)
+		}
+	}
+	return found
 }
 
 // ownFiles reads the lock file. Without one, the directory must be empty, apart

@@ -185,26 +185,65 @@ func TestAFailureAtAnyStepLeavesTheOldOutputWhole(t *testing.T) {
 	}
 }
 
+// killed returns a directory in which a render from before to after was killed.
+func killed(t *testing.T, steps int) string {
+	t.Helper()
+	dir := written(t, before)
+	root, err := os.OpenRoot(dir)
+	ok(t, err)
+	changes, err := directory{root}.plan(after, false)
+	ok(t, err)
+	if (directory{root}).commit(&countdown{t.Context(), steps}, changes) == nil {
+		t.Fatal("the commit was not cut short")
+	}
+	ok(t, root.Close())
+	return dir
+}
+
 func TestTheNextRunRepairsAKilledOne(t *testing.T) {
 	for steps := range 5 {
-		dir := written(t, before)
-		tree := snapshot(t, dir)
-		root, err := os.OpenRoot(dir)
-		ok(t, err)
-		changes, err := directory{root}.plan(after, false)
-		ok(t, err)
-		if (directory{root}).commit(&countdown{t.Context(), steps}, changes) == nil {
-			t.Fatal("the commit was not cut short")
-		}
-		ok(t, root.Close())
-
+		dir := killed(t, steps)
 		if _, err := Check(dir, before); !errors.Is(err, errInterrupted) {
 			t.Errorf("Check after %d steps: got %v", steps, err)
 		}
-		_, err = Write(t.Context(), dir, before, false)
+		_, err := Write(t.Context(), dir, before, false)
 		ok(t, err)
-		same(t, tree, snapshot(t, dir))
+		same(t, snapshot(t, written(t, before)), snapshot(t, dir))
 	}
+}
+
+func TestTheRepairLosesNothingOfARevisionThatWasCheckedOutAfterTheKill(t *testing.T) {
+	third := []File{{"agent/b.yaml", []byte("b: 2\n")}, {"driver/d.yaml", []byte("d: 3\n")}, {"other/e.yaml", []byte("e: 1\n")}}
+	for _, revision := range [][]File{before, after, third} {
+		checkout := written(t, revision)
+		for steps := range 5 {
+			dir := killed(t, steps)
+			for _, tracked := range []string{"agent", "driver", "noded", kustomizationName, LockName} {
+				ok(t, os.RemoveAll(filepath.Join(dir, tracked)))
+			}
+			ok(t, os.CopyFS(dir, os.DirFS(checkout)))
+			changes, err := Write(t.Context(), dir, revision, false)
+			ok(t, err)
+			same(t, nil, describe(changes))
+			same(t, snapshot(t, checkout), snapshot(t, dir))
+		}
+	}
+}
+
+func TestAGeneratedManifestThatTheLockFileLacksIsNamedAndGoesOnlyByForce(t *testing.T) {
+	dir := written(t, before)
+	ok(t, put(dir, "noded/left.yaml", "metadata: {annotations: {npu.openfuyao.com/generated: 'true'}}"))
+	changes, err := Check(dir, before)
+	ok(t, err)
+	if len(changes) != 1 || changes[0].Path != "noded/left.yaml" || !changes[0].Stray {
+		t.Errorf("got %+v", changes)
+	}
+	if _, err := Write(t.Context(), dir, before, false); err == nil || !strings.Contains(err.Error(), "after a merge: noded/left.yaml") {
+		t.Errorf("got %v", err)
+	}
+	_, err = Write(t.Context(), dir, before, true)
+	ok(t, err)
+	same(t, snapshot(t, written(t, before)), snapshot(t, dir))
 }
 
 func TestASecondWriterIsTurnedAway(t *testing.T) {

@@ -61,7 +61,7 @@ func Write(ctx context.Context, dir string, files []File, force bool) (changes [
 	}
 	defer release()
 
-	if err := d.rollBack(); err != nil {
+	if err := d.repair(); err != nil {
 		return nil, err
 	}
 	changes, err = d.plan(files, force)
@@ -72,7 +72,7 @@ func Write(ctx context.Context, dir string, files []File, force bool) (changes [
 		return nil, err
 	}
 	if err := d.commit(ctx, changes); err != nil {
-		return nil, errors.Join(err, d.rollBack())
+		return nil, errors.Join(err, d.rollBack(nil))
 	}
 	for _, change := range changes {
 		d.removeEmptyParent(change.Path)
@@ -98,17 +98,24 @@ func makeDirectory(dir string) (undo func(), err error) {
 }
 
 func refuseEdits(changes []Change) error {
-	var edited []string
+	var edited, strays []string
 	for _, change := range changes {
-		if change.Edited {
+		if change.Stray {
+			strays = append(strays, change.Path)
+		} else if change.Edited {
 			edited = append(edited, change.Path)
 		}
 	}
-	if edited == nil {
-		return nil
+	var refusals []error
+	if edited != nil {
+		refusals = append(refusals, fmt.Errorf("edited by hand: %s; move the edits into the policy's spec.patches, then render with --force",
+			strings.Join(edited, ", ")))
 	}
-	return fmt.Errorf("edited by hand: %s; move the edits into the policy's spec.patches, then render with --force",
-		strings.Join(edited, ", "))
+	if strays != nil {
+		refusals = append(refusals, fmt.Errorf("generated, but not in %s, as after a merge: %s; render with --force to discard that",
+			LockName, strings.Join(strays, ", ")))
+	}
+	return errors.Join(refusals...)
 }
 
 func (d directory) commit(ctx context.Context, changes []Change) error {
@@ -159,9 +166,25 @@ func (d directory) stage(changes []Change) error {
 	return d.Rename(journalName+".new", journalName)
 }
 
-// rollBack undoes an unfinished commit, if there is one. It can itself be cut
-// short and run again. A file that has been edited since is kept.
-func (d directory) rollBack() error {
+// repair finishes what a killed run left. Since then, Git may have put any revision
+// into the directory, so the lock file that is there now says what belongs in it.
+func (d directory) repair() error {
+	data, err := d.read(LockName)
+	if err != nil {
+		return d.rollBack(nil) // The run was killed before it had a lock file in place. plan reports any other cause.
+	}
+	current, err := parseLock(data, true)
+	if err != nil {
+		return err
+	}
+	current[LockName] = hash(data)
+	return d.rollBack(current)
+}
+
+// rollBack undoes an unfinished commit, if there is one. It can itself be cut short
+// and run again. A file that has been edited since is kept. If current is not nil, so
+// is a file that it vouches for, and only files that it lists are put back.
+func (d directory) rollBack(current lock) error {
 	var journal []step
 	data, err := d.read(journalName)
 	if err == nil {
@@ -171,7 +194,7 @@ func (d directory) rollBack() error {
 		return fmt.Errorf("read %s: %w", journalName, err)
 	}
 	for i, step := range slices.Backward(journal) {
-		if err := d.undo(i, step); err != nil {
+		if err := d.undo(i, step, current); err != nil {
 			return fmt.Errorf("restore %s: %w", step.Path, err)
 		}
 	}
@@ -181,7 +204,7 @@ func (d directory) rollBack() error {
 	return d.RemoveAll(stagingName)
 }
 
-func (d directory) undo(i int, s step) error {
+func (d directory) undo(i int, s step, current lock) error {
 	if s.Path != LockName && !validPath(s.Path) {
 		return errors.New("npu-render writes no such path")
 	}
@@ -189,12 +212,14 @@ func (d directory) undo(i int, s step) error {
 	if err != nil {
 		return err
 	}
-	if have != "" && have == s.Hash {
+	movedIn := have != "" && have == s.Hash && !d.has(staged(i))
+	if movedIn && have != current[s.Path] {
 		if err := d.Remove(s.Path); err != nil {
 			return err
 		}
 	}
-	if d.has(setAside(i)) && !d.has(s.Path) {
+	belongs := current == nil || current[s.Path] != ""
+	if belongs && d.has(setAside(i)) && !d.has(s.Path) {
 		return d.move(setAside(i), s.Path)
 	}
 	d.removeEmptyParent(s.Path)
