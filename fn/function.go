@@ -33,7 +33,11 @@ type Function struct {
 // It returns the policy that the findings are about. An error means that nothing
 // was written.
 func (f Function) Run(in io.Reader, out io.Writer) (*policy.Document, policy.Findings, error) {
-	reader := &kio.ByteReader{Reader: in, OmitReaderAnnotations: true}
+	input, err := ReadInput(in)
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading the ResourceList: %w", err)
+	}
+	reader := &kio.ByteReader{Reader: bytes.NewReader(input), OmitReaderAnnotations: true}
 	items, err := reader.Read()
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the ResourceList: %w", err)
@@ -57,7 +61,7 @@ func (f Function) Run(in io.Reader, out io.Writer) (*policy.Document, policy.Fin
 			}
 		}
 	}
-	text, err := resourceList(result, slices.ContainsFunc(items, hasFile))
+	text, err := resourceList(result, policyRef(reader.FunctionConfig, items), slices.ContainsFunc(items, hasFile))
 	if err == nil {
 		_, err = out.Write(text)
 	}
@@ -124,11 +128,31 @@ func (f Function) policyOf(config *yaml.RNode, items []*yaml.RNode) (*policy.Doc
 
 // result is a finding as the KRM specification has it.
 type result struct {
-	Message  string            `json:"message"`
-	Severity policy.Severity   `json:"severity"`
-	Field    *resultPath       `json:"field,omitempty"`
-	File     *resultPath       `json:"file,omitempty"`
-	Tags     map[string]string `json:"tags"`
+	Message     string            `json:"message"`
+	Severity    policy.Severity   `json:"severity"`
+	ResourceRef *resourceRef      `json:"resourceRef,omitempty"`
+	Field       *resultPath       `json:"field,omitempty"`
+	File        *resultPath       `json:"file,omitempty"`
+	Tags        map[string]string `json:"tags"`
+}
+
+type resourceRef struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	Namespace  string `json:"namespace,omitempty"`
+}
+
+// policyRef names the object that the findings are about. It is nil if there is none,
+// or if that has no name, which the specification requires.
+func policyRef(config *yaml.RNode, items []*yaml.RNode) *resourceRef {
+	if i := slices.IndexFunc(items, isPolicy); config.IsNilOrEmpty() && i >= 0 {
+		config = items[i]
+	}
+	if config.IsNilOrEmpty() || config.GetName() == "" {
+		return nil
+	}
+	return &resourceRef{config.GetApiVersion(), config.GetKind(), config.GetName(), config.GetNamespace()}
 }
 
 type resultPath struct {
@@ -144,7 +168,7 @@ func pathOf(path string) *resultPath {
 
 // resourceList joins the objects as text, so that the CRDs are never parsed. With
 // files, each object says which file it belongs in.
-func resourceList(r Result, files bool) ([]byte, error) {
+func resourceList(r Result, about *resourceRef, files bool) ([]byte, error) {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "apiVersion: %s\nkind: %s\nitems:", kio.ResourceListAPIVersion, kio.ResourceListKind)
 	if len(r.Items)+len(r.Objects) == 0 {
@@ -180,7 +204,7 @@ func resourceList(r Result, files bool) ([]byte, error) {
 	var results []result
 	for _, f := range r.Findings {
 		results = append(results, result{
-			Message: f.Message + ". " + f.Fix, Severity: f.Severity, Field: pathOf(f.Field), File: pathOf(f.File),
+			Message: f.Message + ". " + f.Fix, Severity: f.Severity, ResourceRef: about, Field: pathOf(f.Field), File: pathOf(f.File),
 			Tags: map[string]string{"code": string(f.Code)},
 		})
 	}

@@ -95,6 +95,9 @@ func TestAnErrorComesAsResultsAndLeavesTheItems(t *testing.T) {
 	if first.Severity != framework.Error || first.Tags["code"] != "UnknownField" || first.Field.Path != "spec.drvier" {
 		t.Errorf("the first result is %+v", first)
 	}
+	if ref := first.ResourceRef; ref == nil || ref.APIVersion+" "+ref.Kind+" "+ref.Name != "npu.openfuyao.com/v1 NPUClusterPolicy cluster" {
+		t.Errorf("the first result is about %+v", ref)
+	}
 	if len(list.Results) != 1+len(results) {
 		t.Errorf("the list's results are %v", list.Results)
 	}

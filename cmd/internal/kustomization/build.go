@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/npu-render/npu-render/fn/policy"
 )
@@ -34,13 +35,12 @@ fieldSpecs: [{kind: ` + policy.Kind + `, path: metadata/annotations}]
 
 // Build builds the kustomization in dir, which must give one policy and nothing
 // else that is meant for a cluster. It runs no plugin and loads nothing remote.
-// Findings on the document have no line, as its text is in no one file.
-func Build(dir string) (*policy.Document, error) {
+func Build(dir string) (Source, error) {
 	built, err := build(dir)
 	if err != nil {
-		return nil, err
+		return Source{}, err
 	}
-	return decodeBuilt(dir, built), nil
+	return Source{decodeBuilt(dir, built), overlayOf(dir)}, nil
 }
 
 func decodeBuilt(name string, text []byte) *policy.Document {
@@ -61,6 +61,9 @@ func build(dir string) ([]byte, error) {
 	top, _ := filepath.EvalSymlinks(fileIn(absolute)) // kustomize reports a missing file.
 	files := &sources{FileSystem: filesys.MakeFsOnDisk(), top: top, respelt: map[string]spelling{}}
 	objects, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, absolute)
+	if files.hasOwnSchema {
+		openapi.ResetOpenAPI() // kustomize keeps it in a global, where it would change how the next policy is patched.
+	}
 	if files.err != nil {
 		return nil, files.err // kustomize would bury it among its other attempts.
 	} else if err != nil {
@@ -100,6 +103,7 @@ type sources struct {
 	// they would become.
 	respelt      map[string]spelling
 	hasJSONPatch bool
+	hasOwnSchema bool
 	err          error
 }
 

@@ -8,16 +8,14 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/npu-render/npu-render/fn/policy"
 )
 
 const (
-	head      = "apiVersion: npu.openfuyao.com/v1\nkind: NPUClusterPolicy\nmetadata:\n  name: cluster\n"
-	base      = head + "spec:\n  driver:\n    version: 24.10\n"
-	respelt   = head + "spec: {driver: {version: 24.1}}\n"
-	overlay   = "resources: [../base]\npatches:\n- path: patch.yaml\n"
-	jsonPatch = "resources: [../base]\npatches:\n- target: {kind: NPUClusterPolicy}\n  patch: |\n" +
+	head       = "apiVersion: npu.openfuyao.com/v1\nkind: NPUClusterPolicy\nmetadata:\n  name: cluster\n"
+	base       = head + "spec:\n  driver:\n    version: 24.10\n"
+	respelt    = head + "spec: {driver: {version: 24.1}}\n"
+	mergePatch = "resources: [../base]\npatches:\n- path: patch.yaml\n"
+	jsonPatch  = "resources: [../base]\npatches:\n- target: {kind: NPUClusterPolicy}\n  patch: |\n" +
 		"    - {op: add, path: /spec/namespace, value: npu}\n"
 )
 
@@ -37,7 +35,7 @@ func tree(t *testing.T, more files) string {
 	return filepath.Join(dir, "prod")
 }
 
-func expect(t *testing.T, doc *policy.Document, err error, version, namespace string) {
+func expect(t *testing.T, doc Source, err error, version, namespace string) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -57,17 +55,17 @@ func TestAnOverlayPatchesThePolicyAndKeepsItsSpelling(t *testing.T) {
 		utf16.Write([]byte{c, 0})
 	}
 	for name, more := range map[string]files{
-		"merge patch": {"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch},
+		"merge patch": {"prod/kustomization.yaml": mergePatch, "prod/patch.yaml": patch},
 		"saved on Windows": {
-			"prod/kustomization.yaml": "\ufeff" + overlay, "prod/patch.yaml": patch, "base/policy.yaml": "\xff\xfe" + utf16.String(),
+			"prod/kustomization.yaml": "\ufeff" + mergePatch, "prod/patch.yaml": patch, "base/policy.yaml": "\xff\xfe" + utf16.String(),
 		},
-		"a bare yes": {"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch, "base/policy.yaml": base + "    managed: yes\n"},
+		"a bare yes": {"prod/kustomization.yaml": mergePatch, "prod/patch.yaml": patch, "base/policy.yaml": base + "    managed: yes\n"},
 		"local-config": {
-			"prod/kustomization.yaml": overlay, "prod/patch.yaml": patch,
+			"prod/kustomization.yaml": mergePatch, "prod/patch.yaml": patch,
 			"base/policy.yaml": strings.Replace(base, "spec:", "  annotations: {"+localConfig+": 'true'}\nspec:", 1),
 		},
 		"local-config from the overlay": {
-			"prod/kustomization.yaml": "commonAnnotations: {" + localConfig + ": 'true'}\n" + overlay, "prod/patch.yaml": patch,
+			"prod/kustomization.yaml": "commonAnnotations: {" + localConfig + ": 'true'}\n" + mergePatch, "prod/patch.yaml": patch,
 		},
 		"JSON patch on quoted text and an octal number": {
 			"prod/kustomization.yaml": jsonPatch,
@@ -107,8 +105,8 @@ func TestABuildThatCannotBeTrustedIsRefused(t *testing.T) {
 		`builds Secret "s" as well`: {
 			"prod/kustomization.yaml": "resources: [../base, s.yaml]", "prod/s.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}}",
 		},
-		"patch.yaml:6: error Syntax": {"prod/kustomization.yaml": overlay, "prod/patch.yaml": head + "spec:\n\tnamespace: npu\n"},
-		"LimitExceeded":              {"prod/kustomization.yaml": overlay, "prod/patch.yaml": head + bomb},
+		"patch.yaml:6: error Syntax": {"prod/kustomization.yaml": mergePatch, "prod/patch.yaml": head + "spec:\n\tnamespace: npu\n"},
+		"LimitExceeded":              {"prod/kustomization.yaml": mergePatch, "prod/patch.yaml": head + bomb},
 		"cycle detected":             {"prod/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": "resources: [../prod]"},
 		`unknown field "resource"`:   {"prod/kustomization.yaml": "resource: [../base]"},
 	} {

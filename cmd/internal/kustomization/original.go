@@ -18,10 +18,10 @@ import (
 // kustomization in dir for the one source that kustomize turns into received.
 // Without one, as in a container, it returns received itself, unless kustomize
 // may have changed a value of it.
-func Original(dir string, received []byte) (*policy.Document, error) {
+func Original(dir string, received []byte) (Source, error) {
 	object := policyIn(received)
 	if object == nil {
-		return decodeBuilt("kustomize", received), nil // Its findings say what it is instead.
+		return Source{Document: decodeBuilt("kustomize", received)}, nil // Its findings say what it is instead.
 	}
 	want := fingerprint(object)
 	matches := slices.DeleteFunc(pluginSources(dir), func(source pluginSource) bool {
@@ -31,19 +31,19 @@ func Original(dir string, received []byte) (*policy.Document, error) {
 	// One file can be listed twice, as a generator and as a validator.
 	matches = slices.CompactFunc(matches, func(a, b pluginSource) bool { return bytes.Equal(a.text, b.text) })
 	if len(matches) == 1 {
-		return matches[0].doc, nil
+		return matches[0].Source, nil
 	}
 	text, err := textOf(object)
 	if err := errors.Join(err, refuseDoubtful(object.YNode())); err != nil {
-		return nil, err
+		return Source{}, err
 	}
-	return decodeBuilt(policy.Kind+"/"+object.GetName(), []byte(text)), nil
+	return Source{Document: decodeBuilt(policy.Kind+"/"+object.GetName(), []byte(text))}, nil
 }
 
 // pluginSource is the configuration of one plugin.
 type pluginSource struct {
 	text []byte
-	doc  *policy.Document
+	Source
 }
 
 // pluginSources returns those that can be read; Original copes without the rest.
@@ -62,12 +62,14 @@ func pluginSources(dir string) []pluginSource {
 		path := filepath.Join(dir, entry)
 		if In(path) {
 			if text, err := build(path); err == nil {
-				found = append(found, pluginSource{text, decodeBuilt(path, text)})
+				found = append(found, pluginSource{text, Source{decodeBuilt(path, text), overlayOf(path)}})
 			}
 		} else if doc, err := readText(path); err == nil {
-			found = append(found, pluginSource{doc.Text, doc})
+			found = append(found, pluginSource{doc.Text, Source{Document: doc}})
 		} else {
-			found = append(found, pluginSource{[]byte(entry), decodeBuilt(fileIn(dir), []byte(entry))}) // Written inline.
+			inline := Source{decodeBuilt(fileIn(dir), []byte(entry)), newOverlay(dir)}
+			inline.overlay.addInline(fileIn(dir), entry, false)
+			found = append(found, pluginSource{[]byte(entry), inline})
 		}
 	}
 	return found

@@ -69,6 +69,16 @@ func refuseOutsiders(dir string, seen map[string]bool) error {
 	return err
 }
 
+// Bases returns the resources and components that the kustomization in dir lists, as
+// paths from there. Only those can lie outside it.
+func Bases(dir string) []string {
+	k, err := load(dir)
+	if err != nil {
+		return nil // Build reports it.
+	}
+	return slices.Concat(k.Resources, k.Components)
+}
+
 func pluginField(k *types.Kustomization) string {
 	switch {
 	case len(k.Generators) > 0:

@@ -42,6 +42,8 @@ func (s *sources) noteNode(file string, n *yaml.Node) {
 				s.noteSpellings(file, []byte(child.Value))
 			case "op":
 				s.hasJSONPatch = true
+			case "openapi":
+				s.hasOwnSchema = true
 			}
 		}
 		s.noteNode(file, child)

@@ -2,6 +2,7 @@
 package policyfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,42 +15,57 @@ import (
 // Name is the file name that marks a directory as ours without a look inside the file.
 const Name = "npu-policy.yaml"
 
-// Load reads the policy that arg names: a file, "-" for stdin, or a directory. A
+// ErrNone is the error for a directory that holds no policy.
+var ErrNone = errors.New("neither a kustomization nor policy.yaml nor " + Name)
+
+// Load is Open for a caller that needs only the policy. The findings on a policy
+// that was built then name its directory, and no line.
+func Load(arg string, stdin io.Reader) (*policy.Document, error) {
+	source, err := Open(arg, stdin)
+	return source.Document, err
+}
+
+// Open reads the policy that arg names: a file, "-" for stdin, or a directory. A
 // directory is built if it has a kustomization, and otherwise must hold Name or
 // policy.yaml. The error is for what cannot be read; what is wrong in it comes as
 // findings.
-func Load(arg string, stdin io.Reader) (*policy.Document, error) {
+func Open(arg string, stdin io.Reader) (kustomization.Source, error) {
 	if arg == "-" {
 		return read("<stdin>", stdin)
 	}
-	if info, err := os.Stat(arg); err == nil && info.IsDir() {
-		if kustomization.In(arg) {
-			return kustomization.Build(arg)
-		}
-		for _, name := range []string{Name, "policy.yaml"} {
-			if _, err := os.Lstat(filepath.Join(arg, name)); err == nil {
-				return open(filepath.Join(arg, name))
-			}
-		}
-		return nil, fmt.Errorf("the directory %s holds neither a kustomization nor policy.yaml nor %s", arg, Name)
+	if arg != "" && kustomization.In(arg) {
+		return kustomization.Build(arg)
 	}
-	return open(arg)
-}
-
-func open(path string) (*policy.Document, error) {
+	path, err := File(arg)
+	if err != nil {
+		return kustomization.Source{}, err
+	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return kustomization.Source{}, err
 	}
 	defer func() { _ = file.Close() }()
 	return read(path, file)
 }
 
-func read(name string, r io.Reader) (*policy.Document, error) {
+// File returns the policy file in the directory arg, or arg itself if it is no directory.
+func File(arg string) (string, error) {
+	if info, err := os.Stat(arg); err != nil || !info.IsDir() {
+		return arg, nil
+	}
+	for _, name := range []string{Name, "policy.yaml"} {
+		if _, err := os.Lstat(filepath.Join(arg, name)); err == nil {
+			return filepath.Join(arg, name), nil
+		}
+	}
+	return "", fmt.Errorf("the directory %s holds %w", arg, ErrNone)
+}
+
+func read(name string, r io.Reader) (kustomization.Source, error) {
 	// One byte past the limit is enough for Decode to refuse it.
 	data, err := io.ReadAll(io.LimitReader(r, policy.MaxSize+1))
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", name, err)
+		return kustomization.Source{}, fmt.Errorf("reading %s: %w", name, err)
 	}
-	return policy.Decode(name, data), nil
+	return kustomization.Source{Document: policy.Decode(name, data)}, nil
 }

@@ -107,13 +107,13 @@ func (d *differ) side(cmd *cobra.Command, arg string, old bool) ([][]byte, error
 		}
 		return manifests, err
 	}
-	doc, err := policyfile.Load(arg, cmd.InOrStdin())
+	source, err := policyfile.Open(arg, cmd.InOrStdin())
 	if err != nil {
 		return nil, err
 	}
-	result := fn.Render(doc, nil)
+	result := fn.Render(source.Document, nil)
 	if !old || result.Findings.HasErrors() {
-		err = d.report(cmd, doc, result.Findings)
+		err = d.report(cmd, source, result.Findings)
 	}
 	for _, object := range result.Objects {
 		manifests = append(manifests, object.YAML)

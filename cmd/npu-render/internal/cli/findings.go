@@ -8,6 +8,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/internal/kustomization"
 	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
 	"github.com/npu-render/npu-render/fn"
@@ -32,21 +33,32 @@ func (r *renderer) addFormat(cmd *cobra.Command) {
 
 // render returns exit.ErrReported if a finding is an error.
 func (r *renderer) render(cmd *cobra.Command, arg string) (fn.Result, error) {
-	doc, err := policyfile.Load(arg, cmd.InOrStdin())
+	source, err := policyfile.Open(arg, cmd.InOrStdin())
 	if err != nil {
 		return fn.Result{}, err
 	}
-	result := fn.Render(doc, nil)
-	return result, r.report(cmd, doc, result.Findings)
+	result := fn.Render(source.Document, nil)
+	return result, r.report(cmd, source, result.Findings)
 }
 
-// report prints findings, and returns exit.ErrReported if one is an error.
-func (r *renderer) report(cmd *cobra.Command, doc *policy.Document, findings policy.Findings) error {
+// report prints the findings of a render, and returns exit.ErrReported if one is an error.
+func (r *renderer) report(cmd *cobra.Command, source kustomization.Source, findings policy.Findings) error {
+	return r.print(cmd, source.Texts(), r.judge(source, findings))
+}
+
+// judge gives the findings of a render their places, and the severities that --strict asks for.
+func (r *renderer) judge(source kustomization.Source, findings policy.Findings) policy.Findings {
+	findings = source.Locate(findings)
 	for i, f := range findings {
 		if r.strict && f.Severity == policy.Warning {
 			findings[i].Severity = policy.Error
 		}
 	}
+	return findings
+}
+
+// print returns exit.ErrReported if a finding is an error.
+func (r *renderer) print(cmd *cobra.Command, texts map[string][]byte, findings policy.Findings) error {
 	out, format := r.out, "text"
 	if out == nil {
 		out = cmd.ErrOrStderr()
@@ -54,7 +66,7 @@ func (r *renderer) report(cmd *cobra.Command, doc *policy.Document, findings pol
 	if r.format != nil {
 		format = *r.format
 	}
-	if err := report.Write(out, format, doc, findings); err != nil {
+	if err := report.Write(out, format, texts, findings); err != nil {
 		return err
 	}
 	if findings.HasErrors() {

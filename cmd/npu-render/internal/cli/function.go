@@ -19,12 +19,15 @@ func runFunction(cmd *cobra.Command) error {
 		return exit.Usagef("give a command, or a ResourceList on standard input")
 	}
 	// kustomize runs an exec function in the directory of its kustomization.
-	function := fn.Function{Original: func(received []byte) (*policy.Document, error) {
-		return kustomization.Original(".", received)
+	var source kustomization.Source
+	function := fn.Function{Original: func(received []byte) (_ *policy.Document, err error) {
+		source, err = kustomization.Original(".", received)
+		return source.Document, err
 	}}
 	doc, findings, err := function.Run(cmd.InOrStdin(), cmd.OutOrStdout())
 	if err != nil {
 		return err
 	}
-	return new(renderer).report(cmd, doc, findings)
+	source.Document = doc
+	return new(renderer).report(cmd, source, findings)
 }

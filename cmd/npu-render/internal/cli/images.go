@@ -4,7 +4,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
+	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/images"
+	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/policy"
 )
 
 func newImages() *cobra.Command {
@@ -12,7 +15,8 @@ func newImages() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "images POLICY",
 		Short: "List the images and driver packages that a policy needs",
-		Long: `List the images of every pod, or the driver packages of every pool.
+		Long: `List the images of every pod, or the driver packages of every pool. It lists them
+whatever spec.images.requireDigests says, so that they can be pinned.
 
   text      each image as it is before mirroring, one a line
   crane     each image and its place in spec.images.mirror, for crane copy;
@@ -30,11 +34,23 @@ func newImages() *cobra.Command {
 	r.addStrict(cmd)
 	format := choice.Add(cmd, "format", "what to list", images.Formats()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		result, err := r.render(cmd, args[0])
+		source, err := policyfile.Open(args[0], cmd.InOrStdin())
 		if err != nil {
+			return err
+		}
+		result := renderUnpinned(source.Document)
+		if err := r.report(cmd, source, result.Findings); err != nil {
 			return err
 		}
 		return images.Write(cmd.OutOrStdout(), cmd.ErrOrStderr(), *format, result)
 	}
 	return cmd
+}
+
+// renderUnpinned renders a policy whose images may still lack the digests that it requires.
+func renderUnpinned(doc *policy.Document) fn.Result {
+	if doc.Policy != nil {
+		doc.Policy.Spec.Images.RequireDigests = false
+	}
+	return fn.Render(doc, nil)
 }

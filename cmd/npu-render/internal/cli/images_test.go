@@ -80,3 +80,11 @@ func TestPackagesAreListedForWhatEachPoolMayHold(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestImagesAreListedWhileTheirRequiredDigestsAreMissing(t *testing.T) {
+	const unpinned = quietPolicy + "  images: {requireDigests: true}\n"
+	outcomeOf(unpinned, "render", "-").expect(t, exit.Failed, "UnpinnedImage")
+	if got, want := outcomeOf(unpinned, "images", "--strict", "-"), outcomeOf(quietPolicy, "images", "-").expect(t, exit.OK); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

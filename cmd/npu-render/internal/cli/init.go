@@ -8,6 +8,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/internal/kustomization"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
@@ -59,7 +60,7 @@ first, and its warnings go to standard error.`,
 		// The policy accepts its own findings. Its warnings are printed too, but not its notes.
 		text += initpolicy.Accepting(findings)
 		findings = slices.DeleteFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Info })
-		if err := new(renderer).report(cmd, doc, findings); err != nil {
+		if err := new(renderer).report(cmd, kustomization.Source{Document: doc}, findings); err != nil {
 			return err
 		}
 		_, err = io.WriteString(cmd.OutOrStdout(), text)

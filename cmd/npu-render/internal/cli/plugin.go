@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strings"
@@ -30,20 +31,29 @@ func pluginArgs(cmd *cobra.Command, args []string) error {
 // runPlugin serves kustomize's plugin directory. A generator's standard input is
 // empty; a transformer's holds the objects so far, which it must print again.
 func runPlugin(cmd *cobra.Command, file string) error {
-	received, err := os.ReadFile(file)
+	config, err := os.Open(file)
 	if err != nil {
 		return err
 	}
-	doc, err := kustomization.Original(os.Getenv(pluginRoot), received)
+	defer func() { _ = config.Close() }()
+	received, err := fn.ReadInput(config)
 	if err != nil {
 		return err
 	}
-	items, err := (&kio.ByteReader{Reader: cmd.InOrStdin(), OmitReaderAnnotations: true}).Read()
+	source, err := kustomization.Original(os.Getenv(pluginRoot), received)
+	if err != nil {
+		return err
+	}
+	input, err := fn.ReadInput(cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	items, err := (&kio.ByteReader{Reader: bytes.NewReader(input), OmitReaderAnnotations: true}).Read()
 	if err != nil {
 		return fmt.Errorf("reading the objects from kustomize: %w", err)
 	}
-	result := fn.Render(doc, items)
-	if err := new(renderer).report(cmd, doc, result.Findings); err != nil {
+	result := fn.Render(source.Document, items)
+	if err := new(renderer).report(cmd, source, result.Findings); err != nil {
 		return err
 	}
 	return result.WriteStream(cmd.OutOrStdout())

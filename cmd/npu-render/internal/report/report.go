@@ -16,13 +16,13 @@ import (
 // Formats lists what Write takes as a format, the default first.
 func Formats() []string { return []string{"text", "json", "sarif"} }
 
-// Write writes the findings on doc, which may be nil. With no findings, text is
-// empty, and JSON and SARIF are whole documents with an empty list. Text is
+// Write writes findings. texts holds the files to quote from, by name. With no findings,
+// text is empty, and JSON and SARIF are whole documents with an empty list. Text is
 // coloured if w is a terminal and NO_COLOR is not set.
-func Write(w io.Writer, format string, doc *policy.Document, findings policy.Findings) error {
+func Write(w io.Writer, format string, texts map[string][]byte, findings policy.Findings) error {
 	switch format {
 	case "text":
-		_, err := io.WriteString(w, text(doc, findings, palette(coloured(w))))
+		_, err := io.WriteString(w, text(texts, findings, palette(coloured(w))))
 		return err
 	case "json":
 		return WriteJSON(w, jsonReport{

@@ -23,7 +23,7 @@ func written(t *testing.T, format, file, input string) string {
 	t.Helper()
 	doc := policy.Decode(file, []byte(input))
 	var out bytes.Buffer
-	if err := Write(&out, format, doc, doc.Report(nil)); err != nil {
+	if err := Write(&out, format, map[string][]byte{file: doc.Text}, doc.Report(nil)); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -48,9 +48,9 @@ policy.yaml:5:46: error WrongType: spec.daemonsets.tolerations: expected a list,
 }
 
 func TestOnlyOurOwnColoursReachATerminal(t *testing.T) {
-	doc := &policy.Document{File: "p", Text: []byte("a: \x1b[2J")}
+	texts := map[string][]byte{"p": []byte("a: \x1b[2J")}
 	findings := policy.Findings{{Severity: policy.Error, Code: "Syntax", File: "p", Line: 1, Field: "\x1b[2J\nb", Message: "m", Fix: "f"}}
-	got := text(doc, findings, true)
+	got := text(texts, findings, true)
 	if !strings.Contains(got, "\x1b[1;31merror Syntax:\x1b[0m") || strings.Contains(got, "\x1b[2J") || strings.Contains(got, "\nb") {
 		t.Errorf("got %q", got)
 	}
@@ -94,6 +94,9 @@ func TestSARIFNamesTheRuleAndTheFileFromTheRepositorysRoot(t *testing.T) {
 	var log sarifLog
 	if err := json.Unmarshal([]byte(written(t, "sarif", file, mistaken)), &log); err != nil {
 		t.Fatal(err)
+	}
+	if !strings.HasSuffix(log.Schema, "/sarif-schema-"+log.Version+".json") {
+		t.Errorf("version %s has the schema %q", log.Version, log.Schema)
 	}
 	run := log.Runs[0]
 	result := run.Results[1]

@@ -11,9 +11,12 @@ import (
 	"github.com/npu-render/npu-render/fn/version"
 )
 
+const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
 // The part of SARIF 2.1.0 that code hosts need to annotate a pull request.
 type (
 	sarifLog struct {
+		Schema  string     `json:"$schema"`
 		Version string     `json:"version"`
 		Runs    []sarifRun `json:"runs"`
 	}
@@ -87,7 +90,7 @@ func sarif(findings policy.Findings) sarifLog {
 		}
 		run.Results = append(run.Results, result)
 	}
-	return sarifLog{Version: "2.1.0", Runs: []sarifRun{run}}
+	return sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}}
 }
 
 // plain keeps SARIF's placeholders, {0}, and links, [text](target), from forming.

@@ -43,13 +43,15 @@ func styleOf(severity policy.Severity) string {
 }
 
 // text starts each finding as compilers do, so that editors can jump to it.
-func text(doc *policy.Document, findings policy.Findings, p palette) string {
+func text(texts map[string][]byte, findings policy.Findings, p palette) string {
 	if len(findings) == 0 {
 		return ""
 	}
-	var lines []string
-	if doc != nil && doc.Text != nil {
-		lines = strings.Split(string(doc.Text), "\n")
+	linesOf := map[string][]string{}
+	for file, text := range texts {
+		if text != nil {
+			linesOf[file] = strings.Split(string(text), "\n")
+		}
 	}
 	var b strings.Builder
 	for _, f := range findings {
@@ -57,7 +59,7 @@ func text(doc *policy.Document, findings policy.Findings, p palette) string {
 			b.WriteString(p.paint(bold, at+":") + " ")
 		}
 		fmt.Fprintf(&b, "%s %s\n", p.paint(styleOf(f.Severity), fmt.Sprintf("%s %s:", f.Severity, f.Code)), literal.Line(statement(f)))
-		if f.Line > 0 && f.Line <= len(lines) && f.File == doc.File {
+		if lines := linesOf[f.File]; f.Line > 0 && f.Line <= len(lines) {
 			number := strconv.Itoa(f.Line)
 			shown, indent := excerpt(lines[f.Line-1], f.Column)
 			fmt.Fprintf(&b, "  %s %s\n", p.paint(faint, number+" |"), shown)
