@@ -15,8 +15,14 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
-// Huawei is the PCI vendor id of every NPU, and of many other devices.
+// Huawei is the PCI vendor id of most NPUs, and of many other devices.
 const Huawei = 0x19e5
+
+// The driver also binds the partnerDevices under the vendor ids of these partners.
+var (
+	partners       = []uint64{0x20c6, 0x203f, 0x20e9}
+	partnerDevices = []uint64{0xd500, 0xd802}
+)
 
 // The PCI classes under which an NPU shows, without the programming interface.
 const (
@@ -34,7 +40,9 @@ var chips = map[uint16]ascend.Chip{
 	0xd801: ascend.Chip910,
 	0xd802: ascend.Chip910B,
 	0xd803: ascend.ChipA3,
+	0xd804: ascend.Chip910B,
 	0xd806: ascend.ChipA5,
+	0xd807: ascend.ChipA5,
 }
 
 // ChipOf returns the family of a Huawei device id, or "" if it is no NPU's.
@@ -49,6 +57,8 @@ type Device struct {
 	SubsystemVendor, SubsystemDevice uint16
 	// Bridge is true for a module that shows only as a PCI bridge.
 	Bridge bool
+	// PassedThrough is true for a function that is set aside for a virtual machine.
+	PassedThrough bool
 }
 
 // BusDir has one entry for each PCI function of a host.
@@ -89,13 +99,19 @@ func Scan(hostRoot string) (NPUs, error) {
 
 // read returns nil for a device that is no NPU.
 func read(dir string) (*Device, error) {
-	if vendor, err := number(dir, "vendor"); err != nil || vendor != Huawei {
+	vendor, err := number(dir, "vendor")
+	fromPartner := slices.Contains(partners, vendor)
+	knownVendor := vendor == Huawei || fromPartner
+	if err != nil || !knownVendor {
 		return nil, err
 	}
 	id, err := number(dir, "device")
 	chip := ChipOf(uint16(id))
 	if err != nil || chip == "" {
 		return nil, err
+	}
+	if fromPartner && !slices.Contains(partnerDevices, id) {
+		return nil, nil
 	}
 	class, err := number(dir, "class")
 	class >>= 8
@@ -108,6 +124,7 @@ func read(dir string) (*Device, error) {
 	}
 	subsystemVendor, vendorErr := number(dir, "subsystem_vendor")
 	subsystemDevice, deviceErr := number(dir, "subsystem_device")
+	driver, _ := os.Readlink(filepath.Join(dir, "driver")) // A function need not have one.
 	return &Device{
 		Address:         filepath.Base(dir),
 		Chip:            chip,
@@ -115,6 +132,7 @@ func read(dir string) (*Device, error) {
 		SubsystemVendor: uint16(subsystemVendor),
 		SubsystemDevice: uint16(subsystemDevice),
 		Bridge:          class == ClassBridge,
+		PassedThrough:   filepath.Base(driver) == "vfio-pci",
 	}, errors.Join(vendorErr, deviceErr)
 }
 
@@ -128,6 +146,20 @@ func number(dir, name string) (uint64, error) {
 		return 0, fmt.Errorf("%s: %w", name, err)
 	}
 	return value, nil
+}
+
+// Addresses lists the functions' places on the bus.
+func (n NPUs) Addresses() []string {
+	addresses := make([]string, len(n))
+	for i, device := range n {
+		addresses[i] = device.Address
+	}
+	return addresses
+}
+
+// OfHost leaves out the functions that are passed through, which no device plugin can offer.
+func (n NPUs) OfHost() NPUs {
+	return slices.DeleteFunc(slices.Clone(n), func(d Device) bool { return d.PassedThrough })
 }
 
 // Chips lists the families on the bus, in the order of ascend.Chips.

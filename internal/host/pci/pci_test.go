@@ -28,6 +28,7 @@ func function(device, subsystemVendor, subsystemDevice uint16) hosttree.Function
 func TestEveryChipIsKnownByItsDeviceID(t *testing.T) {
 	for id, want := range map[uint16]ascend.Chip{
 		0xd100: "310", 0xd105: "310B", 0xd107: "310B", 0xd500: "310P", 0xd801: "910", 0xd802: "910B", 0xd803: "A3", 0xd806: "A5",
+		0xd804: "910B", 0xd807: "A5",
 	} {
 		if npus := scan(t, hosttree.New(t).PCI(function(id, 0, 0))); npus.Chip() != want || len(npus) != 1 || npus[0].ID != id {
 			t.Errorf("device %#x: got %+v, want one %s", id, npus, want)
@@ -35,8 +36,29 @@ func TestEveryChipIsKnownByItsDeviceID(t *testing.T) {
 	}
 }
 
+func TestThePartnersCardsAreKnown(t *testing.T) {
+	for _, vendor := range []uint16{0x20c6, 0x203f, 0x20e9} {
+		for id, want := range map[uint16]ascend.Chip{0xd500: "310P", 0xd802: "910B"} {
+			if got := scan(t, hosttree.New(t).PCI(hosttree.Function{Vendor: vendor, Device: id, Class: 0x120000})).Chip(); got != want {
+				t.Errorf("%x:%x is %q, want %s", vendor, id, got, want)
+			}
+		}
+	}
+}
+
+func TestACardForAVirtualMachineIsNotTheHosts(t *testing.T) {
+	host := hosttree.New(t).Cards(ascend.Chip910B, 3)
+	addresses := scan(t, host).Addresses()
+	host.Symlink(pci.BusDir+"/"+addresses[0]+"/driver", "../../../bus/pci/drivers/vfio-pci")
+	host.Symlink(pci.BusDir+"/"+addresses[1]+"/driver", "../../../bus/pci/drivers/devdrv_device_driver")
+	if got := scan(t, host).OfHost().Addresses(); !slices.Equal(got, addresses[1:]) {
+		t.Errorf("got %v of %v", got, addresses)
+	}
+}
+
 func TestOtherDevicesAreNotNPUs(t *testing.T) {
 	host := hosttree.New(t).PCI(
+		hosttree.Function{Vendor: 0x20c6, Device: 0xd801, Class: 0x120000},
 		hosttree.Function{Vendor: 0x8086, Device: 0xd802, Class: 0x120000},
 		hosttree.Function{Vendor: 0x19e5, Device: 0xd802, Class: 0x020000},
 	)
