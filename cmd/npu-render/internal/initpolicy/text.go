@@ -25,12 +25,12 @@ spec:
 %s
 %s
 %s
-  # Add a pool, with a nodeSelector or a chip, for nodes that need other settings.
-  pools:
-  - name: default
-    chip: %q
-    # Say how many NPUs a node has, or one that arrives a card short counts as ready.
-    # devices: 8
+  # Every NPU node is in the pool named default, whatever its chip. Add a pool for
+  # nodes that need other settings, or to say how many NPUs they must have.
+  # pools:
+  # - name: main
+  #   chip: %q
+  #   devices: 8
 
   # Retired in MindCluster 7.3.0.
   rscontroller: {managed: false}
