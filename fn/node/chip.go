@@ -4,7 +4,7 @@ import "github.com/npu-render/npu-render/internal/ascend"
 
 // Chip is a family of Ascend processors. Its method Resource gives the extended
 // resource of its whole cards, and Accelerator the value of MindCluster's
-// "accelerator" node label. Both give "" where the family has none.
+// "accelerator" node label. Both give "" for an unknown family.
 type Chip = ascend.Chip
 
 // The chip families.

@@ -6,6 +6,7 @@ func TestNPUResourcesAreKnownUnderEveryPluginsNames(t *testing.T) {
 	for name, want := range map[string]bool{
 		"huawei.com/Ascend910": true, "huawei.com/Ascend310P-4c.3cpu": true, "huawei.com/npu": true, "huawei.com/npu-core": true,
 		"huawei.com/ascend-1980": true, "huawei.com/ascend-310": true, "huawei.com/vnpu-number": true,
+		"huawei.com/npu-4c": true, "huawei.com/npu-nic": false,
 		"huawei.com/roce": false, "example.com/Ascend910": false, "nvidia.com/gpu": false, "cpu": false,
 	} {
 		if got := IsNPUResource(name); got != want {

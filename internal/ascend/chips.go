@@ -27,7 +27,7 @@ type chipFacts struct {
 
 var chips = []chipFacts{
 	{Chip310, "Ascend310", "Ascend310", ""},
-	{Chip310B, "Ascend310", "", ""},
+	{Chip310B, "Ascend310", "Ascend310", ""},
 	{Chip310P, "Ascend310P", "Ascend310P", "Ascend-hdk-310p-npu"},
 	{Chip910, "Ascend910", "Ascend910", "Ascend-hdk-910-npu"},
 	{Chip910B, "Ascend910", "Ascend910", "Ascend-hdk-910b-npu"},
@@ -55,8 +55,8 @@ func (c Chip) facts() chipFacts {
 // cards of this family, or "" for an unknown family.
 func (c Chip) Resource() string { return prefixed(ResourcePrefix, c.facts().resource) }
 
-// Accelerator is the value of MindCluster's "accelerator" node label, or ""
-// for a family that has none.
+// Accelerator is the value of MindCluster's "accelerator" node label, or "" for an
+// unknown family. The scheduler derives a node's resource name from it.
 func (c Chip) Accelerator() string { return prefixed(AcceleratorPrefix, c.facts().accelerator) }
 
 // HasLinks reports whether the family's cards have network ports of their own.

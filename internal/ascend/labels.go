@@ -29,3 +29,14 @@ func PresenceLabels() []string {
 		LabelPresent, LabelRuntime, LabelWorker, LabelAccelerator, LabelAcceleratorType, LabelHostArch, LabelNodeDEnable, LabelServerUsage,
 	}
 }
+
+// HostArch returns the value of LabelHostArch for an architecture as Kubernetes names it.
+func HostArch(arch string) string {
+	switch arch {
+	case "amd64":
+		return "huawei-x86"
+	case "arm64":
+		return "huawei-arm"
+	}
+	return arch
+}

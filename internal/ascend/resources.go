@@ -22,5 +22,9 @@ func IsNPUResource(name string) bool {
 	if !vendors {
 		return false
 	}
-	return strings.HasPrefix(kind, "ascend") || strings.HasPrefix(kind, "npu") || strings.HasPrefix(kind, "vnpu")
+	if rest, found := strings.CutPrefix(kind, "npu-"); found {
+		// Cores, a vNPU or a model number, but not something that only serves the cards.
+		return rest == "core" || strings.IndexAny(rest, "0123456789") == 0
+	}
+	return kind == "npu" || strings.HasPrefix(kind, "ascend") || strings.HasPrefix(kind, "vnpu")
 }

@@ -15,14 +15,8 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
-// legacy labels are written only for releases up to 26.0.0. An upgrade leaves
-// them in place, because jobs select on them.
-var legacy = []string{ascend.LabelAccelerator, ascend.LabelHostArch, ascend.LabelNodeDEnable, ascend.LabelServerUsage}
-
 // Presence lists the keys of all presence labels.
 var Presence = ascend.PresenceLabels()
-
-var architectures = map[string]string{"amd64": "huawei-x86", "arm64": "huawei-arm"}
 
 // Facts is what the labels are derived from.
 type Facts struct {
@@ -41,7 +35,7 @@ func (f Facts) hardware() map[string]string {
 		ascend.LabelWorker:          "dls-worker-node",
 		ascend.LabelAccelerator:     f.Chip.Accelerator(),
 		ascend.LabelAcceleratorType: f.Seen.AcceleratorType,
-		ascend.LabelHostArch:        cmp.Or(architectures[arch], arch),
+		ascend.LabelHostArch:        ascend.HostArch(arch),
 	}
 	if f.Seen.Inference {
 		labels[ascend.LabelServerUsage] = "infer"
@@ -86,9 +80,13 @@ func Choose(config node.Config, f Facts) Choice {
 	}
 	names := nodepool.Matching(config.Pools, labels, f.Chip)
 	if len(names) == 1 {
-		return Choice{Pool: config.Pools[find(names[0])], Label: names[0]}
+		pool := config.Pools[find(names[0])]
+		if pool.Settings.Disabled {
+			return Choice{Pool: pool}
+		}
+		return Choice{Pool: pool, Label: pool.Name}
 	}
-	if i := find(f.Node.Labels[node.LabelPool]); i >= 0 {
+	if i := find(f.Node.Labels[node.LabelPool]); i >= 0 && !config.Pools[i].Settings.Disabled {
 		return Choice{config.Pools[i], config.Pools[i].Name, names}
 	}
 	return Choice{Pool: config.Pools[find(node.DefaultPool)], Conflict: names}
@@ -110,7 +108,7 @@ func Plan(pool node.Pool, f Facts) (set map[string]string, remove []string) {
 		// Without a chip there is no telling what the hardware's labels should be.
 		unknown := !wanted && f.Seen.Functions == 0
 		someoneElses := exists && !f.owns(key)
-		retired := !pool.LegacyLabels && slices.Contains(legacy, key)
+		retired := nodepool.LabelRetired(key, pool, f.Chip)
 		switch {
 		case someoneElses, unknown, retired:
 			delete(set, key)

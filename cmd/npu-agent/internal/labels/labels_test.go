@@ -33,7 +33,7 @@ func server(foreign, owned set) Facts {
 func TestTheLabelsDependOnTheMindClusterRelease(t *testing.T) {
 	want := set{
 		"openfuyao.com/npu.present": "", "openfuyao.com/container.runtime": "isulad",
-		"workerselector": "dls-worker-node", "accelerator-type": "module-910b-8",
+		"workerselector": "dls-worker-node", "accelerator-type": "module-910b-8", "host-arch": "huawei-x86",
 	}
 	pool := node.Pool{Managed: []node.Component{node.NodeD}}
 	if got, _ := Plan(pool, server(nil, nil)); !cmp.Equal(got, want) {
@@ -41,10 +41,22 @@ func TestTheLabelsDependOnTheMindClusterRelease(t *testing.T) {
 	}
 	pool.LegacyLabels, pool.AcceleratorType = true, "mine"
 	maps.Copy(want, set{
-		"accelerator": "huawei-Ascend910", "host-arch": "huawei-x86", "nodeDEnable": "on", "server-usage": "infer", "accelerator-type": "mine",
+		"accelerator": "huawei-Ascend910", "nodeDEnable": "on", "server-usage": "infer", "accelerator-type": "mine",
 	})
 	if got, _ := Plan(pool, server(nil, nil)); !cmp.Equal(got, want) {
 		t.Error(cmp.Diff(want, got))
+	}
+}
+
+// Volcano's NPU plugin takes what follows the dash for the name of the node's resource.
+func TestA310BGetsAnAcceleratorLabelThatNamesItsResourceInEveryRelease(t *testing.T) {
+	f := server(nil, nil)
+	f.Chip = node.Chip310B
+	for _, legacy := range []bool{true, false} {
+		got, _ := Plan(node.Pool{LegacyLabels: legacy}, f)
+		if _, kind, _ := strings.Cut(got["accelerator"], "-"); "huawei.com/"+kind != node.Chip310B.Resource() {
+			t.Errorf("legacy labels %t: accelerator is %q", legacy, got["accelerator"])
+		}
 	}
 }
 
@@ -79,6 +91,7 @@ func TestThePoolIsChosen(t *testing.T) {
 	}
 	byHardware := []node.Pool{{Name: "default"}, selecting("eight", "accelerator-type", "module-910b-8")}
 	two := []node.Pool{selecting("a", "a", "1"), selecting("b", "b", "1"), {Name: "default"}}
+	off := append(slices.Clone(two[:2]), node.Pool{Name: "default", Settings: node.PoolSettings{Disabled: true}})
 	both := set{"a": "1", "b": "1"}
 	for name, c := range map[string]struct {
 		pools    []node.Pool
@@ -89,6 +102,8 @@ func TestThePoolIsChosen(t *testing.T) {
 		"by a label not yet written":          {byHardware, server(nil, nil), "eight", 0},
 		"not by a label that the pool caused": {byHardware, server(nil, set{"accelerator-type": "mine"}), "eight", 0},
 		"by someone else's value":             {byHardware, server(set{"accelerator-type": "theirs"}, nil), "default", 0},
+		"never one that is switched off":      {off, server(nil, set{node.LabelPool: "default"}), "", 0},
+		"in a conflict, not one that is off":  {off, server(both, set{node.LabelPool: "default"}), "", 2},
 		"in a conflict, the one it had":       {two, server(both, set{node.LabelPool: "b"}), "b", 2},
 		"in a conflict, none if it had none":  {two, server(both, nil), "", 2},
 		"in a conflict, not one that is gone": {two, server(both, set{node.LabelPool: "c"}), "", 2},

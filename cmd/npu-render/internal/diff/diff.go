@@ -20,6 +20,8 @@ type Report struct {
 	// Pools has the pools that gain or lose nodes.
 	Pools   []PoolChange   `json:"pools"`
 	Drivers []DriverChange `json:"drivers"`
+	// Labels has the node labels that some nodes will lack.
+	Labels []LabelChange `json:"labels"`
 	// Permissions and HostAccess have only what is new.
 	Permissions []Permission `json:"permissions"`
 	HostAccess  []HostAccess `json:"hostAccess"`
@@ -95,6 +97,7 @@ func Compare(oldManifests, newManifests [][]byte) (*Report, error) {
 		}
 	}
 	r.Drivers = compareDrivers(before.drivers(), after.drivers(), r.Pools)
+	r.Labels = compareLabels(before, after, r.Pools)
 	return r, nil
 }
 

@@ -113,14 +113,17 @@ func (r *Report) pools(q quoter, room int) []item {
 	return items
 }
 
+func poolAndOrigin(pool, from string) string {
+	if from == "" {
+		return pool
+	}
+	return pool + " (nodes from " + from + ")"
+}
+
 func (r *Report) drivers(q quoter, room int) []item {
 	var pools groups[DriverChange]
 	for _, d := range r.Drivers {
-		pool := d.Pool
-		if d.From != "" {
-			pool += " (nodes from " + d.From + ")"
-		}
-		pools.add(DriverChange{Old: d.Old, New: d.New}, pool)
+		pools.add(DriverChange{Old: d.Old, New: d.New}, poolAndOrigin(d.Pool, d.From))
 	}
 	var items []item
 	for _, d := range pools.keys {

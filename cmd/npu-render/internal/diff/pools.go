@@ -147,14 +147,25 @@ func compareDrivers(before, after map[string]string, pools []PoolChange) []Drive
 			add(pool, pool, "")
 		}
 	}
+	for _, m := range moves(pools) {
+		add(m.to, m.from, m.from)
+	}
+	return changes
+}
+
+// move is some nodes' way from one pool to another.
+type move struct{ from, to string }
+
+func moves(pools []PoolChange) []move {
+	var all []move
 	for _, p := range pools {
 		if p.From != "" {
-			add(p.Name, p.From, p.From)
+			all = append(all, move{p.From, p.Name})
 		}
 		renamed := slices.ContainsFunc(pools, func(other PoolChange) bool { return other.From == p.Name })
 		if p.shrinks() && !renamed {
-			add(node.DefaultPool, p.Name, p.Name)
+			all = append(all, move{p.Name, node.DefaultPool})
 		}
 	}
-	return changes
+	return all
 }

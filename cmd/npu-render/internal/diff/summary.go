@@ -81,6 +81,7 @@ func (r *Report) sections(q quoter, room int) []section {
 		{"Changed, but not restarted", r.workloads(q, room, Wait), few},
 		{"Starts", r.starts(q, room), few},
 		{"Pools", r.pools(q, room), few},
+		{"Node labels", r.labels(q, room), few},
 		{"Drivers", r.drivers(q, room), few},
 		{"Pruned", r.removals(q, room, Prune), few},
 		{"No longer rendered, but marked not to be pruned", r.removals(q, room, Abandon), few},

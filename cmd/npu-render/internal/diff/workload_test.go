@@ -8,18 +8,18 @@ import (
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
-func job(pool, pod string) string {
-	return strings.NewReplacer("apps/v1", "batch/v1", "DaemonSet", "Job").Replace(daemonSet(pool, pod))
+func job(pod string) string {
+	return strings.NewReplacer("apps/v1", "batch/v1", "DaemonSet", "Job").Replace(daemonSet("a", pod))
 }
 
 func TestAJobWithAnotherTemplateMustBeReplaced(t *testing.T) {
-	before := job("a", `{containers: [{name: c, image: "a:1"}]}`)
-	report := compare(t, before, job("a", `{hostPID: true, containers: [{name: c, image: "a:1"}]}`))
+	before := job(`{containers: [{name: c, image: "a:1"}]}`)
+	report := compare(t, before, job(`{hostPID: true, containers: [{name: c, image: "a:1"}]}`))
 	same(t, []string{"spec.template"}, report.Objects[0].Immutable)
 	same(t, Restart, report.Workloads[0].Pods)
 	same(t, []string{"hostPID"}, report.HostAccess[0].Access)
 
-	report = compare(t, before, job("a", `{dnsPolicy: ClusterFirst, containers: [{name: c, image: "a:1"}]}`))
+	report = compare(t, before, job(`{dnsPolicy: ClusterFirst, containers: [{name: c, image: "a:1"}]}`))
 	same(t, Update, report.Objects[0].Action)
 	same(t, Keep, report.Workloads[0].Pods)
 }
@@ -28,7 +28,7 @@ func TestAComponentWithSeveralWorkloadsInAPoolIsNamedOnce(t *testing.T) {
 	both := func(pod string) string {
 		return daemonSet("a", pod) + strings.Replace(daemonSet("a", pod), "noded-a", "second-a", 1)
 	}
-	starts := compare(t, "", both("{}")+job("a", "{}")).starts(strings.TrimSpace, 0)
+	starts := compare(t, "", both("{}")+job("{}")).starts(strings.TrimSpace, 0)
 	if len(starts) != 1 || starts[0].text != "nodeD in pool a" {
 		t.Errorf("got %v", starts)
 	}
