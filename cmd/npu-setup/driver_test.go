@@ -15,10 +15,11 @@ import (
 )
 
 const (
-	desired    = "25.3.RC1"
-	older      = "24.1.0"
-	packageDir = "/tmp/driver_pkg"
-	jobUnit    = "npu-setup-driver"
+	desired       = "25.3.RC1"
+	older         = "24.1.0"
+	packageDir    = "/tmp/driver_pkg"
+	jobUnit       = "npu-setup-driver"
+	installRecord = "/etc/ascend_install.info"
 
 	installsDriver   = "driver 25.3.RC1 --full --quiet --install-for-all"
 	installsFirmware = "firmware 7.8.0 --full --quiet"
@@ -219,7 +220,7 @@ func (n *driverNode) midInstall() (resume func()) {
 	n.t.Helper()
 	resume = n.PauseInstaller()
 	n.pod.Start()
-	n.Eventually("the installer", func() bool { return n.Read("/etc/ascend_install.info") != "" })
+	n.Eventually("the installer", func() bool { return n.Read(installRecord) != "" })
 	return resume
 }
 
@@ -285,11 +286,15 @@ func TestAnInstallThatIsCutShortIsFinished(t *testing.T) {
 		resume := n.midInstall()
 		n.pod.Delete()
 		n.CrashUnit(jobUnit)
+		n.Eventually("the new job to wait for the old installer", func() bool {
+			return strings.Contains(n.Read("/var/log/units/"+jobUnit), "wait for an earlier run")
+		})
+		n.ran(installsDriver)
 		resume()
 		n.Await(node.Driver, node.StepReady)
 		n.ran(installsDriver, installsDriver)
 	})
-	t.Run("by the next pod, after a power cut", func(t *testing.T) {
+	t.Run("by the next pod, after the unit was stopped", func(t *testing.T) {
 		n := startDriver(t, "", driverOnly.Zip())
 		resume := n.midInstall()
 		n.pod.Delete()
@@ -305,7 +310,7 @@ func TestAnInstallThatIsCutShortIsFinished(t *testing.T) {
 		n.midInstall()
 		for start := range 3 {
 			n.Eventually("the installer", func() bool { return len(n.Calls("driver")) > start })
-			n.CrashUnit(jobUnit)
+			n.StopUnit(jobUnit)
 		}
 		contains(t, n.Await(node.Driver, node.StepFailed).Message, "cut short again and again")
 	})

@@ -19,6 +19,15 @@ const (
 	Path = Dir + "/record.json"
 )
 
+// ProgramPath is the host's copy of npu-setup, which runs the jobs.
+const ProgramPath = Dir + "/npu-setup"
+
+// JobCommand returns the command line that finishes or rolls back a step's pending job. The
+// host runs it by itself, also at boot. Where that has not worked, root runs it on the node.
+func JobCommand(step catalog.Name) []string {
+	return []string{ProgramPath, "job", string(step), "--host-root=/"}
+}
+
 // Version is the format that this release writes, and the newest it reads.
 const Version = 1
 

@@ -21,6 +21,9 @@ func (n *Node) Hold(program string) (release func()) {
 // PauseInstaller holds the driver's installer in the middle of its work until resumed.
 func (n *Node) PauseInstaller() (resume func()) { return n.flag(wire.Pause) }
 
+// PauseRestarts holds systemctl restart until resumed.
+func (n *Node) PauseRestarts() (resume func()) { return n.flag(wire.PauseRestart) }
+
 // BreakSMI makes npu-smi fail until mended.
 func (n *Node) BreakSMI() (mend func()) { return n.flag(wire.SMIFails) }
 
@@ -65,7 +68,24 @@ func (n *Node) mount(request wire.Request) (undo func()) {
 // lists "killed UNIT". Line 0 calls it off.
 func (n *Node) KillAtLine(line int) { n.call(wire.Request{Op: wire.KillAt, Count: line}) }
 
-// StopUnit kills a service for good, as a power cut would.
+// CutPowerAtLine is KillAtLine for every process of the node, which then starts none until Boot.
+// What an installer has written since the last sync is lost. Line 0 is now.
+func (n *Node) CutPowerAtLine(line int) { n.call(wire.Request{Op: wire.CutAt, Count: line}) }
+
+// Boot starts a node whose power was cut: its engine, if that will start, and the
+// units that multi-user.target wants. It starts no pod.
+func (n *Node) Boot() {
+	n.t.Helper()
+	n.NewBoot()
+	n.call(wire.Request{Op: wire.Boot})
+}
+
+// HasProcesses reports whether a transient service has a process, be it only one that it has left behind.
+func (n *Node) HasProcesses(unit string) bool {
+	return n.call(wire.Request{Op: wire.Show, Unit: wire.Unit{Name: unit}}).Loaded
+}
+
+// StopUnit kills a service for good, with all its processes.
 func (n *Node) StopUnit(name string) { n.control(wire.Stop, name) }
 
 // CrashUnit kills a service, and leaves the rest to its restart policy.

@@ -74,6 +74,10 @@ func (s shortDir) TempDir() string {
 	return dir
 }
 
+// hostPrograms are the names under which a node has the stand-in program.
+const hostPrograms = "systemctl systemd-run env sync getent groupadd useradd apt-get dpkg runc " +
+	"gcc make dkms lspci ifconfig"
+
 // Start boots a node with a service manager and the driver's build prerequisites,
 // but no NPUs, driver or engine. It ends, with all its processes, when the test does.
 func Start(t testing.TB) *Node { return start(t, nil) }
@@ -88,7 +92,7 @@ func start(t testing.TB, lent []string) *Node {
 	program, err := standin()
 	n.must(err)
 	n.Program(wire.Program, program)
-	for _, name := range strings.Fields("systemctl systemd-run env getent groupadd useradd apt-get gcc make dkms lspci ifconfig runc") {
+	for _, name := range strings.Fields(hostPrograms) {
 		n.Symlink("/usr/bin/"+name, wire.Program)
 	}
 	n.Symlink("/usr/local/sbin/npu-smi", wire.Program).
@@ -96,7 +100,7 @@ func start(t testing.TB, lent []string) *Node {
 		File("/proc/sys/kernel/osrelease", wire.Kernel+"\n").
 		File("/lib/modules/"+wire.Kernel+"/build/Makefile", "").
 		File(wire.Calls, "")
-	for _, dir := range []string{"/run/systemd/system", "/var/log/units", "/tmp"} {
+	for _, dir := range []string{"/run/systemd/system", "/etc/systemd/system/multi-user.target.wants", "/var/log/units", "/tmp"} {
 		n.must(os.MkdirAll(n.Path(dir), 0o755))
 	}
 

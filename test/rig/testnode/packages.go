@@ -34,6 +34,8 @@ type Package struct {
 	Chip, Arch string
 	// Reboot makes the driver ask for one, with exit code 2 as the firmware does. Fails makes it exit 1.
 	Reboot, Fails bool
+	// Daemon makes the driver leave a process in the background.
+	Daemon bool
 	// DamagedFirmware makes the firmware's archive fail its own checksum, which also gives exit code 2.
 	DamagedFirmware bool
 }
@@ -61,9 +63,8 @@ func (p Package) Installers() []File {
 		inMemory(err)
 		return append([]byte("#!"+wire.Program+" installer\n"), encoded...)
 	}
-	files := []File{
-		{p.name("-driver", p.Version, p.platform()+".run"), script(wire.Installer{Version: p.Version, Reboot: p.Reboot, Fails: p.Fails})},
-	}
+	driver := wire.Installer{Version: p.Version, Reboot: p.Reboot, Fails: p.Fails, Daemon: p.Daemon}
+	files := []File{{p.name("-driver", p.Version, p.platform()+".run"), script(driver)}}
 	if p.Firmware != "" {
 		firmware := wire.Installer{Version: p.Firmware, Firmware: true, Damaged: p.DamagedFirmware}
 		files = append(files, File{p.name("-firmware", p.Firmware, ".run"), script(firmware)})

@@ -47,6 +47,13 @@ func (n *Node) PreparePod(spec corev1.PodSpec, images Images) *Pod {
 	return p
 }
 
+// Run runs one of the node's programs as root would at its console.
+func (n *Node) Run(argv ...string) (output string, exit int) {
+	n.t.Helper()
+	name := n.name("console")
+	return (&Pod{node: n}).run(wire.Unit{Name: name, Argv: argv, Log: "/var/log/units/" + name})
+}
+
 // Start starts the main container, anew if it has ended.
 func (p *Pod) Start() {
 	p.node.t.Helper()

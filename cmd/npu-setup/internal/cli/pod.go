@@ -18,6 +18,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 // This file has the commands that only a pod or the host's service manager calls.
@@ -103,8 +104,8 @@ func readyCommand() *cobra.Command {
 func jobCommand(common *options) *cobra.Command {
 	return &cobra.Command{
 		Use:       "job driver|ociRuntime",
-		Short:     "Do the job that a pod has left on this host",
-		Hidden:    true,
+		Short:     "Finish or roll back the job that a pod has left on this host; exit 0 if its change is made",
+		Example:   "  " + strings.Join(hostrecord.JobCommand(node.OCIRuntime), " "),
 		ValidArgs: []string{string(node.Driver), string(node.OCIRuntime)},
 		Args:      oneOf,
 		RunE: func(command *cobra.Command, args []string) error {

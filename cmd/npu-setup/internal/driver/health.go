@@ -18,12 +18,10 @@ import (
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
-func bootID(h host.Host) string { return h.Text("/proc/sys/kernel/random/boot_id") }
-
 // assess returns the state of the installed driver, which it does not change.
 func assess(ctx context.Context, r *step.Run, info driverinfo.Info) step.Outcome {
 	installed, desired := cmp.Or(info.Version, "of unknown version"), r.Entry.Version
-	if r.Entry.RebootFrom != "" && r.Entry.RebootFrom == bootID(r.Host) {
+	if r.Entry.RebootFrom != "" && r.Entry.RebootFrom == r.BootID() {
 		return step.Ended(node.StepRebootRequired, "driver %s is installed; reboot the node for it and its firmware to take effect", installed)
 	}
 	r.Entry.RebootFrom = ""

@@ -21,6 +21,8 @@ type Job struct {
 	// Fresh is true on a host that had no driver; Upgrade, on one that has a whole one.
 	Fresh   bool `json:"fresh"`
 	Upgrade bool `json:"upgrade"`
+	// Preparing is set before the package manager runs.
+	Preparing bool `json:"preparing,omitempty"`
 	// Begun is set before the first installer runs.
 	Begun bool `json:"begun"`
 	// Uninstall is true if Installers are the uninstall scripts.
@@ -117,7 +119,7 @@ func (j *Job) begin(r *step.Run) error {
 	if err := checkIdle(r.Host, "driver "+j.Version); err != nil {
 		return err
 	}
-	j.Begun = true
+	j.Begun, j.Prerequisites = true, nil // A job that a boot resumes may have no network.
 	return r.Checkpoint(j)
 }
 
@@ -162,7 +164,7 @@ func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
 	r.Note("ran " + name)
 	r.Entry.Unfinished = false
 	if installer.Part == firmware || needsReboot {
-		r.Entry.RebootFrom = bootID(r.Host)
+		r.Entry.RebootFrom = r.BootID()
 	}
 	return nil
 }

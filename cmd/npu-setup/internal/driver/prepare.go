@@ -58,6 +58,16 @@ func prerequisites(h host.Host, local bool) ([][]string, error) {
 // prepare installs the prerequisites and creates the account. It can be repeated.
 func (j *Job) prepare(ctx context.Context, r *step.Run) error {
 	commands := j.Prerequisites
+	if len(commands) > 0 {
+		if j.Preparing && commands[0][0] == "apt-get" {
+			// After a run that was cut short, apt-get refuses to work until this has been done.
+			commands = slices.Insert(slices.Clone(commands), 0, []string{"dpkg", "--configure", "-a"})
+		}
+		j.Preparing = true
+		if err := r.Checkpoint(j); err != nil {
+			return err
+		}
+	}
 	missing := func(database string) bool {
 		_, err := r.Run(ctx, host.Command{Argv: []string{"getent", database, account}, Timeout: time.Minute})
 		return err != nil

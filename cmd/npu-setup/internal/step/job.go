@@ -7,15 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
-
-// ProgramPath is the host's copy of npu-setup, which runs the jobs.
-const ProgramPath = hostrecord.Dir + "/npu-setup"
 
 // maxStarts is how often a job that keeps dying is started.
 const maxStarts = 3
@@ -24,8 +20,10 @@ const maxStarts = 3
 // so whoever comes next can finish it. Only root may read it: an engine's
 // configuration can hold registry passwords.
 type job struct {
-	Starts int             `json:"starts"`
-	Work   json.RawMessage `json:"work"`
+	Starts int `json:"starts"`
+	// Boot is the id of the boot in which the job was handed over.
+	Boot string          `json:"boot,omitempty"`
+	Work json.RawMessage `json:"work"`
 }
 
 func jobPath(component node.Component) string {
@@ -34,8 +32,6 @@ func jobPath(component node.Component) string {
 
 // HasJob reports whether a component's job is unfinished.
 func (r *Run) HasJob(component node.Component) bool { return r.Exists(jobPath(component)) }
-
-func (r *Run) unit() string { return "npu-setup-" + strings.ToLower(string(r.component)) }
 
 // loadJob sets r.job, to nil if there is none.
 func (r *Run) loadJob() error {
@@ -47,7 +43,7 @@ func (r *Run) loadJob() error {
 		err = json.Unmarshal(data, &r.job)
 	}
 	if err != nil {
-		return fmt.Errorf("reading %s: %w", jobPath(r.component), err)
+		return fmt.Errorf("reading %s: %w; delete it, and the next pass plans anew", jobPath(r.component), err)
 	}
 	return nil
 }
@@ -71,59 +67,59 @@ func (r *Run) saveJob() error {
 	return r.WriteFile(jobPath(r.component), data, 0o600)
 }
 
-// HandOver ends the pass by leaving work for the host to do; what says what it is.
+// dropJob deletes the job, and then the unit that would resume it.
+func (r *Run) dropJob() error {
+	r.job = nil
+	err := r.Remove(jobPath(r.component))
+	r.dropIdleUnits()
+	return err
+}
+
+// HandOver ends the pass by leaving work for the host to do; what says what it is. All that
+// a boot needs in order to resume the job is on the disk before the job starts.
 func (r *Run) HandOver(what string, work any) (Outcome, error) {
 	if !r.HasSystemd() {
-		return Outcome{}, Refusef(
-			"this host does not run systemd, so nothing could see it through if the pod stopped; %s by hand", what)
+		return Outcome{}, Refusef("this host does not run systemd, so nothing could see it through if the pod stopped; %s by hand", what)
 	}
+	outcome := Ended(node.StepInProgress,
+		"a job on the host will %s; see journalctl -u %s. If the node goes down and does not recover, run on it: %s", what, r.unit(), r.repair())
 	err := r.Change(what+", in a job on the host", func() error {
-		if Checksum(r.Local(ProgramPath)) != Checksum("/proc/self/exe") {
-			if err := CopySelf(r.Local(ProgramPath)); err != nil {
-				return err
-			}
+		if err := r.Progress(outcome.Message); err != nil {
+			return err
 		}
-		r.job = &job{}
+		if err := r.installService(); err != nil {
+			return err
+		}
+		r.job = &job{Boot: r.BootID()}
 		if err := r.Checkpoint(work); err != nil {
 			return err
 		}
-		return r.launch(context.Background())
+		return r.Detach(context.Background(), service(r.component))
 	})
 	if err != nil {
-		r.job = nil
-		return Outcome{}, errors.Join(err, r.Remove(jobPath(r.component)))
+		return Outcome{}, errors.Join(err, r.dropJob())
 	}
-	return Ended(node.StepInProgress, "a job on the host will %s; see journalctl -u %s", what, r.unit()), nil
-}
-
-// CopySelf copies the running program to a local path.
-func CopySelf(local string) error {
-	self, err := os.Open("/proc/self/exe")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = self.Close() }()
-	return host.WriteAtomically(local, self, 0o755, nil)
-}
-
-// launch starts the job's unit, unless it is alive.
-func (r *Run) launch(ctx context.Context) error {
-	if unit, err := r.Unit(ctx, r.unit()); err != nil || unit.Alive {
-		return err
-	}
-	return r.Detach(ctx, r.unit(), ProgramPath, "job", string(r.component), "--host-root=/")
+	return outcome, nil
 }
 
 // Work does the component's job, if it has one; it is what the job's unit runs.
 // do must be able to carry on from its last Checkpoint. With giveUp it is to do no
 // more than make the host safe, because it has died too often.
+//
+// The outcome goes to the record. Work returns an error unless the job has made its change.
 func Work[T any](
 	ctx context.Context, h host.Host, component node.Component,
 	do func(ctx context.Context, r *Run, work *T, giveUp bool) (Outcome, error),
 ) error {
 	return Locked(ctx, h, component, func(ctx context.Context, r *Run) error {
-		if err := r.loadJob(); err != nil || r.job == nil {
+		if err := r.loadJob(); err != nil {
 			return err
+		}
+		if r.job == nil {
+			return r.nothingToDo()
+		}
+		if r.job.predatesBoot(r.BootID()) {
+			return r.endJob(Ended(node.StepWaiting, "the node went down before the job had changed anything; the next pass plans it anew"))
 		}
 		var work T
 		if err := json.Unmarshal(r.job.Work, &work); err != nil {
@@ -134,10 +130,32 @@ func Work[T any](
 		if err := r.saveJob(); err != nil && r.job.Starts == 1 {
 			return err
 		}
-		outcome := OutcomeOf(do(ctx, r, &work, r.job.Starts > maxStarts))
-		h.Log.Info(r.finish(outcome).String())
-		return r.Remove(jobPath(r.component))
+		return r.endJob(OutcomeOf(do(ctx, r, &work, r.job.Starts > maxStarts)))
 	})
+}
+
+// predatesBoot reports whether the job was handed over in an earlier boot, and never began. It may no longer be wanted.
+func (j *job) predatesBoot(boot string) bool { return j.Starts == 0 && j.Boot != "" && j.Boot != boot }
+
+// endJob records the job's outcome before it deletes the job, so that a power cut between the two loses neither.
+func (r *Run) endJob(outcome Outcome) error {
+	outcome = r.finish(outcome)
+	changeIsMade := outcome.Ready() || outcome.State == node.StepRebootRequired
+	if !changeIsMade {
+		return errors.Join(errors.New(outcome.String()), r.dropJob())
+	}
+	r.Log.Info(outcome.String())
+	return r.dropJob()
+}
+
+// nothingToDo does not let a repair of a failed step pass for a success.
+func (r *Run) nothingToDo() error {
+	r.dropIdleUnits()
+	if r.Entry.State == node.StepFailed {
+		return fmt.Errorf("no job is pending, and the step stands at %s", Outcome{r.Entry.State, r.Entry.Message})
+	}
+	r.Log.Info("no job is pending")
+	return nil
 }
 
 // await returns when the component has no job, and restarts one that has died.
@@ -159,10 +177,12 @@ func await(ctx context.Context, h host.Host, component node.Component) (Outcome,
 			}
 			launches++
 			if launches > maxStarts+1 {
-				outcome, ended = r.finish(Ended(node.StepFailed, "the job on the host keeps ending early; see journalctl -u %s", r.unit())), true
+				failure := Ended(node.StepFailed, "the job on the host keeps ending early; see journalctl -u %s, or run on the node: %s",
+					r.unit(), r.repair())
+				outcome, ended = r.finish(failure), true
 				return nil
 			}
-			return r.Change("start the unfinished job again", func() error { return r.launch(ctx) })
+			return r.Change("start the unfinished job again", func() error { return r.relaunch(ctx) })
 		})
 		if err != nil || ended {
 			return outcome, err
@@ -176,6 +196,7 @@ func await(ctx context.Context, h host.Host, component node.Component) (Outcome,
 // unfinished reports whether an earlier job has to end first. One that never began
 // is dropped, since what it was asked to do may no longer be wanted.
 func (r *Run) unfinished(ctx context.Context) (bool, error) {
+	r.dropIdleUnits()
 	if err := r.loadJob(); err != nil || r.job == nil {
 		return false, err
 	}
@@ -183,6 +204,5 @@ func (r *Run) unfinished(ctx context.Context) (bool, error) {
 	if err != nil || unit.Alive || r.job.Starts > 0 || r.DryRun() {
 		return true, err
 	}
-	r.job = nil
-	return false, r.Remove(jobPath(r.component))
+	return false, r.dropJob()
 }

@@ -50,6 +50,10 @@ func run(name string, args []string) error {
 		return systemctl(args)
 	case "systemd-run":
 		return systemdRun(args)
+	case "sync":
+		return os.RemoveAll(wire.Unsynced)
+	case "dpkg":
+		return logCall(append([]string{name}, args...)...)
 	case "env":
 		return syscall.Exec(args[0], args, os.Environ())
 	case "installer":

@@ -29,6 +29,8 @@ type manager struct {
 	units map[string]*process
 	// linesLeft counts down to the log line whose writer is killed.
 	linesLeft atomic.Int64
+	// cutsPower makes that line the node's last. The node is then off until it boots.
+	cutsPower, off atomic.Bool
 }
 
 type process struct {
@@ -89,6 +91,9 @@ func (m *manager) handle(request wire.Request) (reply wire.Reply, err error) {
 	p := m.find(request.Unit.Name)
 	switch request.Op {
 	case wire.Start:
+		if request.Unit.Transient && p != nil && p.loaded() {
+			return reply, fmt.Errorf("unit %s.service already exists", request.Unit.Name)
+		}
 		return reply, m.start(request.Unit)
 	case wire.Bind:
 		return reply, bind(request.Mount)
@@ -99,7 +104,16 @@ func (m *manager) handle(request wire.Request) (reply wire.Reply, err error) {
 	case wire.Fill:
 		return reply, os.WriteFile(request.Mount.Target+"/filler", make([]byte, os.Getpagesize()), 0o644)
 	case wire.KillAt:
+		m.cutsPower.Store(false)
 		m.linesLeft.Store(int64(request.Count))
+	case wire.CutAt:
+		m.cutsPower.Store(true)
+		m.linesLeft.Store(int64(request.Count))
+		if request.Count == 0 {
+			m.cutPower()
+		}
+	case wire.Boot:
+		return reply, m.boot()
 	case wire.ServeTLS:
 		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_ = logCall("GET", r.URL.Path)
@@ -118,12 +132,16 @@ func (m *manager) handle(request wire.Request) (reply wire.Reply, err error) {
 func (m *manager) control(op wire.Op, p *process) (wire.Reply, error) {
 	if op == wire.Show {
 		if p.active() {
-			return wire.Reply{Active: true, PID: p.pid, KillMode: p.unit.KillMode}, nil
+			return wire.Reply{Active: true, Loaded: true, PID: p.pid, KillMode: p.unit.KillMode}, nil
 		}
-		return wire.Reply{Exit: p.exit, KillMode: p.unit.KillMode}, nil
+		return wire.Reply{Loaded: p.loaded(), Exit: p.exit, KillMode: p.unit.KillMode}, nil
 	}
 	p.stopped.Store(op != wire.Crash)
-	p.kill()
+	if op == wire.Crash && p.unit.KeepsChildren {
+		_ = syscall.Kill(p.pid, syscall.SIGKILL)
+	} else {
+		p.kill()
+	}
 	<-p.done
 	if op != wire.Restart {
 		return wire.Reply{}, nil
@@ -156,6 +174,9 @@ func (m *manager) start(unit wire.Unit) error {
 func (m *manager) spawn(unit wire.Unit) (*process, error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	if m.off.Load() {
+		return nil, errors.New("the node has no power")
+	}
 	if old := m.units[unit.Name]; old != nil && old.active() {
 		return nil, fmt.Errorf("unit %s already exists", unit.Name)
 	}
@@ -195,7 +216,9 @@ func (m *manager) watch(p *process, command *exec.Cmd, log int) {
 	copying.Go(func() { m.copyLog(p, log) })
 	_ = command.Wait()
 	p.exit = command.ProcessState.ExitCode()
-	p.kill()
+	if !p.unit.KeepsChildren {
+		p.kill()
+	}
 	copying.Wait()
 	close(p.done)
 	if p.exit < 0 && p.unit.RestartOnCrash && !p.stopped.Load() {
@@ -216,6 +239,9 @@ func (m *manager) copyLog(p *process, log int) {
 		}
 		if p.unit.Counted && m.linesLeft.Add(-1) == 0 {
 			_ = logCall("killed", p.unit.Name)
+			if m.cutsPower.Load() {
+				m.cutPower()
+			}
 			p.stop()
 		}
 		if n, err := unix.Read(log, buffer); err == nil {

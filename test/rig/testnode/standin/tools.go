@@ -2,10 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,13 +26,20 @@ func systemctl(args []string) error {
 		if reply.Active {
 			state = "active"
 		}
-		fmt.Printf("MainPID=%d\nKillMode=%s\nActiveState=%s\n", reply.PID, reply.KillMode, state)
+		load := "not-found"
+		if reply.Loaded {
+			load = "loaded"
+		}
+		fmt.Printf("MainPID=%d\nKillMode=%s\nLoadState=%s\nActiveState=%s\n", reply.PID, reply.KillMode, load, state)
 		return err
 	case "reset-failed":
 		return nil
-	case "restart":
-		if err := logCall("systemctl restart", unit.Name); err != nil {
+	case "start", "restart":
+		if err := logCall("systemctl", args[0], unit.Name); err != nil {
 			return err
+		}
+		for args[0] == "restart" && exists(wire.PauseRestart) {
+			time.Sleep(10 * time.Millisecond)
 		}
 		_, err := wire.Call("/", wire.Request{Op: wire.Restart, Unit: unit})
 		return err
@@ -44,6 +53,8 @@ func systemdRun(args []string) error {
 		Name:           option(args, "--unit"),
 		Argv:           args[end+1:],
 		RestartOnCrash: slices.Contains(args, "--property=Restart=on-abnormal"),
+		KeepsChildren:  slices.Contains(args, "--property=KillMode=process"),
+		Transient:      true,
 		Counted:        true,
 	}
 	unit.Log = "/var/log/units/" + unit.Name
@@ -145,21 +156,26 @@ func install(path string, args []string) error {
 	case installer.Firmware:
 		fmt.Println("Firmware package installed successfully! " +
 			"Reboot now or after driver installation for the installation/upgrade to take effect.")
-		return cmp.Or(write("/usr/local/Ascend/firmware/version.info", "Version="+installer.Version+"\n"), errNeedsReboot)
+		return cmp.Or(writeUnsynced("/usr/local/Ascend/firmware/version.info", "Version="+installer.Version+"\n"), errNeedsReboot)
 	}
 	prefix := option(args, "--install-path")
 	if prefix == "" {
 		prefix = "/usr/local/Ascend"
 	}
 	begun := "Driver_Install_Path_Param=" + prefix + "\n"
-	if err := write(record, begun); err != nil {
+	if err := writeUnsynced(record, begun); err != nil {
 		return err
 	}
 	for exists(wire.Pause) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	for path, text := range wire.DriverFiles(prefix, installer.Version) {
-		if err := write(path, text); err != nil {
+		if err := writeUnsynced(path, text); err != nil {
+			return err
+		}
+	}
+	if installer.Daemon {
+		if err := startDaemon(); err != nil {
 			return err
 		}
 	}
@@ -170,6 +186,14 @@ func install(path string, args []string) error {
 		fmt.Println("Driver package installed successfully! The new version takes effect immediately.")
 	}
 	return nil
+}
+
+func startDaemon() error {
+	daemon := exec.CommandContext(context.Background(), wire.Program, "daemon", os.DevNull)
+	if err := daemon.Start(); err != nil {
+		return err
+	}
+	return write(wire.DaemonPID, fmt.Sprintln(daemon.Process.Pid))
 }
 
 func smi() error {

@@ -19,8 +19,14 @@ const (
 	Calls = "/run/standin/calls"
 	// Pause, while it exists, holds a driver installer in the middle of its work.
 	Pause = "/run/standin/pause"
+	// PauseRestart, while it exists, holds systemctl restart before it has stopped the unit.
+	PauseRestart = "/run/standin/pause-restart"
 	// SMIFails, while it exists, makes npu-smi fail.
 	SMIFails = "/run/standin/npu-smi-fails"
+	// Unsynced lists the files that an installer has written since the last sync. A power cut empties them.
+	Unsynced = "/run/standin/unsynced"
+	// DaemonPID holds the id of the process that an installer has left in the background.
+	DaemonPID = "/run/standin/daemon.pid"
 	// Kernel is the release of the node's kernel.
 	Kernel = "5.10.0-test"
 )
@@ -41,6 +47,8 @@ const (
 	Fill     Op = "fill"
 	KillAt   Op = "kill-at"
 	ServeTLS Op = "serve-tls"
+	CutAt    Op = "cut-at" // KillAt for every unit at once; with no Count, now
+	Boot     Op = "boot"
 )
 
 // Request asks init for one operation.
@@ -48,14 +56,16 @@ type Request struct {
 	Op    Op
 	Unit  Unit
 	Mount Mount
-	// Count is the size in bytes for Tmpfs, and the log line for KillAt.
+	// Count is the size in bytes for Tmpfs, and the log line for KillAt and CutAt.
 	Count int
 }
 
 // Reply describes the request's unit.
 type Reply struct {
-	Error     string
-	Active    bool
+	Error  string
+	Active bool
+	// Loaded is true for a unit that is installed, or that still has a process.
+	Loaded    bool
 	PID, Exit int
 	KillMode  string
 	// URL and Certificate answer ServeTLS.
@@ -71,6 +81,8 @@ type Unit struct {
 	// Socket, if set, must accept a connection before the unit counts as started.
 	Socket         string
 	RestartOnCrash bool
+	// Transient units end with the boot. KeepsChildren is KillMode=process for one.
+	Transient, KeepsChildren bool
 	// Counted units' log lines count towards KillAt.
 	Counted bool
 
@@ -88,8 +100,8 @@ type Mount struct {
 
 // Installer follows the first line of a stand-in driver or firmware package.
 type Installer struct {
-	Firmware, Reboot, Fails, Damaged bool
-	Version                          string
+	Firmware, Reboot, Fails, Damaged, Daemon bool
+	Version                                  string
 }
 
 // Supervisor is a distribution's way of starting containerd.
