@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/testnode"
 )
 
@@ -451,4 +453,14 @@ func TestRemovalLeavesTheDriverUnlessAskedAndIdle(t *testing.T) {
 	contains(t, remove(t, n.Node, 0, "--driver"), "reboot the node")
 	remove(t, n.Node, 0, "--driver")
 	equal(t, "uninstallers", n.Calls("uninstall"), []string{"uninstall /usr/local/Ascend/driver/script/uninstall.sh --quiet"})
+}
+
+func TestAStagingDirectoryThatIsLinkedToTheUsersOwnLosesNothing(t *testing.T) {
+	n := startDriver(t, "", driverOnly.Installers()...)
+	n.File(packageDir+"/notes.txt", "mine").Symlink(hostrecord.Dir+"/packages", packageDir)
+	n.pass(node.StepReady)
+	remove(t, n.Node, 0)
+	left, _ := filepath.Glob(n.Path(packageDir + "/*"))
+	own := n.Path(packageDir) + "/"
+	equal(t, "the user's directory", left, []string{own + driverOnly.Installers()[0].Name, own + "notes.txt"})
 }

@@ -58,10 +58,15 @@ type Step struct {
 
 // File is a file that a step wrote.
 type File struct {
-	Path   string `json:"path"`
+	Path string `json:"path"`
+	// SHA256 is that of the last write that succeeded, or "" before the first.
 	SHA256 string `json:"sha256"`
+	// Pending is the SHA-256 of a write that has begun, and may or may not have succeeded.
+	Pending string `json:"pending,omitempty"`
 	// Replaced is true if another file had that path first.
 	Replaced bool `json:"replaced,omitempty"`
+	// Backup is the host path of a copy of that other file, or of this one as someone had edited it.
+	Backup string `json:"backup,omitempty"`
 }
 
 // Engine is what removal needs in order to find a handler again.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -72,9 +71,9 @@ func remove(ctx context.Context, h host.Host, restart engine.Restart, withDriver
 			return nil
 		}
 		left = append(left, hostrecord.Dir+": the record")
-		for _, ours := range []string{step.ProgramPath, driver.StagingDir} {
+		for _, ours := range []string{step.ProgramPath, driver.StagingDir(h)} {
 			if r.Exists(ours) {
-				err = errors.Join(err, r.Change("delete "+ours, func() error { return os.RemoveAll(r.Local(ours)) }))
+				err = errors.Join(err, r.Change("delete "+ours, func() error { return r.RemoveTree(ours) }))
 			}
 		}
 		return err

@@ -131,7 +131,7 @@ func download(ctx context.Context, r *step.Run, listed []Package) (files []strin
 		return nil, err
 	}
 	for _, p := range listed {
-		local := r.Local(path.Join(StagingDir, id, p.name()))
+		local := r.Local(path.Join(StagingDir(r.Host), id, p.name()))
 		if _, err := os.Stat(local); err != nil {
 			if err := r.Change("download "+p.String(), func() error { return fetch(ctx, r, p, local) }); err != nil {
 				return nil, err

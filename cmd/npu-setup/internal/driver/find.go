@@ -18,12 +18,8 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
-
-// StagingDir holds downloads and installers on the host until an install succeeds.
-const StagingDir = hostrecord.Dir + "/packages"
 
 type part string
 
@@ -138,7 +134,7 @@ func (s Settings) stage(ctx context.Context, r *step.Run, upgrade bool) ([]Insta
 	}
 	var installers []Installer
 	for i, c := range found {
-		installer := Installer{Part: []part{driver, firmware}[i], Path: path.Join(StagingDir, c.name())}
+		installer := Installer{Part: []part{driver, firmware}[i], Path: path.Join(StagingDir(r.Host), c.name())}
 		if err := r.Change("stage "+c.name(), func() error { return c.copyTo(r.Local(installer.Path)) }); err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"strings"
 
@@ -108,7 +107,7 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) (step.Outcome, 
 		mismatch := fmt.Errorf("the installer succeeded, but the host has driver %q", info.Version)
 		return step.Outcome{}, r.Reject(change(driver, j.Version), errors.Join(mismatch, err))
 	}
-	if err := os.RemoveAll(r.Local(StagingDir)); err != nil {
+	if err := r.RemoveTree(StagingDir(r.Host)); err != nil {
 		r.Log.Warn("could not delete the packages", "error", err)
 	}
 	return assess(ctx, r, info), nil

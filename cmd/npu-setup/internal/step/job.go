@@ -70,7 +70,7 @@ func (r *Run) saveJob() error {
 // dropJob deletes the job, and then the unit that would resume it.
 func (r *Run) dropJob() error {
 	r.job = nil
-	err := r.Remove(jobPath(r.component))
+	err := r.RemoveTree(jobPath(r.component))
 	r.dropIdleUnits()
 	return err
 }

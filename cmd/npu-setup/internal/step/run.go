@@ -6,12 +6,9 @@ package step
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"syscall"
@@ -152,45 +149,4 @@ func (r *Run) Rejected(change string) error {
 		return errors.New(rejected.Message)
 	}
 	return nil
-}
-
-// Place makes a file hold data, with that mode and root as its owner. It writes
-// only where something differs, and lists the file in the record first.
-func (r *Run) Place(hostPath string, data []byte, mode fs.FileMode) error {
-	sum := fmt.Sprintf("%x", sha256.Sum256(data))
-	info, err := os.Stat(r.Local(hostPath))
-	rightAccess := err == nil && info.Mode() == mode && host.RootOnly(info) == nil
-	if rightAccess && Checksum(r.Local(hostPath)) == sum {
-		return nil
-	}
-	i := slices.IndexFunc(r.Entry.Files, func(f hostrecord.File) bool { return f.Path == hostPath })
-	if i < 0 {
-		i, r.Entry.Files = len(r.Entry.Files), append(r.Entry.Files, hostrecord.File{Path: hostPath, Replaced: err == nil})
-	}
-	r.Entry.Files[i].SHA256 = sum
-	if err := r.Progress("writing " + hostPath); err != nil {
-		return err
-	}
-	return r.Change("write "+hostPath, func() error { return r.WriteFile(hostPath, data, mode) })
-}
-
-// Untouched reports whether a file is as this step wrote it.
-func (r *Run) Untouched(hostPath string) bool {
-	return slices.ContainsFunc(r.Entry.Files, func(f hostrecord.File) bool {
-		return f.Path == hostPath && f.SHA256 == Checksum(r.Local(hostPath))
-	})
-}
-
-// Checksum returns the SHA-256 of a local file, or "" if it cannot be read.
-func Checksum(local string) string {
-	file, err := os.Open(local)
-	if err != nil {
-		return ""
-	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
 }
