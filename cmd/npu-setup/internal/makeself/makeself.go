@@ -24,7 +24,7 @@ const (
 	maxHeader   = 256 << 10
 )
 
-// Read checks an archive's SHA-256 and returns its regular files by relative path.
+// Read checks an archive's length, gzip's CRC and any SHA-256, and returns its regular files by relative path.
 // It refuses the whole archive if any member, or any link's target, lies outside it.
 func Read(archive []byte) (map[string][]byte, error) {
 	payload, err := payloadOf(archive)
@@ -37,10 +37,19 @@ func Read(archive []byte) (map[string][]byte, error) {
 	}
 	limited := &io.LimitedReader{R: unzipped, N: MaxUnpacked}
 	files, err := members(tar.NewReader(limited))
+	if err == nil {
+		// gzip checks its CRC at the end of the stream, which tar does not read to.
+		if _, err = io.Copy(io.Discard, limited); err != nil {
+			err = fmt.Errorf("reading its payload: %w", err)
+		}
+	}
 	if limited.N == 0 {
 		return nil, errTooLarge
 	}
-	return files, err
+	if err != nil {
+		return nil, err
+	}
+	return files, nil
 }
 
 var errTooLarge = fmt.Errorf("it unpacks to more than %d MiB", MaxUnpacked>>20)
@@ -72,6 +81,10 @@ func payloadOf(archive []byte) ([]byte, error) {
 		return nil, fmt.Errorf("it is cut short: %d of %d payload bytes", len(payload), size)
 	}
 	payload = payload[:size]
+	// Makeself writes zeros when it is not asked for a digest, as in the runtime's archives from 6.0.0 to 7.2.
+	if strings.Trim(values[2], "0") == "" {
+		return payload, nil
+	}
 	if sum := fmt.Sprintf("%x", sha256.Sum256(payload)); !strings.EqualFold(sum, values[2]) {
 		return nil, fmt.Errorf("its payload has SHA-256 %s, but its header says %s", sum, values[2])
 	}

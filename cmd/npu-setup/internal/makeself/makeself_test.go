@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -46,8 +47,34 @@ func TestReadReturnsTheRegularFiles(t *testing.T) {
 	}
 }
 
+// withoutDigest gives an archive the header that Makeself writes when it is not asked for a digest.
+func withoutDigest(archive []byte) []byte {
+	return regexp.MustCompile(`SHA="\w+"`).ReplaceAll(archive, []byte(`SHA="`+strings.Repeat("0", 64)+`"`))
+}
+
+func TestAnArchiveWithoutADigestIsReadButNoDamageToItPasses(t *testing.T) {
+	good := withoutDigest(testnode.Makeself(sample(t)))
+	want, err := Read(good)
+	if err != nil || string(want["run"]) != "./run" {
+		t.Fatal(want, err)
+	}
+	for at := bytes.Index(good, []byte("\x1f\x8b")); at < len(good); at++ {
+		damaged := bytes.Clone(good)
+		damaged[at] ^= 0x10
+		// gzip's own header has bytes that mean nothing.
+		if files, err := Read(damaged); err == nil && !cmp.Equal(files, want) {
+			t.Errorf("with byte %d changed: got %q", at, files)
+		}
+		if _, err := Read(good[:at]); err == nil {
+			t.Errorf("it was read though cut at byte %d", at)
+		}
+	}
+}
+
 func TestReadRefusesABadArchiveAndSaysWhy(t *testing.T) {
 	good := testnode.Makeself(sample(t))
+	wrongCRC := withoutDigest(good)
+	wrongCRC[len(wrongCRC)-8]++
 	with := func(member tar.Header) []byte { return testnode.Makeself(tarball(t, tar.Header{Name: "fine"}, member)) }
 	for name, c := range map[string]struct {
 		archive []byte
@@ -57,6 +84,7 @@ func TestReadRefusesABadArchiveAndSaysWhy(t *testing.T) {
 		"no hash":          {bytes.Replace(good, []byte("SHA="), []byte("MD5="), 1), "no usable SHA"},
 		"a cut download":   {good[:len(good)-1], "cut short"},
 		"a changed byte":   {append(bytes.Clone(good[:len(good)-1]), 7), "but its header says"},
+		"a wrong CRC":      {wrongCRC, "invalid checksum"},
 		"a parent path":    {with(tar.Header{Name: "./a/../../x"}), "leaves the target"},
 		"an absolute path": {with(tar.Header{Name: "/etc/x"}), "leaves the target"},
 		"a symlink out":    {with(tar.Header{Name: "a/l", Typeflag: tar.TypeSymlink, Linkname: "../../x"}), "leaves the target"},
