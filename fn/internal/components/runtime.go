@@ -1,6 +1,7 @@
 package components
 
 import (
+	"path"
 	"strconv"
 
 	nodev1 "k8s.io/api/node/v1"
@@ -9,6 +10,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -43,6 +45,10 @@ func configureRuntime(in build.Input, draft *build.Draft, found *finding.Collect
 	}
 	if host.RuntimeEndpoint != "" {
 		draft.SetFlag("endpoint", host.RuntimeEndpoint)
+	}
+	if path.Clean(host.DriverPath) != ascend.DriverDir {
+		found.Put(finding.New(finding.DriverNotMounted, in.AtTop("host.driverPath"),
+			"the runtime gives jobs the driver's files from %s only, so they get none from %s", ascend.DriverDir, host.DriverPath))
 	}
 	if engineOf(host).mode != modeContainerd {
 		found.Put(finding.New(finding.MissingDependency, in.AtTop("host.runtimeEndpoint"),

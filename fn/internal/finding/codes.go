@@ -170,6 +170,9 @@ var (
 	MovedHostPath = define("MovedHostPath", Info,
 		"On hosts that are already set up, a directory that jobs share with a component is not at the vendor's path.",
 		"Have jobs mount the new path, or keep the old one by replacing the volume in volumeSpec.")
+	DriverNotMounted = define("DriverNotMounted", Warning,
+		"The driver is in another directory than the one that the Ascend runtime mounts into jobs.",
+		"On each host, bind-mount it at /usr/local/Ascend/driver (a symlink does not do), then silence this warning.")
 	RequestAboveLimit = define("RequestAboveLimit", Error,
 		"A resource request is above its limit, counting the defaults.",
 		"Set both the request and the limit.")
