@@ -37,6 +37,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(
 		driverCommand(&common), runtimeCommand(&common), mindioCommand(&common), removeCommand(&common), retryCommand(&common),
 		copyCommand(), stageCommand(), preflightCommand(&common), readyCommand(), jobCommand(&common),
+		surveyCommand(&common),
 	)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

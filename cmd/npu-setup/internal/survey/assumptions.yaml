@@ -1,0 +1,228 @@
+# A row has either a check of the same id in survey.go, or a command. Delete a row once it is confirmed.
+introduction: |
+  # Unconfirmed assumptions
+
+  Nothing here has run on Ascend hardware or with the vendors' images. Each row is something that the project relies on and has not
+  seen. If you have such a node, please send us its survey:
+
+  ```sh
+  kubectl -n npu-system exec POD -- /setup/npu-setup survey > survey.md
+  ```
+
+  `POD` is the driver's or the runtime's pod on that node; it need not be ready. On a node without our stack, copy the program there and run
+  `npu-setup survey --host-root=/` as root. Run it once while a job is running and once while none is, if you can.
+
+  | The survey | |
+  |---|---|
+  | Gives each row that it checks | `confirmed`, `refuted` or `not settled`, and what it saw. A verdict is about that node. The exit code is 0 whatever they are |
+  | Changes nothing | It reads files, also those of the stack's running containers, and runs `systemctl show` and `npu-smi info`, which may add to its own log. It runs no installer, and opens no socket |
+  | Prints | Markdown with versions, PCI ids, and the names of files and processes. No host name, URL, serial number, command line or file is quoted |
+  | Ends within `--timeout` | One minute by default, also where `npu-smi` hangs |
+  | Finds Huawei's packages | Where `npu-setup` would, and in each `--packages DIR` |
+
+  The other rows need a person or the cluster. `N` is an NPU node, and `POD` the pod of that component on it. Commands without `kubectl` run on
+  the node, as root.
+sections:
+- title: Vendor images
+  rows:
+  - id: runtime-image
+    claim: The runtime's image holds `Ascend-docker-runtime*.run`, or the unpacked programs and `base.list`
+    when: while the runtime's pod runs
+    ifWrong: "`Waiting`; put the archive in the host's `/opt/npu-setup/runtime`"
+  - id: runtime-archive
+    claim: A released runtime archive is a gzip tar behind a Makeself header with `skip`, `filesizes` and `SHA`, which is zeros up to 7.2
+    when: with such an archive
+    ifWrong: "`Failed`; put the unpacked files there"
+  - id: driver-catalogue
+    claim: The driver image's `NPU/VERSION/config.json` holds https URLs whose file names start like Huawei's packages
+    when: while the driver's pod runs
+    ifWrong: "`Waiting`; set `driver.packages`"
+  - id: mindio-wheels
+    claim: MindIO's image has wheels in `/tmp/mindio`, with `ttp` or `acp` in their names, and ACP's carry the release's version
+    when: while a MindIO pod runs
+    ifWrong: "`Waiting`; use `/opt/openFuyao/mindio`, or unset `mindioacp.version`"
+  - id: mindio-sdk
+    claim: Jobs need only the wheels, not `/opt/sdk` or an install in the host's Python
+    command: "`ls /opt/sdk /opt/mindio` on a node that the operator set up, against what its jobs mount"
+    ifWrong: Run the vendor's script through `commandSpec`
+  - id: library-path
+    claim: The images of the device plugin, NodeD and the exporter set an `LD_LIBRARY_PATH` that leads to `libdcmi.so`
+    when: while they run
+    ifWrong: The programs exit; set `appendLibraryPath`
+  - id: image-shell
+    claim: The images of NodeD and the exporter have `/bin/sh` and `sleep`
+    when: while they run
+    ifWrong: Their init containers fail
+  - id: image-chown
+    claim: The images of ClusterD and the resilience controller have `chown`
+    when: where they run
+    ifWrong: Their init containers fail
+  - id: image-tags
+    claim: The default image tags exist for each `spec.release` and architecture
+    command: "`npu-render images policy.yaml | xargs -n1 crictl pull`"
+    ifWrong: Name the image in `imageSpec`
+
+- title: Driver
+  rows:
+  - id: zip-names
+    claim: A zip archive holds the `.run` files under Huawei's names
+    when: with such an archive
+    ifWrong: "`Waiting`; supply the bare `.run` files"
+  - id: zip-script
+    claim: A zip archive's `install.sh` does nothing else that matters
+    command: "`unzip -p PACKAGE.zip '*install.sh'`"
+    ifWrong: Install by hand, and the driver is adopted
+  - id: installer-flags
+    claim: The installers take `--full`, `--upgrade` and `--quiet`; the driver's also `--install-for-all` and `--install-path`
+    when: with the packages
+    ifWrong: "`Failed`; install by hand, and the driver is adopted"
+  - id: first-install
+    claim: A first install succeeds unattended, with an `HwHiAiUser` that has no login shell and with only the listed prerequisites
+    when: after a first install
+    ifWrong: "`Failed`; prepare the host, then `npu-setup retry driver`"
+  - id: installer-reboot
+    claim: Every release's installer exits 2, or prints `reboot needed`, when the node needs a reboot
+    command: "`journalctl -u npu-setup-driver` after an install, against `npu-smi info`"
+    ifWrong: "`Unhealthy` or `Ready` in place of `RebootRequired`"
+  - id: driver-version
+    claim: "`version.info` has the version in the package's file name"
+    ifWrong: "`UpgradePending` never ends; an install ends in `Failed`"
+  - id: driver-files
+    claim: >-
+      A working driver has `/dev/davinci_manager`, `/dev/davinciN`, `/dev/hisi_hdc` (not needed on 310B), `/dev/devmm_svm` (not on 310B or A5)
+      and `libdcmi.so`
+    ifWrong: A working driver shows as `Unhealthy`
+  - id: devices-mean-up
+    claim: "`/dev/davinci_manager` and a `/dev/davinciN` mean that the driver is up"
+    command: "`ls /dev/davinci*; npu-smi info`, again and again during a boot"
+    ifWrong: The device plugin, NodeD and the exporter start early, and restart
+  - id: mounted-paths
+    claim: A host with a driver has `/usr/local/dcmi` and `/tmp`
+    ifWrong: Pods stay in `FailedMount`; change the volume in `volumeSpec`
+  - id: vnpu-config
+    claim: The driver's installer makes `/etc/vnpu.cfg`, which the device plugin mounts for dynamic vNPUs
+    ifWrong: The plugin stays in `FailedMount`; create the file
+  - id: job-holds-device
+    claim: A running job keeps one of the driver's devices open
+    when: while a job runs
+    ifWrong: A restart or upgrade does not wait for a job
+  - id: idle-holders
+    claim: On an idle node only `device-plugin`, `noded`, `npu-exporter` and `npu-smi` have a device open
+    when: while no job runs
+    ifWrong: A restart or upgrade waits for ever
+  - id: uninstall-scripts
+    claim: "`driver/script/uninstall.sh` and `firmware/script/uninstall.sh` take `--quiet`"
+    ifWrong: "`remove --driver` fails; uninstall by hand"
+  - id: downgrade
+    claim: Huawei's installer accepts a downgrade
+    command: "`kubectl npu upgrade N --apply`, with an older version in the policy"
+    ifWrong: The step fails, and the upgrade stops at that node
+
+- title: Runtime and host
+  rows:
+  - id: selinux-jobs
+    claim: SELinux lets a privileged `hostPID` pod start our jobs through systemd
+    when: after a first install under SELinux
+    ifWrong: "`Failed`, before the engine's configuration is touched"
+  - id: var-lib-exec
+    claim: The host runs programs from `/var/lib`
+    ifWrong: "`Failed`"
+  - id: base-list
+    claim: The general `base.list` gives a container a real driver's libraries and `npu-smi`
+    ifWrong: Edit `base.list`, which is then kept
+  - id: containerd-edit
+    claim: A release of containerd that we have not tested takes our edit as the nearest tested one does
+    when: after a first install
+    ifWrong: The edit is refused, or rolled back
+  - id: distribution-unit
+    claim: k3s, RKE2, k0s and MicroK8s run containerd below their unit's main process, with `KillMode=process`
+    ifWrong: "`Unsupported`; set `restart: never`"
+  - id: distribution-template
+    claim: k3s, RKE2, k0s and MicroK8s use their documented templates and drop-ins
+    when: after a first install
+    ifWrong: A rollback; set `host.runtimeConfig`
+  - id: k3s-runc
+    claim: Where k3s has wiped containerd's environment, the runc on its `PATH` is the one beside its program
+    ifWrong: "`Unsupported`, or another runc is checked than the one that runs"
+  - id: shim-note
+    claim: The shim of every containerd, like that of 1.6, notes the runtime's path in each bundle
+    ifWrong: "`remove` deletes a program that running containers need in order to stop"
+  - id: stock-sockets
+    claim: k3s, RKE2, k0s, MicroK8s, CRI-O and Talos use their stock sockets
+    ifWrong: Set `host.runtimeEndpoint`
+  - id: docker-containerd
+    claim: Docker runs on `/run/containerd/containerd.sock`
+    ifWrong: The exporter names no containers; set its `flags`
+
+- title: Agent
+  rows:
+  - id: pci-ids
+    claim: >-
+      The PCI device ids of vendor 19e5 are d100 (310), d105 and d107 (310B), d500 (310P), d801 (910), d802 and d804 (910B), d803 (A3) and, least
+      certainly, d806 and d807 (A5), in class 1200 or 0604. d500 and d802 are the same cards under the vendors 20c6, 203f and 20e9
+    ifWrong: The node gets no labels, or the wrong chip and pool
+  - id: chip-count
+    claim: Each PCI function that is not bound to vfio-pci is one of the driver's chips, and so one of the plugin's devices; an Atlas 300I Duo is two
+    ifWrong: The node reports `DevicesMissing`, or expects too few; set the pool's `devices`
+  - id: accelerator-type
+    claim: >-
+      Counts and subsystem ids give `accelerator-type`: 8 d801 is `module`; 8 or 16 d802 (3000 to 3005, 3400 to 3403) is `module-910b-8` or
+      `-16`; 6000 is `card-910b-2`; 16 d803 is `module-a3-16-super-pod` (3000 to 3002) or `module-a3-16` (0100, 3003)
+    ifWrong: Set the pool's `acceleratorType`
+  - id: carved-card
+    claim: A card that is cut into static vNPUs leaves the whole-card resource
+    command: "`kubectl get node N -o jsonpath='{.status.capacity}'`"
+    ifWrong: Wrong counts in `NPUReady`
+  - id: readable-files
+    claim: An ordinary user may read the driver's version, its install record and the kubelet's configuration
+    ifWrong: No installed version is reported, or the endpoint falls back on the default
+  - id: selinux-agent
+    claim: SELinux lets the agent read those files too
+    command: "`kubectl -n npu-system logs POD | grep '\"problem\"'`"
+    ifWrong: As for `readable-files`
+  - id: kubelet-version
+    claim: "`kubeletVersion` has `+k3s`, `+rke2` or `+k0s` on those distributions"
+    command: "`kubectl get nodes`"
+    ifWrong: Set `host.runtimeEndpoint`
+  - id: agent-mounts
+    claim: The agent's pod, with the host's `/` read-only and an emptyDir over `/host/run`, also starts under other engines than containerd, and on Talos
+    command: "`kubectl -n npu-system rollout status ds/npu-agent`"
+    ifWrong: Change its mounts with `patches`
+
+- title: MindCluster components
+  rows:
+  - id: recovery-rights
+    claim: The rendered rights and mounts also serve recovery over gRPC, hot reset, and NodeD's use of IPMI
+    command: "`kubectl logs` of ClusterD, the device plugin and NodeD after such a fault, with `grep -i forbidden`"
+    ifWrong: Widen the role with `patches`
+  - id: clusterd-leases
+    claim: ClusterD up to 7.1 needs leases only in `mindx-dl`
+    command: "`kubectl -n mindx-dl logs deploy/clusterd | grep -i forbidden`"
+    ifWrong: Widen its role with `patches`
+  - id: resilience-controller
+    claim: The resilience controller's rights, selector and resources are as rendered, and its program is on `PATH`
+    command: "`kubectl -n mindx-dl logs deploy/resilience-controller`"
+    ifWrong: Use `commandSpec`, `selectorLabels` or `patches`
+  - id: plugin-name
+    claim: From 7.3.1, the NPU plugin in the scheduler's published image has one of the rendered names
+    when: where the scheduler runs
+    ifWrong: Set `vcscheduler.pluginName`
+  - id: volcano-probes
+    claim: Volcano 1.7, like 1.9, serves `/healthz` and metrics when its flags are set
+    command: "`kubectl -n volcano-system describe pods | grep -i liveness`"
+    ifWrong: The probe restarts the pod; override `livenessProbe`
+
+- title: Adoption
+  rows:
+  - id: operator-pods
+    claim: The operator's runtime and MindIO pods undo nothing when they stop
+    command: "`kubectl npu adopt POLICY --apply --canary-only`, then look at that host"
+    ifWrong: Free each node of jobs before you go on
+  - id: operator-names
+    claim: The operator and npu-feature-discovery are found by their names or images
+    command: "`kubectl npu adopt POLICY`"
+    ifWrong: Pass `--operator`
+  - id: operator-volumes
+    claim: The operator's volume names are ours, where a policy's `volumeSpec` refers to them
+    command: "`npu-render validate POLICY`"
+    ifWrong: A finding names the volume; use the rendered name, or mount by path

@@ -1,0 +1,195 @@
+package survey
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/internal/host/pci"
+)
+
+// This file checks the installed driver.
+
+const (
+	installerLogs = "/var/log/ascend_seclog"
+	noDriver      = "no driver is installed"
+)
+
+var (
+	errorNumber = regexp.MustCompile(`ERR_NO:0x[0-9a-fA-F]{4}`)
+	// installedPackage matches a line of the installers' operation.log.
+	installedPackage = regexp.MustCompile(`(?m)^(?:Install|Upgrade) .* (\S*driver\S*) success`)
+)
+
+// ranInstallers lists the driver packages that npu-setup has run with success.
+func (m *machine) ranInstallers() (names []string) {
+	for _, change := range m.step(catalog.Driver).Changes {
+		if name, ran := strings.CutPrefix(change, "ran "); ran && driverName.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func firstInstall(m *machine) Finding {
+	step, ran := m.step(catalog.Driver), m.ranInstallers()
+	madeAccount := slices.ContainsFunc(step.Changes, func(change string) bool { return strings.HasPrefix(change, "ran useradd ") })
+	switch {
+	case step.Unfinished && step.Rejected != nil:
+		numbers := errorNumber.FindAllString(m.Text(installerLogs+"/ascend_install.log"), -1)
+		return refuted(fmt.Sprintf("the first install of %s failed; its log has [%s]", step.Version, list(numbers)))
+	case len(ran) == 0:
+		return notSettled("npu-setup has installed no driver here")
+	case !madeAccount:
+		return notSettled("the account was there before")
+	}
+	return confirmed("npu-setup made the account, and " + ran[0] + " succeeded")
+}
+
+func driverVersion(m *machine) Finding {
+	installed, packages := m.driver().Version, m.ranInstallers()
+	if installed == "" && len(packages) == 0 {
+		return notSettled(noDriver)
+	}
+	// The installer's own log also knows of an install by hand, and which was the last.
+	if logged := installedPackage.FindAllStringSubmatch(m.Text(installerLogs+"/operation.log"), -1); len(logged) > 0 {
+		packages = []string{path.Base(logged[len(logged)-1][1])}
+	}
+	packages = slices.DeleteFunc(packages, func(name string) bool { return !driverName.MatchString(name) })
+	if len(packages) == 0 || installed == "" {
+		return notSettled("no log names the package of the installed driver")
+	}
+	for _, name := range packages {
+		if ascend.SameDriverVersion(firstGroup(driverName, name), installed) {
+			return confirmed(installed + " from " + name)
+		}
+	}
+	return refuted(installed + " from " + list(packages))
+}
+
+// dirWithLibrary returns the first of some directories that holds the driver's management library, or "".
+func dirWithLibrary(files host.Host, dirs []string) string {
+	for _, dir := range dirs {
+		if files.Exists(path.Join(dir, "libdcmi.so")) {
+			return dir
+		}
+	}
+	return ""
+}
+
+func (m *machine) libraryDir() string {
+	return dirWithLibrary(m.Host, append(strings.Fields(m.Text("/etc/ld.so.conf.d/ascend_driver_so.conf")), "/usr/lib64", "/usr/lib"))
+}
+
+func driverFiles(m *machine) Finding {
+	if _, err := m.summary(); err != nil {
+		return notSettled(err.Error())
+	}
+	devices := []string{ascend.ManagerDevice, ascend.CardDevicePrefix + "[0-9]*"}
+	npus, _ := pci.Scan(m.Root) // Without a family, every device is asked for, as npu-setup does.
+	switch npus.Chip() {
+	case ascend.Chip310B:
+	case ascend.ChipA5:
+		devices = append(devices, ascend.ChannelDevice)
+	default:
+		devices = append(devices, ascend.ChannelDevice, ascend.MemoryDevice)
+	}
+	library := refuted("libdcmi.so is not where the loader is told to look")
+	if dir := m.libraryDir(); dir != "" {
+		library = confirmed("libdcmi.so is in " + dir)
+	}
+	return overall([]Finding{allExist(m.Host, devices...), library}, "")
+}
+
+func (m *machine) withDriver(check func() Finding) Finding {
+	if m.driver().Version == "" {
+		return notSettled(noDriver)
+	}
+	return check()
+}
+
+func mountedPaths(m *machine) Finding {
+	return m.withDriver(func() Finding { return allExist(m.Host, ascend.DCMIDir, "/tmp") })
+}
+
+func vnpuConfig(m *machine) Finding {
+	return m.withDriver(func() Finding { return allExist(m.Host, "/etc/vnpu.cfg") })
+}
+
+// uninstallScripts reads the scripts. They take any flag that they do not know for an error, and log it.
+func uninstallScripts(m *machine) Finding {
+	return m.withDriver(func() Finding {
+		ofDriver := path.Join(m.driver().Dir, "script/uninstall.sh")
+		ofFirmware := path.Join(m.driver().Dir, "../firmware/script/uninstall.sh")
+		var findings []Finding
+		for _, script := range []string{ofDriver, ofFirmware} {
+			switch {
+			case strings.Contains(m.Text(script), "--quiet"):
+				findings = append(findings, confirmed(script+" knows it"))
+			case m.Exists(script):
+				findings = append(findings, refuted(script+" does not mention it"))
+			case script == ofDriver:
+				findings = append(findings, refuted("there is no "+script))
+			}
+		}
+		return overall(findings, "")
+	})
+}
+
+// users returns the jobs that the driver knows of, and the processes that have a device open.
+func (m *machine) users() (jobs []int, holders host.Holders, err error) {
+	s, err := m.summary()
+	if err != nil {
+		return nil, nil, err
+	}
+	if !s.listsJobs {
+		return nil, nil, errors.New("npu-smi has no table of processes")
+	}
+	holders, err = m.Holders()
+	return s.jobs, holders, err
+}
+
+func jobHoldsDevice(m *machine) Finding {
+	jobs, holders, err := m.users()
+	if err != nil {
+		return notSettled(err.Error())
+	}
+	// One may have ended since npu-smi answered.
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(pid int) bool { return !m.Exists(fmt.Sprint("/proc/", pid)) })
+	unseen := slices.DeleteFunc(slices.Clone(jobs), func(pid int) bool {
+		return slices.ContainsFunc(holders.Jobs(), func(p host.Process) bool { return p.ID() == pid })
+	})
+	seen := fmt.Sprintf("we see %d of the %d processes that npu-smi lists", len(jobs)-len(unseen), len(jobs))
+	switch {
+	case len(jobs) == 0:
+		return notSettled("no job is running")
+	case len(unseen) > 0:
+		return refuted(seen)
+	}
+	return confirmed(seen)
+}
+
+func idleHolders(m *machine) Finding {
+	jobs, holders, err := m.users()
+	names := func(processes host.Holders) (all []string) {
+		for _, process := range processes {
+			all = append(all, process.Name())
+		}
+		return all
+	}
+	switch {
+	case err != nil:
+		return notSettled(err.Error())
+	case len(jobs) > 0:
+		return notSettled("a job is running")
+	case len(holders.Jobs()) > 0:
+		return refuted("npu-smi lists no process, and a device is held by " + list(names(holders.Jobs())))
+	}
+	return confirmed(fmt.Sprintf("the devices are held by [%s]", list(names(holders))))
+}

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// The checks have tests of their own. This one is about the command, in a pod as it is rendered.
+func TestASurveyInTheDriversPodReadsTheHostAndThePodAndChangesNothing(t *testing.T) {
+	n := startDriver(t, "", driverOnly.Zip())
+	n.pod.Start()
+	n.Await(node.Driver, node.StepReady)
+	files, calls := snapshot(t, n.Node), n.Calls("")
+	output, exit := n.pod.Exec("/setup/npu-setup", "survey")
+	equal(t, "the exit code", exit, 0)
+	contains(t, output, "8 NPUs [910B], driver "+desired,
+		"| first-install | confirmed |", "| driver-version | confirmed |", "| driver-files | confirmed |", "| zip-names | confirmed |",
+		"| var-lib-exec | confirmed |", "| driver-catalogue | **refuted** | `the image has no NPU/VERSION/config.json` |")
+	equal(t, "files", snapshot(t, n.Node), files)
+	equal(t, "commands", n.Calls(""), calls)
+}
