@@ -46,6 +46,7 @@ func hashConfiguration(objects []object.Object) {
 		if owner.pool != "" {
 			content = slices.Concat(content, contents[owner])
 		}
+		delete(workload.Template.Annotations, node.AnnotationConfigHash)
 		if len(content) > 0 {
 			object.Annotate(workload.Template, node.AnnotationConfigHash, object.Hash(content))
 		}

@@ -59,6 +59,36 @@ func (l List) HasErrors() bool {
 	return slices.ContainsFunc(l, func(f Finding) bool { return f.Severity == Error })
 }
 
+// AtMost keeps that many findings, the gravest first, in their order. One more counts the
+// rest, and is as grave as the gravest of them.
+func (l List) AtMost(limit int) List {
+	if len(l) <= limit+1 { // Counting one finding would save nothing.
+		return l
+	}
+	kept := make([]bool, len(l))
+	rest := New(LimitExceeded, nil, "%d more findings are left out", len(l)-limit).WithFix("Correct the others first.")
+	rest.File, rest.Severity = l[0].File, ""
+	for _, severity := range []Severity{Error, Warning, Info} {
+		for i, f := range l {
+			switch {
+			case f.Severity != severity:
+			case limit > 0:
+				kept[i] = true
+				limit--
+			case rest.Severity == "":
+				rest.Severity = severity
+			}
+		}
+	}
+	var shown List
+	for i, f := range l {
+		if kept[i] {
+			shown = append(shown, f)
+		}
+	}
+	return append(shown, rest)
+}
+
 // Collector gathers findings. Its zero value is ready to use.
 type Collector struct {
 	List List

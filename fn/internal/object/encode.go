@@ -39,6 +39,11 @@ func toNode[T any](value T) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	return NodeFromJSON(data)
+}
+
+// NodeFromJSON returns JSON as a node, in the form that Marshal describes.
+func NodeFromJSON(data []byte) (*yaml.Node, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	var tree any
@@ -53,8 +58,10 @@ func toNode[T any](value T) (*yaml.Node, error) {
 func fromTree(tree any) *yaml.Node {
 	switch tree := tree.(type) {
 	case map[string]any:
-		n := &yaml.Node{Kind: yaml.MappingNode}
-		for _, key := range slices.Sorted(maps.Keys(tree)) {
+		n := &yaml.Node{Kind: yaml.MappingNode, Content: make([]*yaml.Node, 0, 2*len(tree))}
+		keys := slices.AppendSeq(make([]string, 0, len(tree)), maps.Keys(tree))
+		slices.Sort(keys)
+		for _, key := range keys {
 			if tree[key] != nil {
 				n.Content = append(n.Content, textNode(key), fromTree(tree[key]))
 			}
@@ -70,7 +77,9 @@ func fromTree(tree any) *yaml.Node {
 		return textNode(tree)
 	default:
 		literal, _ := json.Marshal(tree) // A number, a boolean or null cannot fail.
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: string(literal)}
+		n := &yaml.Node{Kind: yaml.ScalarNode, Value: string(literal)}
+		n.Tag = n.ShortTag() // kyaml takes a node without a tag for text.
+		return n
 	}
 }
 

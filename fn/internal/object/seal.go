@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -36,39 +38,53 @@ func Protect(o Object) {
 	}
 }
 
-// YAML returns an object's text as it stands.
-func YAML(o Object) ([]byte, error) {
-	head, body, err := split(o)
-	if err != nil {
+// MarkGenerated marks an object as the renderer's.
+func MarkGenerated(o Object) { Annotate(o, node.AnnotationGenerated, "true") }
+
+// Node returns an object's fields, without its status.
+func Node(o Object) (*yaml.Node, error) {
+	whole, rawSpec, err := fieldsOf(o)
+	if err != nil || rawSpec == nil {
+		return whole, err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(rawSpec, &document); err != nil {
 		return nil, err
 	}
-	text, err := Encode(head)
-	return append(text, body...), err
+	whole.Content = append(whole.Content, document.Content[0].Content...)
+	return whole, nil
+}
+
+// Size returns about how many bytes an object has.
+func Size(o Object) int {
+	data, _ := json.Marshal(o) // One that cannot be written is reported when it is sealed.
+	return len(data) + len(rawSpecOf(o))
 }
 
 // Seal returns an object's final text. It is marked as generated, exempted from
 // Flux's substitution if it holds a "$", and annotated with the SHA-256 of that
 // text without the hash's own line.
 func Seal(o Object) ([]byte, error) {
-	Annotate(o, node.AnnotationGenerated, "true")
+	MarkGenerated(o)
 	delete(o.GetAnnotations(), node.AnnotationHash)
 	head, body, err := split(o)
 	if err != nil {
 		return nil, err
 	}
+	if holdsDollar(head) || bytes.ContainsRune(body, '$') {
+		annotate(o, head, fluxSubstitute, "disabled")
+	}
 	text, err := Encode(head)
 	if err != nil {
 		return nil, err
 	}
-	if bytes.ContainsRune(text, '$') || bytes.ContainsRune(body, '$') {
-		annotate(head, fluxSubstitute, "disabled")
-		if text, err = Encode(head); err != nil {
-			return nil, err
-		}
-	}
-	annotate(head, node.AnnotationHash, Hash(text, body))
+	annotate(o, head, node.AnnotationHash, Hash(text, body))
 	text, err = Encode(head)
 	return append(text, body...), err
+}
+
+func holdsDollar(n *yaml.Node) bool {
+	return strings.Contains(n.Value, "$") || slices.ContainsFunc(n.Content, holdsDollar)
 }
 
 // Hash returns the SHA-256 of the parts, joined.
@@ -80,26 +96,43 @@ func Hash(parts ...[]byte) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// split returns an object's apiVersion, kind and metadata as a node, and the text
-// of the rest without its status.
-func split(o Object) (head *yaml.Node, body []byte, err error) {
+// rawSpecOf returns the text of a spec that has not been parsed, or nil.
+func rawSpecOf(o Object) []byte {
+	if opaque, is := o.(*Opaque); is {
+		return opaque.specYAML
+	}
+	return nil
+}
+
+// fieldsOf returns an object without its status or an empty spec, and apart from that its rawSpecOf.
+func fieldsOf(o Object) (fields *yaml.Node, rawSpec []byte, err error) {
 	whole, err := toNode(o)
 	if err != nil {
 		return nil, nil, err
 	}
-	head, rest := &yaml.Node{Kind: yaml.MappingNode}, &yaml.Node{Kind: yaml.MappingNode}
+	fields = &yaml.Node{Kind: yaml.MappingNode}
 	for pair := range slices.Chunk(whole.Content, 2) {
 		key, value := pair[0].Value, pair[1]
-		emptySpec := key == "spec" && len(value.Content) == 0
-		switch {
-		case key == "apiVersion" || key == "kind" || key == "metadata":
-			head.Content = append(head.Content, pair...)
-		case key != "status" && !emptySpec:
-			rest.Content = append(rest.Content, pair...)
+		if emptySpec := key == "spec" && len(value.Content) == 0; key != "status" && !emptySpec {
+			fields.Content = append(fields.Content, pair...)
 		}
 	}
-	if opaque, ok := o.(*Opaque); ok && opaque.specYAML != nil {
-		return head, opaque.specYAML, nil
+	return fields, rawSpecOf(o), nil
+}
+
+// split returns an object's apiVersion, kind and metadata as a node, and the text of the rest.
+func split(o Object) (head *yaml.Node, body []byte, err error) {
+	fields, body, err := fieldsOf(o)
+	if err != nil {
+		return nil, nil, err
+	}
+	head, rest := &yaml.Node{Kind: yaml.MappingNode}, &yaml.Node{Kind: yaml.MappingNode}
+	for pair := range slices.Chunk(fields.Content, 2) {
+		if key := pair[0].Value; key == "apiVersion" || key == "kind" || key == "metadata" {
+			head.Content = append(head.Content, pair...)
+		} else {
+			rest.Content = append(rest.Content, pair...)
+		}
 	}
 	if len(rest.Content) > 0 {
 		body, err = Encode(rest)
@@ -107,8 +140,9 @@ func split(o Object) (head *yaml.Node, body []byte, err error) {
 	return head, body, err
 }
 
-// annotate sets an annotation in a head that already has one, keeping the keys sorted.
-func annotate(head *yaml.Node, key, value string) {
+// annotate sets an annotation on an object, and in its head, where the keys stay sorted.
+func annotate(o Object, head *yaml.Node, key, value string) {
+	Annotate(o, key, value)
 	annotations := Child(Child(head, "metadata"), "annotations")
 	i := 0
 	for i < len(annotations.Content) && annotations.Content[i].Value < key {

@@ -16,7 +16,7 @@ const (
 )
 
 // read parses a patch's documents.
-func read(text string) ([]*yaml.RNode, error) {
+func read(text string, left *budget) ([]*yaml.RNode, error) {
 	var documents []*yaml.RNode
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
@@ -29,6 +29,9 @@ func read(text string) ([]*yaml.RNode, error) {
 			return documents, nil
 		case err != nil:
 			return nil, fmt.Errorf("the patch is not YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		if err := left.spendOnDocument(); err != nil {
+			return nil, err
 		}
 		root := yaml.NewRNode(document.Content[0])
 		if root.IsTaggedNull() {

@@ -14,9 +14,7 @@ import (
 
 // SetEnv sets variables of one container. One that it already has is replaced in place.
 func SetEnv(c *corev1.Container, variables ...corev1.EnvVar) {
-	for _, variable := range variables {
-		c.Env = put(c.Env, *variable.DeepCopy(), func(v corev1.EnvVar) string { return v.Name })
-	}
+	c.Env = put(c.Env, func(v corev1.EnvVar) string { return v.Name }, copies(variables)...)
 }
 
 // Text is a variable whose value the kubelet will not expand.
@@ -104,16 +102,17 @@ func (w *Workload) Resources(requests, limits corev1.ResourceList) {
 
 // PullSecrets adds the pull secrets that the pod does not have yet.
 func PullSecrets(pod *corev1.PodSpec, names []string) {
-	for _, name := range names {
-		pod.ImagePullSecrets = put(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: name},
-			func(r corev1.LocalObjectReference) string { return r.Name })
+	secrets := make([]corev1.LocalObjectReference, len(names))
+	for i, name := range names {
+		secrets[i].Name = name
 	}
+	pod.ImagePullSecrets = put(pod.ImagePullSecrets, func(r corev1.LocalObjectReference) string { return r.Name }, secrets...)
 }
 
 // Port declares a TCP port of the main container.
 func (w *Workload) Port(name string, number int32) {
-	w.Main.Ports = put(w.Main.Ports, corev1.ContainerPort{Name: name, ContainerPort: number, Protocol: corev1.ProtocolTCP},
-		func(p corev1.ContainerPort) string { return p.Name })
+	port := corev1.ContainerPort{Name: name, ContainerPort: number, Protocol: corev1.ProtocolTCP}
+	w.Main.Ports = put(w.Main.Ports, func(p corev1.ContainerPort) string { return p.Name }, port)
 }
 
 // DropPort removes a port of the main container.

@@ -2,8 +2,9 @@ package transform
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,25 +13,34 @@ import (
 
 // Tolerate adds the tolerations that the pod does not have yet.
 func (w *Workload) Tolerate(tolerations ...corev1.Toleration) {
-	withOperator := func(t corev1.Toleration) corev1.Toleration {
-		if t.Operator == "" {
-			t.Operator = corev1.TolerationOpEqual
-		}
-		return t
+	has := map[string]bool{}
+	for _, own := range w.Pod.Tolerations {
+		has[meaning(own)] = true
 	}
 	for _, wanted := range tolerations {
-		same := func(t corev1.Toleration) bool { return reflect.DeepEqual(withOperator(t), withOperator(wanted)) }
-		if !slices.ContainsFunc(w.Pod.Tolerations, same) {
+		if key := meaning(wanted); !has[key] {
+			has[key] = true
 			w.Pod.Tolerations = append(w.Pod.Tolerations, *wanted.DeepCopy())
 		}
 	}
 }
 
+// meaning is the same for two tolerations that differ only in spelling out the default operator.
+func meaning(t corev1.Toleration) string {
+	seconds := ""
+	if t.TolerationSeconds != nil {
+		seconds = strconv.FormatInt(*t.TolerationSeconds, 10)
+	}
+	return strings.Join([]string{t.Key, string(cmp.Or(t.Operator, corev1.TolerationOpEqual)), t.Value, string(t.Effect), seconds}, "\x00")
+}
+
 // TolerateTaints tolerates each taint's key and effect, whatever its value.
 func (w *Workload) TolerateTaints(taints ...corev1.Taint) {
-	for _, taint := range taints {
-		w.Tolerate(corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect})
+	tolerations := make([]corev1.Toleration, len(taints))
+	for i, taint := range taints {
+		tolerations[i] = corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect}
 	}
+	w.Tolerate(tolerations...)
 }
 
 // Affinity adds to the pod's affinity, so that a node must meet both.

@@ -12,17 +12,15 @@ import (
 
 // Volumes adds volumes to the pod. One replaces a volume of the same name.
 func (w *Workload) Volumes(volumes ...corev1.Volume) {
-	for _, volume := range volumes {
-		w.Pod.Volumes = put(w.Pod.Volumes, *volume.DeepCopy(), func(v corev1.Volume) string { return v.Name })
-	}
+	w.Pod.Volumes = put(w.Pod.Volumes, func(v corev1.Volume) string { return v.Name }, copies(volumes)...)
 }
 
 // Mounts adds mounts to the main container. One replaces a mount at the same path,
 // also in an init container that prepares that path.
 func (w *Workload) Mounts(mounts ...corev1.VolumeMount) {
 	at := func(m corev1.VolumeMount) string { return path.Clean(m.MountPath) }
+	w.Main.VolumeMounts = put(w.Main.VolumeMounts, at, copies(mounts)...)
 	for _, mount := range mounts {
-		w.Main.VolumeMounts = put(w.Main.VolumeMounts, *mount.DeepCopy(), at)
 		for _, init := range w.Pod.InitContainers {
 			for i, own := range init.VolumeMounts {
 				if at(own) == at(mount) && !mount.ReadOnly {

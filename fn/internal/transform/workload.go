@@ -63,11 +63,31 @@ func (w *Workload) Container(name string) *corev1.Container {
 	return nil
 }
 
-// put replaces the entry that has the same key as item, in its place, or appends item.
-func put[T any](list []T, item T, key func(T) string) []T {
-	if i := slices.IndexFunc(list, func(other T) bool { return key(other) == key(item) }); i >= 0 {
-		list[i] = item
-		return list
+// put lays items over a list. Each replaces the entry that has its key, in its place, or is appended.
+func put[T any, K comparable](list []T, key func(T) K, items ...T) []T {
+	places := make(map[K]int, len(list)+len(items))
+	for i, entry := range slices.Backward(list) {
+		places[key(entry)] = i
 	}
-	return append(list, item)
+	for _, item := range items {
+		if i, has := places[key(item)]; has {
+			list[i] = item
+		} else {
+			places[key(item)] = len(list)
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// copies returns deep copies of Kubernetes values.
+func copies[T any, P interface {
+	*T
+	DeepCopy() *T
+}](items []T) []T {
+	copied := make([]T, len(items))
+	for i := range items {
+		copied[i] = *P(&items[i]).DeepCopy()
+	}
+	return copied
 }
