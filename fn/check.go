@@ -51,9 +51,13 @@ func checkObjects(objects []object.Object, origins map[object.Object]*field.Path
 		}
 		if workload, hasPods := kinds.WorkloadOf(o); hasPods {
 			minor, _ := release.KubernetesMinor(spec.KubernetesVersion)
-			for _, err := range kuberules.TooNew(workload.Template, minor, field.NewPath("spec", "template")) {
-				found.Put(finding.New(finding.KubernetesCompatibility, at, "in %s: %v", id, err).
-					WithFix("Set kubernetesVersion to your cluster's if that is newer; otherwise remove the field."))
+			const fix = "Set kubernetesVersion to your cluster's if that is newer; otherwise remove the field."
+			forVersion, forNewest := kuberules.TooNew(workload.Template, minor, field.NewPath("spec", "template"))
+			for _, err := range forVersion {
+				found.Put(finding.New(finding.KubernetesCompatibility, at, "in %s: %v", id, err).WithFix(fix))
+			}
+			for _, err := range forNewest {
+				found.Put(finding.New(code, at, "the API server would reject %s: %v", id, err).WithFix(fix))
 			}
 		}
 	}

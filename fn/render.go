@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/internal/patch"
 	"github.com/npu-render/npu-render/fn/internal/pool"
+	"github.com/npu-render/npu-render/fn/internal/references"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
@@ -58,12 +59,16 @@ func render(doc *policy.Document, items []*yaml.RNode, found *finding.Collector)
 	// The checks of whole objects would report a mistake in a field again.
 	fieldsAreSound := !failed()
 	objects, changes := patch.Apply(stack.Objects, spec.Patches, found)
+	if !failed() {
+		stack.CheckPatched(changes, found)
+		references.Check(stack.Objects, objects, changes, found)
+	}
 	images := image.Rewrite(objects, spec.Images, found)
 	hashConfiguration(objects)
 	object.Sort(objects)
 	if fieldsAreSound {
 		for _, change := range changes {
-			stack.Origins[change.Result] = change.At
+			stack.Origins[change.Result] = change.At()
 		}
 		checkObjects(objects, stack.Origins, spec, found)
 	}

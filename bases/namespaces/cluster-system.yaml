@@ -1,9 +1,6 @@
-# ClusterD and NodeD keep ConfigMaps here. No pod runs here.
+# ClusterD and NodeD keep ConfigMaps here. No pod of ours runs here, but openFuyao's platform
+# runs its own, so the namespace gets no Pod Security label from us.
 apiVersion: v1
 kind: Namespace
 metadata:
   name: cluster-system
-  labels:
-    pod-security.kubernetes.io/enforce: restricted
-    pod-security.kubernetes.io/warn: restricted
-    pod-security.kubernetes.io/audit: restricted

@@ -66,7 +66,7 @@ func (d *Document) Report(findings Findings) Findings {
 	}
 	report := slices.Clone(d.found)
 	for _, f := range findings {
-		if !unread[f.Field] || f.Field == "" {
+		if !isWithin(f.Field, unread) {
 			report = append(report, f)
 		}
 	}
@@ -88,6 +88,18 @@ func (d *Document) Report(findings Findings) Findings {
 	return report
 }
 
+// isWithin reports whether a field is one of some others, or below one.
+func isWithin(path string, fields map[string]bool) bool {
+	for ; path != ""; path = parentOf(path) {
+		if fields[path] {
+			return true
+		}
+	}
+	return false
+}
+
+func parentOf(path string) string { return path[:max(strings.LastIndexAny(path, ".["), 0)] }
+
 func (d *Document) silences(f Finding) bool {
 	return f.Severity != Error && d.Policy != nil && slices.Contains(d.Policy.Spec.IgnoreWarnings, string(f.Code))
 }
@@ -98,7 +110,7 @@ func (d *Document) locate(path string) decode.Place {
 		if at, ok := d.places[path]; ok {
 			return at
 		}
-		path = path[:max(strings.LastIndexAny(path, ".["), 0)]
+		path = parentOf(path)
 	}
 	return d.places[""]
 }

@@ -5,8 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/npu-render/npu-render/test/rig/testcluster"
@@ -73,5 +75,24 @@ func TestTheNodePoolIsAcceptedUnderKarpentersOwnCRD(t *testing.T) {
 	for _, pool := range []string{"train", "default"} {
 		applyUnpruned(t, c,
 			npuRender(t, policy, "node-template", "-", "--pool="+pool, "--format=karpenter", "--node-class=karpenter.k8s.aws/EC2NodeClass/npu"))
+	}
+}
+
+func TestAJobWithoutAQueueGetsTheDefaultOne(t *testing.T) {
+	c := fresh(t)
+	for _, volcano := range []string{"v1.7.0", "v1.9.0"} {
+		must(c.Apply(t.Context(), render(t, "driver: {managed: false}, vcscheduler: {imageSpec: {tag: "+volcano+"-v7.3.0}}")))(t)
+		for file, queue := range map[string][]string{
+			"ascendjob.yaml": {"spec", "runPolicy", "schedulingPolicy", "queue"}, "volcano-job.yaml": {"spec", "queue"},
+		} {
+			var job unstructured.Unstructured
+			must(0, yaml.Unmarshal(must(os.ReadFile(testtool.Root(t, "testdata", "jobs", file)))(t), &job))(t)
+			job.SetName("bare-" + strings.ReplaceAll(volcano, ".", "-"))
+			unstructured.RemoveNestedField(job.Object, queue[:2]...)
+			stored := must(c.Apply(t.Context(), must(job.MarshalJSON())(t)))(t)[0]
+			if got, _, _ := unstructured.NestedString(stored.Object, queue...); got != "default" {
+				t.Errorf("Volcano %s: %s has the queue %q", volcano, file, got)
+			}
+		}
 	}
 }

@@ -64,6 +64,7 @@ spec:
                 type: string
               runPolicy:
                 type: object
+                default: {}
                 properties:
                   activeDeadlineSeconds:
                     type: integer
@@ -79,6 +80,7 @@ spec:
                   schedulingPolicy:
                     description: Settings for gang scheduling.
                     type: object
+                    default: {}
                     properties:
                       minAvailable:
                         type: integer
@@ -94,8 +96,10 @@ spec:
                           x-kubernetes-int-or-string: true
                       priorityClass:
                         type: string
+                      # The trainer does not start a job without a queue. The scheduler creates this one.
                       queue:
                         type: string
+                        default: default
           status:
             type: object
             required:

@@ -27,6 +27,10 @@ type Table struct {
 	// GateTaint is the key of the taint that each pool's pods tolerate.
 	GateTaint    string
 	PreparedHost PreparedHost
+	// NeverSelects says why an entry of a workload's node selector cannot work, or returns "".
+	NeverSelects func(key, value string, in Input) string
+	// Check applies the rules that belong to no one row.
+	Check func(stack View, found *finding.Collector)
 }
 
 // Stack is a policy's objects, before patches and hashes.
@@ -35,13 +39,15 @@ type Stack struct {
 	Objects []object.Object
 	// Origins gives the section that each workload, and each pool's ConfigMap, comes from.
 	Origins map[object.Object]*field.Path
+
+	table Table
 }
 
 // Build builds every managed component. It copes with a policy that has errors, so that
 // all findings come at once; the objects are then of no use.
 func (t Table) Build(doc *policy.Document, pools []pool.Pool, found *finding.Collector) Stack {
 	spec := &doc.Policy.Spec
-	stack := Stack{View: View{Spec: spec, Release: policyRelease(spec), Pools: pools}, Origins: map[object.Object]*field.Path{}}
+	stack := Stack{View: View{Spec: spec, Release: policyRelease(spec), Pools: pools}, Origins: map[object.Object]*field.Path{}, table: t}
 	var all []*component
 	for _, row := range t.Rows {
 		in := Input{Component: row.Name, Stack: stack.View, doc: doc, sectionPath: row.path()}
@@ -59,6 +65,7 @@ func (t Table) Build(doc *policy.Document, pools []pool.Pool, found *finding.Col
 			t.checkRelations(row, stack.View, found)
 		}
 	}
+	t.Check(stack.View, found)
 	return stack
 }
 
@@ -107,8 +114,8 @@ func (t Table) clusterWideCopy(row *Row, in Input, copies []*component) *compone
 
 // add takes in a component: once what its copies share, and each copy's own objects.
 func (s *Stack) add(clusterWide *component, copies []*component) {
-	entry := rendered{name: clusterWide.row.Name, clusterWide: clusterWide.main()}
-	s.Objects = append(s.Objects, clusterWide.sharedByPools()...)
+	entry := rendered{name: clusterWide.row.Name, clusterWide: clusterWide.main(), copies: copies, objects: clusterWide.sharedByPools()}
+	s.Objects = append(s.Objects, entry.objects...)
 	for _, c := range copies {
 		entry.all = append(entry.all, c.main())
 		s.Objects = append(s.Objects, c.separateAccess(clusterWide)...)

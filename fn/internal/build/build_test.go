@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/internal/pool"
+	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/catalog"
@@ -49,7 +50,7 @@ func sensorRow() *build.Row {
 
 func otherRow() *build.Row {
 	return &build.Row{
-		Name: other, Base: "mindio-tft", Workloads: []build.Workload{{Container: "mindio-tft", Dialect: build.Ours}},
+		Name: other, Base: "mindio-tft", Workloads: []build.Workload{{Container: "mindio-tft", Dialect: build.Ours(release.SetupMindIO)}},
 		Section: func(s *policy.Spec) build.Section { return build.WorkloadSection(s.MindIOTFT, s.MindIOTFT) },
 	}
 }
@@ -78,6 +79,8 @@ func buildRows(t *testing.T, spec string, rows ...*build.Row) built {
 	table := build.Table{
 		Rows: rows, OurImage: policy.Image{Registry: "example.com"}, GateTaint: node.DefaultGateTaint,
 		PreparedHost: build.PreparedHost{In: func(*policy.Spec) bool { return false }},
+		NeverSelects: func(string, string, build.Input) string { return "" },
+		Check:        func(build.View, *finding.Collector) {},
 		LoadBase: func(name string) []object.Object {
 			if name == "sensor" {
 				return loadSensor(t)

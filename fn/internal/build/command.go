@@ -68,6 +68,8 @@ func readCommandLine(
 		switch {
 		case errors.Is(err, cmdline.ErrNoScript):
 			found.Put(finding.New(finding.MissingField, in.At("commandSpec"), "%v", err).WithFix("Put the script in commandSpec.args."))
+		case err != nil && dialect.ours:
+			// The pod runs another program in place of ours, such as the operator's own script.
 		case err != nil:
 			found.Add(finding.UncheckedCommand, in.At("commandSpec"),
 				"its flags are not checked, no probe is made, and wired settings are not read from it: %v", err)
@@ -81,6 +83,12 @@ func readCommandLine(
 
 // WasRead is false for a script that is too involved to read, and for a program whose flags are not listed.
 func (l CommandLine) WasRead() bool { return l.Line != nil }
+
+// isCertain reports whether the flags are known, and so is what they mean to the image's program.
+func (l CommandLine) isCertain() bool {
+	knownProgram := l.dialect.ours || l.in.Versions.FromTag
+	return l.WasRead() && knownProgram
+}
 
 // At returns the field that a flag's final value comes from.
 func (l CommandLine) At(flag string) *field.Path {
@@ -122,7 +130,7 @@ func (l CommandLine) reportProblems(found *finding.Collector) {
 		if problem.Fix != "" {
 			f.Fix = problem.Fix
 		}
-		if !l.in.Versions.FromTag {
+		if !l.isCertain() {
 			f = finding.New(finding.UncheckedCommand, l.At(problem.Flag),
 				"%s; the image may differ, as its tag names no known release", problem.Message).
 				WithFix("Check it against the image's own -help.")

@@ -9,24 +9,24 @@ import (
 // MindCluster's, Volcano's or unknown.
 type Dialect struct {
 	ours bool
-	// program lists the flags of MindCluster's or Volcano's program.
+	// program lists the flags. It is nil for Unknown.
 	program *release.Program
 }
 
-var (
-	// Ours is the dialect of npu-agent and npu-setup.
-	Ours = Dialect{ours: true}
-	// Unknown is for a program whose flags are not listed. The user's are passed on
-	// unchecked, its tag is not read, and the base's probes stay.
-	Unknown = Dialect{}
-)
+// Unknown is for a program whose flags are not listed. The user's are passed on
+// unchecked, its tag is not read, and the base's probes stay.
+var Unknown = Dialect{}
+
+// Ours is the dialect of npu-agent, or of one of npu-setup's commands.
+func Ours(program *release.Program) Dialect { return Dialect{ours: true, program: program} }
 
 // FlagsOf is the dialect of one of MindCluster's or Volcano's programs.
 func FlagsOf(program *release.Program) Dialect { return Dialect{program: program} }
 
 func (d Dialect) isListed() bool      { return d.program != nil }
-func (d Dialect) isVolcano() bool     { return d.isListed() && d.program.Volcano }
-func (d Dialect) isMindCluster() bool { return d.isListed() && !d.program.Volcano }
+func (d Dialect) isVendors() bool     { return d.isListed() && !d.ours }
+func (d Dialect) isVolcano() bool     { return d.isVendors() && d.program.Volcano }
+func (d Dialect) isMindCluster() bool { return d.isVendors() && !d.program.Volcano }
 
 // flagName spells a flag's name as the program's list does.
 func (d Dialect) flagName(written string) string {
@@ -44,10 +44,13 @@ func (d Dialect) shell() string {
 	return "/bin/sh"
 }
 
-// version is the version that the program's flags go by.
+// version is the version that the program's flags go by. Ours go by none.
 func (d Dialect) version(v Versions) release.Version {
-	if d.isVolcano() {
+	switch {
+	case d.isVolcano():
 		return v.Volcano
+	case d.isMindCluster():
+		return v.MindCluster
 	}
-	return v.MindCluster
+	return release.Version{}
 }

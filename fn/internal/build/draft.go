@@ -25,12 +25,12 @@ type fieldFlag struct {
 
 func newDraft(c *component, container string) *Draft {
 	d := &Draft{Workload: transform.Find(c.objects, container), component: c, fieldFlags: map[string]fieldFlag{}}
-	d.baseProgram = d.Main.Command[0]
+	d.baseProgram = d.Program()
 	return d
 }
 
 // RunsBaseProgram reports whether the main container still runs the program that the base names.
-func (d *Draft) RunsBaseProgram() bool { return d.Main.Command[0] == d.baseProgram }
+func (d *Draft) RunsBaseProgram() bool { return d.Program() == d.baseProgram }
 
 // Objects returns the component's objects.
 func (d *Draft) Objects() []object.Object { return d.component.objects }

@@ -85,7 +85,7 @@ func setImages(w *transform.Workload, sources imageSources, found *finding.Colle
 // versionsInTag reads the main image's tag. What it does not say is taken from the policy and the bases.
 func versionsInTag(mainImage string, dialect Dialect, in Input, found *finding.Collector) Versions {
 	versions := Versions{MindCluster: in.Stack.Release, Volcano: release.BaseVolcano}
-	if !dialect.isListed() {
+	if !dialect.isVendors() {
 		return versions
 	}
 	tag, at := image.Tag(mainImage), in.At("imageSpec")

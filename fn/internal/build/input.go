@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/internal/pool"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/internal/transform"
@@ -55,13 +56,25 @@ type Built struct {
 	Input
 	Line     CommandLine
 	workload *transform.Workload
+	declared *Workload
 }
 
 // Image returns the main container's image.
 func (b *Built) Image() string { return b.workload.Main.Image }
 
-// ImageOf returns the image of a container or init container.
-func (b *Built) ImageOf(container string) string { return b.workload.Container(container).Image }
+// ImageOf returns the image of a container or init container, or "" if a patch has removed it.
+func (b *Built) ImageOf(container string) string {
+	if c := b.workload.Container(container); c != nil {
+		return c.Image
+	}
+	return ""
+}
+
+// Namespace returns the workload's namespace.
+func (b *Built) Namespace() string { return b.workload.GetNamespace() }
+
+// Pod returns a copy of the workload's pod, for reading.
+func (b *Built) Pod() *transform.Workload { return b.workload.CopyOfPod() }
 
 // Env returns the value of one of the main container's variables, or "".
 func (b *Built) Env(name string) string {
@@ -79,6 +92,7 @@ type View struct {
 	Pools   []pool.Pool
 
 	components []rendered
+	unpatched  *View
 }
 
 // rendered is a component with its main workloads.
@@ -87,6 +101,9 @@ type rendered struct {
 	// clusterWide is built from the cluster-wide settings alone, even if no pool has just those.
 	clusterWide *Built
 	all         []*Built
+	copies      []*component
+	// objects are those that its pools share.
+	objects []object.Object
 }
 
 func (v View) find(name catalog.Name) rendered {
@@ -113,3 +130,22 @@ func (v View) ClusterWide(name catalog.Name) *Built { return v.find(name).cluste
 
 // All returns a component once for each pool that has it, or once if it is not a pool's.
 func (v View) All(name catalog.Name) []*Built { return v.find(name).all }
+
+// Unpatched returns the stack as it is before the patches.
+func (v View) Unpatched() View {
+	if v.unpatched != nil {
+		return *v.unpatched
+	}
+	return v
+}
+
+// Copy returns a copy of the first of a component's shared objects that has the Go type T, or nil.
+func Copy[T interface {
+	object.Object
+	DeepCopy() T
+}](v View, name catalog.Name) T {
+	return object.Find[T](v.find(name).objects).DeepCopy()
+}
+
+// IsPatched reports whether the view shows what the patches have left.
+func (v View) IsPatched() bool { return v.unpatched != nil }

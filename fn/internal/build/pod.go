@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
@@ -17,9 +19,13 @@ import (
 
 func setEnv(w *transform.Workload, in Input, found *finding.Collector) {
 	w.Env(in.Settings.Env)
-	for _, variable := range in.Settings.Env {
+	checkSearchPathsKept(in.Settings.Env, in.At("env"), found)
+}
+
+func checkSearchPathsKept(env []corev1.EnvVar, at *field.Path, found *finding.Collector) {
+	for _, variable := range env {
 		if variable.Name == "PATH" || variable.Name == "LD_LIBRARY_PATH" {
-			found.Add(finding.HiddenPath, in.At("env"), "%s replaces the image's own value, and $(%[1]s) cannot refer to that", variable.Name)
+			found.Add(finding.HiddenPath, at, "%s replaces the image's own value, and $(%[1]s) cannot refer to that", variable.Name)
 		}
 	}
 }
@@ -86,13 +92,18 @@ func setRollout(w *transform.Workload, onePerNode bool, in Input, found *finding
 		return
 	}
 	w.Strategy(*strategy)
-	if !w.IsDaemonSet() || !transform.Surges(*strategy) {
+	checkRollout(w, onePerNode, in.At("updateStrategy"), found)
+}
+
+func checkRollout(w *transform.Workload, onePerNode bool, at *field.Path, found *finding.Collector) {
+	set, isDaemonSet := w.Object.(*appsv1.DaemonSet)
+	if !isDaemonSet || !transform.Surges(set.Spec.UpdateStrategy) {
 		return
 	}
 	switch {
 	case onePerNode:
-		found.Add(finding.UnsafeRollout, in.At("updateStrategy"), "maxSurge would run two of these pods on one node")
+		found.Add(finding.UnsafeRollout, at, "maxSurge would run two of these pods on one node")
 	case w.Pod.HostNetwork && len(w.Main.Ports) > 0:
-		found.Add(finding.UnsafeRollout, in.At("updateStrategy"), "maxSurge would run two pods that need the same port of the node")
+		found.Add(finding.UnsafeRollout, at, "maxSurge would run two pods that need the same port of the node")
 	}
 }

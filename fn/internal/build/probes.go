@@ -22,6 +22,9 @@ type Health struct {
 	Delay, Period, Timeout int32
 }
 
+// healthPort names the port of the health endpoint.
+const healthPort = "health"
+
 func setHealthFlags(draft *Draft, health Health, versions Versions) {
 	if health.Port != 0 && release.HasHealthPort.Has(versions.MindCluster) {
 		draft.SetFlag("enable-healthz", "true")
@@ -33,7 +36,7 @@ func setHealthFlags(draft *Draft, health Health, versions Versions) {
 // nothing behind it would kill the pod.
 func setGeneratedProbes(draft *Draft, health Health, line CommandLine, versions Versions) {
 	main := draft.Main
-	if !line.dialect.isListed() {
+	if !line.dialect.isVendors() {
 		if !draft.RunsBaseProgram() {
 			main.LivenessProbe, main.ReadinessProbe = nil, nil
 		}
@@ -47,7 +50,7 @@ func setGeneratedProbes(draft *Draft, health Health, line CommandLine, versions 
 	if !known || !line.Is("enable-healthz", "true") {
 		return
 	}
-	draft.Port("health", port)
+	draft.Port(healthPort, port)
 	get := &corev1.HTTPGetAction{Path: health.Path, Port: intstr.FromInt32(port)}
 	if servesHTTPS(line, versions) {
 		get.Scheme = corev1.URISchemeHTTPS
@@ -69,10 +72,6 @@ func servesHTTPS(line CommandLine, versions Versions) bool {
 
 // setUsersProbes lays the user's probes over the generated ones.
 func setUsersProbes(w *transform.Workload, line CommandLine, in Input, found *finding.Collector) {
-	vendorsFlagsKnown := line.WasRead() && in.Versions.FromTag
-	ourOwnCommand := line.dialect.ours && !in.Settings.CommandSpec.IsSet()
-	portsKnown := vendorsFlagsKnown || ourOwnCommand
-
 	for _, p := range []struct {
 		field  string
 		probe  **corev1.Probe
@@ -92,7 +91,7 @@ func setUsersProbes(w *transform.Workload, line CommandLine, in Input, found *fi
 			continue
 		}
 		found.AddErrors(p.rules(probe, at))
-		if port := probedPort(probe); isClosed(port, w.Main.Ports, portsKnown) {
+		if port := probedPort(probe); isClosed(port, w.Main.Ports, line.isCertain()) {
 			found.Add(finding.ProbeWithoutPort, at, "with this release and these flags, nothing listens on port %s", port.String())
 		}
 	}

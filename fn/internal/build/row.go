@@ -32,7 +32,7 @@ type Row struct {
 	Requires       []Requirement
 	Conflicts      []Conflict
 	// Check reports how the component fits the others. It runs once all are built, and
-	// only if this one is rendered.
+	// only if this one is rendered. It runs again on what the patches leave.
 	Check func(stack View, found *finding.Collector)
 }
 

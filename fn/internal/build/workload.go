@@ -36,7 +36,8 @@ func (t Table) buildWorkload(draft *Draft, declared *Workload, in Input, found *
 	setPlacement(w, t.GateTaint, in, found)
 	setRollout(w, declared.OnePerNode, in, found)
 	setMetadata(draft, in, found)
-	return &Built{Input: in, Line: line, workload: w}
+	t.checkPod(w, in, found)
+	return &Built{Input: in, Line: line, workload: w, declared: declared}
 }
 
 func applyVariants(draft *Draft, variants []Variant, in Input) {

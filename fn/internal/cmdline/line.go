@@ -39,6 +39,9 @@ func Read(c *corev1.Container, program *release.Program, version release.Version
 	if err != nil {
 		return nil, err
 	}
+	if len(words) < len(program.Command) || !slices.Equal(words[:len(program.Command)], program.Command) {
+		return nil, fmt.Errorf("it runs another command of %s", program.Binary)
+	}
 	l := &Line{program: program, version: version, defined: program.At(version), given: map[string]string{}}
 	for len(words) > 0 {
 		if name, _, _ := strings.Cut(words[0], "="); strings.Contains(name, unknown) {
@@ -48,6 +51,7 @@ func Read(c *corev1.Container, program *release.Program, version release.Version
 	}
 	if len(l.Problems) == 0 {
 		l.checkConflicts()
+		l.checkRequired()
 	}
 	return l, nil
 }
@@ -68,11 +72,12 @@ func (l *Line) next(words []string) []string {
 	}
 	name, value, hasValue := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
 	name = Name(l.program, name)
-	if l.program.Volcano && word[1] != '-' && name != "v" {
+	if l.program.Pflag && word[1] != '-' && name != "v" {
 		if level, isLevel := strings.CutPrefix(name, "v"); isLevel && strings.Trim(level, "0123456789") == "" {
 			return append([]string{"-v=" + level}, rest...)
 		}
-		l.add(finding.UnknownFlag, name, fmt.Sprintf("Write --%s.", name), "Volcano's long flags need two dashes, and %q has one", word)
+		l.add(finding.UnknownFlag, name, fmt.Sprintf("Write --%s.", name),
+			"%s's long flags need two dashes, and %q has one", l.program.Binary, word)
 		return rest
 	}
 	flag, defined := l.defined.Find(name)
@@ -97,7 +102,7 @@ func (l *Line) next(words []string) []string {
 		value, rest = rest[0], rest[1:]
 	}
 	if err := flag.Check(value); err != nil && !strings.Contains(value, unknown) {
-		l.add(finding.FlagValue, name, "", "%s is %q, and in %s %s it %v", name, value, l.program.Binary, l.version, err)
+		l.add(finding.FlagValue, name, "", "%s is %q, and in %s it %v", name, value, l.programName(), err)
 	}
 	l.given[name] = flag.Canonical(value)
 	return rest
@@ -105,7 +110,7 @@ func (l *Line) next(words []string) []string {
 
 // stray handles a word that is no flag. pflag goes on after one; Go's parser stops.
 func (l *Line) stray(word string, rest []string) []string {
-	if l.program.Volcano && word != "--" {
+	if l.program.Pflag && word != "--" {
 		return rest
 	}
 	if i := slices.IndexFunc(rest, func(later string) bool { return strings.HasPrefix(later, "-") }); i >= 0 {
@@ -120,7 +125,24 @@ func (l *Line) unknownFlag(name string) {
 		return
 	}
 	l.add(finding.UnknownFlag, name, fmt.Sprintf("The nearest flag is %q.", finding.Nearest(name, l.defined.Names())),
-		"%s %s has no flag %q", l.program.Binary, l.version, name)
+		"%s has no flag %q", l.programName(), name)
+}
+
+// programName names the program, with its version if its flags depend on one.
+func (l *Line) programName() string {
+	if l.version == (release.Version{}) {
+		return strings.Join(append([]string{l.program.Binary}, l.program.Command...), " ")
+	}
+	return l.program.Binary + " " + l.version.String()
+}
+
+func (l *Line) checkRequired() {
+	for _, flag := range l.defined {
+		if flag.Required && l.given[flag.Name] == "" {
+			l.add(finding.MissingField, flag.Name, "Use flags, which keeps the generated ones, in place of commandSpec.",
+				"%s exits without --%s", l.programName(), flag.Name)
+		}
+	}
 }
 
 func (l *Line) checkConflicts() {

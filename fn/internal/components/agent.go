@@ -34,7 +34,10 @@ var agent = build.Row{
 		section.AppendPath, section.AppendLibraryPath = nil, nil
 		return section
 	},
-	Workloads: []build.Workload{{Container: "npu-agent", Dialect: build.Ours, Configure: configureAgent}},
+	Workloads: []build.Workload{{
+		Container: "npu-agent", Dialect: build.Ours(release.Agent), Configure: configureAgent, FitToCommandLine: fitAgent,
+	}},
+	Check: checkAgentObjects,
 }
 
 // AgentConfig returns the agent's configuration, whether or not the agent is managed.
@@ -88,7 +91,7 @@ func configureAgent(in build.Input, draft *build.Draft, found *finding.Collector
 	}
 	if minor, _ := release.KubernetesMinor(in.Spec.KubernetesVersion); minor >= admissionSince {
 		admission := object.Find[*admissionv1.ValidatingAdmissionPolicy](draft.Include("agent-admission"))
-		confineAgent(admission, "system:serviceaccount:"+in.Spec.Namespace+":"+draft.Pod.ServiceAccountName, settings)
+		confineAgent(admission, agentOnly(in.Spec.Namespace, draft.Pod.ServiceAccountName), settings)
 	}
 	if settings.PodMonitor.On() {
 		draft.Include("agent-podmonitor")
@@ -102,11 +105,9 @@ func configureAgent(in build.Input, draft *build.Draft, found *finding.Collector
 	}
 }
 
-// confineAgent fits the admission policy to the agent's user and settings. CEL reads Go's quoted strings.
-func confineAgent(admission *admissionv1.ValidatingAdmissionPolicy, user string, settings policy.Agent) {
-	admission.Spec.MatchConditions = []admissionv1.MatchCondition{
-		{Name: "agent", Expression: "request.userInfo.username == " + strconv.Quote(user)},
-	}
+// confineAgent fits the admission policy to the agent's requests and settings. CEL reads Go's quoted strings.
+func confineAgent(admission *admissionv1.ValidatingAdmissionPolicy, requests []admissionv1.MatchCondition, settings policy.Agent) {
+	admission.Spec.MatchConditions = requests
 	for i := range admission.Spec.Variables {
 		switch variable := &admission.Spec.Variables[i]; {
 		case variable.Name == "gateTaint":

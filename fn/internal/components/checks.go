@@ -120,3 +120,16 @@ func checkUnused(stack build.View, found *finding.Collector) {
 	}
 	reportIf(spec.OCIRuntime.ExistingClass != "" && !classInherited, top.Child("ociRuntime", "existingClass"), forUsersRuntime)
 }
+
+// checkSharing reports a shareDevCount that a pool's chip ignores.
+func checkSharing(stack build.View, found *finding.Collector) {
+	for _, plugin := range stack.All(catalog.DevicePlugin) {
+		count, known := plugin.Line.Value("shareDevCount")
+		asksToShare := known && count != "" && count != "1" && plugin.Line.Is("softShareDevConfigDir", "")
+		if chip := plugin.Pool.Chip; asksToShare && chip != "" && !chip.SharesPlainly() {
+			found.Put(finding.New(finding.CannotWork, plugin.Line.At("shareDevCount"),
+				"the %s of pool %q ignores shareDevCount: its cards are offered whole", chip, plugin.Pool.Name).
+				WithFix("Set the flag only in pools of 310P or 310B cards."))
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/cmdline"
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/pool"
+	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/internal/transform"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
@@ -27,7 +28,8 @@ var driver = build.Row{
 		section.Log = &s.Driver.LogRotate
 		return section
 	},
-	Workloads: installer("npu-driver", configureDriver),
+	Workloads: installer("npu-driver", release.SetupDriver, configureDriver),
+	Check:     checkDriverPods,
 }
 
 // Driver is what the driver pods of one pool install, and from where.
@@ -97,5 +99,27 @@ func checkDriverVersion(in build.Input, found *finding.Collector) {
 			WithFix("Keep one of the two."))
 	case !driverVersionSyntax.MatchString(version):
 		found.Add(finding.InvalidValue, at, "%q is not a version such as 25.5.0 or 24.1.RC3", version)
+	}
+}
+
+// checkDriverPods makes sure that each installer agrees with the agent, and waits for its own node's approval.
+func checkDriverPods(stack build.View, found *finding.Collector) {
+	for _, installer := range stack.All(catalog.Driver) {
+		if !installer.Line.WasRead() {
+			continue
+		}
+		driverPath := path.Clean(installer.Spec.Host.DriverPath)
+		installer.Line.Expect("driver-path", driverPath, "host.driverPath is "+driverPath, found)
+		version, want := installer.Env(ascend.DriverVersionVariable), pool.DriverVersion(installer.Spec.Driver)
+		if stack.IsPatched() && version != want {
+			found.Put(finding.New(finding.WiredSetting, installer.At("version"), "pool %q installs driver %q, and its agents expect %q",
+				installer.Pool.Name, version, want).WithFix("Set driver.version."))
+		}
+		file, known := installer.Line.Value("approval-file")
+		if known && !installer.Pod().ShowsAnnotation(file, node.AnnotationApprovedDriver) {
+			found.Put(finding.New(finding.WiredSetting, installer.At(""),
+				"the driver pods of pool %q do not take their approval from their own annotation, so upgrades are not node by node",
+				installer.Pool.Name).WithFix("Keep the generated --approval-file and its volume."))
+		}
 	}
 }

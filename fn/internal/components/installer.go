@@ -8,18 +8,23 @@ import (
 
 	"github.com/npu-render/npu-render/fn/internal/build"
 	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/internal/transform"
 )
 
 // installer describes the one DaemonSet of a component that npu-setup installs.
-func installer(container string, configure func(build.Input, *build.Draft, *finding.Collector)) []build.Workload {
+func installer(container string, command *release.Program, configure func(build.Input, *build.Draft, *finding.Collector)) []build.Workload {
 	return []build.Workload{{
-		Container: container, Dialect: build.Ours, OnePerNode: true, Configure: configure, FitToCommandLine: fitInstaller,
+		Container: container, Dialect: build.Ours(command), OnePerNode: true, Configure: configure, FitToCommandLine: fitInstaller,
 	}}
 }
 
 // fitInstaller adapts a pod whose commandSpec has replaced our command line.
-func fitInstaller(in build.Input, _ build.CommandLine, draft *build.Draft, _ *finding.Collector) {
+func fitInstaller(in build.Input, line build.CommandLine, draft *build.Draft, found *finding.Collector) {
+	line.Expect("host-root", "/host", "the pod has the host's files at /host", found)
+	for _, flag := range []string{"once", "dry-run"} {
+		line.Expect(flag, "false", "a DaemonSet's pod must keep running", found)
+	}
 	if !in.Settings.CommandSpec.IsSet() {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/build"
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
@@ -24,7 +25,8 @@ var ociRuntime = build.Row{
 			build.InitImage{Container: "config", Field: "initConfigImageSpec", Spec: whole.InitConfigImageSpec},
 		)
 	},
-	Workloads: installer("ascend-runtime", configureRuntime),
+	Workloads: installer("ascend-runtime", release.SetupRuntime, configureRuntime),
+	Check:     checkRuntimePods,
 }
 
 func configureRuntime(in build.Input, draft *build.Draft, found *finding.Collector) {

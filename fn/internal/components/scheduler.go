@@ -50,6 +50,7 @@ var volcanoScheduler = build.Row{
 			checkSchedulerHasFlag(line, "plugins-dir", "does not load the NPU plugin", found)
 		},
 	}},
+	Check: checkSchedulerConfig,
 }
 
 // setSchedulerConfig renders volcano-scheduler.conf: the user's or the base's, with the
@@ -70,12 +71,12 @@ func setSchedulerConfig(in build.Input, draft *build.Draft, found *finding.Colle
 				WithFix("It reads actions, tiers, configurations and metrics."))
 		}
 		namePlugin(config, usersOwn, image.Tag(draft.Main.Image), in, found)
-		deriveParams(config, usersOwn, in, found)
+		deriveParams(config, usersOwn, in.Stack)
 		config.QuoteParams()
 		configMap.Data[schedconf.Key], err = config.Text()
 	}
 	if err != nil {
-		found.Add(finding.SchedulerConfig, at, "in the scheduler's configuration: %v", err)
+		configMap.Data[schedconf.Key] = text // checkSchedulerConfig reports it.
 	}
 }
 
@@ -113,41 +114,23 @@ func namePlugin(config *schedconf.Config, usersOwn bool, tag string, in build.In
 	config.NamePlugin(names)
 }
 
-// deriveParams sets the NPU plugin's parameters that must agree with ClusterD and the device
-// plugins. A value in the user's own configuration stays, and draws a warning if it does not agree.
-func deriveParams(config *schedconf.Config, usersOwn bool, in build.Input, found *finding.Collector) {
-	derive := func(key, value string) string {
+// The NPU plugin's parameters that must agree with ClusterD and with the device plugins.
+const (
+	usesClusterD = "useClusterInfoManager"
+	presetVNPUs  = "presetVirtualDevice"
+)
+
+// deriveParams sets them, unless the user's own configuration does.
+func deriveParams(config *schedconf.Config, usersOwn bool, stack build.View) {
+	derive := func(key, value string) {
 		if !usersOwn || config.Param(key) == "" {
 			config.SetParam(key, value)
 		}
-		return config.Param(key)
 	}
-	hasClusterD := strconv.FormatBool(in.Stack.Has(catalog.ClusterD))
-	if value := derive("useClusterInfoManager", hasClusterD); value != hasClusterD {
-		found.Add(finding.WiredSetting, in.At("schedulerConfigMap"),
-			"useClusterInfoManager is %s, but clusterd.managed is %s", value, hasClusterD)
+	derive(usesClusterD, strconv.FormatBool(stack.Has(catalog.ClusterD)))
+	preset := ""
+	if plugin := stack.ClusterWide(catalog.DevicePlugin); plugin != nil {
+		preset, _ = plugin.Line.Value(presetVNPUs)
 	}
-
-	const preset = "presetVirtualDevice"
-	pluginsValue := ""
-	if plugin := in.Stack.ClusterWide(catalog.DevicePlugin); plugin != nil {
-		pluginsValue, _ = plugin.Line.Value(preset)
-	}
-	value := derive(preset, cmp.Or(pluginsValue, "true"))
-	for _, plugin := range in.Stack.All(catalog.DevicePlugin) {
-		if !plugin.Line.Is("volcanoType", "false") {
-			plugin.Line.Expect(preset, value, "the scheduler's configuration, which is the same for every pool, says "+value, found)
-		}
-	}
-}
-
-// checkSchedulerHasFlag warns of a command line that has lost one of the generated flags
-// without which the scheduler runs as if nothing were wrong.
-func checkSchedulerHasFlag(line build.CommandLine, flag, otherwise string, found *finding.Collector) {
-	if line.Is(flag, "") {
-		found.Put(finding.New(finding.WiredSetting, line.At(flag),
-			"without --%s the scheduler %s, and places jobs without regard to NPUs", flag, otherwise).
-			WithFix("Use flags in place of commandSpec, or pass --scheduler-conf=/volcano.scheduler/%s and --plugins-dir=/plugins "+
-				"on the program's own line.", schedconf.Key))
-	}
+	derive(presetVNPUs, cmp.Or(preset, "true"))
 }

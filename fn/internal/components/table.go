@@ -28,18 +28,23 @@ func Build(doc *policy.Document, pools []pool.Pool, found *finding.Collector) bu
 	table := build.Table{
 		Rows: rows, LoadBase: object.Load,
 		OurImage: agentSettings.ImageSpec, OurImageAt: field.NewPath("spec", "agent", "imageSpec"),
-		GateTaint: agentSettings.GateTaint,
+		GateTaint: agentSettings.GateTaint, NeverSelects: neverSelects, Check: checkStack,
 		PreparedHost: build.PreparedHost{
 			In:    func(s *policy.Spec) bool { return !s.Driver.IsManaged() && !s.OCIRuntime.IsManaged() },
 			Field: "ociRuntime.managed", Condition: "with driver and runtime unmanaged", Root: "/var/lib/mindx-dl",
 		},
 	}
-	stack := table.Build(doc, pools, found)
-	checkReleases(stack.View, found)
-	checkKubernetes(stack.View, found)
-	checkAgentUnmanaged(stack.View, found)
-	checkUnused(stack.View, found)
-	return stack
+	return table.Build(doc, pools, found)
+}
+
+func checkStack(stack build.View, found *finding.Collector) {
+	checkReleases(stack, found)
+	checkKubernetes(stack, found)
+	checkAgentUnmanaged(stack, found)
+	checkUnused(stack, found)
+	checkPoolSelectors(stack, found)
+	checkGateTaint(stack.Spec, found)
+	checkSharing(stack, found)
 }
 
 // The init containers that several bases have.

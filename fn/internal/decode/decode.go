@@ -61,10 +61,23 @@ func (d *decoder) find(data []byte, kind string) (*yaml.Node, *finding.Finding) 
 	case 0:
 		return nil, noPolicy(text, roots, kind)
 	case 1:
+		d.reportStray(roots)
 		return found[0], nil
 	default:
 		return nil, at(found[1], finding.New(finding.MultiplePolicies, nil,
 			"this is a second policy; the first starts on line %d", found[0].Line))
+	}
+}
+
+// reportStray reports each document that is no object: most likely a part of the policy that a --- has cut off.
+func (d *decoder) reportStray(roots []*yaml.Node) {
+	for _, root := range roots {
+		if root.Kind != yaml.MappingNode || lookup(root, "kind") != nil {
+			continue
+		}
+		if slices.ContainsFunc(entries(root), func(e entry) bool { return !holdsAnchor(e) }) {
+			d.report(root, finding.New(finding.StrayDocument, nil, "this document has no kind, and is not read as a part of the policy"))
+		}
 	}
 }
 

@@ -47,6 +47,8 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path, rules f
 		if f := decodeLeaf(n, v, path, rules); f != nil {
 			v.SetZero()
 			d.report(n, *f)
+		} else if hasMisplacedWideSpace(n) {
+			d.report(n, finding.New(finding.WideCharacter, path, "the value is read as %q, with its wide space and what follows it", n.Value))
 		}
 	case v.Kind() == reflect.Slice && n.Kind == yaml.SequenceNode:
 		d.list(n, v, path)
@@ -89,7 +91,7 @@ func (d *decoder) mapping(n *yaml.Node, v reflect.Value, path *field.Path) {
 		before := len(d.Findings)
 		d.value(e.key, key, child, fields.Field{})
 		d.value(e.value, item, child, fields.Field{})
-		if len(d.Findings) == before {
+		if !d.Findings[before:].HasErrors() {
 			v.SetMapIndex(key, item)
 		}
 	}
@@ -161,6 +163,9 @@ func unknownField(key *yaml.Node, parent *field.Path, owner reflect.Type) findin
 	if strings.ContainsAny(key.Value, wideSpaces) {
 		return finding.New(finding.Syntax, path, "the key holds no-break or wide spaces, as text copied from a web page does").
 			WithFix("Use ordinary spaces.")
+	}
+	if strings.Contains(key.Value, wideColon) {
+		return wideColonAt(path)
 	}
 	var names []string
 	for _, f := range fields.Of(owner) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,7 +127,26 @@ func inCurlyQuotes(n *yaml.Node) bool {
 	return !isQuoted(n) && strings.ContainsRune(curlyQuotes, first) && strings.ContainsRune(curlyQuotes, last)
 }
 
+// misplacedWideSpace finds a wide space that pads a value, or a comment that does not start with an ordinary space and #.
+var misplacedWideSpace = regexp.MustCompile("^[" + wideSpaces + "]|[" + wideSpaces + "]($|#)|[ " + wideSpaces + "]＃")
+
+func hasMisplacedWideSpace(n *yaml.Node) bool {
+	return !isQuoted(n) && misplacedWideSpace.MatchString(n.Value)
+}
+
+func wideColonAt(path *field.Path) finding.Finding {
+	return finding.New(finding.Syntax, path, wideColonMessage).WithFix(wideColonFix)
+}
+
 func wrongType(n *yaml.Node, path *field.Path, want string) finding.Finding {
+	if n.Kind == yaml.ScalarNode && !isQuoted(n) {
+		if strings.Contains(n.Value, wideColon) {
+			return wideColonAt(path)
+		}
+		if strings.ContainsAny(n.Value, wideSpaces) {
+			return finding.New(finding.Syntax, path, "%q holds a no-break or wide space", n.Value).WithFix("Use ordinary spaces.")
+		}
+	}
 	got := strconv.Quote(n.Value)
 	switch {
 	case n.Kind == yaml.MappingNode:

@@ -92,6 +92,7 @@ var commonSlips = []struct {
 		"the line is indented with a tab, which YAML forbids", "Indent with spaces."},
 	{func(line string) bool { return strings.ContainsAny(line, wideSpaces) },
 		"the line holds no-break or wide spaces, as text copied from a web page does", "Use ordinary spaces."},
+	{func(line string) bool { return strings.Contains(line, wideColon) }, wideColonMessage, wideColonFix},
 	{func(line string) bool { return strings.HasPrefix(line, "```") },
 		"the line is a Markdown code fence", "Remove the fences around the policy."},
 	{func(line string) bool { return strings.Contains(line, "{{") },
@@ -105,6 +106,10 @@ var commonSlips = []struct {
 const (
 	wideSpaces  = "\u00a0\u2003\u202f\u3000"
 	curlyQuotes = "“”‘’„"
+
+	wideColon        = "："
+	wideColonMessage = "the line holds a full-width colon, as a Chinese keyboard types it, which YAML does not read as a colon"
+	wideColonFix     = "Write an ordinary colon and a space."
 )
 
 func indentation(line string) string {

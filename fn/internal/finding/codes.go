@@ -62,6 +62,12 @@ var (
 	CurlyQuotes = define("CurlyQuotes", Error,
 		"A key or value stands in typographic quotes, which YAML reads as part of the text.",
 		`Replace them with straight quotes ("), or put straight quotes around them if they are meant.`)
+	WideCharacter = define("WideCharacter", Warning,
+		"A bare value holds a wide or no-break space where an ordinary one seems meant, so a comment or padding becomes part of it.",
+		"Use an ordinary space, or put the value in quotes if it is meant.")
+	StrayDocument = define("StrayDocument", Warning,
+		"Beside the policy, the input has a document without a kind. Nothing in it is read.",
+		"Remove the --- above it and move its fields into the policy, or delete the document.")
 	FieldCase = define("FieldCase", Warning,
 		"A key differs from a field's name in letter case only. It is read as that field.",
 		"Write the field's own spelling.")
@@ -87,6 +93,9 @@ var (
 	NoEffect = define("NoEffect", Warning,
 		"A field is set but changes nothing in the output.",
 		"Remove the field.")
+	CannotWork = define("CannotWork", Warning,
+		"A value is valid, but contradicts what the stack itself writes, or cannot be what is meant.",
+		"Change the value as the message says.")
 	SectionOff = define("SectionOff", Info,
 		"A section that is switched off has settings, which are unused.",
 		"Nothing needs doing; remove the settings, or switch the section on.")
@@ -204,6 +213,9 @@ var (
 	PatchUnmatched = define("PatchUnmatched", Error,
 		"A patch matches no rendered object.",
 		"Correct the target; `npu-render render` shows the kinds and names.")
+	BrokenReference = define("BrokenReference", Warning,
+		"A patch deletes, renames or relabels something that another rendered object depends on.",
+		"Patch both sides alike. If you supply the missing object yourself, silence this warning.")
 	ObjectConflict = define("ObjectConflict", Error,
 		"Two objects have the same kind, namespace and name.",
 		"Remove your copy, and change the generated object through spec.patches.")

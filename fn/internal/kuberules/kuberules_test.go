@@ -64,7 +64,6 @@ func TestAContainersFaultsAreReportedAtTheirPaths(t *testing.T) {
 		{`{volumeMounts: [{name: log, mountPath: /a}, {name: log, mountPath: /b}]}`, ""},
 		{`{volumeMounts: [{name: log, mountPath: /a}, {name: gone, mountPath: /a}]}`, "volumeMounts[1].mountPath volumeMounts[1].name"},
 		{`{volumeMounts: [{name: log, mountPath: /a, mountPropagation: Bidirectional}]}`, "volumeMounts[0].mountPropagation"},
-		{`{volumeMounts: [{name: log, mountPath: /a, bindMountOptions: [noexec]}]}`, "volumeMounts[0].bindMountOptions"},
 		{`{livenessProbe: {httpGet: {port: health}}, readinessProbe: {grpc: {port: 80}}}`, ""},
 		{
 			`{livenessProbe: {httpGet: {port: "80"}, successThreshold: 2}, readinessProbe: {}}`,
@@ -87,7 +86,7 @@ func TestAPodsFaultsAreReportedAtTheirPaths(t *testing.T) {
 		{`{nodeSelector: {"a/": c, d: "e f"}}`, "nodeSelector[a/] nodeSelector[d]"},
 		{`{volumes: [{name: a, hostPath: {path: /a/../b}, emptyDir: {}}]}`, "volumes[0].emptyDir volumes[0].hostPath.path"},
 		{`{volumes: [{name: a, configMap: {name: a, defaultMode: 644}}]}`, "volumes[0].configMap.defaultMode"},
-		{`{volumes: [{name: a, gitRepo: {repository: a}}]}`, "volumes[0].gitRepo"},
+		{`{volumes: [{name: a, gitRepo: {}}]}`, "volumes[0].gitRepo.repository"},
 		{`{initContainers: [{name: noded, image: a, lifecycle: {}}]}`, "initContainers[0].name initContainers[0].lifecycle"},
 		{`{restartPolicy: Never, dnsPolicy: None}`, "dnsConfig.nameservers restartPolicy"},
 	} {
@@ -125,8 +124,10 @@ func TestANodeCannotHaveOneTaintTwice(t *testing.T) {
 
 func TestAFieldIsTooNewOnlyBeforeItsRelease(t *testing.T) {
 	template := decode[corev1.PodTemplateSpec](t, `{spec: {initContainers: [{name: a, restartPolicy: Always}]}}`)
-	wantPaths(t, TooNew(&template, 28, field.NewPath("template")), "", "template.spec.initContainers[0].restartPolicy")
-	wantPaths(t, TooNew(&template, 29, field.NewPath("template")), "", "")
+	for minor, want := range map[int]string{28: "template.spec.initContainers[0].restartPolicy", 29: ""} {
+		tooNew, _ := TooNew(&template, minor, field.NewPath("template"))
+		wantPaths(t, tooNew, "", want)
+	}
 }
 
 func TestAnObjectOfAnyKindIsCheckedByItsOwnRules(t *testing.T) {

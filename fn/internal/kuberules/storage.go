@@ -2,12 +2,15 @@ package kuberules
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // storageSource checks the volumes that a storage system provides.
@@ -28,25 +31,49 @@ func (c *checker) storageSource(source *corev1.VolumeSource, path *field.Path) {
 	if v := source.Ephemeral; v != nil {
 		c.claimTemplate(v.VolumeClaimTemplate, path.Child("ephemeral", "volumeClaimTemplate"))
 	}
-	// Shared file systems, on which older clusters keep rank tables and logs.
-	if v := source.CephFS; v != nil {
-		c.requireIf(len(v.Monitors) == 0, path.Child("cephfs", "monitors"), "")
+	if v := source.ISCSI; v != nil {
+		c.iscsi(v, path.Child("iscsi"))
 	}
-	if v := source.Glusterfs; v != nil {
-		c.required(path.Child("glusterfs", "endpoints"), v.EndpointsName)
-		c.required(path.Child("glusterfs", "path"), v.Path)
-	}
-	// The other in-tree drivers are deprecated or gone, or attach a disk to one
-	// node, which does not suit a DaemonSet. A claim reaches all of them.
-	for _, name := range setFields(reflect.ValueOf(*source)) {
-		switch name {
-		case "hostPath", "emptyDir", "configMap", "secret", "downwardAPI", "projected",
-			"persistentVolumeClaim", "nfs", "cephfs", "glusterfs", "csi", "ephemeral", "image":
-		default:
-			c.add(field.Forbidden(path.Child(name),
-				"npu-render does not take this in-tree volume driver; mount the storage through a persistentVolumeClaim or csi volume"))
+	if v := source.FC; v != nil {
+		c.exactlyOne(path.Child("fc"), "targetWWNs and wwids", len(v.TargetWWNs) > 0, len(v.WWIDs) > 0)
+		if len(v.TargetWWNs) > 0 {
+			c.requireIf(v.Lun == nil, path.Child("fc", "lun"), "")
+			between(c, path.Child("fc", "lun"), v.Lun, 0, 255)
 		}
 	}
+	// Of the other in-tree drivers, only the fields that their types require are checked.
+	fields.Walk(reflect.ValueOf(*source), path, func(n fields.Node) bool {
+		if n.Owner == reflect.TypeFor[corev1.VolumeSource]() {
+			return !slices.Contains(fullyChecked, n.Key)
+		}
+		if n.Owner != nil {
+			textOrList := n.Type.Kind() == reflect.String || n.Type.Kind() == reflect.Slice
+			optional := strings.Contains(n.Tag.Get("json"), ",omitempty")
+			c.requireIf(textOrList && !optional && n.Value.Len() == 0, n.Path(), "")
+		}
+		return n.Owner == nil
+	})
+}
+
+var fullyChecked = []string{
+	"hostPath", "emptyDir", "configMap", "secret", "downwardAPI", "projected", "persistentVolumeClaim", "nfs", "csi", "ephemeral", "iscsi",
+}
+
+// iscsiName matches the three forms of an iSCSI name.
+var iscsiName = regexp.MustCompile(`^(iqn\.\d{4}-\d\d\.[[:alnum:].-]+:[^,;*&$|\s]+|eui.[[:alnum:]]{16}|naa.[[:alnum:]]{32})$`)
+
+func (c *checker) iscsi(v *corev1.ISCSIVolumeSource, path *field.Path) {
+	name := func(text string) []string {
+		return reasonIf(!iscsiName.MatchString(text), "must be an iqn, eui or naa name")
+	}
+	c.required(path.Child("targetPortal"), v.TargetPortal)
+	c.required(path.Child("iqn"), v.IQN, name)
+	if v.InitiatorName != nil {
+		c.required(path.Child("initiatorName"), *v.InitiatorName, name)
+	}
+	between(c, path.Child("lun"), &v.Lun, 0, 255)
+	usesCHAP := v.DiscoveryCHAPAuth || v.SessionCHAPAuth
+	c.requireIf(usesCHAP && v.SecretRef == nil, path.Child("secretRef"), "")
 }
 
 func (c *checker) claimTemplate(template *corev1.PersistentVolumeClaimTemplate, path *field.Path) {

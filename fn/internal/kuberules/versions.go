@@ -12,25 +12,25 @@ import (
 
 const (
 	newestMinor = 34
-	// later stands for a field that no supported release serves by default.
+	// later stands for a field that 1.34 does not serve by default.
 	later = newestMinor + 1
 )
 
-// TooNew lists the fields of a pod template that Kubernetes 1.<minor> refuses
-// or drops with its default feature gates, although a later release has them.
-// DaemonSet and Deployment report those that no supported release has.
-func TooNew(template *corev1.PodTemplateSpec, minor int, path *field.Path) field.ErrorList {
-	var c checker
+// TooNew lists the fields of a pod template that Kubernetes 1.<minor> drops or refuses with its
+// default feature gates. forNewest holds those that 1.34 does not serve either. A version after
+// 1.34 is taken to serve them.
+func TooNew(template *corev1.PodTemplateSpec, minor int, path *field.Path) (forVersion, forNewest field.ErrorList) {
 	walkSet(reflect.ValueOf(template), path, func(since int, at *field.Path) {
-		c.forbidIf(since > minor && since != later, at, fmt.Sprintf("needs Kubernetes 1.%d or later", since))
+		switch {
+		case since <= minor:
+		case since == later:
+			why := fmt.Sprintf("Kubernetes up to 1.%d refuses or drops this field by default", newestMinor)
+			forNewest = append(forNewest, field.Forbidden(at, why))
+		default:
+			forVersion = append(forVersion, field.Forbidden(at, fmt.Sprintf("needs Kubernetes 1.%d or later", since)))
+		}
 	})
-	return c.errs
-}
-
-func (c *checker) served(template *corev1.PodTemplateSpec, path *field.Path) {
-	walkSet(reflect.ValueOf(template), path, func(since int, at *field.Path) {
-		c.forbidIf(since == later, at, fmt.Sprintf("Kubernetes up to 1.%d refuses or drops this field by default", newestMinor))
-	})
+	return forVersion, forNewest
 }
 
 // firstServed is the minor release from which a field is on by default, or 0

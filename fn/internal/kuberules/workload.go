@@ -56,7 +56,6 @@ func (c *checker) workload(meta *metav1.ObjectMeta, selector *metav1.LabelSelect
 		invalid(c, pods.Child("metadata", "labels"), labels.Set(template.Labels).String(), "must match the selector "+parsed.String())
 	}
 	c.template(template, pods)
-	c.served(template, pods)
 }
 
 func (c *checker) daemonSetStrategy(strategy appsv1.DaemonSetUpdateStrategy, path *field.Path) {

@@ -6,25 +6,15 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
-// Change is what the patches did to one object.
-type Change struct {
-	// Result is nil for an object that was deleted.
-	Result object.Object
-	// At is the place of the last patch that reached the object.
-	At *field.Path
-}
-
 // Apply applies patches in order. It returns the objects that are left, and the changes
 // by original object. The originals stay as they are.
-func Apply(objects []object.Object, patches []policy.Patch, found *finding.Collector) ([]object.Object, map[object.Object]Change) {
+func Apply(objects []object.Object, patches []policy.Patch, found *finding.Collector) ([]object.Object, Changes) {
 	steps, ok := parseAll(patches, found)
 	if !ok || !withinWorkLimit(objects, steps, found) {
 		return objects, nil
@@ -32,13 +22,13 @@ func Apply(objects []object.Object, patches []policy.Patch, found *finding.Colle
 	// No patch reads another object than the one that it changes, so each object is
 	// converted once and taken through all of its patches.
 	var left []object.Object
-	changes := map[object.Object]Change{}
+	changes := Changes{}
 	for _, o := range objects {
 		change, ok := applyAtOnce(o, steps)
 		if !ok {
 			change = applyStepByStep(o, steps, found)
 		}
-		if change.At != nil {
+		if change.last != nil {
 			changes[o] = change
 		}
 		if change.Result != nil {
@@ -47,8 +37,13 @@ func Apply(objects []object.Object, patches []policy.Patch, found *finding.Colle
 	}
 	for _, s := range steps {
 		if !s.matched {
-			found.Add(finding.PatchUnmatched, s.at, "no rendered object matches %s", s.target.name)
+			found.Add(finding.PatchUnmatched, placeOf(s.patch), "no rendered object matches %s", s.target.name)
 		}
+	}
+	if len(left) == 0 && len(objects) > 0 {
+		found.Put(finding.New(finding.PatchFailed, changes.Last(func(object.Object) bool { return true }),
+			"the patches delete every object, so a sync would prune the whole stack").
+			WithFix("Narrow the target. To remove the stack, use `kubectl npu uninstall`."))
 	}
 	return left, changes
 }
@@ -69,9 +64,9 @@ func applyAtOnce(o object.Object, steps []*step) (Change, bool) {
 		if err != nil || s.apply(c) != nil {
 			return Change{}, false
 		}
-		s.matched, change.At = true, s.at
+		s.matched, change.last = true, s
 		if c.deleted() {
-			return Change{At: s.at}, true
+			return Change{last: s}, true
 		}
 		current = c.subject(current.gvk)
 	}
@@ -95,10 +90,10 @@ func applyStepByStep(o object.Object, steps []*step, found *finding.Collector) C
 		patched, err := applyOne(change.Result, s)
 		if err != nil {
 			s.failed = true
-			found.Add(finding.PatchFailed, s.at, "patching %s: %v", kinds.IDOf(change.Result), err)
+			found.Add(finding.PatchFailed, placeOf(s.patch), "patching %s: %v", kinds.IDOf(change.Result), err)
 			continue
 		}
-		change = Change{patched, s.at}
+		change = Change{patched, s}
 	}
 	return change
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
@@ -15,7 +14,8 @@ import (
 
 // step is one document of a patch, with the objects that it is for.
 type step struct {
-	at     *field.Path
+	// patch is its patch's index in the policy.
+	patch  int
 	target *target
 	// merge is a strategic merge patch; if it is nil, operations is a JSON patch.
 	merge      *yaml.RNode
@@ -32,8 +32,8 @@ func parseAll(patches []policy.Patch, found *finding.Collector) ([]*step, bool) 
 	var steps []*step
 	left := budget{documents: maxDocuments, patternSize: maxPatternSize}
 	for i, written := range patches {
-		at := field.NewPath("spec", "patches").Index(i)
-		parsed, err := parse(written, at, &left)
+		at := placeOf(i)
+		parsed, err := parse(written, i, &left)
 		if limit, is := errors.AsType[limitError](err); is {
 			found.Add(finding.LimitExceeded, at, "%v", limit)
 			return nil, false
@@ -46,7 +46,7 @@ func parseAll(patches []policy.Patch, found *finding.Collector) ([]*step, bool) 
 	return steps, true
 }
 
-func parse(p policy.Patch, at *field.Path, left *budget) ([]*step, error) {
+func parse(p policy.Patch, index int, left *budget) ([]*step, error) {
 	documents, err := read(p.Patch, left)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func parse(p policy.Patch, at *field.Path, left *budget) ([]*step, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.at = at
+		s.patch = index
 		steps = append(steps, s)
 	}
 	return steps, nil

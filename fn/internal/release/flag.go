@@ -15,9 +15,12 @@ import (
 type Program struct {
 	// Binary is the program's file name.
 	Binary string
-	// Volcano is true for Volcano's programs: their spans are of Volcano's
-	// versions, and they read flags with pflag and not with Go's own parser.
+	// Command is the words that must follow it, for a program with several commands.
+	Command []string
+	// Volcano is true for Volcano's programs, whose spans are of Volcano's versions.
 	Volcano bool
+	// Pflag is true if flags are read with pflag, and not with Go's own parser.
+	Pflag bool
 	// Flags may hold a name twice, for spans that do not overlap.
 	Flags     []Flag
 	Conflicts []Conflict
@@ -29,6 +32,8 @@ type Flag struct {
 	Span Span
 	// Bool is true for a flag that takes no value as a separate word.
 	Bool bool
+	// Required is true if the program exits without the flag.
+	Required bool
 	// Default is given only where a rule or a wired setting reads it.
 	Default string
 	// Check says what is wrong with a value, if anything.
@@ -148,6 +153,11 @@ func cleanPath(name string) Flag {
 	return checked(name, "an absolute path without . or .. in it", func(value string) bool {
 		return path.IsAbs(value) && !strings.Contains(value, "..") && !strings.Contains(value, "./")
 	})
+}
+
+func required(f Flag) Flag {
+	f.Required = true
+	return f
 }
 
 func optional(f Flag) Flag {

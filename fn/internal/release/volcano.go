@@ -9,6 +9,9 @@ var (
 	VolcanoFrom112 = From("1.12.0")
 )
 
+// SchedulerActions are the actions of Volcano 1.7 to 1.12.
+var SchedulerActions = []string{"enqueue", "allocate", "backfill", "preempt", "reclaim", "shuffle"}
+
 // Volcano reads "_" in a flag's name as "-", so klog's flags are spelt that way here.
 var volcanoFlags = []Flag{
 	text("master"), text("kubeconfig"), text("tls-cert-file"), text("tls-private-key-file"),
@@ -31,7 +34,7 @@ var volcanoFlags = []Flag{
 }
 
 func volcano(binary string, flags ...Flag) *Program {
-	return &Program{Binary: binary, Volcano: true, Flags: slices.Concat(volcanoFlags, flags), Conflicts: commonConflicts}
+	return &Program{Binary: binary, Volcano: true, Pflag: true, Flags: slices.Concat(volcanoFlags, flags), Conflicts: commonConflicts}
 }
 
 // Scheduler is Volcano's scheduler.

@@ -5,6 +5,7 @@ package schedconf
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -105,29 +106,32 @@ func (c *Config) check() error {
 	type entry struct {
 		Name      string               `yaml:"name"`
 		Arguments map[string]yaml.Node `yaml:"arguments"`
+		Switches  map[string]yaml.Node `yaml:",inline"`
 	}
-	var shape struct {
+	var file struct {
 		Actions string `yaml:"actions"`
 		Tiers   []struct {
 			Plugins []*entry `yaml:"plugins"`
 		} `yaml:"tiers"`
-		Configurations []entry `yaml:"configurations"`
+		Configurations []entry           `yaml:"configurations"`
+		Metrics        map[string]string `yaml:"metrics"`
 	}
 	var wrong *yaml.TypeError
-	if err := c.root.Decode(&shape); errors.As(err, &wrong) {
+	if err := c.root.Decode(&file); errors.As(err, &wrong) {
 		cause, _, _ := strings.Cut(wrong.Errors[0], " into ")
 		return errors.New(strings.Replace(cause, "cannot unmarshal !!", "unexpected ", 1))
 	} else if err != nil {
 		return err
 	}
-	if strings.TrimSpace(shape.Actions) == "" {
+	if strings.TrimSpace(file.Actions) == "" {
 		return errors.New("it has no actions, so nothing would be scheduled")
 	}
-	if len(shape.Tiers) == 0 {
+	if len(file.Tiers) == 0 {
 		return errors.New("it has no tiers")
 	}
 	seen := map[string]bool{}
-	for i, tier := range shape.Tiers {
+	for i, tier := range file.Tiers {
+		hierarchical, proportion := false, false
 		for _, plugin := range tier.Plugins {
 			switch {
 			case plugin == nil || plugin.Name == "":
@@ -136,9 +140,42 @@ func (c *Config) check() error {
 				return fmt.Errorf("plugin %q is listed twice, and would be opened twice", plugin.Name)
 			}
 			seen[plugin.Name] = true
+			on, err := switchesOn(plugin.Switches)
+			if err != nil {
+				return fmt.Errorf("plugin %q: %w", plugin.Name, err)
+			}
+			if plugin.Name == "drf" && on["enableHierarchy"] {
+				hierarchical = true
+			}
+			proportion = proportion || plugin.Name == "proportion"
+		}
+		if hierarchical && proportion {
+			return fmt.Errorf("tier %d has both proportion and drf with enableHierarchy, for which the scheduler drops the whole file", i+1)
 		}
 	}
 	return nil
+}
+
+// switchesOn reads a plugin's switches, such as enablePreemptable.
+func switchesOn(entries map[string]yaml.Node) (map[string]bool, error) {
+	on := map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		var value bool
+		if n := entries[key]; strings.HasPrefix(key, "enable") && n.Decode(&value) != nil {
+			return nil, fmt.Errorf("%s is not a bare true or false, for which the scheduler drops the whole file", key)
+		}
+		on[key] = value
+	}
+	return on, nil
+}
+
+// Actions lists the actions, as the scheduler splits them. A trailing comma makes an empty one.
+func (c *Config) Actions() []string {
+	actions := strings.Split(get(c.root, "actions").Value, ",")
+	for i, action := range actions {
+		actions[i] = strings.TrimSpace(action)
+	}
+	return actions
 }
 
 // UnknownKeys lists the top-level keys that the scheduler would ignore.

@@ -90,8 +90,20 @@ func (w *Workload) ExtendSearchPath(variable string, directories []string) {
 	}
 	extra := "NPU_EXTRA_" + variable
 	SetEnv(w.Main, Text(extra, strings.Join(directories, ":")))
-	script := fmt.Sprintf(`export %[1]s="${%[1]s:+$%[1]s:}$%[2]s"; exec "$@"`, variable, extra)
+	script := fmt.Sprintf(`export %[1]s="${%[1]s:+$%[1]s:}$%[2]s"`, variable, extra) + thenTheProgram
 	w.Main.Command = append([]string{"/bin/sh", "-c", script, "sh"}, w.Main.Command...)
+}
+
+// thenTheProgram ends the script of ExtendSearchPath.
+const thenTheProgram = `; exec "$@"`
+
+// MainWithoutSearchPaths returns the main container without the shells of ExtendSearchPath.
+func (w *Workload) MainWithoutSearchPaths() corev1.Container {
+	main := *w.Main
+	for len(main.Command) > 4 && strings.HasSuffix(main.Command[2], thenTheProgram) {
+		main.Command = main.Command[4:]
+	}
+	return main
 }
 
 // Resources merges requests and limits over the main container's, key by key.

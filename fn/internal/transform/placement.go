@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/klog/v2"
 )
 
 // Tolerate adds the tolerations that the pod does not have yet.
@@ -41,6 +42,25 @@ func (w *Workload) TolerateTaints(taints ...corev1.Taint) {
 		tolerations[i] = corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect}
 	}
 	w.Tolerate(tolerations...)
+}
+
+// Tolerates reports whether a taint lets the pod onto a node.
+func (w *Workload) Tolerates(taint corev1.Taint) bool {
+	return slices.ContainsFunc(w.Pod.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, &taint, false) })
+}
+
+// AvoidsLabel reports whether the pod's affinity keeps it off every node that has a label.
+func (w *Workload) AvoidsLabel(key string) bool {
+	if w.Pod.Affinity == nil || w.Pod.Affinity.NodeAffinity == nil {
+		return false
+	}
+	required := w.Pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	allows := func(term corev1.NodeSelectorTerm) bool {
+		return !slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
+			return r.Key == key && r.Operator == corev1.NodeSelectorOpDoesNotExist
+		})
+	}
+	return required != nil && !slices.ContainsFunc(required.NodeSelectorTerms, allows)
 }
 
 // Affinity adds to the pod's affinity, so that a node must meet both.

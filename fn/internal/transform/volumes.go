@@ -108,6 +108,22 @@ func (w *Workload) MountOf(p string) *corev1.VolumeMount {
 	return nearest
 }
 
+// ShowsAnnotation reports whether a file of the main container holds one of the pod's own annotations.
+func (w *Workload) ShowsAnnotation(file, key string) bool {
+	mount := w.MountOf(file)
+	if mount == nil {
+		return false
+	}
+	i := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
+	if i < 0 || w.Pod.Volumes[i].DownwardAPI == nil {
+		return false
+	}
+	return slices.ContainsFunc(w.Pod.Volumes[i].DownwardAPI.Items, func(item corev1.DownwardAPIVolumeFile) bool {
+		isFile := path.Join(mount.MountPath, item.Path) == path.Clean(file)
+		return isFile && item.FieldRef != nil && item.FieldRef.FieldPath == "metadata.annotations['"+key+"']"
+	})
+}
+
 // KeepHostClean moves each host path that the kubelet would create outside /var
 // and /run to below root, for hosts on which nothing else can or should be written.
 // It returns, by volume, the paths that were moved.

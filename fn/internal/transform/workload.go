@@ -36,6 +36,21 @@ func Find(objects []object.Object, main string) *Workload {
 	return nil
 }
 
+// CopyOfPod returns the workload with a copy of its pod, which can be changed without effect.
+func (w *Workload) CopyOfPod() *Workload {
+	copied := &Workload{Workload: w.Workload, Pod: w.Pod.DeepCopy()}
+	copied.Main = copied.Container(w.Main.Name)
+	return copied
+}
+
+// Program returns the main container's program, or "" if that is left to the image.
+func (w *Workload) Program() string {
+	if len(w.Main.Command) == 0 {
+		return ""
+	}
+	return w.Main.Command[0]
+}
+
 // IsDaemonSet reports whether the workload is a DaemonSet.
 func (w *Workload) IsDaemonSet() bool { return w.ID().GroupKind() == kinds.DaemonSet }
 

@@ -18,7 +18,9 @@ const (
 		`"NodeStatus":"UnHealthy"}`
 )
 
-func add(v *View, name, text string) error { return v.Add("mindx-dl", name, map[string]string{name: text}) }
+func add(v *View, name, text string) error {
+	return v.Add("mindx-dl", name, map[string]string{name: text})
+}
 
 func TestTheViewHoldsEachOfClusterDsConfigMaps(t *testing.T) {
 	v := NewView()

@@ -51,7 +51,7 @@ var (
 	Deployment         = schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}
 	Job                = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
 
-	admissionPolicy        = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicy"}
+	AdmissionPolicy        = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicy"}
 	admissionPolicyBinding = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicyBinding"}
 )
 
@@ -66,7 +66,7 @@ var all = []Kind{
 	{GroupKind: ClusterRoleBinding, New: typed[rbacv1.ClusterRoleBinding], Immutable: []string{"roleRef"}},
 	{GroupKind: Role, New: typed[rbacv1.Role]},
 	{GroupKind: RoleBinding, New: typed[rbacv1.RoleBinding], Immutable: []string{"roleRef"}},
-	{GroupKind: admissionPolicy, New: typed[admissionv1.ValidatingAdmissionPolicy]},
+	{GroupKind: AdmissionPolicy, New: typed[admissionv1.ValidatingAdmissionPolicy]},
 	{GroupKind: admissionPolicyBinding, New: typed[admissionv1.ValidatingAdmissionPolicyBinding]},
 	{GroupKind: RuntimeClass, New: typed[nodev1.RuntimeClass], Immutable: []string{"handler"}, NeverPruned: true},
 	{GroupKind: ConfigMap, New: typed[corev1.ConfigMap]},

@@ -8,7 +8,7 @@ import (
 
 // removedLast holds the kinds that other objects rely on, each binding before what it binds.
 var removedLast = []schema.GroupKind{
-	admissionPolicyBinding, admissionPolicy, ClusterRoleBinding, RoleBinding, ClusterRole, Role, ServiceAccount, ConfigMap,
+	admissionPolicyBinding, AdmissionPolicy, ClusterRoleBinding, RoleBinding, ClusterRole, Role, ServiceAccount, ConfigMap,
 }
 
 // OfComponents lists the rendered kinds that are not Shared, in the order in which to

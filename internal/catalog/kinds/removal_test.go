@@ -13,7 +13,7 @@ func TestWorkloadsAreRemovedFirstAndBindingsBeforeWhatTheyBind(t *testing.T) {
 		return slices.IndexFunc(owned, func(k Kind) bool { return k.GroupKind == kind })
 	}
 	for _, pair := range [][2]schema.GroupKind{
-		{Deployment, RuntimeClass}, {RuntimeClass, Service}, {Service, admissionPolicyBinding}, {admissionPolicyBinding, admissionPolicy},
+		{Deployment, RuntimeClass}, {RuntimeClass, Service}, {Service, admissionPolicyBinding}, {admissionPolicyBinding, AdmissionPolicy},
 		{ClusterRoleBinding, ClusterRole}, {RoleBinding, Role}, {Role, ServiceAccount},
 	} {
 		if first, second := place(pair[0]), place(pair[1]); first < 0 || first > second {

@@ -8,6 +8,14 @@ here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+# Volcano leaves this default to its webhook. Without one, a job with no queue gets no status and no event.
+default_queue() {
+  awk 'NR == 3 { print "# Changed after generation: spec.queue has a default." }
+    { print }
+    $0 == "              queue:" { print "                default: default" }' "$1" >"$1.new"
+  mv "$1.new" "$1"
+}
+
 for module in "$here"/volcano-*/; do
   cd "$module"
   name=$(basename "$module")
@@ -26,6 +34,7 @@ for module in "$here"/volcano-*/; do
   for crd in "$work/raw/$name"/*.yaml; do
     file=${crd##*_}
     { echo "$header"; sed '1{/^---$/d;}' "$crd"; } >"$work/$name/$file"
+    if [[ $file == jobs.yaml || $file == jobtemplates.yaml ]]; then default_queue "$work/$name/$file"; fi
     echo "- $file" >>"$work/$name/kustomization.yaml"
   done
   rm -rf "$here/../../../bases/crds/$name"

@@ -5,13 +5,10 @@ metadata:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: "9cee2ebbe40f12f2a9fb05a7837c26473c4ba2459f2e86c1c668e6c79c2d1a88"
+    openfuyao.com/last-applied-hash: a6bae905794e2b14d1a04bf5eba4b57a3235f98f5e2acc11e0dfe94cfe1ef092
   labels:
     app.kubernetes.io/managed-by: npu-render
     app.kubernetes.io/part-of: ascend-npu
-    pod-security.kubernetes.io/audit: restricted
-    pod-security.kubernetes.io/enforce: restricted
-    pod-security.kubernetes.io/warn: restricted
   name: cluster-system
 ---
 apiVersion: v1
