@@ -25,7 +25,7 @@ MODULES := . test/e2e test/gitops/flux internal/tools/release
 ARGOCD := test/gitops/argocd
 each-module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build demo dist image push test-unit test test-race test-node test-vendor test-argocd bench vet lint generate check-generated tidy tools help
+.PHONY: build demo dist image push test-unit test test-race test-containerd test-node test-vendor test-argocd bench vet lint generate check-generated tidy tools help
 
 build: ## Build the programs into bin/
 	go build -ldflags='-X $(shell go list -m)/fn/version.version=$(VERSION)' -o bin/ $(PROGRAMS)
@@ -60,6 +60,12 @@ CONCURRENT = ./cmd/kubectl-npu/internal/cli ./cmd/kubectl-npu/internal/upgrade $
 test-race: tools ## Test the concurrent packages under the race detector; needs a C compiler
 	CGO_ENABLED=1 go run ./internal/tools/runtests . -race -count=1 -vet=off -timeout=20m $(TESTFLAGS) $(CONCURRENT)
 
+# Each has a module in test/rig/testnode, and takes minutes to compile. MORE_CONTAINERDS can add programs on PATH.
+OTHER_CONTAINERDS := containerd1.7 containerd2.0 containerd2.1
+
+test-containerd: $(CONTAINERD2) $(addprefix $(TOOLS)/bin/,$(OTHER_CONTAINERDS)) ## Test every set-up on five releases of containerd; needs root
+	CI=true MORE_CONTAINERDS='$(OTHER_CONTAINERDS) $(MORE_CONTAINERDS)' go test -count=1 -vet=off -timeout=60m $(TESTFLAGS) ./cmd/npu-setup
+
 test-node: tools ## Test on a real node under qemu; needs root
 	go test -tags=$(TAGS),nodesuite -count=1 -vet=off -timeout=60m -v $(TESTFLAGS) ./test/node
 
@@ -93,11 +99,17 @@ tidy: ## Tidy the modules; those of the end-to-end and Flux tests follow the mai
 	$(call each-module,go mod tidy)
 
 # The tests that run containerd need root, so only root builds it.
-CONTAINERD2 = $(if $(LINUX),$(if $(filter 0,$(shell id -u)),$(if $(shell command -v containerd2),,$(TOOLS)/bin/containerd2)))
+CONTAINERD2 = $(if $(LINUX),$(if $(filter 0,$(shell id -u)),$(if $(shell command -v containerd2),,$(TOOLS)/bin/containerd2) $(TOOLS)/bin/shim2))
+BUILD_CONTAINERD = build -tags=no_aufs,no_btrfs,no_devmapper,no_zfs,no_tracing -ldflags='-s -w' -o '$(abspath $@)'
 
-$(TOOLS)/bin/containerd2:
-	go -C test/rig/testnode/containerd2 build -tags=no_btrfs,no_devmapper,no_zfs,no_tracing -ldflags='-s -w' \
-	  -o '$(abspath $@)' github.com/containerd/containerd/v2/cmd/containerd
+$(TOOLS)/bin/containerd1%:
+	go -C test/rig/testnode/$(@F) $(BUILD_CONTAINERD) github.com/containerd/containerd/cmd/containerd
+
+$(TOOLS)/bin/containerd%:
+	go -C test/rig/testnode/$(@F) $(BUILD_CONTAINERD) github.com/containerd/containerd/v2/cmd/containerd
+
+$(TOOLS)/bin/shim2:
+	go -C test/rig/testnode/containerd2 $(BUILD_CONTAINERD) github.com/containerd/containerd/v2/cmd/containerd-shim-runc-v2
 
 tools: $(CONTAINERD2) ## Fetch the programs that the tests need
 	$(FETCH) $(CLUSTER) kustomize
