@@ -104,17 +104,33 @@ func (n *runtimeNode) live() conf.Table {
 	return config
 }
 
-// hasOnlyGained checks that the daemon differs from before by a copy of runc that runs our program.
+// hasOnlyGained checks that the daemon differs from before by a copy of runc, or of
+// the default handler if that has our name, which runs our program.
 func (n *runtimeNode) hasOnlyGained(before conf.Table, handler string) {
 	n.t.Helper()
-	after := n.live()
-	handlers := after.Table("containerd", "runtimes")
-	ours := handlers.Table(handler)
-	equal(n.t, "the handler's program", ours.Table("options").Text("BinaryName"), binary)
-	delete(ours.Table("options"), "BinaryName")
-	equal(n.t, "the handler's settings", ours.Pruned(), before.Table("containerd", "runtimes", "runc").Pruned())
-	delete(handlers, handler)
-	equal(n.t, "every other setting", after.Pruned(), before.Pruned())
+	after, before := n.live().Pruned(), before.Pruned()
+	ours, model := after.Table("containerd", "runtimes", handler), before.Table("containerd", "runtimes", "runc").Pruned()
+	if before.Table("containerd").Text("defaultRuntimeName") == handler {
+		model = before.Table("containerd", "runtimes", handler).Pruned()
+	}
+	equal(n.t, "the handler's programs", takePrograms(ours), []string{binary})
+	takePrograms(model)
+	equal(n.t, "the handler's settings", ours.Pruned(), model.Pruned())
+	delete(after.Table("containerd", "runtimes"), handler)
+	delete(before.Table("containerd", "runtimes"), handler)
+	equal(n.t, "every other setting", after, before)
+}
+
+// takePrograms removes a handler's BinaryName, in whatever letter case, and returns the values.
+func takePrograms(handler conf.Table) (programs []string) {
+	options := handler.Table("options")
+	for key := range options {
+		if strings.EqualFold(key, "BinaryName") {
+			programs = append(programs, options.Text(key))
+			delete(options, key)
+		}
+	}
+	return programs
 }
 
 // hasItsOwnFiles checks that the files the node started with have their bytes, and that none is added beside them.
@@ -139,6 +155,7 @@ func lifeCycle(t *testing.T, engine testnode.Engine, edited string) {
 	t.Helper()
 	n := startEngine(t, engine, "")
 	before := n.live()
+	_, dirErr := os.Stat(n.Path(path.Dir(edited)))
 	n.pass(node.StepReady)
 	n.hasOnlyGained(before, "ascend")
 	contains(t, n.Read(edited), "# BEGIN npu-setup", engine.Files[edited])
@@ -152,6 +169,8 @@ func lifeCycle(t *testing.T, engine testnode.Engine, edited string) {
 	remove(t, n.Node, 0)
 	equal(t, "the live configuration", n.live(), before)
 	n.hasItsOwnFiles()
+	_, err := os.Stat(n.Path(path.Dir(edited)))
+	equal(t, "whether the edited file's directory exists", err == nil, dirErr == nil)
 	equal(t, "the step's state", n.Step(node.OCIRuntime).State, "")
 }
 
@@ -187,7 +206,15 @@ func TestARealContainerdGainsOnlyTheHandlerAndRemovalRestoresItsBytes(t *testing
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			lifeCycle(t, c.engine, c.edited)
+			for _, release := range testnode.Releases() {
+				isVersion4 := strings.HasPrefix(c.engine.Files[configPath], "version = 4")
+				tooOld := isVersion4 && release != testnode.Containerd2
+				if release.IsVersion1() == c.engine.Release.IsVersion1() && !tooOld {
+					engine := c.engine
+					engine.Release = release
+					t.Run(string(release), func(t *testing.T) { lifeCycle(t, engine, c.edited) })
+				}
+			}
 		})
 	}
 }
@@ -197,60 +224,29 @@ func rancher(name string, release testnode.Release, unit, base string, files map
 	return testnode.Engine{
 		Release: release, Program: "/var/lib/rancher/" + name + "/data/1a2b/bin/containerd", Socket: "/run/k3s/containerd/containerd.sock",
 		Unit: unit, Config: config, Distribution: "k3s", Base: base, Generated: config, Files: files,
+		State: "/run/k3s/containerd",
 	}
 }
 
 const k3sDir = "/var/lib/rancher/k3s/agent/etc/containerd/"
 
-func k0s(release testnode.Release, version, plugin string) testnode.Engine {
-	const main, generated = "/etc/k0s/containerd.toml", "/run/k0s/containerd-cri.toml"
-	return testnode.Engine{
-		Release: release, Program: "/var/lib/k0s/bin/containerd", Socket: "/run/k0s/containerd.sock", Unit: "k0sworker", Config: main,
-		Distribution: "k0s", Base: version + settings(plugin), Generated: generated,
-		Files: map[string]string{main: "# k0s_managed=true\n" + version + "imports = [\"" + generated + "\"]\n"},
-	}
-}
+const (
+	k0sDir    = "/etc/k0s/containerd.d/"
+	k0sDropIn = k0sDir + "npu-setup.toml"
+)
 
-func TestEachDistributionGetsTheHandlerWhereItLasts(t *testing.T) {
-	t.Parallel()
-	const snap = "/var/snap/microk8s/7449/args/"
-	version3 := "version = 3\n" + settings(criV3)
-	own := "{{ template \"base\" . }}\n{{/* site */}}\n[debug]\n  level = \"warn\"\n"
-	for name, c := range map[string]struct {
-		engine testnode.Engine
-		edited string
-	}{
-		"k3s with containerd 1": {rancher("k3s", testnode.Containerd1, "k3s", version2, nil), k3sDir + "config.toml.tmpl"},
-		"k3s with containerd 2": {rancher("k3s", testnode.Containerd2, "k3s-agent", version3, nil), k3sDir + "config-v3.toml.tmpl"},
-		"k3s with an older template": {
-			rancher("k3s", testnode.Containerd2, "k3s", version3, map[string]string{k3sDir + "config.toml.tmpl": own}), k3sDir + "config.toml.tmpl",
-		},
-		"k3s with drop-ins": {
-			rancher("k3s", testnode.Containerd2, "k3s", "imports = [\""+k3sDir+"config-v3.toml.d/*.toml\"]\n"+version3, nil),
-			k3sDir + "config-v3.toml.d/npu-setup.toml",
-		},
-		"RKE2": {
-			rancher("rke2", testnode.Containerd2, "rke2-agent", version3, nil), "/var/lib/rancher/rke2/agent/etc/containerd/config-v3.toml.tmpl",
-		},
-		"k0s with containerd 1": {k0s(testnode.Containerd1, "version = 2\n", criV2), "/etc/k0s/containerd.d/npu-setup.toml"},
-		"k0s with containerd 2": {k0s(testnode.Containerd2, "version = 3\n", criV3), "/etc/k0s/containerd.d/npu-setup.toml"},
-		"containerd with its own file": {
-			testnode.Engine{Config: "/data/c.toml", Files: map[string]string{"/data/c.toml": version2}}, "/data/c.toml",
-		},
-		"MicroK8s": {testnode.Engine{
-			Program: "/snap/microk8s/7449/bin/containerd", Socket: "/var/snap/microk8s/common/run/containerd.sock",
-			Unit: "snap.microk8s.daemon-containerd", Config: snap + "containerd.toml", Distribution: "microk8s", Generated: snap + "containerd.toml",
-			Files: map[string]string{
-				snap + "containerd-template.toml": strings.NewReplacer(`"runc"`, `"${RUNTIME}"`, "io.containerd.runc.v2", "${RUNTIME_TYPE}").
-					Replace(version2),
-			},
-		}, snap + "containerd-template.toml"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			lifeCycle(t, c.engine, c.edited)
-		})
+// k0s is a release up to 1.35 with containerd 1.x, and a later one with 2.x.
+func k0s(release testnode.Release, version, plugin string) testnode.Engine {
+	const main, merged = "/etc/k0s/containerd.toml", "/run/k0s/containerd-cri.toml"
+	engine := testnode.Engine{
+		Release: release, Program: "/var/lib/k0s/bin/containerd", Socket: "/run/k0s/containerd.sock", Unit: "k0sworker", Config: main,
+		State: "/run/k0s/containerd", Distribution: "k0s", Base: version + settings(plugin), Generated: main, Files: map[string]string{},
 	}
+	if release.IsVersion1() {
+		engine.Generated = merged
+		engine.Files[main] = "# k0s_managed=true\n" + version + "imports = [\"" + merged + "\"]\n"
+	}
+	return engine
 }
 
 func TestThePodWaitsForItsEndpointAndThenBecomesReady(t *testing.T) {
@@ -292,7 +288,9 @@ func TestDriftIsMendedAtTheNextIntervalWithoutARestart(t *testing.T) {
 	installed := n.Read(configPath)
 
 	n.File(configPath, version2).File(binary, "damaged")
-	n.Eventually("the repair", func() bool { return n.Read(configPath) == installed && n.Read(binary) == "runtime 7.3.0\n" })
+	n.Eventually("the repair", func() bool {
+		return n.Read(configPath) == installed && n.Read(binary) == testnode.RuntimeProgram("7.3.0")
+	})
 	equal(t, "restarts", n.restarts(), 1)
 }
 
@@ -303,7 +301,7 @@ func TestANewRuntimeReplacesTheProgramsAndKeepsAnEditedMountList(t *testing.T) {
 	n.File(baseList, "/opt/site\n")
 	n.newPod("", testnode.RuntimeFiles("26.1.0")...)
 	n.pass(node.StepReady)
-	equal(t, "the program", n.Read(binary), "runtime 26.1.0\n")
+	equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("26.1.0"))
 	equal(t, "restarts", n.restarts(), 1)
 
 	// A later edit by someone else outlives removal, too.
@@ -339,21 +337,12 @@ func TestAnEquivalentHandlerIsAdoptedWithoutARestartAndOutlivesRemoval(t *testin
 	}
 }
 
-func TestAnotherHandlerOfThatNameIsSetAsideAndBroughtBack(t *testing.T) {
-	t.Parallel()
-	const vendors = "/usr/local/Ascend/Ascend-Docker-Runtime/ascend-docker-runtime"
-	n := startEngine(t, stock(testnode.Containerd1, version2+handlerTable(vendors)), "")
-	before := n.live()
-	n.pass(node.StepReady)
-	equal(t, "the program", n.live().Table("containerd", "runtimes", "ascend", "options").Text("BinaryName"), binary)
-	remove(t, n.Node, 0)
-	equal(t, "the live configuration", n.live(), before)
-	n.hasItsOwnFiles()
-}
-
 func TestRemovalKeepsTheProgramWhileContainersNeedIt(t *testing.T) {
 	t.Parallel()
-	n := startEngine(t, stock(testnode.Containerd1, version2), "")
+	// As k0s, MicroK8s and older k3s do, only the command line names the state directory.
+	engine := stock(testnode.Containerd1, version2)
+	engine.State = "/run/site/containerd"
+	n := startEngine(t, engine, "")
 	n.pass(node.StepReady)
 	files := snapshot(t, n.Node)
 	contains(t, remove(t, n.Node, 0, "--dry-run"), "-# BEGIN npu-setup", "would delete "+binary)
@@ -362,14 +351,15 @@ func TestRemovalKeepsTheProgramWhileContainersNeedIt(t *testing.T) {
 	n.InstallDriver("25.3.RC1")
 	release := n.Hold("python")
 	contains(t, remove(t, n.Node, 1), "python (pid")
-	equal(t, "the program", n.Read(binary), "runtime 7.3.0\n")
+	equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
 	release()
 
-	const bundle = "/run/containerd/io.containerd.runtime.v2.task/k8s.io/abc"
+	// containerd clears a bundle that has no shim when it restarts, but not before the first run has seen it.
+	const bundle = "/run/site/containerd/io.containerd.runtime.v2.task/k8s.io/abc"
 	n.File(bundle+"/runtime", binary)
-	contains(t, remove(t, n.Node, 0), binary+": 1 running containers")
+	contains(t, remove(t, n.Node, 0), binary+": running containers need it to stop (container abc); run remove again")
 	equal(t, "the configuration", n.Read(configPath), version2)
-	equal(t, "the program", n.Read(binary), "runtime 7.3.0\n")
+	equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
 	n.Delete(bundle)
 	remove(t, n.Node, 0)
 	n.hasItsOwnFiles()
@@ -397,4 +387,34 @@ func TestADryRunPrintsTheEditAndWritesNothing(t *testing.T) {
 	contains(t, output, "would write "+binary, "+BinaryName = '"+binary+"'", "would reconfigure and restart containerd")
 	equal(t, "files", snapshot(t, n.Node), files)
 	equal(t, "commands", n.Calls(""), nil)
+}
+
+func TestARuntimeThatWasThereBeforeComesBackOnRemoval(t *testing.T) {
+	t.Parallel()
+	engine := stock(testnode.Containerd1, version2)
+	engine.Files[binary], engine.Files[runtimeDir+"/ascend-docker-hook"] = "the site's own build", "its hook"
+	n := startEngine(t, engine, "")
+	n.pass(node.StepReady)
+	equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
+	remove(t, n.Node, 0)
+	n.hasItsOwnFiles()
+}
+
+func TestAMountListThatWouldFailEveryJobIsRefusedUntilItIsMended(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2), "")
+	n.InstallDriver("25.3.RC1")
+	n.chmod("/usr/local/Ascend", 0o775)
+	n.pass(node.StepUnsupported, "/usr/local/Ascend may be written by its group", "correct that on the host")
+	n.hasItsOwnFiles()
+	n.chmod("/usr/local/Ascend", 0o755)
+	n.Symlink("/usr/local/dcmi", "/usr/local/Ascend/driver/lib64")
+	n.pass(node.StepReady, "/usr/local/dcmi is a symlink", "ASCEND_ALLOW_LINK")
+}
+
+func (n *runtimeNode) chmod(hostPath string, mode fs.FileMode) {
+	n.t.Helper()
+	if err := os.Chmod(n.Path(hostPath), mode); err != nil {
+		n.t.Fatal(err)
+	}
 }

@@ -48,6 +48,10 @@ type Step struct {
 	Changes []string `json:"changes,omitempty"`
 	// Engine is where the runtime step registered its handler.
 	Engine *Engine `json:"engine,omitempty"`
+	// Directories are those that the runtime step made for the engine's configuration.
+	Directories []string `json:"directories,omitempty"`
+	// Tried identifies the engine and the runtime that last ran a trial container together.
+	Tried string `json:"tried,omitempty"`
 	// Rejected is a change that failed, and is not tried again unasked.
 	Rejected *Rejection `json:"rejected,omitempty"`
 	// Unfinished is true from the start of a first driver install until its end.

@@ -100,10 +100,11 @@ func (n *Node) InstallDriver(version string) {
 	n.File("/etc/passwd", "HwHiAiUser:x:1000:\n").File("/etc/group", "HwHiAiUser:x:1000:\n")
 }
 
-// RuntimeFiles stands in for the files of Ascend Docker Runtime. They cannot be run.
+// RuntimeFiles stands in for the files of Ascend Docker Runtime. Only the runtime itself can be run.
 func RuntimeFiles(version string) []File {
 	files := []File{{"base.list", []byte("/usr/local/Ascend/driver/lib64\n/usr/local/dcmi\n")}, {"assets/logo.png", nil}}
-	for _, name := range []string{"runtime", "hook", "cli", "destroy", "plugin-install-helper"} {
+	files = append(files, File{"ascend-docker-runtime", []byte(RuntimeProgram(version))})
+	for _, name := range []string{"hook", "cli", "destroy", "plugin-install-helper"} {
 		files = append(files, File{"ascend-docker-" + name, []byte(name + " " + version + "\n")})
 	}
 	return files

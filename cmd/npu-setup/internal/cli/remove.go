@@ -66,8 +66,11 @@ func remove(ctx context.Context, h host.Host, restart engine.Restart, withDriver
 			return err
 		}
 		left = append(left, leftovers(r.Record(), withDriver)...)
+		for _, backup := range r.Glob(step.BackupDir + "/*") {
+			left = append(left, backup+": the copy of a file that npu-setup has replaced")
+		}
 		if r.HasJob(node.Driver) {
-			left = append(left, hostrecord.Dir+": a driver install has not finished")
+			left = append(left, hostrecord.Dir+": a driver install has not finished; run remove again when it has")
 			return nil
 		}
 		left = append(left, hostrecord.Dir+": the record")

@@ -27,6 +27,8 @@ type Edit struct {
 	Handlers map[string]Table
 	// Default, if set, becomes the default handler.
 	Default string
+	// Comment, if set, stands above the tables.
+	Comment string
 }
 
 // Empty reports whether the edit changes nothing.
@@ -84,6 +86,9 @@ func (e Edit) Apply(text string) (string, error) {
 // Tables returns the edit as TOML tables.
 func (e Edit) Tables() (string, error) {
 	var out strings.Builder
+	for line := range strings.Lines(e.Comment) {
+		fmt.Fprintln(&out, "#", strings.TrimSpace(line))
+	}
 	section := Section(e.Version)
 	if e.Default != "" {
 		fmt.Fprintf(&out, "[%s]\n%s = %s\n", dotted(section), KeyDefault, quote(e.Default))
@@ -113,8 +118,8 @@ func writeTable(out *strings.Builder, path []string, table Table) error {
 	return nil
 }
 
-// Without returns a text less the keys and tables at or below a path. It cannot be undone.
-func Without(text string, path ...string) (string, error) {
+// without returns a text less the keys and tables at or below a path. It cannot be undone.
+func without(text string, path ...string) (string, error) {
 	statements, err := scan(text)
 	for _, s := range slices.Backward(statements) {
 		if hasPrefix(s.path, path) {
@@ -129,7 +134,7 @@ func WithImports(text string, paths []string) (string, error) {
 	// The imports go first, where a byte order mark would stand.
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
 	if err == nil {
-		text, err = Without(text, "imports")
+		text, err = without(text, "imports")
 	}
 	if len(paths) == 0 {
 		return text, err

@@ -2,6 +2,7 @@ package containerdconf
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 )
 
@@ -50,13 +51,15 @@ func Strip(text string) (string, error) {
 	return kept, err
 }
 
-// SameEdits reports whether two texts differ only in where their blocks stand.
+// SameEdits reports whether two texts differ only in where their blocks stand, and in comments within those.
 func SameEdits(a, b string) bool {
 	keptA, blocksA, errA := split(a)
 	keptB, blocksB, errB := split(b)
 	sameMarks := blocksA == blocksB && strings.Count(a, disabled) == strings.Count(b, disabled)
 	return errA == nil && errB == nil && keptA == keptB && sameMarks
 }
+
+var commentLine = regexp.MustCompile(`(?m)^# .*\n`)
 
 func split(text string) (kept, blocks string, err error) {
 	for {
@@ -70,7 +73,7 @@ func split(text string) (kept, blocks string, err error) {
 		}
 		_, rest, _ = strings.Cut(rest, "\n")
 		head, body, _ := strings.Cut(block, "\n")
-		text, blocks = text[:start], body+blocks
+		text, blocks = text[:start], commentLine.ReplaceAllString(body, "")+blocks
 		if rest == "" && strings.Contains(head, joined) {
 			text = strings.TrimSuffix(text, lineBreak(block))
 		}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -47,6 +48,22 @@ func (t Table) Table(path ...string) Table {
 // Text returns a string value, or "".
 func (t Table) Text(key string) string {
 	value, _ := t[key].(string)
+	return value
+}
+
+// Spellings lists the keys that differ from a name in letter case at most, in order.
+// containerd reads a handler's options under any of them.
+func (t Table) Spellings(name string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(key string) bool { return !strings.EqualFold(key, name) })
+}
+
+// Option returns the value of the last spelling of a name that is not empty, or nil.
+func (t Table) Option(name string) (value any) {
+	for _, key := range t.Spellings(name) {
+		if !isEmpty(reflect.ValueOf(t[key])) {
+			value = t[key]
+		}
+	}
 	return value
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,7 +89,7 @@ func (e *Engine) Apply(ctx context.Context, r *step.Run, plan Plan, restart Rest
 		Swaps: plan.Swaps, Want: plan.Want, Success: success,
 	}
 	var err error
-	if job.Unit, err = e.unit(ctx); err != nil {
+	if job.Unit, err = e.unit(ctx, e.withoutRestart(plan)); err != nil {
 		return step.Outcome{}, err
 	}
 	for _, s := range writes {
@@ -145,6 +146,7 @@ func write(r *step.Run, swaps []Swap) error {
 		case s.New == nil:
 			err = r.Change("delete "+s.Path, func() error { return r.Remove(s.Path) })
 		default:
+			noteNewDirectories(r, path.Dir(s.Path))
 			err = r.Change("write "+s.Path, func() error { return r.Rewrite(s.Path, s.New) })
 		}
 		if err != nil {
@@ -153,6 +155,17 @@ func write(r *step.Run, swaps []Swap) error {
 		r.Note("edited " + s.Path)
 	}
 	return nil
+}
+
+// noteNewDirectories records those that a write into dir is about to make, each before those below it.
+func noteNewDirectories(r *step.Run, dir string) {
+	if dir == "/" || r.Exists(dir) {
+		return
+	}
+	noteNewDirectories(r, path.Dir(dir))
+	if !slices.Contains(r.Entry.Directories, dir) {
+		r.Entry.Directories = append(r.Entry.Directories, dir)
+	}
 }
 
 // Work does a Job. Whatever happens, the engine ends up confirmed with the new

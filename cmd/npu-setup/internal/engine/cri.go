@@ -25,9 +25,11 @@ import (
 type Live struct {
 	Name, Version string
 	// PID is the process that serves the socket.
-	PID      int
-	Default  string                 `json:"defaultRuntimeName"`
-	Handlers map[string]LiveHandler `json:"runtimes"`
+	PID int
+	// CRIStateDir is the CRI plugin's part of the state directory.
+	CRIStateDir string                 `json:"-"`
+	Default     string                 `json:"defaultRuntimeName"`
+	Handlers    map[string]LiveHandler `json:"runtimes"`
 }
 
 // LiveHandler is one of a running engine's handlers.
@@ -36,17 +38,18 @@ type LiveHandler struct {
 	Options struct {
 		BinaryName    string
 		SystemdCgroup bool
+		NoPivotRoot   bool
 	} `json:"options"`
 }
 
-// Ask queries the engine at a CRI endpoint of the host.
-func Ask(ctx context.Context, h host.Host, endpoint string) (Live, error) {
+// dial returns a connection to an endpoint of the host. After the first call, pid holds the process that serves it.
+func dial(h host.Host, endpoint string) (conn *grpc.ClientConn, pid *atomic.Int32, err error) {
 	socket, err := socketOf(h, endpoint)
 	if err != nil {
-		return Live{}, err
+		return nil, nil, err
 	}
-	var pid atomic.Int32
-	conn, err := grpc.NewClient("passthrough:///localhost", grpc.WithTransportCredentials(insecure.NewCredentials()),
+	pid = new(atomic.Int32)
+	conn, err = grpc.NewClient("passthrough:///localhost", grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 			if err == nil {
@@ -54,6 +57,12 @@ func Ask(ctx context.Context, h host.Host, endpoint string) (Live, error) {
 			}
 			return conn, err
 		}))
+	return conn, pid, err
+}
+
+// Ask queries the engine at a CRI endpoint of the host.
+func Ask(ctx context.Context, h host.Host, endpoint string) (Live, error) {
+	conn, pid, err := dial(h, endpoint)
 	if err != nil {
 		return Live{}, err
 	}
@@ -74,8 +83,9 @@ func Ask(ctx context.Context, h host.Host, endpoint string) (Live, error) {
 		return Live{}, err
 	}
 	config := struct {
-		Containerd *Live `json:"containerd"`
-	}{&live}
+		Containerd *Live   `json:"containerd"`
+		StateDir   *string `json:"stateDir"`
+	}{&live, &live.CRIStateDir}
 	if err := json.Unmarshal([]byte(status.Info["config"]), &config); err != nil {
 		return Live{}, fmt.Errorf("reading the configuration in its status: %w", err)
 	}

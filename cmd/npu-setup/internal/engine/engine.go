@@ -59,11 +59,7 @@ func Find(ctx context.Context, h host.Host, endpoint, configFile string) (*Engin
 	// Overwriting a command line, as k3s does, can wipe the environment behind it.
 	// Its runc lies beside its own program.
 	e.SearchPath = cmp.Or(e.process.Getenv("PATH"), path.Dir(e.program)+":"+host.SearchPath)
-	config := cmp.Or(configFile, configFlag(e.process.Args()))
-	if config != "" && !path.IsAbs(config) {
-		config = path.Join("/", e.process.Dir(), config)
-	}
-	e.layout = detect(h, e.program, config)
+	e.layout = detect(h, e.program, e.absolute(cmp.Or(configFile, configFlag(e.process.Args()))))
 	return e, nil
 }
 
@@ -96,45 +92,19 @@ func configFlag(args []string) (config string) {
 	return config
 }
 
-// isVersion1 reports whether this is containerd 1.x, where an imported file replaces a
-// plugin's whole section and any handler table removes the built-in one.
-func (e *Engine) isVersion1() bool {
-	return strings.HasPrefix(strings.TrimPrefix(e.Live.Version, "v"), "1.")
+// StateDir is the directory in which the daemon keeps its bundles; "" if it does not say. It
+// comes from the daemon, since --state wins over the configuration, and k3s wipes its command line.
+func (e *Engine) StateDir() string {
+	if e.Live.CRIStateDir == "" {
+		return ""
+	}
+	return e.absolute(path.Dir(e.Live.CRIStateDir))
 }
 
-// unit finds the service that runs this very engine, and refuses one whose restart
-// would end the node's containers.
-func (e *Engine) unit(ctx context.Context) (string, error) {
-	const manual = "set ociRuntime.restart: never, drain the node and restart the engine yourself"
-	if !e.host.HasSystemd() {
-		return "", step.Refusef("this host does not run systemd; %s", manual)
+// absolute resolves a path as the daemon does.
+func (e *Engine) absolute(hostPath string) string {
+	if hostPath == "" || path.IsAbs(hostPath) {
+		return hostPath
 	}
-	candidates := e.units
-	if own := e.process.Service(); own != "" {
-		candidates = append([]string{own}, candidates...)
-	}
-	for _, name := range candidates {
-		unit, err := e.host.Unit(ctx, name)
-		if err != nil {
-			return "", err
-		}
-		if !e.descendsFrom(unit.MainPID) {
-			continue
-		}
-		if unit.KillMode != "process" && unit.KillMode != "none" {
-			return "", step.Refusef(
-				"%s.service has KillMode=%s, so a restart would kill its containers; give it KillMode=process, or %s", name, unit.KillMode, manual)
-		}
-		return name, nil
-	}
-	return "", step.Refusef("containerd (pid %d) is run by none of the services %s; %s",
-		e.Live.PID, strings.Join(e.units, ", "), manual)
-}
-
-// descendsFrom allows for one supervisor, such as k3s, between the unit and containerd.
-func (e *Engine) descendsFrom(pid int) bool {
-	if pid <= 1 {
-		return false
-	}
-	return pid == e.Live.PID || pid == e.process.Parent()
+	return path.Join("/", e.process.Dir(), hostPath)
 }

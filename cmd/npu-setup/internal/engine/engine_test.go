@@ -90,3 +90,56 @@ func TestK3sRuncIsFoundAfterItHasWipedItsEnvironment(t *testing.T) {
 		}
 	}
 }
+
+func TestAProxyIsRefusedAndContainerdsOwnSocketIsNot(t *testing.T) {
+	exe := fmt.Sprint("/proc/", os.Getpid(), "/exe")
+	_, err := findNamed(t, hosttree.New(t).Symlink(exe, "/usr/bin/cri-proxy"), "containerd")
+	if outcome := step.OutcomeOf(step.Outcome{}, err); outcome.State != node.StepUnsupported {
+		t.Errorf("got %s", outcome)
+	}
+	if _, err := findNamed(t, hosttree.New(t).Symlink(exe, "/usr/bin/containerd"), "containerd"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTheBaseTemplateCameWithOnePatchOfEachMinorRelease(t *testing.T) {
+	for lacks, versions := range map[bool]string{
+		true:  "v1.24.17+k3s1 v1.25.12+k3s1 v1.26.7+k3s1 v1.27.4+rke2r1 v1.28.0+k3s1",
+		false: "v1.25.13+k3s1 v1.26.8+k3s1 v1.27.5+rke2r1 v1.28.1+k3s1 v1.29.0+k3s1 unknown",
+	} {
+		for text := range strings.FieldsSeq(versions) {
+			if lacksBaseTemplate(parseVersion("k3s version "+text)) != lacks {
+				t.Errorf("%s: want %t", text, lacks)
+			}
+		}
+	}
+}
+
+// "make test-containerd" holds these against the real programs; this keeps them between its runs.
+func TestEachContainerdIsAskedAndEditedAsItReadsItsFiles(t *testing.T) {
+	const version2Table = `[plugins."io.containerd.grpc.v1.cri"]`
+	for _, c := range []struct {
+		containerd string
+		files      []string
+		verb       string
+		section    int
+	}{
+		{"1.6.20~ds1", []string{version2Table}, "dump", 1},
+		{"v2.0.5", []string{"version = 2"}, "migrate", 2},
+		{"v2.0.5-k3s1", []string{""}, "migrate", 3},
+		{"2.1.9+unknown", []string{"version = 1"}, "dump", 3},
+		{"v2.2.0", []string{"version = 2", "version = 3"}, "dump", 3},
+		{"v2.3.0", []string{"version = 2", "version = 3"}, "dump", 2},
+		{"v2.3.0", []string{""}, "dump", 1},
+		{"v2.4.2", []string{version2Table}, "dump", 2},
+	} {
+		e := Engine{Live: Live{Version: c.containerd}}
+		var files []file
+		for _, text := range c.files {
+			files = append(files, file{text: text})
+		}
+		if verb, section := e.dumpVerb(), e.sectionVersion(files, 0); verb != c.verb || section != c.section {
+			t.Errorf("%s with %q: got config %s and version %d", c.containerd, c.files, verb, section)
+		}
+	}
+}

@@ -76,7 +76,8 @@ func (e *Engine) load() ([]file, error) {
 		}
 		if v := table.Version(1); v > conf.NewestVersion {
 			return nil, step.Refusef(
-				"%s has configuration version %d, and this release knows 1 to %d; add the handler by hand and set ociRuntime.managed: false",
+				"%s has configuration version %d, and this release knows 1 to %d; "+
+					"install and register the runtime by hand, and set ociRuntime.managed: false",
 				f.path, v, conf.NewestVersion)
 		}
 		files = append(files, f)
@@ -146,7 +147,7 @@ func (e *Engine) dumpOf(ctx context.Context, files []file) (dump, error) {
 
 func (e *Engine) dump(ctx context.Context, config string, open []*os.File) (dump, error) {
 	output, err := e.host.Run(ctx, host.Command{
-		Argv:    []string{e.program, "--config", config, "config", "dump"},
+		Argv:    []string{e.program, "--config", config, "config", e.dumpVerb()},
 		Name:    "containerd",
 		Env:     []string{"LD_LIBRARY_PATH=" + e.process.Getenv("LD_LIBRARY_PATH")},
 		Files:   open,

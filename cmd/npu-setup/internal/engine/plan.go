@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	conf "github.com/npu-render/npu-render/cmd/npu-setup/internal/containerdconf"
-	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 )
 
 const runcShim = "io.containerd.runc.v2"
@@ -25,10 +23,11 @@ type Plan struct {
 	// Swaps holds every file that has or gets an edit of ours, changed or not.
 	Swaps []Swap
 	Want  Want
-	// State is containerd's state directory.
-	State string
 	// Binaries maps the programs of the resulting handlers to the handlers' names.
 	Binaries map[string]string
+
+	edit    conf.Edit
+	removal bool
 }
 
 // Plan works out the change from the files as they would be without our edits, so
@@ -44,7 +43,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (Plan, error) {
 		return Plan{}, err
 	}
 	if e.kind == k0s && dropIn.marked() {
-		if err := unmerge(files, dropIn); err != nil {
+		if err := e.unmerge(files, dropIn); err != nil {
 			return Plan{}, err
 		}
 	}
@@ -53,35 +52,39 @@ func (e *Engine) Plan(ctx context.Context, request Request) (Plan, error) {
 		return Plan{}, fmt.Errorf("the configuration in %s is already invalid: %w", e.config, err)
 	}
 	if base.disablesCRI() {
-		return Plan{}, fmt.Errorf("%s now has CRI in disabled_plugins, so containerd would run no pod after a restart", e.config)
+		return Plan{}, fmt.Errorf("%s now has CRI in disabled_plugins, so containerd would run no pod after a restart; take it out", e.config)
 	}
 	target := e.target(files, request)
 	edit, err := e.edit(base, files, target, request)
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Want: want(base, request), State: base.Text("state"), Binaries: map[string]string{}}
+	plan := Plan{Want: want(base, request), Binaries: map[string]string{}, edit: edit, removal: request.Binary == ""}
 	for name := range base.section().Table(conf.KeyHandlers) {
 		plan.Binaries[binaryOf(base.handler(name))] = name
 	}
 	candidate := slices.Clone(files)
 	if candidate[target].text, err = edit.Apply(files[target].text); err != nil {
-		return Plan{}, byHand(files[target].path, err)
+		return Plan{}, e.cannotEdit(files[target].path, edit, err)
 	}
-	if plan.Swaps, err = e.swaps(files, candidate, target, dropIn, edit); err != nil {
+	if plan.Swaps, err = e.swaps(ctx, files, candidate, target, dropIn, edit); err != nil {
 		return Plan{}, err
 	}
 	if len(changed(plan.Swaps)) == 0 && plan.Want.Check(e.Live) == nil {
 		return plan, nil
 	}
-	return plan, e.validate(ctx, base, candidate, plan.Want, edit)
+	return plan, e.validate(ctx, base, candidate, target, plan)
 }
 
-func byHand(hostPath string, why error) error {
-	return step.Refusef("%s cannot be edited safely: %v; add the handler to it by hand", hostPath, why)
+func binaryOf(handler conf.Table) string {
+	program, _ := handler.Table("options").Option("BinaryName").(string)
+	return program
 }
 
-func binaryOf(handler conf.Table) string { return handler.Table("options").Text("BinaryName") }
+func usesSystemd(handler conf.Table) bool {
+	systemd, _ := handler.Table("options").Option("SystemdCgroup").(bool)
+	return systemd
+}
 
 func want(base dump, request Request) Want {
 	return Want{
@@ -94,10 +97,9 @@ func want(base dump, request Request) Want {
 
 // target picks the file to edit: the last one that could override the handler or the default.
 func (e *Engine) target(files []file, request Request) int {
-	main := files[0].table().Version(1)
 	for i, f := range slices.Backward(files) {
 		table := f.table()
-		at := conf.Section(table.Version(main))
+		at := conf.Section(e.sectionVersion(files, i))
 		section := table.Table(at...)
 		replacesSection := e.isVersion1() && table.Table(at[:2]...) != nil
 		setsHandler := section.Table(conf.KeyHandlers, request.Handler) != nil
@@ -112,20 +114,20 @@ func (e *Engine) target(files []file, request Request) int {
 // edit is empty where the configuration has an equivalent handler of its own.
 func (e *Engine) edit(base dump, files []file, target int, request Request) (conf.Edit, error) {
 	table := files[target].table()
-	edit := conf.Edit{Version: table.Version(files[0].table().Version(1)), Handlers: map[string]conf.Table{}}
+	edit := conf.Edit{Version: e.sectionVersion(files, target), Handlers: map[string]conf.Table{}}
 	if request.Binary == "" {
 		return edit, nil
 	}
-	model := base.handler(base.defaultName())
-	if model.Text("runtime_type") != runcShim {
-		model = base.handler("runc")
-	}
-	if !strings.HasPrefix(model.Text("runtime_type"), "io.containerd.runc.") {
-		return edit, byHand(e.config, fmt.Errorf("neither the default handler nor runc uses %s, so there are no settings to copy", runcShim))
+	model := modelOf(base, request.Handler)
+	if model == nil {
+		return edit, e.noModel(base, files[target].path, request)
 	}
 	handler := model.Pruned()
 	options := model.Table("options").Pruned()
-	options["BinaryName"] = request.Binary
+	for _, key := range options.Spellings("BinaryName") {
+		delete(options, key)
+	}
+	options[programKey(base.handler(request.Handler))] = request.Binary
 	handler["options"] = map[string]any(options)
 	if !equivalent(base.handler(request.Handler), handler) {
 		if sandboxer, ok := handler["sandboxer"]; ok && edit.Version < 3 {
@@ -144,61 +146,29 @@ func (e *Engine) edit(base dump, files []file, target int, request Request) (con
 }
 
 func equivalent(a, b conf.Table) bool {
-	return a.Text("runtime_type") == b.Text("runtime_type") && binaryOf(a) == binaryOf(b) && cgroupDriver(a) == cgroupDriver(b)
+	return a.Text("runtime_type") == b.Text("runtime_type") && binaryOf(a) == binaryOf(b) && usesSystemd(a) == usesSystemd(b)
 }
 
-func cgroupDriver(handler conf.Table) string {
-	if systemd, _ := handler.Table("options")["SystemdCgroup"].(bool); systemd {
-		return "systemd"
+// modelOf returns the handler whose settings ours copies, or nil. The last choice is
+// the one that has its name already, as after the advice of noModel.
+func modelOf(base dump, name string) conf.Table {
+	if model := base.handler(base.defaultName()); model.Text("runtime_type") == runcShim {
+		return model
 	}
-	return "cgroupfs"
-}
-
-// validate compares containerd's view of the candidate with its view of the files
-// as they are. Only our handler may differ.
-func (e *Engine) validate(ctx context.Context, base dump, candidate []file, want Want, edit conf.Edit) error {
-	current := e.config
-	if candidate[0].onDisk == nil {
-		current = os.DevNull // The daemon does without the file, but the dump of 1.x does not.
-	}
-	before, err := e.dump(ctx, current, nil)
-	if err != nil {
-		return fmt.Errorf("the configuration in %s is already invalid: %w", e.config, err)
-	}
-	after, err := e.dumpOf(ctx, candidate)
-	if err != nil {
-		return fmt.Errorf("the new configuration is invalid, and was not written: %w", err)
-	}
-	// The dump passes this, but the CRI plugin would not start. Where the file was
-	// like that already, no rollback would bring it back.
-	if name := after.defaultName(); after.handler(name) == nil {
-		return fmt.Errorf("the default handler %s would not exist, so containerd would run no pod after a restart; "+
-			"change %s in its configuration", name, conf.KeyDefault)
-	}
-	got, written := after.handler(want.Handler), edit.Handlers[want.Handler]
-	overridden := written != nil && !equivalent(got, written)
-	if binaryOf(got) != want.Binary || !want.acceptsDefault(after.defaultName()) || overridden {
-		return byHand(e.config, fmt.Errorf("containerd would not see handler %s as it was written", want.Handler))
-	}
-	// Our handlers may differ, and so may the default where it names one of them.
-	ours := func(name string) bool {
-		addedUnderEarlierName := base.handler(name) == nil && after.handler(name) == nil
-		return name == want.Handler || addedUnderEarlierName
-	}
-	if ours(before.defaultName()) || ours(after.defaultName()) {
-		delete(before.section(), conf.KeyDefault)
-		delete(after.section(), conf.KeyDefault)
-	}
-	for name := range before.section().Table(conf.KeyHandlers) {
-		if ours(name) {
-			delete(before.section().Table(conf.KeyHandlers), name)
+	for _, model := range []conf.Table{base.handler("runc"), base.handler(name)} {
+		if strings.HasPrefix(model.Text("runtime_type"), "io.containerd.runc.") {
+			return model
 		}
 	}
-	delete(after.section().Table(conf.KeyHandlers), want.Handler)
-	delete(before.Table, "imports")
-	delete(after.Table, "imports")
-	if others := conf.Differences(before.Table, after.Table); len(others) > 0 {
-		return byHand(e.config, fmt.Errorf("the change would also alter %s", strings.Join(others[:min(len(others), 5)], ", ")))
-	}
 	return nil
+}
+
+// programKey spells the option as the handler that ours replaces does. Where files are
+// merged key by key, another spelling would leave both programs in the handler.
+func programKey(replaced conf.Table) string {
+	spellings := replaced.Table("options").Pruned().Spellings("BinaryName")
+	if len(spellings) == 0 {
+		return "BinaryName"
+	}
+	return spellings[len(spellings)-1]
 }

@@ -25,6 +25,7 @@ import (
 // Where the runtime's files go.
 const (
 	binary   = ascend.RuntimeDir + "/ascend-docker-runtime"
+	mounter  = ascend.RuntimeDir + "/ascend-docker-cli"
 	baseList = "/etc/ascend-docker-runtime.d/base.list"
 	// hostPayload is looked in when the image has no runtime.
 	hostPayload = "/opt/npu-setup/runtime"
@@ -40,7 +41,7 @@ type part struct {
 var parts = []part{
 	{baseList, 0o440, false},
 	{ascend.RuntimeDir + "/ascend-docker-hook", 0o550, false},
-	{ascend.RuntimeDir + "/ascend-docker-cli", 0o550, false},
+	{mounter, 0o550, false},
 	{ascend.RuntimeDir + "/ascend-docker-destroy", 0o550, true},
 	{binary, 0o550, false},
 }
@@ -176,23 +177,37 @@ func checkEngine(h host.Host, searchPath, state string) error {
 	return nil
 }
 
-// install puts the runtime's files in place. Without any, those on the host will do.
-func install(r *step.Run, files map[string][]byte) error {
+// checkFiles makes sure that the host has whatever files lacks, and that the runtime accepts it.
+func checkFiles(h host.Host, files map[string][]byte) error {
 	for _, p := range parts {
-		data, have := files[path.Base(p.path)]
-		// Administrators add their own mounts to base.list.
-		customised := p.path == baseList && r.Exists(p.path) && !r.Untouched(p.path)
-		keep := !have || customised
-		switch {
-		case keep && !p.optional && !r.Exists(p.path):
+		_, have := files[path.Base(p.path)]
+		if !have && !p.optional && !h.Exists(p.path) {
 			return step.Waitf(
 				"found no Ascend Docker Runtime for %s in the image of ociRuntime.initRuntimeImageSpec or in the host's %s",
 				host.Machine(), hostPayload)
-		case keep || r.Real(p.path) != p.path:
-			if err := r.CheckPath(p.path); err != nil {
+		}
+		if !have || h.Real(p.path) != p.path {
+			if err := h.CheckPath(p.path); err != nil {
 				return refusedPath(err)
 			}
-		default:
+		}
+	}
+	return nil
+}
+
+// effective returns what one of the runtime's files will hold once files are installed.
+func effective(h host.Host, files map[string][]byte, hostPath string) []byte {
+	data, have := files[path.Base(hostPath)]
+	if !have {
+		data, _ = readLimited(h.Local(hostPath), makeself.MaxMember) // checkFiles has reported one that is missing.
+	}
+	return data
+}
+
+// install puts the runtime's files in place.
+func install(r *step.Run, files map[string][]byte) error {
+	for _, p := range parts {
+		if data, have := files[path.Base(p.path)]; have {
 			if err := r.Place(p.path, data, p.mode); err != nil {
 				return err
 			}

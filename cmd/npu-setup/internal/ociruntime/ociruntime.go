@@ -4,6 +4,7 @@ package ociruntime
 import (
 	"context"
 	"fmt"
+	"path"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/engine"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
@@ -44,18 +45,36 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
 	if err := checkPlaces(r.Host); err != nil {
 		return step.Outcome{}, err
 	}
-	if err := checkEngine(r.Host, e.SearchPath, plan.State); err != nil {
+	if err := checkEngine(r.Host, e.SearchPath, e.StateDir()); err != nil {
 		return step.Outcome{}, err
 	}
 	files, err := find(r.Host, s.Payload)
 	if err != nil {
 		return step.Outcome{}, err
 	}
+	// Administrators add their own mounts to base.list.
+	if r.Exists(baseList) && !r.Untouched(baseList) {
+		delete(files, path.Base(baseList))
+	}
+	if err := checkFiles(r.Host, files); err != nil {
+		return step.Outcome{}, err
+	}
+	warning, err := checkMounts(r.Host, effective(r.Host, files, baseList), effective(r.Host, files, mounter))
+	if err != nil {
+		return step.Outcome{}, err
+	}
 	r.Entry.Engine = &hostrecord.Engine{Endpoint: s.Endpoint, Handler: s.Handler, ConfigFile: s.ConfigFile}
+	if err := tryFirst(ctx, r, e, plan, files); err != nil {
+		return step.Outcome{}, err
+	}
 	if err := install(r, files); err != nil {
 		return step.Outcome{}, err
 	}
-	return e.Apply(ctx, r, plan, s.Restart, fmt.Sprintf("containerd %s has the handler %s", e.Live.Version, s.Handler))
+	success := fmt.Sprintf("containerd %s has the handler %s", e.Live.Version, s.Handler)
+	if warning != "" {
+		success += ". But " + warning
+	}
+	return e.Apply(ctx, r, plan, s.Restart, success)
 }
 
 // Preflight returns what would stop Pass, as far as that shows without privileges or an endpoint.

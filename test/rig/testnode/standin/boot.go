@@ -19,7 +19,7 @@ import (
 
 // boot makes root the only file system that this process and its children can
 // reach, and serves requests until standard input closes. Each of lent is
-// TARGET=SOURCE: a file of the machine that the node gets read-only.
+// TARGET=SOURCE: a file of the machine that the node gets read-only, or its control group.
 func boot(root string, lent []string) error {
 	if os.Getpid() != 1 {
 		return errors.New("needs namespaces of its own")
@@ -30,7 +30,7 @@ func boot(root string, lent []string) error {
 	mounts := []wire.Mount{{Source: root, Target: root}, {Source: os.DevNull, Target: root + os.DevNull}}
 	for _, pair := range lent {
 		target, source, _ := strings.Cut(pair, "=")
-		mounts = append(mounts, wire.Mount{Source: source, Target: root + target, ReadOnly: true})
+		mounts = append(mounts, wire.Mount{Source: source, Target: root + target, ReadOnly: target != wire.ControlGroups})
 	}
 	// The tree's own proc/sys covers the kernel's, so no sysctl can be written.
 	mounts = append(mounts, wire.Mount{Source: root + "/proc/sys", Target: root + "/run/standin/sys"})

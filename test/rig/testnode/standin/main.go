@@ -46,6 +46,10 @@ func run(name string, args []string) error {
 		return enterContainer(args[0])
 	case "supervise":
 		return supervise(args[0])
+	case "k3s":
+		return k3sProgram(args)
+	case "ascend-runtime":
+		return ascendRuntime(args)
 	case "systemctl":
 		return systemctl(args)
 	case "systemd-run":

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,7 +58,11 @@ func k3s(s wire.Supervisor) (string, error) {
 		if err != nil {
 			continue
 		}
-		parsed, err := template.New(name).Parse(`{{ define "base" }}` + s.Base + `{{ end }}` + string(text))
+		base := `{{ define "base" }}` + s.Base + `{{ end }}`
+		if s.NoBaseTemplate {
+			base = ""
+		}
+		parsed, err := template.New(name).Parse(base + string(text))
 		if err != nil {
 			return "", err
 		}
@@ -73,12 +78,15 @@ func microK8s(s wire.Supervisor) (string, error) {
 	return strings.NewReplacer("${RUNTIME}", "runc", "${RUNTIME_TYPE}", "io.containerd.runc.v2").Replace(string(text)), err
 }
 
+const k0sDropIns = "/etc/k0s/containerd.d/*.toml"
+
+// k0s merges the drop-ins into Base up to 1.35. From 1.36, which has version 3, containerd imports them.
 func k0s(s wire.Supervisor) (string, error) {
 	var config map[string]any
 	if err := toml.Unmarshal([]byte(s.Base), &config); err != nil {
 		return "", err
 	}
-	paths, _ := filepath.Glob("/etc/k0s/containerd.d/*.toml")
+	paths, _ := filepath.Glob(k0sDropIns)
 	for _, path := range paths {
 		var dropIn map[string]any
 		text, err := os.ReadFile(path)
@@ -91,6 +99,10 @@ func k0s(s wire.Supervisor) (string, error) {
 		merge(config, dropIn)
 	}
 	text, err := toml.Marshal(config)
+	if config["version"] == int64(3) {
+		// The checksum makes the text change when a drop-in does.
+		return fmt.Sprintf("# k0s_managed=true\n# %x\nimports = [%q]\n%s", sha256.Sum256(text), k0sDropIns, s.Base), err
+	}
 	return string(text), err
 }
 

@@ -17,7 +17,7 @@ const (
 	Socket = "/run/systemd/private"
 	// Calls lists the commands that changed the node, one a line.
 	Calls = "/run/standin/calls"
-	// Pause, while it exists, holds a driver installer in the middle of its work.
+	// Pause, while it exists, holds a driver installer or the Ascend runtime in the middle of its work.
 	Pause = "/run/standin/pause"
 	// PauseRestart, while it exists, holds systemctl restart before it has stopped the unit.
 	PauseRestart = "/run/standin/pause-restart"
@@ -27,6 +27,12 @@ const (
 	Unsynced = "/run/standin/unsynced"
 	// DaemonPID holds the id of the process that an installer has left in the background.
 	DaemonPID = "/run/standin/daemon.pid"
+	// ControlGroups is where a node with an engine has a control group of its own.
+	ControlGroups = "/sys/fs/cgroup"
+	// RuntimeLog has a line for each call of the Ascend runtime.
+	RuntimeLog = "/var/log/ascend-docker-runtime/runtime-run.log"
+	// K3sVersion holds the version that k3s prints.
+	K3sVersion = "/run/standin/k3s-version"
 	// Kernel is the release of the node's kernel.
 	Kernel = "5.10.0-test"
 )
@@ -111,6 +117,8 @@ type Supervisor struct {
 	// Base is the distribution's own configuration; Output is what it generates.
 	Base, Output string
 	Argv         []string
+	// NoBaseTemplate is a k3s whose templates cannot call Base.
+	NoBaseTemplate bool
 }
 
 // Call sends one request to the init of the node at root.
