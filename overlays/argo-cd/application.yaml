@@ -29,7 +29,8 @@ spec:
     # Takes over objects that an operator or Helm made, and keeps the large CRDs
     # out of the last-applied annotation.
     - ServerSideApply=true
-    # Stops if another Application owns an object, such as a Volcano CRD.
+    # Stops if another Application owns an object. Argo CD records no owner for a CRD,
+    # so beside a Volcano of your own, set volcano.flavor: external in the policy.
     - FailOnSharedResource=true
     # PruneLast is left off: it waits until every DaemonSet is healthy, so one dead
     # node would hold the sync for ever.

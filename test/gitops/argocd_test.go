@@ -158,3 +158,22 @@ func toLua(vm *lua.LState, value any) lua.LValue {
 	}
 	return lua.LNil
 }
+
+func TestAnObjectThatIsKeptFromPruningDoesNotLeaveTheApplicationOutOfSync(t *testing.T) {
+	t.Parallel()
+	u := NewUser(t)
+	kept := 0
+	for id, object := range u.Parse(u.Run("npu-render render argo-cd/app")) {
+		marks := object.GetAnnotations()
+		if !strings.Contains(marks["argocd.argoproj.io/sync-options"], "Prune=false") {
+			continue
+		}
+		kept++
+		if marks["argocd.argoproj.io/compare-options"] != "IgnoreExtraneous" {
+			t.Errorf("%s has %v", id, marks)
+		}
+	}
+	if kept == 0 {
+		t.Error("nothing is kept from pruning")
+	}
+}

@@ -10,13 +10,15 @@ import (
 const (
 	argoSyncOptions = "argocd.argoproj.io/sync-options"
 	argoNoPrune     = "Prune=false"
+	argoCompare     = "argocd.argoproj.io/compare-options"
 	fluxPrune       = "kustomize.toolkit.fluxcd.io/prune"
 	fluxDisabled    = "disabled"
 )
 
 // NoPruneAnnotations returns the annotations with which neither Argo CD nor Flux deletes an object.
+// Without IgnoreExtraneous, one that is kept would leave its Application OutOfSync for good.
 func NoPruneAnnotations() map[string]string {
-	return map[string]string{argoSyncOptions: argoNoPrune + ",Delete=false", fluxPrune: fluxDisabled}
+	return map[string]string{argoSyncOptions: argoNoPrune + ",Delete=false", argoCompare: "IgnoreExtraneous", fluxPrune: fluxDisabled}
 }
 
 // KeptFromPruning reports whether an object has the marks of both deployers, since either may be in use.

@@ -2,10 +2,11 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: a6bae905794e2b14d1a04bf5eba4b57a3235f98f5e2acc11e0dfe94cfe1ef092
+    openfuyao.com/last-applied-hash: "4ada056a6f6184da6b6d8bd5fa116943f1e5c7ce1beb991177d5d02f4c384006"
   labels:
     app.kubernetes.io/managed-by: npu-render
     app.kubernetes.io/part-of: ascend-npu
@@ -15,10 +16,11 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: "7c12cce27e0055d8d1ad04a8bd1f0a4f8288544b3ae69be3ef23e5df0696db4e"
+    openfuyao.com/last-applied-hash: "7e8dd0ab3bc28209c54a0f8a8140be6afaaec4d3c9ed16ce6e366ccbac2b2abd"
   labels:
     app.kubernetes.io/managed-by: npu-render
     app.kubernetes.io/part-of: ascend-npu
@@ -31,10 +33,11 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: ad32fb7927be018d5be74a6f8ddae74ec881ed81faca3a8fb147afa987d09363
+    openfuyao.com/last-applied-hash: "1648e4be2caffa7ef22d0e29fb7a8a052f43c57e99ca124cbdc2a41c3c890ecd"
   labels:
     app.kubernetes.io/managed-by: npu-render
     app.kubernetes.io/part-of: ascend-npu
@@ -47,10 +50,11 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: "78205bf67b17556b3f0476a886df0f38a6508cffdb55906c463052cd9f8851f3"
+    openfuyao.com/last-applied-hash: c701575f09898da30e6abecc81717736322854c6efee685c4f385c96410ddbca
   labels:
     app.kubernetes.io/managed-by: npu-render
     app.kubernetes.io/part-of: ascend-npu
@@ -63,10 +67,11 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: c4c9014b1bce56195275e5c85cc5c9c3eaecf2a5f37c43a3a5fc31285d06741b
+    openfuyao.com/last-applied-hash: becbc6eff790768b6c722e1f856d381cc44b507612156477563a6b37c3de28ba
   labels:
     app.kubernetes.io/managed-by: npu-render
     app.kubernetes.io/part-of: ascend-npu
@@ -1452,10 +1457,11 @@ apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata:
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: "325a9d2e47c407811360012388d85633f283a41a7affebab6be7c58759fd23c0"
+    openfuyao.com/last-applied-hash: d2b009aca6981cc73c0248e89437bec90e3c3c38c821544d3a9d6ece926e7c6a
   labels:
     app.kubernetes.io/component: ociRuntime
     app.kubernetes.io/managed-by: npu-render
