@@ -121,3 +121,26 @@ func TestShellCompletionOffersCommandsAndFlags(t *testing.T) {
 		}
 	}
 }
+
+// crane needs a registry. This one prints what "crane digest" does: a digest, or nothing and an error.
+func TestTheManualsPipePinsEveryImageOrNone(t *testing.T) {
+	t.Parallel()
+	u := NewUser(t)
+	u.Must(os.WriteFile(filepath.Join(u.Bin, "crane"), []byte(`#!/bin/bash
+[[ $1 == digest && $2 != *"${MISSING:-no such image}"* ]] || { echo "Error: MANIFEST_UNKNOWN" >&2; exit 1; }
+[[ $2 == *@* ]] && echo "${2#*@}" || echo "sha256:$(echo "$2" | sha256sum | cut -c-64)"
+`), 0o755))
+	unpinned := u.Read("flux/policy.yaml") + "  images: {requireDigests: true}\n"
+	u.Write("policy.yaml", unpinned)
+	pipe := blocks(t, "docs/air-gap.md", "shell")[0]
+
+	u.Fails(1, "export MISSING=noded; "+pipe, "noded:v7.3.0@")
+	u.Fails(1, "trap '' XFSZ; ulimit -f 1; "+pipe, "is unchanged", "file too large")
+	if u.Read("policy.yaml") != unpinned || strings.Contains(u.Run("ls -A"), ".npu-render") {
+		t.Errorf("a failure left its mark:\n%s", u.Run("ls -A; cat policy.yaml"))
+	}
+	u.Run(pipe + "npu-render validate policy.yaml")
+	if again := u.Run(pipe); !strings.Contains(again, " 0 digests written") {
+		t.Errorf("the second run says %s", again)
+	}
+}

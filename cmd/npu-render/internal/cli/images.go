@@ -49,8 +49,10 @@ whatever spec.images.requireDigests says, so that they can be pinned.
 
 // renderUnpinned renders a policy whose images may still lack the digests that it requires.
 func renderUnpinned(doc *policy.Document) fn.Result {
+	unpinned := *doc
 	if doc.Policy != nil {
-		doc.Policy.Spec.Images.RequireDigests = false
+		unpinned.Policy = new(*doc.Policy)
+		unpinned.Policy.Spec.Images.RequireDigests = false
 	}
-	return fn.Render(doc, nil)
+	return fn.Render(&unpinned, nil)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -76,14 +75,5 @@ func copySelf(target string) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	staged, err := os.CreateTemp(filepath.Dir(target), ".install-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(staged.Name()) }()
-	_, err = io.Copy(staged, source)
-	if err := errors.Join(err, staged.Chmod(0o755), staged.Close()); err != nil {
-		return err
-	}
-	return os.Rename(staged.Name(), target)
+	return replaceFile(target, 0o755, source)
 }

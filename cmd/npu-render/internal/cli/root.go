@@ -50,6 +50,7 @@ Manifests go to standard output and findings to standard error. The exit code is
 		newValidate(),
 		newDiff(),
 		newImages(),
+		newPin(),
 		newNodeTemplate(),
 		newInit(),
 		newExplain(),
