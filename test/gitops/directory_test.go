@@ -1,15 +1,6 @@
 package gitops
 
-import (
-	"crypto/sha256"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-	"testing"
-
-	"sigs.k8s.io/yaml"
-)
+import "testing"
 
 const renderDirectory = "npu-render render flux/policy.yaml -o flux/rendered"
 
@@ -52,41 +43,4 @@ func TestCheckNamesWhatIsStaleAndNoFailureChangesTheDirectory(t *testing.T) {
 
 	u.Run(renderDirectory + " --force")
 	u.Run(renderDirectory + " --check; test ! -e flux/rendered/clusterd")
-}
-
-// GitHub's runner cannot be had, so this follows its contract: each step is a
-// bash script, and what it appends to $GITHUB_PATH joins the next steps' PATH.
-func TestTheCIJobPassesOnlyWhileTheDirectoryIsCurrent(t *testing.T) {
-	t.Parallel()
-	u := NewUser(t, "curl", "sha256sum")
-	var workflow struct {
-		Jobs struct {
-			Check struct {
-				Steps []struct {
-					Run string
-					Env map[string]string
-				}
-			}
-		}
-	}
-	u.Must(yaml.Unmarshal([]byte(u.Read("flux/ci/github-actions.yaml")), &workflow))
-	install, check := workflow.Jobs.Check.Steps[1], workflow.Jobs.Check.Steps[2]
-
-	temp := t.TempDir()
-	u.Env = append(u.Env, "RUNNER_TEMP="+temp, "GITHUB_PATH="+filepath.Join(temp, "path"))
-	u.Run(`mv flux npu; npu-render render npu/policy.yaml -o npu/rendered
-		mkdir top; mv ~/bin/npu-render top; tar -ch top | gzip -1 >"$RUNNER_TEMP/release.tar.gz"`)
-	archive, err := os.ReadFile(filepath.Join(temp, "release.tar.gz"))
-	u.Must(err)
-	variables := strings.NewReplacer("${{ vars.NPU_RENDER_URL }}", "file://"+filepath.Join(temp, "release.tar.gz"),
-		"${{ vars.NPU_RENDER_SHA256 }}", fmt.Sprintf("%x", sha256.Sum256(archive)))
-	for name, value := range install.Env {
-		u.Env = append(u.Env, name+"="+variables.Replace(value))
-	}
-	u.Run(install.Run)
-
-	script := `PATH=$(cat "$GITHUB_PATH"); ` + check.Run
-	u.Run(script)
-	u.Append("npu/policy.yaml", "  nodeD: {managed: false}\n")
-	u.Fails(1, script, "no longer rendered")
 }

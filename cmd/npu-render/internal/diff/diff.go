@@ -138,6 +138,11 @@ const (
 // Gates lists every gate.
 func Gates() []string { return []string{GateRestart, GatePrune, GateReplace, GateAccess, GateChange} }
 
+// Tripped returns those of the gates that the sync trips.
+func (r *Report) Tripped(gates []string) []string {
+	return slices.DeleteFunc(slices.Clone(gates), func(gate string) bool { return !r.Trips(gate) })
+}
+
 // Trips reports whether the sync holds a change of that kind.
 func (r *Report) Trips(gate string) bool {
 	switch gate {

@@ -39,7 +39,8 @@ func (q quoter) list(values []string, room int) string {
 	return strings.Join(quoted, ", ")
 }
 
-func (r *Report) headline() string {
+// Headline counts the workloads and the objects that change.
+func (r *Report) Headline() string {
 	if len(r.Objects) == 0 {
 		return "No changes."
 	}

@@ -32,7 +32,7 @@ func (l layout) write(sections []section) string {
 func (r *Report) Text(details bool) string {
 	l := layout{"\n%s\n", "  %s\n", "      %s\n"}
 	short, whole := r.summary(literal.Line)
-	text := r.headline() + "\n" + l.write(short)
+	text := r.Headline() + "\n" + l.write(short)
 	if details && len(r.Objects) > 0 {
 		text += "\n" + strings.Repeat("-", 72) + "\n" + l.write(whole) + "\n" + r.details()
 	}
@@ -43,7 +43,7 @@ func (r *Report) Text(details bool) string {
 func (r *Report) Markdown(details bool) string {
 	l := layout{"\n### %s\n\n", "- %s\n", "  - %s\n"}
 	short, whole := r.summary(literal.Code)
-	text := "**" + r.headline() + "**\n" + l.write(short)
+	text := "**" + r.Headline() + "**\n" + l.write(short)
 	if details && len(r.Objects) > 0 {
 		text += "\n<details><summary>Details</summary>\n" + l.write(whole) + "\n" + literal.Block("diff", r.details()) + "\n</details>\n"
 	}
