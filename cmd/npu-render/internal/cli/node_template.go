@@ -5,8 +5,10 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/nodetemplate"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/report"
+	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 )
 
@@ -19,8 +21,10 @@ func newNodeTemplate() *cobra.Command {
 
   kubelet             a configuration drop-in, with the --node-labels value in a comment
   karpenter           a NodePool for the node class that --node-class names
-  cluster-autoscaler  a node group's node-template tags
-  json                the facts themselves, for other provisioners`,
+  cluster-autoscaler  a node group's tags, for the provider that --cloud-provider names
+  json                the facts themselves, for other provisioners
+
+Flags and fields follow the policy's kubernetesVersion.`,
 		Example: `  npu-render node-template policy.yaml --pool train > 50-npu.conf
   npu-render node-template policy.yaml --pool train --format karpenter --node-class karpenter.k8s.aws/EC2NodeClass/npu`,
 		Args: onePolicy,
@@ -28,6 +32,7 @@ func newNodeTemplate() *cobra.Command {
 	r.addStrict(cmd)
 	pool := cmd.Flags().String("pool", node.DefaultPool, "the pool")
 	className := cmd.Flags().String("node-class", "", "Karpenter's node class, as GROUP/KIND/NAME")
+	provider := choice.Add(cmd, "cloud-provider", "cluster-autoscaler's provider", nodetemplate.AWS, nodetemplate.HuaweiCloud)
 	format := choice.Add(cmd, "format", "what to print", "kubelet", "karpenter", "cluster-autoscaler", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		class, err := nodetemplate.ParseNodeClass(*className)
@@ -36,12 +41,18 @@ func newNodeTemplate() *cobra.Command {
 			return exit.Usagef("--node-class: %w", err)
 		case *format != "karpenter" && *className != "":
 			return exit.Usagef("--node-class is for --format karpenter")
+		case *format != "cluster-autoscaler" && cmd.Flags().Changed("cloud-provider"):
+			return exit.Usagef("--cloud-provider is for --format cluster-autoscaler")
 		}
-		result, err := r.render(cmd, args[0])
+		source, err := policyfile.Open(args[0], cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
-		template, err := nodetemplate.Of(result, *pool)
+		result := fn.Render(source.Document, nil)
+		if err := r.report(cmd, source, result.Findings); err != nil {
+			return err
+		}
+		template, err := nodetemplate.Of(result, source.Policy.Spec.KubernetesVersion, *pool)
 		if err != nil {
 			return err
 		}
@@ -52,7 +63,7 @@ func newNodeTemplate() *cobra.Command {
 		case "karpenter":
 			text, err = template.Karpenter(class)
 		case "cluster-autoscaler":
-			text, err = template.ClusterAutoscaler()
+			text, err = template.ClusterAutoscaler(*provider)
 		default:
 			text, err = template.Kubelet()
 		}

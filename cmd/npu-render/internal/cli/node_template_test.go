@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,7 +27,7 @@ const trainingPool = quietPolicy + `  pools:
 
 func TestTheKubeletDropInDecodesStrictlyAndHasOnlyLabelsThatAKubeletMaySet(t *testing.T) {
 	out := outcomeOf(trainingPool, "node-template", "-", "--pool=train").expect(t, 0,
-		"--node-labels=accelerator=huawei-Ascend910,accelerator-type=module-910b-8,example.com/rack=01,"+
+		"--node-labels=accelerator=huawei-Ascend910,accelerator-type=module-910b-8,example.com/rack=01,host-arch=huawei-arm,"+
 			"node.kubernetes.io/instance-type=big,npu.openfuyao.com/pool=train,openfuyao.com/npu.present=\n",
 		"--root-dir=/data/kubelet\n", "kubectl: node-role.kubernetes.io/npu=\n",
 		"example.com/generation Gt 2; kubernetes.io/arch=arm64\n", "huawei.com/Ascend910=8")
@@ -59,6 +60,7 @@ func TestAutoscalerTagsLeaveStartupTaintsToItsFlags(t *testing.T) {
 	})
 	if want := map[string]string{
 		prefix + "label/example.com/rack": "01", prefix + "label/npu.openfuyao.com/pool": "train",
+		prefix + "label/host-arch":         "huawei-arm",
 		prefix + "taint/example.com/train": "true:NoSchedule", prefix + "resources/huawei.com/Ascend910": "8",
 	}; !maps.Equal(tags, want) {
 		t.Errorf("the tags are %v", tags)
@@ -104,4 +106,52 @@ func TestNodeTemplateSaysWhatItLacks(t *testing.T) {
 	outcomeOf(quietPolicy+"  pools: [{name: a, nodeSelector: {kubernetes.io/hostname: n1}}]\n",
 		"node-template", "-", "--pool=a", "--format=karpenter", "--node-class=a.b/C/d").
 		expect(t, 1, "may not require")
+}
+
+func TestHuaweiCloudsTagsAreTheLabelsThemselvesAndNoResources(t *testing.T) {
+	out := outcomeOf(trainingPool, "node-template", "-", "--pool=train", "--format=cluster-autoscaler", "--cloud-provider=huaweicloud").
+		expect(t, 0, "will not scale the group from zero", "\nnpu.openfuyao.com/pool: train\n",
+			"\nk8s.io_cluster-autoscaler_node-template_taint_example.com/train: true:NoSchedule\n")
+	if strings.Contains(out.stdout, "huawei.com/") || strings.Contains(out.stdout, "node-template/") {
+		t.Errorf("a tag would become a false label:\n%s", out.stdout)
+	}
+	outcomeOf(trainingPool, "node-template", "-", "--cloud-provider=aws").expect(t, 2, "is for --format cluster-autoscaler")
+}
+
+func TestATemplateUsesOnlyWhatThePolicysKubernetesHas(t *testing.T) {
+	for _, c := range []struct{ version, format, has, lacks string }{
+		{"1.26", "kubelet", "#   --container-runtime-endpoint=unix:///run/k0s/containerd.sock\n", "containerRuntimeEndpoint"},
+		{"1.27", "kubelet", "\ncontainerRuntimeEndpoint: ", "--container-runtime-endpoint"},
+		{"v1.29.3", "kubelet", "--config file", "--config-dir"},
+		{"1.30", "kubelet", "--config-dir", "That needs"},
+		{"", "kubelet", "That needs Kubernetes 1.30", "--config file"},
+		{"1.28", "cluster-autoscaler", "--ignore-taint=example.com/cni", "--startup-taint"},
+		{"1.29", "cluster-autoscaler", "--startup-taint=example.com/cni", "--ignore-taint"},
+	} {
+		out := outcomeOf(trainingPool+"  kubernetesVersion: '"+c.version+"'\n", "node-template", "-", "--pool=train", "--format="+c.format).
+			expect(t, 0, c.has)
+		if strings.Contains(out.stdout, c.lacks) {
+			t.Errorf("for %q it has %s:\n%s", c.version, c.lacks, out.stdout)
+		}
+	}
+}
+
+func TestANodePoolSaysWhichLabelsAnOldKarpenterRefuses(t *testing.T) {
+	args := []string{"node-template", "-", "--pool=train", "--format=karpenter", "--node-class=a.b/C/d"}
+	outcomeOf(trainingPool, args...).expect(t, 0, "needs Karpenter 1.9", "other labels than: node-role.kubernetes.io/npu\n")
+	outcomeOf(strings.Replace(trainingPool, "example.com/rack", "karpenter.sh/rack", 1), args...).expect(t, 1, "may not require")
+}
+
+func TestATemplateNamesTheResourceThatThePoolsPluginOffers(t *testing.T) {
+	const tag = "k8s.io/cluster-autoscaler/node-template/resources/huawei.com/"
+	outcomeOf(strings.Replace(trainingPool, "910B", "310P", 1)+"  release: v26.0.0\n  devicePlugin: {flags: {shareDevCount: 4}}\n",
+		"node-template", "-", "--pool=train", "--format=cluster-autoscaler").expect(t, 0, tag+`Ascend310P: "32"`)
+	for format, want := range map[string]string{
+		"kubelet": "it offers: huawei.com/npu-core\n", "cluster-autoscaler": "Add the tag " + tag + "npu-core,", "json": `"huawei.com/npu-core"`,
+	} {
+		out := outcomeOf(trainingPool+dynamicVNPU, "node-template", "-", "--pool=train", "--format="+format).expect(t, 0, want)
+		if strings.Contains(out.stdout, "huawei.com/Ascend910") {
+			t.Errorf("under dynamic vNPU no whole card is offered:\n%s", out.stdout)
+		}
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,6 +41,9 @@ func (t Template) resourceList() []string {
 	for _, name := range slices.Sorted(maps.Keys(t.Resources)) {
 		list = append(list, fmt.Sprintf("%s=%d", name, t.Resources[name]))
 	}
+	if list == nil {
+		return t.offer.Names
+	}
 	return list
 }
 
@@ -59,8 +61,22 @@ type kubeletConfiguration struct {
 	ContainerRuntimeEndpoint string         `json:"containerRuntimeEndpoint,omitempty"`
 }
 
-// Kubelet returns a drop-in for the kubelet's --config-dir. Labels have no place in
-// that file, so a comment gives the --node-labels flag.
+// The minor versions of Kubernetes from which the kubelet has --config-dir without an
+// alpha switch, and containerRuntimeEndpoint in its configuration.
+const (
+	configDirSince     = 30
+	endpointFieldSince = 27
+)
+
+func (t Template) whereToSave() string {
+	if t.olderThan(configDirSince) {
+		return "Add these fields to the kubelet's --config file"
+	}
+	return "Save it as 50-npu.conf in the kubelet's --config-dir"
+}
+
+// Kubelet returns the kubelet's settings. Labels have no place in
+// its configuration file, so a comment gives the --node-labels flag.
 func (t Template) Kubelet() ([]byte, error) {
 	labels, unmet := t.knownLabels()
 	var own, foreign []string
@@ -74,10 +90,7 @@ func (t Template) Kubelet() ([]byte, error) {
 			own = append(own, label)
 		}
 	}
-	notes := []string{
-		"Save it as 50-npu.conf in the kubelet's --config-dir, and give the kubelet:",
-		"  --node-labels=" + strings.Join(own, ","),
-	}
+	notes := []string{t.whereToSave() + ", and give the kubelet:", "  --node-labels=" + strings.Join(own, ",")}
 	if t.KubeletRoot != "/var/lib/kubelet" {
 		notes = append(notes, "  --root-dir="+t.KubeletRoot)
 	}
@@ -85,46 +98,21 @@ func (t Template) Kubelet() ([]byte, error) {
 		TypeMeta:           metav1.TypeMeta{APIVersion: "kubelet.config.k8s.io/v1beta1", Kind: "KubeletConfiguration"},
 		RegisterWithTaints: slices.Concat(t.Taints, t.StartupTaints),
 	}
-	if t.RuntimeEndpoint != "" {
+	switch {
+	case t.RuntimeEndpoint == "":
+	case t.olderThan(endpointFieldSince):
+		notes = append(notes, "  --container-runtime-endpoint="+crisocket.URL(t.RuntimeEndpoint))
+	default:
 		config.ContainerRuntimeEndpoint = crisocket.URL(t.RuntimeEndpoint)
+	}
+	if t.kubernetes == nil {
+		notes = append(notes, "That needs Kubernetes 1.30. For an older one, set kubernetesVersion in the policy.")
 	}
 	return document(t, slices.Concat(notes,
 		note("A kubelet may not set these labels; add them with kubectl", foreign),
 		note("The node must also meet", unmet),
 		note("Once ready, it offers", t.resourceList()),
 	), config)
-}
-
-// ClusterAutoscaler returns the tags of a node group that can scale from zero.
-// Startup taints are no tags: pods would not seem to fit, and nothing would scale.
-func (t Template) ClusterAutoscaler() ([]byte, error) {
-	const prefix = "k8s.io/cluster-autoscaler/node-template/"
-	labels, unmet := t.knownLabels()
-	tags := map[string]string{}
-	for key, value := range labels {
-		tags[prefix+"label/"+key] = value
-	}
-	for _, taint := range t.Taints {
-		if _, twice := tags[prefix+"taint/"+taint.Key]; twice {
-			return nil, fmt.Errorf("pool %s has two taints with the key %s, and a tag can hold only one", t.Pool, taint.Key)
-		}
-		tags[prefix+"taint/"+taint.Key] = taint.Value + ":" + string(taint.Effect)
-	}
-	for name, count := range t.Resources {
-		tags[prefix+"resources/"+name] = strconv.Itoa(count)
-	}
-	var flags, missing []string
-	for _, taint := range t.StartupTaints {
-		flags = append(flags, "--startup-taint="+taint.Key)
-	}
-	if len(t.Resources) == 0 {
-		missing = []string{"without them the autoscaler cannot know that a new node offers NPUs"}
-	}
-	return document(t, slices.Concat(
-		note("Give cluster-autoscaler", flags),
-		note("The node must also meet", unmet),
-		note("Set the pool's chip and devices", missing),
-	), tags)
 }
 
 // NodeClass names a cloud provider's Karpenter node class.
@@ -176,8 +164,13 @@ type budget struct {
 // Karpenter returns a NodePool. Karpenter's defaults would end a job that runs for
 // weeks, so this one never expires, repacks or drifts a node: it removes empty ones.
 func (t Template) Karpenter(class NodeClass) ([]byte, error) {
+	var needNewer []string
 	for _, r := range t.Requirements {
-		if r.Key == corev1.LabelHostname || r.Key == "karpenter.sh/nodepool" {
+		if refusedByOldKarpenter(r.Key) && !slices.Contains(needNewer, r.Key) {
+			needNewer = append(needNewer, r.Key)
+		}
+		reserved := inDomain(r.Key, "karpenter.sh") && r.Key != "karpenter.sh/capacity-type"
+		if r.Key == corev1.LabelHostname || reserved {
 			return nil, fmt.Errorf("pool %s selects on %s, which a NodePool may not require", t.Pool, r.Key)
 		}
 	}
@@ -194,5 +187,18 @@ func (t Template) Karpenter(class NodeClass) ([]byte, error) {
 	disruption := &pool.Spec.Disruption
 	disruption.ConsolidationPolicy, disruption.ConsolidateAfter = "WhenEmpty", "30m"
 	disruption.Budgets = []budget{{Nodes: "0", Reasons: []string{"Drifted"}}, {Nodes: "10%"}}
-	return document(t, note("The node class must give nodes that offer", t.resourceList()), pool)
+	return document(t, slices.Concat(
+		note("The node class must give nodes that offer", t.resourceList()),
+		note("This needs Karpenter 1.9. For an older one, select the pool by other labels than", needNewer),
+	), pool)
+}
+
+// refusedByOldKarpenter reports whether Karpenter up to 1.8 refuses a requirement on a label of Kubernetes' domains.
+func refusedByOldKarpenter(key string) bool {
+	wellKnown := []string{
+		corev1.LabelArchStable, corev1.LabelOSStable, corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelInstanceType,
+		corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion, kubeletapis.LabelArch, kubeletapis.LabelOS,
+	}
+	allowed := slices.Contains(wellKnown, key) || inDomain(key, "node.kubernetes.io", "node-restriction.kubernetes.io", "kops.k8s.io")
+	return inDomain(key, "kubernetes.io", "k8s.io") && !allowed
 }

@@ -8,11 +8,16 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+	"sigs.k8s.io/yaml"
 
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/offer"
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Template is what a pool asks of its nodes.
@@ -27,15 +32,36 @@ type Template struct {
 	Requirements  []corev1.NodeSelectorRequirement `json:"requirements,omitempty"`
 	Taints        []corev1.Taint                   `json:"taints,omitempty"`
 	StartupTaints []corev1.Taint                   `json:"startupTaints,omitempty"`
-	// Resources is empty unless the pool has both chip and devices.
+	// ResourceNames are what jobs must ask for. It is empty if that depends on a chip that the pool does not name.
+	ResourceNames []string `json:"resourceNames,omitempty"`
+	// Resources is empty unless the pool has both chip and devices, and offers whole or shared cards.
 	Resources map[string]int `json:"resources,omitempty"`
 
 	KubeletRoot     string `json:"kubeletRoot"`
 	RuntimeEndpoint string `json:"runtimeEndpoint,omitempty"`
+
+	offer offer.Offer
+	// kubernetes is nil if the policy names no version.
+	kubernetes *version.Version
+}
+
+func (t Template) olderThan(minor uint) bool {
+	return t.kubernetes != nil && t.kubernetes.Minor() < minor
+}
+
+// devicePlugin returns the pod of a pool's device plugin, or an empty one if that is not managed.
+func devicePlugin(result fn.Result, pool string) (*corev1.PodSpec, error) {
+	var plugin appsv1.DaemonSet
+	for _, o := range result.Objects {
+		if o.Component == node.DevicePlugin && o.Pool == pool && o.Kind == kinds.DaemonSet.Kind {
+			return &plugin.Spec.Template.Spec, yaml.Unmarshal(o.YAML, &plugin)
+		}
+	}
+	return &plugin.Spec.Template.Spec, nil
 }
 
 // Of returns the template of one pool of a rendered policy.
-func Of(result fn.Result, name string) (Template, error) {
+func Of(result fn.Result, kubernetesVersion, name string) (Template, error) {
 	config := result.Agent
 	i := slices.IndexFunc(config.Pools, func(p node.Pool) bool { return p.Name == name })
 	if i < 0 {
@@ -46,6 +72,13 @@ func Of(result fn.Result, name string) (Template, error) {
 		return Template{}, fmt.Errorf("the policy has no pool %q; it has %s", name, strings.Join(names, ", "))
 	}
 	pool := config.Pools[i]
+	if pool.Settings.Disabled {
+		return Template{}, fmt.Errorf("the pool %s is switched off, and takes no node; name another with --pool", name)
+	}
+	plugin, err := devicePlugin(result, name)
+	if err != nil {
+		return Template{}, err
+	}
 	t := Template{
 		Pool: pool.Name, Hash: pool.Hash, Labels: map[string]string{node.LabelPool: pool.Name, node.LabelPresent: ""},
 		Requirements: pool.Requirements, Taints: pool.Taints, StartupTaints: slices.Clone(pool.StartupTaints),
@@ -54,11 +87,17 @@ func Of(result fn.Result, name string) (Template, error) {
 	if accelerator := pool.Chip.Accelerator(); accelerator != "" {
 		t.Labels[ascend.LabelAccelerator] = accelerator
 	}
+	if known, _ := t.knownLabels(); known[corev1.LabelArchStable] != "" {
+		t.Labels[ascend.LabelHostArch] = ascend.HostArch(known[corev1.LabelArchStable])
+	}
 	if pool.AcceleratorType != "" {
 		t.Labels[ascend.LabelAcceleratorType] = pool.AcceleratorType
 	}
-	if pool.Chip != "" && pool.Devices > 0 {
-		t.Resources = map[string]int{pool.Chip.Resource(): pool.Devices * max(pool.ShareCount, 1)}
+	t.kubernetes, _ = version.ParseGeneric(kubernetesVersion) // The render has refused one that is set and malformed.
+	t.offer = offer.Of(pool.Chip, plugin)
+	t.ResourceNames = t.offer.Names
+	if amount := pool.Devices * t.offer.PerCard; amount > 0 {
+		t.Resources = map[string]int{t.offer.Names[0]: amount}
 	}
 	// A gate taint that nothing removes would keep every job off the node for good.
 	gate := corev1.Taint{Key: config.GateTaint, Effect: corev1.TaintEffectNoSchedule}
