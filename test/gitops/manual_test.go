@@ -91,7 +91,9 @@ func TestThePatchThatAllowsAnEmptyPoolMarksItAndRestartsNothing(t *testing.T) {
 }
 
 func TestEveryOtherOverlayBuildsToWhatItsPolicyRenders(t *testing.T) {
-	hosts := []string{"argo-cd", "ci", "environments", "flux", "kpt", "kustomize", "kustomize-container", "kustomize-exec", "kustomize-transformer"}
+	hosts := []string{
+		"argo-cd", "ci", "environments", "flux", "kpt", "kustomize", "kustomize-container", "kustomize-exec", "kustomize-transformer",
+	}
 	folders, err := os.ReadDir(testtool.Root(t, "overlays"))
 	if err != nil {
 		t.Fatal(err)

@@ -131,7 +131,8 @@ func noteUnnamedRemovals(cmd *cobra.Command, base *revision.Revision, paths []st
 			continue
 		}
 		if _, existed, err := readAt(cmd, base, neighbour); existed && err == nil {
-			fmt.Fprintf(cmd.ErrOrStderr(), "note: the policy %s has been removed, and is not in the report. Name it, or put the pattern in quotes.\n",
+			fmt.Fprintf(cmd.ErrOrStderr(),
+				"note: the policy %s has been removed, and is not in the report. Name it, or put the pattern in quotes.\n",
 				literal.Line(neighbour))
 		}
 	}

@@ -71,7 +71,8 @@ func TestEachPolicyIsComparedWithItselfAtTheRevisionAndTheCheckoutStays(t *testi
 	before := shell(t, snapshot)
 
 	sameLines(t, statuses(t, exit.Failed, "c/*/", "--fail-on=prune,restart"),
-		"c/a changed restart", "c/b 昇 changed restart", "c/gone removed prune,restart", "c/link changed restart", "c/new added", "c/same unchanged")
+		"c/a changed restart", "c/b 昇 changed restart", "c/gone removed prune,restart",
+		"c/link changed restart", "c/new added", "c/same unchanged")
 	got := outcomeOf("", "diff", "--base=main", "--format=markdown", "c/a", "c/b 昇", "c/same").expect(t, exit.OK,
 		": 2 changed, 1 unchanged.**", "\n## `c/a`, `c/b 昇`: changed\n", "note: the policy c/gone has been removed")
 	if strings.Count(got.stdout, "### Restarts") != 1 {
@@ -93,7 +94,8 @@ func TestAPolicyThatCannotBeComparedIsInTheReportAndPassesNoGate(t *testing.T) {
 		(cd module; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm first)`)
 	files{"mended.yaml": smallPolicy, "broken.yaml": smallPolicy + "  nope: 1\n"}.write(t)
 
-	outcomeOf("", "diff", "--base=main", "mended.yaml").expect(t, exit.OK, "mended.yaml: not compared", "  main:mended.yaml:12: error UnknownField")
+	outcomeOf("", "diff", "--base=main", "mended.yaml").
+		expect(t, exit.OK, "mended.yaml: not compared", "  main:mended.yaml:12: error UnknownField")
 	sameLines(t, statuses(t, exit.Failed, "mended.yaml", "--fail-on=prune"), "mended.yaml not-compared prune")
 	outcomeOf("", "diff", "--base=main", "broken.yaml", "base", "typo/*", "absolute.yaml", "c/*", savedPolicy(t, smallPolicy)).
 		expect(t, exit.Failed, ": 2 failed, 3 not compared, 1 unchanged.", "  broken.yaml:12: error UnknownField", "no policy at typo/*",

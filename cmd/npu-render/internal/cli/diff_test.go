@@ -15,7 +15,10 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-const debugClusterD = "  clusterd: {logRotate: {logLevel: debug}}\n"
+const (
+	debugClusterD = "  clusterd: {logRotate: {logLevel: debug}}\n"
+	dynamicVNPU   = "  devicePlugin: {flags: {presetVirtualDevice: false}}\n"
+)
 
 func TestDiffPrintsWhatTheManualShows(t *testing.T) {
 	changed := strings.Replace(quietPolicy, "25.5.0", "25.5.1", 1) + debugClusterD
@@ -39,6 +42,8 @@ func TestFailOnFailsForItsOwnKindOfChangeOnly(t *testing.T) {
 		debugClusterD:                              "restart,change",
 		"  exporter: {managed: false}\n":           "restart,prune,change",
 		"  trainer: {selectorLabels: {a: b}}\n":    "restart,replace,change",
+		dynamicVNPU:                                "restart,access,resource,change",
+		"  nodeD: {managed: false}\n":              "restart,prune,label,change",
 		"  nodeD: {containerSnapshot: {enabled: true}, updateStrategy: {type: OnDelete}}\n": "access,change",
 	} {
 		got := outcomeOf(quietPolicy+change, "diff", old, "-", "--fail-on", strings.Join(diff.Gates(), ","))
@@ -100,4 +105,31 @@ func TestDiffPrintsNoReportForASideThatItCannotRead(t *testing.T) {
 	outcomeOf("", "diff", good).expect(t, exit.Usage, "OLD and NEW")
 	outcomeOf("", "diff", "-", "-").expect(t, exit.Usage, "only one side")
 	outcomeOf("", "diff", good, good, "--fail-on", "restarts").expect(t, exit.Usage, `"restarts" is not one of restart,`)
+}
+
+func TestAReleaseUpgradeNamesBothVersions(t *testing.T) {
+	outcomeOf(smallPolicy+"  release: v26.0.0\n", "diff", "--summary", savedPolicy(t, smallPolicy), "-").
+		expect(t, exit.OK, "\n  clusterd: v7.3.0 to v26.0.0 of ", "\n  devicePlugin in pool default: v7.3.0 to v26.0.0 of ")
+}
+
+func TestAChangeOfAPoolsResourceIsAlwaysNamed(t *testing.T) {
+	const (
+		small  = "  trainer: {managed: false}\n"
+		train  = "  pools:\n  - {name: train, chip: 910B}\n"
+		script = "  devicePlugin: {commandSpec: {command: [bash, -c], args: ['device-plugin -volcanoType -presetVirtualDevice=\"0\";']}}\n"
+	)
+	for _, c := range []struct{ before, after, want string }{
+		{train, train + dynamicVNPU, "  each chip's own resource to huawei.com/npu-core in pool default\n"},
+		{train, train + script, "  huawei.com/Ascend910 to huawei.com/npu-core in pool train\n"},
+		{train + dynamicVNPU, train, "  huawei.com/npu-core to huawei.com/Ascend910 in pool train\n"},
+		{train, strings.Replace(train, "910B", "310P", 1), "  huawei.com/Ascend910 to huawei.com/Ascend310P in pool train\n"},
+		{"", "  pools:\n  - name: p\n    chip: 310P\n  " + dynamicVNPU, "Ascend310P to huawei.com/npu-core in pool p (nodes from default)\n"},
+		{"", "  pools: [{name: default, chip: 910B}, {name: infer, chip: 310P}]\n", ""},
+	} {
+		got := outcomeOf(quietPolicy+small+c.after, "diff", "--summary", savedPolicy(t, quietPolicy+small+c.before), "-").
+			expect(t, exit.OK, c.want)
+		if c.want == "" && strings.Contains(got.stdout, "Resource names") {
+			t.Errorf("no node's resource changes, and the report is:\n%s", got.stdout)
+		}
+	}
 }

@@ -16,7 +16,8 @@ func TestPinWritesThroughALinkAndKeepsTheMode(t *testing.T) {
 	if err := errors.Join(os.Chmod("base/policy.yaml", 0o640), os.Symlink("base/policy.yaml", "policy.yaml")); err != nil {
 		t.Fatal(err)
 	}
-	outcomeOf(agentPin+"\nun"+agentPin, "pin", ".").expect(t, exit.OK, "2 digests written", "[unregistry.example.com/npu-agent:v1]: has no effect")
+	outcomeOf(agentPin+"\nun"+agentPin, "pin", ".").
+		expect(t, exit.OK, "2 digests written", "[unregistry.example.com/npu-agent:v1]: has no effect")
 	outcomeOf("", "images", "base").expect(t, exit.OK, agentPin+"\n")
 	if info, err := os.Stat("base/policy.yaml"); err != nil || info.Mode().Perm() != 0o640 {
 		t.Errorf("got %v, %v", info, err)

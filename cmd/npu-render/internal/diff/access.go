@@ -80,7 +80,7 @@ func (o *object) access() []string {
 			add(mount.MountPropagation != nil && *mount.MountPropagation == corev1.MountPropagationBidirectional, "mounts under "+path)
 		}
 	}
-	// A summary shows only the first few, so the widest come first.
+	// The widest come first.
 	widest := []string{"privileged", "hostP", "hostI", "hostN", "mounts", writes, "capability", ""}
 	rank := func(access string) int {
 		return slices.IndexFunc(widest, func(prefix string) bool { return strings.HasPrefix(access, prefix) })

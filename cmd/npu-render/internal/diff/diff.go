@@ -18,8 +18,10 @@ type Report struct {
 	// Workloads has every object with pods of either side, changed or not.
 	Workloads []Workload `json:"workloads"`
 	// Pools has the pools that gain or lose nodes.
-	Pools   []PoolChange   `json:"pools"`
-	Drivers []DriverChange `json:"drivers"`
+	Pools     []PoolChange     `json:"pools"`
+	Drivers   []DriverChange   `json:"drivers"`
+	Images    []ImageChange    `json:"images"`
+	Resources []ResourceChange `json:"resources"`
 	// Labels has the node labels that some nodes will lack.
 	Labels []LabelChange `json:"labels"`
 	// Permissions and HostAccess have only what is new.
@@ -79,7 +81,7 @@ func Compare(oldManifests, newManifests [][]byte) (*Report, error) {
 		return nil, fmt.Errorf("read the new side: %w", err)
 	}
 
-	r := &Report{Workloads: []Workload{}, HostAccess: []HostAccess{}, Objects: []ObjectChange{}}
+	r := &Report{Workloads: []Workload{}, Images: []ImageChange{}, HostAccess: []HostAccess{}, Objects: []ObjectChange{}}
 	r.Pools = comparePools(before.pools(), after.pools())
 	r.Permissions = addedPermissions(before, after)
 	all := maps.Clone(before)
@@ -92,11 +94,13 @@ func Compare(oldManifests, newManifests [][]byte) (*Report, error) {
 		if all[ref].workload != nil {
 			r.Workloads = append(r.Workloads, compareWorkloads(ref, before, after, change.Action, r.Pools))
 		}
+		r.Images = append(r.Images, changedImages(before, after[ref], r.Pools)...)
 		if access := addedAccess(before, after[ref]); len(access) > 0 {
 			r.HostAccess = append(r.HostAccess, HostAccess{ref, access})
 		}
 	}
 	r.Drivers = compareDrivers(before.drivers(), after.drivers(), r.Pools)
+	r.Resources = compareResources(before.devicePlugins(), after.devicePlugins(), r.Pools)
 	r.Labels = compareLabels(before, after, r.Pools)
 	return r, nil
 }
@@ -128,15 +132,19 @@ func compareObjects(was, is *object) (change ObjectChange, differs bool) {
 
 // The gates: kinds of change that a CI job can refuse.
 const (
-	GateRestart = "restart"
-	GatePrune   = "prune"
-	GateReplace = "replace"
-	GateAccess  = "access"
-	GateChange  = "change"
+	GateRestart  = "restart"
+	GatePrune    = "prune"
+	GateReplace  = "replace"
+	GateAccess   = "access"
+	GateResource = "resource"
+	GateLabel    = "label"
+	GateChange   = "change"
 )
 
 // Gates lists every gate.
-func Gates() []string { return []string{GateRestart, GatePrune, GateReplace, GateAccess, GateChange} }
+func Gates() []string {
+	return []string{GateRestart, GatePrune, GateReplace, GateAccess, GateResource, GateLabel, GateChange}
+}
 
 // Tripped returns those of the gates that the sync trips.
 func (r *Report) Tripped(gates []string) []string {
@@ -154,6 +162,10 @@ func (r *Report) Trips(gate string) bool {
 		return len(r.objects(Replace)) > 0
 	case GateAccess:
 		return len(r.Permissions)+len(r.HostAccess) > 0
+	case GateResource:
+		return len(r.Resources) > 0
+	case GateLabel:
+		return len(r.Labels) > 0
 	default:
 		return len(r.Objects) > 0
 	}

@@ -163,15 +163,61 @@ func TestTheSummaryOfManyPoolsFitsAScreenAndTheDetailsLoseNothing(t *testing.T) 
 	for i := range 200 {
 		pool := fmt.Sprint("p", i)
 		before += daemonSet(pool, `{containers: [{name: c, image: a}]}`)
-		after += daemonSet(pool, fmt.Sprintf(`{containers: [{name: c, image: b, ports: [{hostPort: %d}]}]}`, 1000+i))
+		after += daemonSet(pool, fmt.Sprintf(`{containers: [{name: c, image: b, ports: [{containerPort: %d}]}]}`, 1000+i))
 	}
 	report := compare(t, before, after)
 	if summary := report.Text(false); strings.Count(summary, "\n") > 24 || !strings.Contains(summary, "p0, p1, p10 and 197 more") {
 		t.Errorf("summary:\n%s", summary)
 	}
-	if !strings.Contains(report.Text(true), "noded-p199: host port 1199") {
-		t.Error("the details lack the last pool's host access")
+	if details := report.Text(true); !strings.Contains(details, "p98, p99: new image") || !strings.Contains(details, `"containerPort":1199`) {
+		t.Error("the details lack the last pool")
 	}
+}
+
+func TestTheSummaryHasEveryAddedRightAndAllHostAccess(t *testing.T) {
+	var after string
+	var want []string
+	for i := range 10 {
+		var rules, ports []string
+		for j := range 10 {
+			n := 1000 + 10*i + j
+			rules = append(rules, fmt.Sprintf(`{apiGroups: [""], resources: [r%d], verbs: [get]}`, n))
+			ports = append(ports, fmt.Sprintf("{hostPort: %d}", n))
+			want = append(want, fmt.Sprint("get r", n), fmt.Sprint("host port ", n))
+		}
+		name := fmt.Sprint("n", i)
+		after += role(name, strings.Join(rules, ",")) + binding(name, name) +
+			daemonSet(name, "{containers: [{name: c, ports: ["+strings.Join(ports, ",")+"]}]}")
+		want = append(want, "ServiceAccount dl/"+name, "DaemonSet dl/noded-"+name)
+	}
+	report := compare(t, "", after)
+	for _, text := range want {
+		if !strings.Contains(report.Text(false), text) || !strings.Contains(report.Markdown(false), text) {
+			t.Errorf("a summary lacks %q", text)
+		}
+	}
+}
+
+func TestAnImageIsNamedAsItWasAndAsItIs(t *testing.T) {
+	running := func(pool, image string) string {
+		return daemonSet(pool, "{containers: [{name: c, image: '"+image+"'}]}")
+	}
+	before := agentConfig("{name: default}") + running("default", "r:5/a:1")
+	withPool := agentConfig("{name: default}, {name: p, chip: A3}") + running("default", "r:5/a:1")
+	for want, after := range map[string]string{
+		"nodeD in pool default: 1 to 2 of r:5/a":           running("default", "r:5/a:2"),
+		"nodeD in pool default: 1 to 1@sha256:ab of r:5/a": running("default", "r:5/a:1@sha256:ab"),
+		"nodeD in pool default: 1 to latest of r:5/a":      running("default", "r:5/a"),
+		"nodeD in pool default: r:5/a:1 to elsewhere/a:1":  running("default", "elsewhere/a:1"),
+		"nodeD in pool p: 1 to 3 of r:5/a":                 withPool + running("p", "r:5/a:3"),
+		"nodeD in pool default: tools:1 is new": daemonSet("default",
+			"{containers: [{name: c, image: 'r:5/a:1'}], volumes: [{name: v, image: {reference: 'tools:1'}}]}"),
+	} {
+		if items := compare(t, before, after).images(strings.TrimSpace, uncut); len(items) != 1 || items[0].text != want {
+			t.Errorf("got %v, want %q", items, want)
+		}
+	}
+	same(t, []ImageChange{}, compare(t, before, withPool+running("p", "r:5/a:1")).Images)
 }
 
 func TestUsersTextStaysTextInMarkdownAndOnATerminal(t *testing.T) {

@@ -28,7 +28,7 @@ func (g *groups[K]) add(key K, value string) {
 func (r *Report) replacements(q quoter) []item {
 	var items []item
 	for _, o := range r.objects(Replace) {
-		text := fmt.Sprintf("%s: the server refuses the new %s; delete the object, then sync", q(o.String()), q.list(o.Immutable, 0))
+		text := fmt.Sprintf("%s: the server refuses the new %s; delete the object, then sync", q(o.String()), q.list(o.Immutable, uncut))
 		items = append(items, item{text: text})
 	}
 	return items
@@ -149,7 +149,7 @@ func (r *Report) removals(q quoter, room int, action Action) []item {
 	return []item{{text: q.list(names, room)}}
 }
 
-func (r *Report) permissions(q quoter, room int) []item {
+func (r *Report) permissions(q quoter) []item {
 	var rights groups[string]
 	for _, p := range r.Permissions {
 		right := strings.Join(p.Verbs, "/") + " " + p.Resource
@@ -160,15 +160,20 @@ func (r *Report) permissions(q quoter, room int) []item {
 	}
 	var items []item
 	for _, subject := range rights.keys {
-		items = append(items, item{text: q(subject) + ": " + q.list(rights.values[subject], room)})
+		items = append(items, item{text: q(subject) + ": " + q.list(rights.values[subject], uncut)})
 	}
 	return items
 }
 
-func (r *Report) hostAccess(q quoter, room int) []item {
-	var items []item
+// hostAccess gives one item to the objects that gain the same, as a component's pools do.
+func (r *Report) hostAccess(q quoter) []item {
+	var objects groups[string]
 	for _, a := range r.HostAccess {
-		items = append(items, item{text: q(a.String()) + ": " + q.list(a.Access, room)})
+		objects.add(q.list(a.Access, uncut), a.String())
+	}
+	var items []item
+	for _, access := range objects.keys {
+		items = append(items, item{text: q.list(objects.values[access], uncut) + ": " + access})
 	}
 	return items
 }

@@ -2,11 +2,8 @@ package diff
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/podflag"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
@@ -25,27 +22,9 @@ func effectOnJobs(o *object, removed bool) string {
 		return cmp.Or(component.Jobs.Removal, unknownEffect)
 	}
 	for _, special := range component.Jobs.RestartWith {
-		applies := func(c corev1.Container) bool { return flagValue(c, special.Flag) == special.Value }
-		if slices.ContainsFunc(o.workload.Template.Spec.Containers, applies) {
+		if podflag.Value(&o.workload.Template.Spec, special.Flag) == special.Value {
 			return special.Effect
 		}
 	}
 	return cmp.Or(component.Jobs.Restart, unknownEffect)
-}
-
-// flagValue returns the last value that a container's command line gives a flag, with
-// one dash or two, after "=" or as the next word. It is "" if the flag is absent.
-func flagValue(container corev1.Container, flag string) string {
-	line, last := slices.Concat(container.Command, container.Args), ""
-	for i, word := range line {
-		name, value, joined := strings.Cut(word, "=")
-		if name != "-"+flag && name != "--"+flag {
-			continue
-		}
-		if !joined && i+1 < len(line) {
-			value = line[i+1]
-		}
-		last = value
-	}
-	return last
 }

@@ -33,23 +33,39 @@ type LabelChange struct {
 
 // labelling is what the agent writes on one pool's nodes.
 type labelling struct {
-	pool node.Pool
-	// keys lists the presence labels that a node gets if its hardware has a value for them.
+	pool           node.Pool
+	writesPresence bool
+	// keys lists the labels that a node gets if its hardware has a value for them.
 	keys []string
 }
 
-// labellings is keyed by pool, and empty without an agent that writes presence labels.
+// labellings is keyed by pool, and empty without an agent.
 func (s side) labellings() map[string]labelling {
 	all := map[string]labelling{}
 	for _, o := range s {
-		if o.agent == nil || !o.agent.NodeLabels {
+		if o.agent == nil {
 			continue
 		}
 		for _, pool := range o.agent.Pools {
-			all[pool.Name] = labelling{pool, slices.DeleteFunc(ascend.PresenceLabels(), func(key string) bool { return !written(key, pool) })}
+			l := labelling{pool: pool, writesPresence: o.agent.NodeLabels}
+			if l.writesPresence {
+				l.keys = slices.DeleteFunc(ascend.PresenceLabels(), func(key string) bool { return !written(key, pool) })
+			}
+			if !pool.Settings.Disabled {
+				l.keys = append(l.keys, node.LabelPool)
+			}
+			all[pool.Name] = l
 		}
 	}
 	return all
+}
+
+// removesUnwritten reports whether the agent takes a label that it does not write off the nodes.
+func (l labelling) removesUnwritten(key string) bool {
+	if key == node.LabelPool {
+		return l.pool.Settings.Disabled
+	}
+	return l.writesPresence && l.pool.LegacyLabels
 }
 
 func written(key string, pool node.Pool) bool {
@@ -82,7 +98,7 @@ func lostLabels(was, is labelling, where LabelChange) []LabelChange {
 		change, stillWritten := where, slices.Contains(is.keys, key)
 		change.Label = key
 		switch {
-		case !stillWritten && is.pool.LegacyLabels:
+		case !stillWritten && is.removesUnwritten(key):
 			change.Change = LabelRemoved
 		case !stillWritten:
 			change.Change = LabelNotWritten
@@ -111,7 +127,7 @@ func (r *Report) labels(q quoter, room int) []item {
 	// Pools that lose the same labels share an item.
 	var pools groups[item]
 	for _, l := range keys.keys {
-		names := q.list(keys.values[l], room)
+		names := q.list(keys.values[l], uncut)
 		switch l.change {
 		case LabelNotWritten:
 			pools.add(item{names + " no longer written", "Nodes keep theirs, but a job that selects on one will not run on a new node."}, l.pool)

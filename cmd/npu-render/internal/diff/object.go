@@ -119,9 +119,18 @@ func (o *object) parseTyped(data []byte) (err error) {
 		if err := json.Unmarshal(data, &configMap); err != nil {
 			return err
 		}
-		return yaml.Unmarshal([]byte(configMap.Data[node.ConfigKey]), &o.agent)
+		return o.parseAgent(configMap.Data)
 	}
 	return nil
+}
+
+func (o *object) parseAgent(data map[string]string) error {
+	var settings node.Settings
+	err := errors.Join(yaml.Unmarshal([]byte(data[node.ConfigKey]), &o.agent), yaml.Unmarshal([]byte(data[node.SettingsKey]), &settings))
+	if o.agent != nil {
+		o.agent.SetSettings(settings)
+	}
+	return err
 }
 
 func (o *object) component() node.Component {

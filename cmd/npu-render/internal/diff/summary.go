@@ -23,10 +23,13 @@ type section struct {
 
 type item struct{ text, note string }
 
-// list names the first few values, or all of them if room is 0.
+// uncut is the room of what a reviewer must see all of in order to approve.
+const uncut = 0
+
+// list names the first few values.
 func (q quoter) list(values []string, room int) string {
 	shown := values
-	if room > 0 && len(values) > room+1 {
+	if room != uncut && len(values) > room+1 {
 		shown = values[:room]
 	}
 	quoted := make([]string, len(shown))
@@ -71,32 +74,34 @@ func (r *Report) Headline() string {
 }
 
 // sections lists what a reviewer should see, the most serious first. Lists inside an
-// item are cut to room values, or whole if room is 0.
+// item are cut to room values.
 func (r *Report) sections(q quoter, room int) []section {
 	const few = 4
 	everyComponent := len(catalog.All())
 	return slices.DeleteFunc([]section{
 		{"Cannot be applied in place", r.replacements(q), few},
+		{"Resource names", r.resources(q), uncut},
 		{"Restarts", r.workloads(q, room, Restart, RestartSome), everyComponent},
 		{"Stops", r.workloads(q, room, Stop), few},
 		{"Changed, but not restarted", r.workloads(q, room, Wait), few},
 		{"Starts", r.starts(q, room), few},
 		{"Pools", r.pools(q, room), few},
-		{"Node labels", r.labels(q, room), few},
-		{"Drivers", r.drivers(q, room), few},
+		{"Node labels", r.labels(q, room), uncut},
+		{"Images", r.images(q, room), uncut},
+		{"Drivers", r.drivers(q, room), uncut},
 		{"Pruned", r.removals(q, room, Prune), few},
 		{"No longer rendered, but marked not to be pruned", r.removals(q, room, Abandon), few},
-		{"Added permissions", r.permissions(q, room), few},
-		{"Added host access", r.hostAccess(q, room), few},
+		{"Added permissions", r.permissions(q), uncut},
+		{"Added host access", r.hostAccess(q), uncut},
 	}, func(s section) bool { return len(s.items) == 0 })
 }
 
 // summary returns the sections cut to fit a screen and, in full, those that lost something by it.
 func (r *Report) summary(q quoter) (short, whole []section) {
 	const valuesPerItem = 3
-	short, all := r.sections(q, valuesPerItem), r.sections(q, 0)
+	short, all := r.sections(q, valuesPerItem), r.sections(q, uncut)
 	for i := range short {
-		if s := &short[i]; len(s.items) > s.room+1 {
+		if s := &short[i]; s.room != uncut && len(s.items) > s.room+1 {
 			s.items = append(s.items[:s.room], item{text: "and " + words.Count(len(s.items)-s.room, "other")})
 		}
 		if !slices.Equal(short[i].items, all[i].items) {

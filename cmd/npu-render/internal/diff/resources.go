@@ -1,0 +1,95 @@
+package diff
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/offer"
+	"github.com/npu-render/npu-render/fn/node"
+)
+
+// ResourceChange is a change of the extended resource under which some nodes offer their cards.
+type ResourceChange struct {
+	Pool string `json:"pool"`
+	// Old and New are absent for the resource of each node's own chip, in a pool that names none.
+	Old []string `json:"old,omitempty"`
+	New []string `json:"new,omitempty"`
+	// From is set if the change is for the nodes that come from that pool.
+	From string `json:"from,omitempty"`
+}
+
+// devicePlugin is a pool's device plugin, and the chip that the pool names.
+type devicePlugin struct {
+	pod  *corev1.PodSpec
+	chip node.Chip
+}
+
+func (s side) devicePlugins() map[string]devicePlugin {
+	chips := map[string]node.Chip{}
+	for _, o := range s {
+		if o.agent == nil {
+			continue
+		}
+		for _, pool := range o.agent.Pools {
+			chips[pool.Name] = pool.Chip
+		}
+	}
+	plugins := map[string]devicePlugin{}
+	for _, o := range s {
+		if o.workload != nil && o.component() == node.DevicePlugin {
+			plugins[o.pool()] = devicePlugin{&o.workload.Template.Spec, chips[o.pool()]}
+		}
+	}
+	return plugins
+}
+
+func compareResources(before, after map[string]devicePlugin, pools []PoolChange) []ResourceChange {
+	changes := []ResourceChange{}
+	add := func(was, is devicePlugin, change ResourceChange) {
+		if was.pod == nil || is.pod == nil {
+			return // Another program offers the cards, under names that no manifest shows.
+		}
+		// Naming a pool's chip, or no longer naming it, changes no node's resource.
+		change.Old = offer.Of(cmp.Or(was.chip, is.chip), was.pod).Names
+		change.New = offer.Of(cmp.Or(is.chip, was.chip), is.pod).Names
+		if !slices.Equal(change.Old, change.New) {
+			changes = append(changes, change)
+		}
+	}
+	for _, pool := range slices.Sorted(maps.Keys(after)) {
+		add(before[pool], after[pool], ResourceChange{Pool: pool})
+	}
+	for _, m := range moves(pools) {
+		// A node that moves keeps its chip, and only a named pool selects by that.
+		was, is := before[m.from], after[m.to]
+		if m.to == node.DefaultPool {
+			is.chip = was.chip
+		} else {
+			was.chip = is.chip
+		}
+		add(was, is, ResourceChange{Pool: m.to, From: m.from})
+	}
+	return changes
+}
+
+func (r *Report) resources(q quoter) []item {
+	names := func(resources []string) string {
+		if len(resources) == 0 {
+			return "each chip's own resource"
+		}
+		return q.list(resources, uncut)
+	}
+	var pools groups[string]
+	for _, c := range r.Resources {
+		pools.add(names(c.Old)+" to "+names(c.New), poolAndOrigin(c.Pool, c.From))
+	}
+	var items []item
+	for _, change := range pools.keys {
+		where := q.pools(pools.values[change], uncut)
+		items = append(items, item{change + " in " + where, "A job that asks for the old name will not run there."})
+	}
+	return items
+}
