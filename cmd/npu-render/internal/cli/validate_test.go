@@ -122,7 +122,7 @@ func TestAnOverlayThatDropsAPoolIsWarnedAndTheManualsPatchEndsThat(t *testing.T)
 	outcomeOf("", "validate", "c/a").expect(t, exit.OK, "c/a/patch.yaml:5:3: warning NoEffect: spec.pools", "drops 1 pool: train\n")
 	outcomeOf("", "render", "--strict", "c/a").expect(t, exit.Failed)
 
-	_, patch, _ := strings.Cut(string(manual), "```yaml\n")
+	_, patch, _ := strings.Cut(string(manual), "```yml\n")
 	patch, _, _ = strings.Cut(patch, "```")
 	files{"c/a/kustomization.yaml": onBase + patch}.write(t)
 	outcomeOf("", "render", "--strict", "c/a").expect(t, exit.OK, "devices: 4", "name: noded-train\n")
