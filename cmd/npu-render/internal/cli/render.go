@@ -42,7 +42,7 @@ that npu-render wrote are changed or removed, and after a failure all stay as th
 	r.addFormat(cmd)
 	cmd.Flags().StringVarP(&r.dir, "output", "o", "", "write to the directory `DIR`")
 	cmd.Flags().BoolVar(&r.check, "check", false, "write nothing; exit 1 and name the files if DIR is stale")
-	cmd.Flags().BoolVar(&r.force, "force", false, "discard hand edits to files that npu-render wrote in DIR, and such files that its lock file lacks")
+	cmd.Flags().BoolVar(&r.force, "force", false, "discard hand edits in DIR, and generated files that its lock file lacks")
 	cmd.MarkFlagsMutuallyExclusive("check", "force")
 	_ = cmd.MarkFlagDirname("output") // The flag exists.
 	return cmd
