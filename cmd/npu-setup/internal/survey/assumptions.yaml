@@ -15,7 +15,7 @@ introduction: |
   | The survey | |
   |---|---|
   | Gives each row that it checks | `confirmed`, `refuted` or `not settled`, and what it saw. A verdict is about that node. The exit code is 0 whatever they are |
-  | Changes nothing | It reads files, also those of the stack's running containers, and runs `systemctl show` and `npu-smi info`, which may add to its own log. It runs no installer, and opens no socket |
+  | Changes nothing | It reads files, also those of the stack's running containers, and runs `systemctl show`, `--version` of k3s or RKE2, and `npu-smi info`, which may add to its own log. It runs no installer, and opens no socket |
   | Prints | Markdown with versions, PCI ids, and the names of files and processes. No host name, URL, serial number, command line or file is quoted |
   | Ends within `--timeout` | One minute by default, also where `npu-smi` hangs |
   | Finds Huawei's packages | Where `npu-setup` would, and in each `--packages DIR` |
@@ -130,8 +130,15 @@ sections:
   - id: base-list
     claim: The general `base.list` gives a container a real driver's libraries and `npu-smi`
     ifWrong: Edit `base.list`, which is then kept
+  - id: mount-allow-list
+    claim: Up to 26.0.1, a released `ascend-docker-cli` holds its list of allowed mounts, and the words `failed to check whiteList value`, as plain text
+    ifWrong: An entry of `base.list` outside that list is not refused, and jobs fail
+  - id: default-trial
+    claim: A released runtime runs the container with which it is tried before it becomes the default, also under SELinux and on cgroup v1
+    when: "after a change to `ociRuntime.default: true`"
+    ifWrong: "`Failed`, with the host unchanged; set `default: false`"
   - id: containerd-edit
-    claim: A release of containerd that we have not tested takes our edit as the nearest tested one does
+    claim: containerd 2.2 reads its files as 2.1 does, and 2.3 as 2.4 does, and so they take our edit. This is from their source
     when: after a first install
     ifWrong: The edit is refused, or rolled back
   - id: distribution-unit
@@ -141,6 +148,13 @@ sections:
     claim: k3s, RKE2, k0s and MicroK8s use their documented templates and drop-ins
     when: after a first install
     ifWrong: A rollback; set `host.runtimeConfig`
+  - id: distribution-version
+    claim: On k3s and RKE2, the program that started containerd says its release when run with `--version`
+    ifWrong: A release without the `base` template is not refused, and ends in a rollback
+  - id: rke2-base
+    claim: RKE2 got the `base` template with the same patch releases as k3s
+    command: A first install on RKE2 1.25.13, 1.26.8, 1.27.5 or 1.28.1, and then `distribution-template`
+    ifWrong: A rollback; make the template a copy of `config.toml`
   - id: k3s-runc
     claim: Where k3s has wiped containerd's environment, the runc on its `PATH` is the one beside its program
     ifWrong: "`Unsupported`, or another runc is checked than the one that runs"
@@ -173,6 +187,10 @@ sections:
     claim: A card that is cut into static vNPUs leaves the whole-card resource
     command: "`kubectl get node N -o jsonpath='{.status.capacity}'`"
     ifWrong: Wrong counts in `NPUReady`
+  - id: card-address
+    claim: A card without an address has an empty `IP` in the Node's annotation `baseDeviceInfos`
+    command: "`hccn_tool -i 0 -ip -g` against the annotation"
+    ifWrong: "`network.required` passes a card without an address"
   - id: readable-files
     claim: An ordinary user may read the driver's version, its install record and the kubelet's configuration
     ifWrong: No installed version is reported, or the endpoint falls back on the default
@@ -195,6 +213,10 @@ sections:
     claim: The rendered rights and mounts also serve recovery over gRPC, hot reset, and NodeD's use of IPMI
     command: "`kubectl logs` of ClusterD, the device plugin and NodeD after such a fault, with `grep -i forbidden`"
     ifWrong: Widen the role with `patches`
+  - id: link-down
+    claim: ClusterD before 7.3.0, and from 7.3.1 to 26.0.1, leaves a card whose link is down to jobs of one pod. This is from its source
+    command: Pull a cable, and submit a job of one pod for all the node's cards
+    ifWrong: The node is `Ready`, and the job stays Pending
   - id: clusterd-leases
     claim: ClusterD up to 7.1 needs leases only in `mindx-dl`
     command: "`kubectl -n mindx-dl logs deploy/clusterd | grep -i forbidden`"

@@ -242,7 +242,12 @@ func engineTrials() []trial {
 			f.start(process{pid: 50, command: "dockerd " + flags, inPod: inPod})
 		}
 	}
+	k3sSays := func(text string) func(*fixture) {
+		return onK3s(func(f *fixture) { f.answers[k3sBin+"/k3s --version"] = text })
+	}
 	return []trial{
+		{"distribution-version", Confirmed, "v1.28.1+k3s1", k3sSays("k3s version v1.28.1+k3s1 (38b77e0c)\ngo version go1.20.7\n")},
+		{"distribution-version", Refuted, "no such version", k3sSays(secret)},
 		{"containerd-edit", Confirmed, "containerd v2.3.1", taken},
 		{"containerd-edit", Refuted, "has failed", rolledBack},
 		{"containerd-edit", NotSettled, "belongs to k3s", onK3s(taken)},
@@ -264,6 +269,34 @@ func engineTrials() []trial {
 		{"docker-containerd", Confirmed, "that socket", docker("--containerd=/var"+stockSocket, false)},
 		{"docker-containerd", Refuted, "/run/other.sock", docker("--containerd /run/other.sock", false)},
 		{"docker-containerd", NotSettled, "does not run", docker("--containerd /run/other.sock", true)},
+	}
+}
+
+func runtimeTrials() []trial {
+	withCLI := func(release, text string) func(*fixture) {
+		return func(f *fixture) {
+			installerPod("runtime", testnode.RuntimeArchive(release))(f)
+			f.File("/var/lib/npu-container-toolkit/runtime/ascend-docker-cli", text)
+		}
+	}
+	tried := func(flag string, state node.StepState, message string) func(*fixture) {
+		return func(f *fixture) {
+			var entry hostrecord.Step
+			entry.Message = message
+			installerPod("runtime " + flag)(f)
+			f.record(catalog.OCIRuntime, state, entry)
+		}
+	}
+	const words = "failed to check whiteList value: %s.\x00"
+	return []trial{
+		{"mount-allow-list", Confirmed, "the entry", withCLI("7.3.0", words+"/usr/local/dcmi\x00")},
+		{"mount-allow-list", Refuted, "no entry", withCLI("7.3.0", words)},
+		{"mount-allow-list", Refuted, "lacks the words", withCLI("26.0.1", "packed")},
+		{"mount-allow-list", NotSettled, "a later release", withCLI("26.1.0", "no list")},
+		{"default-trial", Confirmed, "is the default", tried("--default=true", node.StepReady, "")},
+		{"default-trial", NotSettled, "has not been made", tried("--default=false", node.StepReady, "")},
+		{"default-trial", Refuted, "runc has run it",
+			tried("--default=true", node.StepFailed, "the runtime does not run a container that runc runs: "+secret)},
 	}
 }
 
@@ -301,7 +334,8 @@ func cardTrials() []trial {
 
 func TestEachCheckConfirmsOnOneHostAndRefutesOnAnother(t *testing.T) {
 	shown := map[string]bool{}
-	for _, trials := range [][]trial{imageTrials(), packageTrials(), driverTrials(), systemTrials(), engineTrials(), cardTrials()} {
+	all := [][]trial{imageTrials(), packageTrials(), driverTrials(), systemTrials(), engineTrials(), runtimeTrials(), cardTrials()}
+	for _, trials := range all {
 		for _, c := range trials {
 			name := c.id + " " + string(c.verdict)
 			shown[name] = true

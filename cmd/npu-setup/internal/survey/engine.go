@@ -138,6 +138,32 @@ func distributionTemplate(m *machine) Finding {
 	return m.edit("the containerd of " + daemons[0].name)
 }
 
+var rancherVersion = regexp.MustCompile(`version (v\d+\.\d+\.\d+\+(?:k3s|rke2r)\d+)`)
+
+func distributionVersion(m *machine) Finding {
+	var findings []Finding
+	for _, d := range m.daemons() {
+		if d.name != "k3s" && d.name != "RKE2" {
+			continue
+		}
+		_, parent, _ := m.Process(d.process.Parent()) // One that has ended has no program.
+		if !strings.HasPrefix(path.Base(parent), strings.ToLower(d.name)) {
+			findings = append(findings, refuted(fmt.Sprintf("the containerd of %s was started by %q", d.name, parent)))
+			continue
+		}
+		output, err := m.output(parent, "--version")
+		switch version := firstGroup(rancherVersion, output); {
+		case err != nil:
+			findings = append(findings, notSettled(err.Error()))
+		case version == "":
+			findings = append(findings, refuted(parent+" prints no such version"))
+		default:
+			findings = append(findings, confirmed(version))
+		}
+	}
+	return overall(findings, "no k3s or RKE2 runs a containerd here")
+}
+
 // shims returns containerd's shims for runc. The kernel cuts their name short.
 func (m *machine) shims() []host.Process {
 	return slices.DeleteFunc(m.services("containerd-shim"), func(p host.Process) bool {
