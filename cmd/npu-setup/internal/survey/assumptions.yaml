@@ -15,7 +15,7 @@ introduction: |
   | The survey | |
   |---|---|
   | Gives each row that it checks | `confirmed`, `refuted` or `not settled`, and what it saw. A verdict is about that node. The exit code is 0 whatever they are |
-  | Changes nothing | It reads files, also those of the stack's running containers, and runs `systemctl show`, `--version` of k3s or RKE2, and `npu-smi info`, which may add to its own log. It runs no installer, and opens no socket |
+  | Changes nothing | It reads files, also those of the stack's running containers, and runs `systemctl show`, `journalctl`, `--version` of k3s or RKE2, and `npu-smi info`, which may add to its own log. It runs no installer, and opens no socket |
   | Prints | Markdown with versions, PCI ids, and the names of files and processes. No host name, URL, serial number, command line or file is quoted |
   | Ends within `--timeout` | One minute by default, also where `npu-smi` hangs |
   | Finds Huawei's packages | Where `npu-setup` would, and in each `--packages DIR` |
@@ -77,13 +77,21 @@ sections:
     when: with the packages
     ifWrong: "`Failed`; install by hand, and the driver is adopted"
   - id: first-install
-    claim: A first install succeeds unattended, with an `HwHiAiUser` that has no login shell and with only the listed prerequisites
+    claim: A first install succeeds unattended, with only the listed prerequisites
     when: after a first install
     ifWrong: "`Failed`; prepare the host, then `npu-setup retry driver`"
   - id: installer-reboot
-    claim: Every release's installer exits 2, or prints `reboot needed`, when the node needs a reboot
-    command: "`journalctl -u npu-setup-driver` after an install, against `npu-smi info`"
-    ifWrong: "`Unhealthy` or `Ready` in place of `RebootRequired`"
+    claim: Released installers, the firmware's too, exit 0 when their work is live and 2 when it needs a reboot, as the driver's published source does
+    command: "`echo $?` after an install by hand"
+    ifWrong: "`Failed`, or `Ready` in place of `RebootRequired`"
+  - id: firmware-order
+    claim: The firmware installs while the new driver still waits for its reboot
+    when: after such a first install
+    ifWrong: "`Failed`; reboot, then run the firmware's installer by hand"
+  - id: installer-resumes
+    claim: An installer that a power cut has interrupted can be run again
+    command: "`journalctl -u npu-setup-driver` after such a cut"
+    ifWrong: "`Failed`; uninstall by hand, then `npu-setup retry driver`"
   - id: driver-version
     claim: "`version.info` has the version in the package's file name"
     ifWrong: "`UpgradePending` never ends; an install ends in `Failed`"
@@ -124,6 +132,10 @@ sections:
     claim: SELinux lets a privileged `hostPID` pod start our jobs through systemd
     when: after a first install under SELinux
     ifWrong: "`Failed`, before the engine's configuration is touched"
+  - id: selinux-boot-unit
+    claim: SELinux lets systemd read a unit file that the pod has written to `/etc/systemd/system`
+    command: "`ls -Z /etc/systemd/system/npu-setup-*` during a job"
+    ifWrong: After a power cut, run `/var/lib/npu-setup/npu-setup job STEP --host-root=/`
   - id: var-lib-exec
     claim: The host runs programs from `/var/lib`
     ifWrong: "`Failed`"

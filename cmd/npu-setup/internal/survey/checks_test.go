@@ -122,6 +122,17 @@ func driverTrials() []trial {
 	installed := func(f *fixture, changes ...string) {
 		f.record(catalog.Driver, node.StepReady, hostrecord.Step{Changes: changes})
 	}
+	firmwareAfter := func(driversWords string, rejected *hostrecord.Rejection) func(*fixture) {
+		return func(f *fixture) {
+			entry := hostrecord.Step{Rejected: rejected}
+			if rejected == nil {
+				entry.Changes = []string{"ran Ascend-hdk-910b-npu-firmware_7.8.0.run"}
+			}
+			f.record(catalog.Driver, node.StepRebootRequired, entry)
+			f.answers["journalctl --unit=npu-setup-driver --output=cat --lines=5000 --no-pager"] = secret +
+				"\n[Driver] [INFO]Driver package installed successfully! " + driversWords + "\nThe firmware's Reboot needed\n"
+		}
+	}
 	logged := func(name string) func(*fixture) {
 		return onServer(func(f *fixture) {
 			f.File(installerLogs+"/operation.log", "Install SUGGESTION root 2026-01-01 10:00:00 127.0.0.1 "+driverRun+" success cmdlist=--full.\n"+
@@ -138,8 +149,11 @@ func driverTrials() []trial {
 		return onServer(func(f *fixture) { f.start(process{pid: 30, command: command, holds: "/dev/davinci_manager"}) })
 	}
 	return []trial{
-		{"first-install", Confirmed, driverRun, func(f *fixture) { installed(f, "ran useradd --gid HwHiAiUser", "ran "+driverRun) }},
-		{"first-install", NotSettled, "was there before", func(f *fixture) { installed(f, "ran "+driverRun) }},
+		{"first-install", Confirmed, driverRun, func(f *fixture) { installed(f, "ran "+driverRun) }},
+		{"first-install", NotSettled, "no driver here", func(f *fixture) { installed(f, "ran groupadd HwHiAiUser") }},
+		{"firmware-order", Confirmed, "succeeded", firmwareAfter("Reboot needed for installation/upgrade to take effect!", nil)},
+		{"firmware-order", Refuted, "not installed", firmwareAfter("Reboot needed", &hostrecord.Rejection{Change: "firmware of 25.3.rc1"})},
+		{"firmware-order", NotSettled, "no first install", firmwareAfter("The new version takes effect immediately.", nil)},
 		{"first-install", Refuted, "[ERR_NO:0x0091]", func(f *fixture) {
 			f.record(catalog.Driver, node.StepFailed, hostrecord.Step{Unfinished: true, Rejected: &hostrecord.Rejection{Message: secret}})
 			f.File(installerLogs+"/ascend_install.log", "[ERROR]ERR_NO:0x0091;ERR_DES:"+secret+"\n")

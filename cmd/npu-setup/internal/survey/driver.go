@@ -39,17 +39,36 @@ func (m *machine) ranInstallers() (names []string) {
 
 func firstInstall(m *machine) Finding {
 	step, ran := m.step(catalog.Driver), m.ranInstallers()
-	madeAccount := slices.ContainsFunc(step.Changes, func(change string) bool { return strings.HasPrefix(change, "ran useradd ") })
 	switch {
 	case step.Unfinished && step.Rejected != nil:
 		numbers := errorNumber.FindAllString(m.Text(installerLogs+"/ascend_install.log"), -1)
 		return refuted(fmt.Sprintf("the first install of %s failed; its log has [%s]", step.Version, list(numbers)))
 	case len(ran) == 0:
 		return notSettled("npu-setup has installed no driver here")
-	case !madeAccount:
-		return notSettled("the account was there before")
 	}
-	return confirmed("npu-setup made the account, and " + ran[0] + " succeeded")
+	return confirmed(ran[0] + " succeeded under npu-setup")
+}
+
+var installedPendingReboot = regexp.MustCompile(`(?i)driver package installed.*reboot needed`)
+
+// firmwareBeforeReboot takes the driver's last words from the job's journal, and the firmware's fate from the record.
+func firmwareBeforeReboot(m *machine) Finding {
+	step := m.step(catalog.Driver)
+	succeeded := slices.ContainsFunc(step.Changes, func(change string) bool { return strings.Contains(change, "-npu-firmware_") })
+	failed := step.Rejected != nil && strings.HasPrefix(step.Rejected.Change, "firmware ")
+	if !succeeded && !failed {
+		return notSettled("npu-setup has run no firmware's installer here")
+	}
+	journal, err := m.output("journalctl", "--unit=npu-setup-driver", "--output=cat", "--lines=5000", "--no-pager")
+	switch {
+	case err != nil:
+		return notSettled(err.Error())
+	case !installedPendingReboot.MatchString(journal):
+		return notSettled("the journal has no first install whose driver asked for a reboot")
+	case failed:
+		return refuted("the driver asked for a reboot, and the firmware is not installed")
+	}
+	return confirmed("the driver asked for a reboot, and the firmware's installer succeeded")
 }
 
 func driverVersion(m *machine) Finding {

@@ -66,6 +66,7 @@ var checks = map[string]check{
 	"zip-names":             zipNames,
 	"installer-flags":       installerFlags,
 	"first-install":         firstInstall,
+	"firmware-order":        firmwareBeforeReboot,
 	"driver-version":        driverVersion,
 	"driver-files":          driverFiles,
 	"mounted-paths":         mountedPaths,
