@@ -73,6 +73,17 @@ func (n *driverNode) ran(installers ...string) {
 	equal(n.t, "installers", n.Calls("driver", "firmware"), installers)
 }
 
+func (n *driverNode) retry() { n.pod.Exec("/setup/npu-setup", "retry", "driver") }
+
+// byHand runs an installer as an administrator would.
+func (n *driverNode) byHand(installer testnode.File, args ...string) {
+	n.t.Helper()
+	n.Program("/root/"+installer.Name, installer.Data)
+	if output, exit := n.Run(append([]string{"/root/" + installer.Name}, args...)...); exit != 0 && exit != 2 {
+		n.t.Fatalf("%s exited with %d: %s", installer.Name, exit, output)
+	}
+}
+
 func (n *driverNode) approve(version string) { n.pod.Annotate(node.AnnotationApprovedDriver, version) }
 
 func TestAFreshNodeGetsTheAccountThenDriverThenFirmwareAndAsksForAReboot(t *testing.T) {
@@ -201,7 +212,7 @@ func TestAFailedInstallIsRepeatedOnlyOnRequest(t *testing.T) {
 	n.pass(node.StepFailed, "npu-setup retry driver")
 	n.Put(packageDir, driverOnly.Zip())
 	staysPut(t, n.Node, n.pod, node.Driver, node.StepFailed)
-	n.pod.Exec("/setup/npu-setup", "retry", "driver")
+	n.retry()
 	n.pass(node.StepReady)
 }
 
@@ -211,8 +222,10 @@ func TestFirmwareThatFailsAfterAFreshDriverIsLeftToTheAdministrator(t *testing.T
 	n := startDriver(t, "", installers...)
 	n.pass(node.StepFailed, "but not its firmware", installers[1].Name+" by hand")
 	n.pass(node.StepFailed)
+	n.byHand(withFirmware.Installers()[1], "--full", "--quiet")
+	n.NewBoot()
 	calls := n.Calls("")
-	n.pod.Exec("/setup/npu-setup", "retry", "driver")
+	n.retry()
 	n.pass(node.StepReady)
 	equal(t, "commands", n.Calls(""), calls)
 }
@@ -262,13 +275,13 @@ func TestFirmwareIsNotFlashedUnderAJobThatTookTheNewDriver(t *testing.T) {
 
 func TestADriverThatArrivesWhileTheHostIsBeingPreparedIsLeftAlone(t *testing.T) {
 	n := startDriver(t, "", withFirmware.Zip())
-	// A pipe holds the job where it looks the account up.
+	// A pipe holds the pass where it looks the account up, after it has found no driver.
 	if err := syscall.Mkfifo(n.Path("/etc/group"), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	n.pod.Start()
 	var pipe *os.File
-	n.Eventually("the job", func() bool {
+	n.Eventually("the pass", func() bool {
 		pipe, _ = os.OpenFile(n.Path("/etc/group"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		return pipe != nil
 	})
@@ -309,12 +322,17 @@ func TestAnInstallThatIsCutShortIsFinished(t *testing.T) {
 	})
 	t.Run("but not for ever", func(t *testing.T) {
 		n := startDriver(t, "", driverOnly.Zip())
-		n.midInstall()
+		resume := n.midInstall()
 		for start := range 3 {
 			n.Eventually("the installer", func() bool { return len(n.Calls("driver")) > start })
 			n.StopUnit(jobUnit)
 		}
 		contains(t, n.Await(node.Driver, node.StepFailed).Message, "cut short again and again")
+		resume()
+		n.retry()
+		n.pod.Delete()
+		n.newPod("")
+		n.pass(node.StepReady)
 	})
 }
 
@@ -397,8 +415,13 @@ func TestADownloadOfAnotherVersionIsNotInstalled(t *testing.T) {
 	url, trust := n.serve(zip)
 	trust()
 	n.newPod(listed(url, zip.SHA256()))
-	n.pass(node.StepFailed, "does not hold Ascend-hdk-910b-npu-driver_25.3.RC1")
+	n.pass(node.StepFailed, "does not hold Ascend-hdk-910b-npu-driver_25.3.RC1", "name a package that does")
 	n.ran()
+	kept, _ := filepath.Glob(n.Path(hostrecord.Dir + "/packages/*"))
+	equal(t, "the downloads that are kept", kept, nil)
+	url, _ = n.serve(driverOnly.Zip())
+	n.newPod(listed(url, driverOnly.Zip().SHA256()))
+	n.pass(node.StepReady)
 }
 
 func TestTheImagesCatalogueIsUsedForThisChipAndVersion(t *testing.T) {

@@ -22,6 +22,19 @@ func TestTheInstalledDriverIsFound(t *testing.T) {
 				File("opt/a/driver/version.info", "package_version=24.1.rc1\nVersion=7.1\n"),
 			stock, driverinfo.Info{Recorded: true, Dir: "/opt/a/driver", Version: "24.1.rc1"},
 		},
+		"a record that names a place where no driver is": {
+			hosttree.New(t).Driver("25.5.0").File(ascend.InstallRecord, "Driver_Install_Path_Param=/opt/gone\n"),
+			"", driverinfo.Info{Recorded: true, Misplaced: true, Dir: stock, Version: "25.5.0"},
+		},
+		"a record that names a file": {
+			hosttree.New(t).Driver("25.5.0").File(ascend.InstallRecord, "Driver_Install_Path_Param="+ascend.InstallRecord),
+			"", driverinfo.Info{Recorded: true, Misplaced: true, Dir: stock, Version: "25.5.0"},
+		},
+		"no record, and the loader's list wins over an old driver's remains": {
+			hosttree.New(t).File(driverinfo.LibraryList, "#/old/driver/lib64\n/opt/a/driver/lib64/common\n").
+				File("opt/a/driver/version.info", "Version=25.5.0").File(stock+"/version.info", "Version=23.0.3"),
+			stock, driverinfo.Info{Dir: "/opt/a/driver", Version: "25.5.0"},
+		},
 		"no record, and a file saved on Windows": {
 			hosttree.New(t).File("data/d/version.info", "\ufeffVersion = \"23.0.3\"\r\n"),
 			"/data/d", driverinfo.Info{Dir: "/data/d", Version: "23.0.3"},

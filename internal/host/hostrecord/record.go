@@ -56,6 +56,10 @@ type Step struct {
 	Rejected *Rejection `json:"rejected,omitempty"`
 	// Unfinished is true from the start of a first driver install until its end.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// UpgradeFrom is the driver version before an upgrade, from the start of its installer until that has succeeded.
+	UpgradeFrom string `json:"upgradeFrom,omitempty"`
+	// FirmwareOwed is the firmware's installer, from the start of a first driver install until its own turn.
+	FirmwareOwed string `json:"firmwareOwed,omitempty"`
 	// RebootFrom is the id of the boot that must end before the driver takes effect.
 	RebootFrom string `json:"rebootFrom,omitempty"`
 }

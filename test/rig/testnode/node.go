@@ -75,8 +75,8 @@ func (s shortDir) TempDir() string {
 }
 
 // hostPrograms are the names under which a node has the stand-in program.
-const hostPrograms = "systemctl systemd-run env sync getent groupadd useradd apt-get dpkg runc " +
-	"gcc make dkms lspci ifconfig"
+const hostPrograms = "systemctl systemd-run env sync getent groupadd useradd usermod apt-get dpkg runc " +
+	"gcc make lspci ifconfig which update-rc.d chattr lsattr ps rev udevadm"
 
 // Start boots a node with a service manager and the driver's build prerequisites,
 // but no NPUs, driver or engine. It ends, with all its processes, when the test does.

@@ -34,6 +34,10 @@ type Package struct {
 	Chip, Arch string
 	// Reboot makes the driver ask for one, with exit code 2 as the firmware does. Fails makes it exit 1.
 	Reboot, Fails bool
+	// FailsLate makes the driver exit 1 after it has written its files.
+	FailsLate bool
+	// NoStatus is the one of Huawei's two installers that writes no Driver_Install_Status line.
+	NoStatus bool
 	// Daemon makes the driver leave a process in the background.
 	Daemon bool
 	// DamagedFirmware makes the firmware's archive fail its own checksum, which also gives exit code 2.
@@ -63,7 +67,9 @@ func (p Package) Installers() []File {
 		inMemory(err)
 		return append([]byte("#!"+wire.Program+" installer\n"), encoded...)
 	}
-	driver := wire.Installer{Version: p.Version, Reboot: p.Reboot, Fails: p.Fails, Daemon: p.Daemon}
+	driver := wire.Installer{
+		Version: p.Version, Reboot: p.Reboot, Fails: p.Fails, FailsLate: p.FailsLate, NoStatus: p.NoStatus, Daemon: p.Daemon,
+	}
 	files := []File{{p.name("-driver", p.Version, p.platform()+".run"), script(driver)}}
 	if p.Firmware != "" {
 		firmware := wire.Installer{Version: p.Firmware, Firmware: true, Damaged: p.DamagedFirmware}
@@ -97,7 +103,13 @@ func (n *Node) InstallDriver(version string) {
 	for path, text := range wire.DriverFiles("/usr/local/Ascend", version) {
 		n.Program(path, []byte(text))
 	}
-	n.File("/etc/passwd", "HwHiAiUser:x:1000:\n").File("/etc/group", "HwHiAiUser:x:1000:\n")
+	n.AddAccount()
+}
+
+// AddAccount gives the node the user and group that Huawei's guide asks for.
+func (n *Node) AddAccount() {
+	n.t.Helper()
+	n.File("/etc/passwd", "HwHiAiUser:x:1000:1000::/home/HwHiAiUser:/bin/bash\n").File("/etc/group", "HwHiAiUser:x:1000:\n")
 }
 
 // RuntimeFiles stands in for the files of Ascend Docker Runtime. Only the runtime itself can be run.

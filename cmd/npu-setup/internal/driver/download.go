@@ -1,203 +1,122 @@
 package driver
 
 import (
+	"archive/zip"
 	"context"
 	"crypto/sha256"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"path"
-	"path/filepath"
-	"regexp"
-	"runtime"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
-	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
-const maxPackage = 4 << 30
-
-// Package is an entry of the policy's driver.packages: a zip archive or a .run file.
-type Package struct {
-	Chip   node.Chip `json:"chip"`
-	Arch   string    `json:"arch"`
-	URL    string    `json:"url"`
-	SHA256 string    `json:"sha256,omitempty"`
+// download is a package, and the host path at which it is kept until an install succeeds.
+type download struct {
+	Package
+	path string
 }
 
-// ParsePackage reads and checks an entry, given as JSON.
-func ParsePackage(text string) (p Package, err error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&p); err != nil {
-		return p, err
-	}
-	p.SHA256 = strings.ToLower(strings.TrimPrefix(p.SHA256, "sha256:"))
-	address := p.address()
-	checkedHTTP := address.Scheme == "http" && p.SHA256 != ""
-	tamperProof := address.Scheme == "https" || checkedHTTP
-	switch {
-	case !slices.Contains(node.Chips(), p.Chip):
-		return p, fmt.Errorf("chip %q is not one of %v", p.Chip, node.Chips())
-	case p.Arch != "amd64" && p.Arch != "arm64":
-		return p, fmt.Errorf("arch %q is not amd64 or arm64", p.Arch)
-	case !regexp.MustCompile(`^([0-9a-f]{64})?$`).MatchString(p.SHA256):
-		return p, errors.New("sha256 is not 64 hexadecimal digits")
-	case address.Host == "" || !tamperProof:
-		return p, errors.New("url must be https, or http with a sha256")
-	}
-	return p, nil
-}
+// downloadPrefix starts the name of a directory with the downloads of one list of packages.
+const downloadPrefix = "download-"
 
-func (p Package) address() url.URL {
-	address, err := url.Parse(p.URL)
-	if err != nil {
-		return url.URL{}
-	}
-	return *address
-}
-
-// String is the URL without its user and query, which can be secrets.
-func (p Package) String() string {
-	address := p.address()
-	return address.Scheme + "://" + address.Host + address.EscapedPath()
-}
-
-func (p Package) name() string {
-	name := path.Base(p.address().Path)
-	if !isPackage(name) {
-		return fmt.Sprintf("%.8x.zip", sha256.Sum256([]byte(p.URL)))
-	}
-	return name
-}
-
-func (p Package) verify(local string) error {
-	if sum := step.Checksum(local); p.SHA256 != "" && sum != p.SHA256 {
-		return fmt.Errorf("%s has SHA-256 %s, but the policy says %s", p.name(), sum, p.SHA256)
-	}
-	return nil
-}
-
-func isCatalogue(local string) bool {
-	return filepath.Base(local) == "config.json" && filepath.Base(filepath.Dir(filepath.Dir(local))) == "NPU"
-}
-
-var catalogueURL = regexp.MustCompile(`"https:[^"]+"`)
-
-// catalogued returns the driver version's entries in the image's NPU/VERSION/config.json.
-// That file's schema is not published, so its URLs are told apart by their file names.
-func catalogued(image string, l *search) (listed []Package) {
-	for _, local := range payload.Find(image, isCatalogue) {
-		if !ascend.SameDriverVersion(filepath.Base(filepath.Dir(local)), l.version) {
-			continue
-		}
-		text, _ := os.ReadFile(local)
-		for _, quoted := range catalogueURL.FindAll(text, -1) {
-			p := Package{Chip: l.chip, Arch: runtime.GOARCH}
-			if json.Unmarshal(quoted, &p.URL) != nil {
-				continue
-			}
-			fitsChip := strings.HasPrefix(strings.ToLower(p.name()), strings.ToLower(ascend.PackagePrefix(l.chip)))
-			if fitsChip && host.FitsArch(p.name()) && !slices.Contains(listed, p) {
-				listed = append(listed, p)
-			}
-		}
-	}
-	return listed
-}
-
-// download fetches packages into one directory of the host, and returns their local
-// paths. What an earlier pass has fetched is not fetched again. A dry run that
-// would have to fetch one returns none.
-func download(ctx context.Context, r *step.Run, listed []Package) (files []string, err error) {
+// amongDownloads returns the installers in the listed packages, or else the packages that no earlier pass has fetched.
+// A download that is of no use is deleted.
+func (l *search) amongDownloads(r *step.Run, listed []Package) (source, error) {
 	encoded, err := json.Marshal(listed)
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
-	id := fmt.Sprintf("download-%.8x", sha256.Sum256(encoded))
+	id := fmt.Sprintf("%s%.8x", downloadPrefix, sha256.Sum256(encoded))
 	if err := r.Rejected(id); err != nil {
-		return nil, err
+		return source{}, err
 	}
+	dir := path.Join(StagingDir(r.Host), id)
+	dropDownloads(r, dir)
+	var files []string
+	var missing []download
 	for _, p := range listed {
-		local := r.Local(path.Join(StagingDir(r.Host), id, p.name()))
-		if _, err := os.Stat(local); err != nil {
-			if err := r.Change("download "+p.String(), func() error { return fetch(ctx, r, p, local) }); err != nil {
-				return nil, err
-			}
-			if r.DryRun() {
-				return nil, nil
-			}
+		d := download{p, path.Join(dir, p.name())}
+		if !r.Exists(d.path) {
+			missing = append(missing, d)
+			continue
 		}
-		if err := p.verify(local); err != nil {
-			if !r.DryRun() {
-				err = errors.Join(err, os.Remove(local))
-			}
-			return nil, r.Reject(id, err)
+		if err := p.verify(r.Local(d.path)); err != nil {
+			dropDownloads(r)
+			return source{}, r.Reject(id, fmt.Errorf("%w; correct the url or the sha256 in driver.packages", err))
 		}
-		files = append(files, local)
+		// A proxy's error page may be gone soon, and costs little to fetch again. So that is not held back.
+		if !looksLikePackage(r.Local(d.path)) {
+			drop(r, d.path)
+			return source{}, fmt.Errorf("%s is neither a zip archive nor an installer, but perhaps an error page; %s", p, checkTheServer)
+		}
+		files = append(files, r.Local(d.path))
 	}
-	return files, nil
+	if len(missing) > 0 {
+		return source{toDownload: missing}, nil
+	}
+	found, err := l.among(files)
+	if found == nil && err == nil {
+		dropDownloads(r)
+		err = r.Reject(id, fmt.Errorf("%s does not hold %s; name a package that does in driver.packages", listed[0], l.driverName()))
+	}
+	return source{installers: found, downloaded: true}, err
 }
 
-func fetch(ctx context.Context, r *step.Run, p Package, local string) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Hour)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.URL, nil)
-	if err != nil {
-		return err
+const checkTheServer = "check that the node gets the package from that address, or put it in the node's " + ascend.DriverSourceVariable
+
+func looksLikePackage(local string) bool {
+	if isZip(local) {
+		archive, err := zip.OpenReader(local)
+		return err == nil && archive.Close() == nil
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig = &tls.Config{RootCAs: authorities(r.Host), MinVersion: tls.VersionTLS12}
-	transport.ResponseHeaderTimeout = time.Minute
-	defer transport.CloseIdleConnections()
-	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		unprotected := next.URL.Scheme != "https" && p.SHA256 == ""
-		if len(earlier) >= 10 || unprotected {
-			return errors.New("it redirects too often, or away from https")
+	file, err := os.Open(local)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	start := make([]byte, 2)
+	_, _ = io.ReadFull(file, start)
+	return string(start) == "#!"
+}
+
+// dropDownloads deletes the directories of downloads, other than those to keep.
+func dropDownloads(r *step.Run, keep ...string) {
+	for _, dir := range r.Glob(path.Join(StagingDir(r.Host), downloadPrefix+"*")) {
+		if !slices.Contains(keep, dir) {
+			drop(r, dir)
+		}
+	}
+}
+
+func drop(r *step.Run, hostPath string) {
+	if err := r.Change("delete "+hostPath, func() error { return r.RemoveTree(hostPath) }); err != nil {
+		r.Log.Warn(err.Error())
+	}
+}
+
+// startDownloads ends the pass, so that the packages are fetched while the other steps can have the host's lock.
+func startDownloads(r *step.Run, downloads []download) step.Outcome {
+	h := r.Host
+	if h.DryRun() {
+		for _, d := range downloads {
+			fmt.Fprintln(h.Plan, "would download", d.Package)
+		}
+		return step.Ended(node.StepInProgress, "would install driver %s from that download", r.Entry.Version)
+	}
+	return r.AfterUnlock("downloading "+downloads[0].String(), func(ctx context.Context, progress step.Progress) error {
+		f := fetcher{host: h, progress: progress, idleLimit: time.Minute, reportEvery: 30 * time.Second}
+		for _, d := range downloads {
+			if err := h.Change("download "+d.String(), func() error { return f.fetch(ctx, d) }); err != nil {
+				return fmt.Errorf("%w; %s", err, checkTheServer)
+			}
 		}
 		return nil
-	}}
-	response, err := client.Do(request)
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return withURL.Err
-	}
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return errors.New("the server answered " + response.Status)
-	}
-	if err := r.Progress("downloading " + p.String()); err != nil {
-		return err
-	}
-	return host.WriteAtomically(local, limited(response.Body), 0o600, nil)
+	})
 }
-
-// authorities returns the certificate authorities of the image and of the host. Only the
-// host knows that of an internal mirror.
-func authorities(h host.Host) *x509.CertPool {
-	pool, err := x509.SystemCertPool()
-	if err != nil {
-		pool = x509.NewCertPool()
-	}
-	for _, bundle := range []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"} {
-		pool.AppendCertsFromPEM([]byte(h.Text(bundle)))
-	}
-	return pool
-}
-
-// limited fails once more than maxPackage bytes have been read.
-func limited(content io.ReadCloser) io.Reader { return http.MaxBytesReader(nil, content, maxPackage) }

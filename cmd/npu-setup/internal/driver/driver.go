@@ -1,17 +1,17 @@
 // Package driver installs Huawei's NPU driver and firmware on a host that has
 // none, and upgrades them when that host's upgrade has been approved. It never
-// unloads a module or reboots.
+// reboots. Huawei's installer unloads modules and resets cards, so it runs only while no process holds one.
 package driver
 
 import (
 	"context"
+	"path"
 	"strings"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
 )
 
 // Settings says what the host should have, and where to get it.
@@ -30,54 +30,68 @@ type Settings struct {
 
 // Pass reports on an installed driver, and installs or upgrades one where it may.
 func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
-	info, err := driverinfo.Read(r.Root, s.Dir)
-	r.Entry.Version, r.Entry.Installed = s.Version, info.Version
-	if err != nil {
-		return step.Outcome{}, err
-	}
-	current := ascend.SameDriverVersion(info.Version, s.Version)
-	if info.Complete {
-		r.Entry.Unfinished = false
-	}
-	fresh := needsFirstInstall(r, info)
-	upgrade := !fresh && !current && ascend.SameDriverVersion(s.Approved, s.Version)
+	found := inspect(r, s.Dir)
+	r.Entry.Version = s.Version
+	current := ascend.SameDriverVersion(found.Version, s.Version)
+	upToDate := current && !found.unfinished
+	upgrade := !found.needsFirstInstall && !upToDate && ascend.SameDriverVersion(s.Approved, s.Version)
 
 	firmwareMatters := current || upgrade
 	if err := r.Rejected(change(firmware, s.Version)); err != nil && firmwareMatters {
 		return step.Outcome{}, err
 	}
-	if !fresh && !upgrade {
-		r.Entry.Rejected = nil
-		return assess(ctx, r, info), nil
+	if found.needsFirstInstall || upgrade {
+		return s.install(ctx, r, found)
 	}
+	r.Entry.Rejected = nil
+	if upToDate && owesFirmware(r, found) {
+		job := Job{Version: s.Version, Dir: found.Dir, Fresh: true, Begun: true, Installers: []Installer{{firmware, r.Entry.FirmwareOwed}}}
+		return r.HandOver("install the firmware of driver "+s.Version, job)
+	}
+	r.Entry.FirmwareOwed = ""
+	return assess(ctx, r, found), nil
+}
+
+// owesFirmware reports whether a first install has put its driver in place, but ended before its firmware's turn.
+func owesFirmware(r *step.Run, found installation) bool {
+	staged := r.Entry.FirmwareOwed != "" && r.Exists(r.Entry.FirmwareOwed)
+	return staged && !r.Exists(path.Join(found.Dir, "../firmware/version.info"))
+}
+
+// install plans a first install or an approved upgrade, and hands it to the host.
+func (s Settings) install(ctx context.Context, r *step.Run, found installation) (step.Outcome, error) {
 	if err := r.Rejected(change(driver, s.Version)); err != nil {
 		return step.Outcome{}, err
+	}
+	if found.unreadable != nil {
+		return step.Outcome{}, step.Waitf("%v; repair or delete that file, which the installer needs", found.unreadable)
 	}
 	if err := checkIdle(r.Host, "driver "+s.Version); err != nil {
 		return step.Outcome{}, err
 	}
-	job := Job{Version: s.Version, Dir: info.Dir, Fresh: fresh, Upgrade: upgrade && info.Complete}
+	job := Job{Version: s.Version, Dir: found.Dir, Fresh: found.needsFirstInstall, Upgrade: found.upgradable(), Misplaced: found.Misplaced}
+	var err error
 	if job.Prerequisites, err = prerequisites(r.Host, s.Local); err != nil {
 		return step.Outcome{}, err
 	}
-	if job.Installers, err = s.stage(ctx, r, job.Upgrade); err != nil {
+	accounts, err := accountCommands(ctx, r.Host)
+	if err != nil {
 		return step.Outcome{}, err
 	}
-	if len(job.Installers) == 0 { // A dry run has downloaded nothing.
-		return step.Ended(node.StepInProgress, "would install driver %s from that download", s.Version), nil
+	from, err := s.find(r)
+	if err != nil {
+		return step.Outcome{}, err
+	}
+	if len(from.toDownload) > 0 {
+		return startDownloads(r, from.toDownload), nil
+	}
+	if job.Installers, err = from.stage(r, job.Upgrade); err != nil {
+		return step.Outcome{}, err
 	}
 	if r.DryRun() {
-		job.describe(r)
+		job.describe(r, accounts)
 	}
 	return r.HandOver("install driver "+s.Version, job)
-}
-
-// needsFirstInstall reports whether the host has no driver, or only what a first install of ours has left.
-func needsFirstInstall(r *step.Run, info driverinfo.Info) bool {
-	// A driver that something else has loaded leaves no install record.
-	present := info.Recorded || info.Version != "" || r.Exists(ascend.ManagerDevice)
-	ourUnfinishedInstall := r.Entry.Unfinished && !info.Complete
-	return !present || ourUnfinishedInstall
 }
 
 // change identifies the install of one part of a driver version.
@@ -85,8 +99,12 @@ func change(p part, version string) string { return string(p) + " of " + strings
 
 func checkIdle(h host.Host, what string) error {
 	holders, err := h.Holders()
-	if len(holders) > 0 {
-		return step.Waitf("%s waits until no process holds a device: %s", what, holders)
+	if len(holders) == 0 {
+		return err
 	}
-	return err
+	advice := "let them end"
+	if len(holders.Jobs()) < len(holders) {
+		advice += "; the node label " + node.LabelMaintenance + "=true sends the stack's own away"
+	}
+	return step.Waitf("%s waits until no process holds a device: %s; %s", what, holders, advice)
 }

@@ -2,7 +2,7 @@ package driver
 
 import (
 	"archive/zip"
-	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
@@ -114,28 +115,28 @@ func (l *search) among(files []string) ([]candidate, error) {
 	return found, nil
 }
 
-// stage finds the desired version's installers, copies them to the host and returns them in
-// the order in which they run.
-func (s Settings) stage(ctx context.Context, r *step.Run, upgrade bool) ([]Installer, error) {
-	npus, err := pci.Scan(r.Root)
-	if err != nil {
-		return nil, err
-	}
-	l := &search{chip: npus.Chip(), version: s.Version}
-	if len(npus) == 0 {
-		return nil, step.Waitf("there is no NPU on the PCI bus")
-	}
-	if ascend.PackagePrefix(l.chip) == "" {
-		return nil, step.Refusef("no single driver package is known for chips %v; install the driver by hand", npus.Chips())
-	}
-	found, err := s.find(ctx, r, l)
-	if err != nil {
-		return nil, err
-	}
+// source is where the desired version's installers are, or what has to be fetched before that is known.
+type source struct {
+	// installers are the driver's, and then any firmware's.
+	installers []candidate
+	downloaded bool
+	toDownload []download
+}
+
+// stage copies the installers to the host, and returns them in the order in which they run.
+func (from source) stage(r *step.Run, upgrade bool) ([]Installer, error) {
 	var installers []Installer
-	for i, c := range found {
+	for i, c := range from.installers {
 		installer := Installer{Part: []part{driver, firmware}[i], Path: path.Join(StagingDir(r.Host), c.name())}
-		if err := r.Change("stage "+c.name(), func() error { return c.copyTo(r.Local(installer.Path)) }); err != nil {
+		err := r.Change("stage "+c.name(), func() error { return c.copyTo(r.Local(installer.Path)) })
+		_, diskFault := errors.AsType[syscall.Errno](err)
+		if err != nil && !diskFault {
+			if from.downloaded {
+				dropDownloads(r)
+			}
+			err = fmt.Errorf("%w; replace %s with a whole copy", err, filepath.Base(c.local))
+		}
+		if err != nil {
 			return nil, err
 		}
 		installers = append(installers, installer)
@@ -146,9 +147,27 @@ func (s Settings) stage(ctx context.Context, r *step.Run, upgrade bool) ([]Insta
 	return installers, nil
 }
 
+// newSearch returns the search for the host's chip.
+func (s Settings) newSearch(h host.Host) (*search, error) {
+	npus, err := pci.Scan(h.Root)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(npus) == 0:
+		return nil, step.Waitf("there is no NPU on the PCI bus; fit or pass through the cards, or take the node out of the pool")
+	case ascend.PackagePrefix(npus.Chip()) == "":
+		return nil, step.Refusef("no single driver package is known for chips %v; install driver %s by hand", npus.Chips(), s.Version)
+	}
+	return &search{chip: npus.Chip(), version: s.Version}, nil
+}
+
 // find looks in the host's directory, in the image, at the policy's URLs, and last
 // at those of the image's catalogue.
-func (s Settings) find(ctx context.Context, r *step.Run, l *search) ([]candidate, error) {
+func (s Settings) find(r *step.Run) (source, error) {
+	l, err := s.newSearch(r.Host)
+	if err != nil {
+		return source{}, err
+	}
 	listed := slices.DeleteFunc(slices.Clone(s.Packages), func(p Package) bool { return p.Chip != l.chip || p.Arch != runtime.GOARCH })
 	dirs := []string{s.Payload}
 	if s.HostPackages != "" {
@@ -157,37 +176,29 @@ func (s Settings) find(ctx context.Context, r *step.Run, l *search) ([]candidate
 	for _, dir := range dirs {
 		found, err := l.among(payload.Find(dir, isPackage))
 		if err != nil {
-			return nil, err
+			return source{}, err
 		}
 		for _, c := range found {
 			if err := trust(c.local, dir, listed); err != nil {
-				return nil, err
+				return source{}, err
 			}
 		}
 		if found != nil {
-			return found, nil
+			return source{installers: found}, nil
 		}
 	}
 	searched := fmt.Sprintf("found no %s, bare or in a zip archive, in the host's %q or in the image%s",
 		l.driverName(), s.HostPackages, strings.Join(l.unreadable, ""))
 	if s.Local {
-		return nil, step.Waitf("%s; driver.source is local, so nothing is downloaded", searched)
+		return source{}, step.Waitf("%s; put it there: driver.source is local, so nothing is downloaded", searched)
 	}
 	if len(listed) == 0 {
 		listed = catalogued(s.Payload, l)
 	}
 	if len(listed) == 0 {
-		return nil, step.Waitf("%s; put it there, or name it in driver.packages", searched)
+		return source{}, step.Waitf("%s; put it there, or name it in driver.packages", searched)
 	}
-	files, err := download(ctx, r, listed)
-	if err != nil || files == nil {
-		return nil, err
-	}
-	found, err := l.among(files)
-	if found == nil && err == nil {
-		err = fmt.Errorf("%s does not hold %s%s", listed[0], l.driverName(), strings.Join(l.unreadable, ""))
-	}
-	return found, err
+	return l.amongDownloads(r, listed)
 }
 
 // trust checks a file that root is about to run: against any checksum that the policy
@@ -197,7 +208,7 @@ func trust(local, top string, listed []Package) error {
 	name := filepath.Base(local)
 	if i := slices.IndexFunc(listed, func(p Package) bool { return p.SHA256 != "" && p.name() == name }); i >= 0 {
 		if err := listed[i].verify(local); err != nil {
-			return err
+			return fmt.Errorf("%w; replace the file, or correct its sha256 in driver.packages", err)
 		}
 	}
 	for at := local; ; at = filepath.Dir(at) {

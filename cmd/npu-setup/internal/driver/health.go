@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,30 +13,51 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
+// reinstall ends any trouble with a driver's files.
+const reinstall = "install it again by hand, with its package's --full --quiet"
+
 // assess returns the state of the installed driver, which it does not change.
-func assess(ctx context.Context, r *step.Run, info driverinfo.Info) step.Outcome {
-	installed, desired := cmp.Or(info.Version, "of unknown version"), r.Entry.Version
+func assess(ctx context.Context, r *step.Run, found installation) step.Outcome {
+	installed, desired := found.version(), r.Entry.Version
+	if found.unfinished {
+		return step.Ended(node.StepUnhealthy, "the upgrade from driver %s did not finish; approve it again with kubectl npu upgrade. "+
+			"If you have finished it by hand, add the line Driver_Install_Status=complete to %s", r.Entry.UpgradeFrom, ascend.InstallRecord)
+	}
 	if r.Entry.RebootFrom != "" && r.Entry.RebootFrom == r.BootID() {
 		return step.Ended(node.StepRebootRequired, "driver %s is installed; reboot the node for it and its firmware to take effect", installed)
 	}
 	r.Entry.RebootFrom = ""
-	if err := health(ctx, r.Host, info); err != nil {
-		return step.Ended(node.StepUnhealthy, "driver %s is installed but does not work, and is left alone: %v", installed, err)
+	if err := health(ctx, r.Host); err != nil {
+		return step.Ended(node.StepUnhealthy, "driver %s is installed but does not work, and is left alone: %v; %s",
+			installed, err, found.remedy())
 	}
-	if !ascend.SameDriverVersion(info.Version, desired) {
+	switch {
+	case found.Version == "":
+		return step.Ended(node.StepUpgradePending, "a driver of unknown version works, as %s/version.info names none; to have %s, %s",
+			found.Dir, desired, reinstall)
+	case !ascend.SameDriverVersion(found.Version, desired):
 		return step.Ended(node.StepUpgradePending, "driver %s is installed; approve %s with kubectl npu upgrade", installed, desired)
 	}
 	return step.Ready("driver %s works", installed)
 }
 
-func health(ctx context.Context, h host.Host, info driverinfo.Info) error {
-	if info.Recorded && !info.Complete {
-		return errors.New(ascend.InstallRecord + " says that its install did not finish")
+// remedy is the advice for a driver that does not work.
+func (i installation) remedy() string {
+	switch {
+	case i.unreadable != nil:
+		return fmt.Sprintf("also, %v; repair or delete that file first", i.unreadable)
+	case i.Recorded && i.Version == "":
+		return fmt.Sprintf("its install did not finish, or it has been deleted: %s, or delete %s to have it installed",
+			reinstall, ascend.InstallRecord)
 	}
+	return "reboot the node, and if that does not help, " + reinstall
+}
+
+// health goes by what works, and not by any record.
+func health(ctx context.Context, h host.Host) error {
 	npus, err := pci.Scan(h.Root)
 	if err != nil {
 		return err
@@ -54,9 +74,12 @@ func health(ctx context.Context, h host.Host, info driverinfo.Info) error {
 			return fmt.Errorf("there is no %s", device)
 		}
 	}
-	libraries := append(strings.Fields(h.Text("/etc/ld.so.conf.d/ascend_driver_so.conf")), "/usr/lib64", "/usr/lib")
+	libraries := []string{"/usr/lib64", "/usr/lib"}
+	for _, list := range append(h.Glob("/etc/ld.so.conf.d/*.conf"), "/etc/ld.so.conf") {
+		libraries = append(libraries, strings.Fields(h.Text(list))...)
+	}
 	if !slices.ContainsFunc(libraries, func(dir string) bool { return h.Exists(path.Join(dir, "libdcmi.so")) }) {
-		return errors.New("libdcmi.so is in no directory that /etc/ld.so.conf.d/ascend_driver_so.conf lists")
+		return errors.New("libdcmi.so is in no directory that /etc/ld.so.conf.d lists")
 	}
 	_, err = h.Run(ctx, host.Command{Argv: []string{"npu-smi", "info"}, Timeout: time.Minute})
 	return err

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
@@ -20,6 +20,8 @@ type Job struct {
 	// Fresh is true on a host that had no driver; Upgrade, on one that has a whole one.
 	Fresh   bool `json:"fresh"`
 	Upgrade bool `json:"upgrade"`
+	// Misplaced is true if the install record would send the installer to another directory than Dir.
+	Misplaced bool `json:"misplaced,omitempty"`
 	// Preparing is set before the package manager runs.
 	Preparing bool `json:"preparing,omitempty"`
 	// Begun is set before the first installer runs.
@@ -45,19 +47,18 @@ func (j *Job) command(installer Installer) []string {
 		argv[1] = "--upgrade"
 	case installer.Part == driver:
 		argv = append(argv, "--install-for-all") // Containers run as users of their own.
-		if j.Dir != ascend.DriverDir {
+		if j.Dir != ascend.DriverDir || j.Misplaced {
 			argv = append(argv, "--install-path="+path.Dir(j.Dir))
 		}
 	}
 	return argv
 }
 
-func (j *Job) describe(r *step.Run) {
-	commands := j.Prerequisites
+func (j *Job) describe(r *step.Run, accountCommands [][]string) {
+	commands := slices.Concat(j.Prerequisites, accountCommands)
 	for _, installer := range j.Installers {
 		commands = append(commands, j.command(installer))
 	}
-	fmt.Fprintln(r.Plan, "would create the account "+account+", if it is missing")
 	for _, argv := range commands {
 		fmt.Fprintln(r.Plan, "would run", strings.Join(argv, " "))
 	}
@@ -65,28 +66,22 @@ func (j *Job) describe(r *step.Run) {
 
 // Work does a Job. An installer that fails is not run again unasked.
 func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) (step.Outcome, error) {
-	if giveUp {
-		cause := errors.New("the install was cut short again and again")
-		if j.onlyFirmwareIsLeft() && !j.Uninstall {
-			return step.Outcome{}, j.withoutFirmware(r, cause)
-		}
-		return step.Outcome{}, r.Reject(change(driver, j.Version), cause)
-	}
-	if j.Uninstall {
+	switch {
+	case j.Uninstall && giveUp:
+		return step.Outcome{}, errors.New("the driver's removal was cut short again and again; run it once more")
+	case j.Uninstall:
 		return j.uninstall(ctx, r)
+	case giveUp && len(j.Installers) > 0:
+		return step.Outcome{}, j.fail(r, errors.New("the install was cut short again and again"))
 	}
 	if len(j.Installers) > 0 && !j.onlyFirmwareIsLeft() {
 		if err := j.prepare(ctx, r); err != nil {
 			return step.Outcome{}, err
 		}
 		// Staging and preparing take minutes, in which someone else may have installed a driver, or a job may have started.
-		info, err := driverinfo.Read(r.Root, j.Dir)
-		if err != nil {
-			return step.Outcome{}, err
-		}
-		if j.Fresh && !j.Begun && !needsFirstInstall(r, info) {
-			r.Entry.Installed = info.Version
-			return assess(ctx, r, info), nil
+		found := inspect(r, j.Dir)
+		if j.Fresh && !j.Begun && !found.needsFirstInstall {
+			return assess(ctx, r, found), nil
 		}
 		if err := j.begin(r); err != nil {
 			return step.Outcome{}, err
@@ -94,23 +89,18 @@ func Work(ctx context.Context, r *step.Run, j *Job, giveUp bool) (step.Outcome, 
 	}
 	for len(j.Installers) > 0 {
 		if err := j.run(ctx, r, j.Installers[0]); err != nil {
-			return step.Outcome{}, err
+			return step.Outcome{}, j.fail(r, err)
 		}
 		j.Installers = j.Installers[1:]
 		if err := r.Checkpoint(j); err != nil {
 			r.Log.Warn("could not save the job's progress", "error", err)
 		}
 	}
-	info, err := driverinfo.Read(r.Root, j.Dir)
-	r.Entry.Installed, r.Entry.Rejected = info.Version, nil
-	if err != nil || !ascend.SameDriverVersion(info.Version, j.Version) {
-		mismatch := fmt.Errorf("the installer succeeded, but the host has driver %q", info.Version)
-		return step.Outcome{}, r.Reject(change(driver, j.Version), errors.Join(mismatch, err))
-	}
+	r.Entry.Rejected = nil
 	if err := r.RemoveTree(StagingDir(r.Host)); err != nil {
 		r.Log.Warn("could not delete the packages", "error", err)
 	}
-	return assess(ctx, r, info), nil
+	return assess(ctx, r, inspect(r, j.Dir)), nil
 }
 
 // begin notes that the first installer is about to run, unless a device is in use.
@@ -127,43 +117,69 @@ func (j *Job) onlyFirmwareIsLeft() bool {
 	return !j.Upgrade && len(j.Installers) > 0 && j.Installers[0].Part == firmware
 }
 
-// withoutFirmware ends such an install. The host has a driver, so no later pass installs anything.
-func (j *Job) withoutFirmware(r *step.Run, cause error) error {
+// fail keeps the next installer from being run again unasked, and returns the error that says so.
+func (j *Job) fail(r *step.Run, cause error) error {
+	next := j.Installers[0]
+	inspect(r, j.Dir) // The record is to show what the installer has left.
+	dropDownloads(r)  // The next try fetches them anew, in case they are to blame.
+	if !j.onlyFirmwareIsLeft() {
+		return r.Reject(change(next.Part, j.Version), cause)
+	}
+	// The host has a driver, so no later pass installs anything.
+	r.Entry.FirmwareOwed = ""
 	r.Entry.Rejected = &hostrecord.Rejection{
 		Change: change(firmware, j.Version),
-		Message: fmt.Sprintf("the driver is installed, but not its firmware: %v. Run %s by hand, and then: npu-setup retry driver",
-			cause, j.Installers[0].Path),
+		Message: fmt.Sprintf("the driver is installed, but not its firmware: %v. Run %s by hand, with --full --quiet; "+
+			"reboot the node, and then: npu-setup retry driver", cause, next.Path),
 	}
 	return r.Rejected(r.Entry.Rejected.Change)
 }
 
+// run runs one installer. The record says beforehand what would be left undone if it never returned.
 func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
 	if j.onlyFirmwareIsLeft() {
 		// The stack's own monitors open the devices as soon as there are any.
 		holders, err := r.Holders()
-		if jobs := holders.Jobs(); len(jobs) > 0 {
-			err = fmt.Errorf("a job holds a device: %s", jobs)
-		}
 		if err != nil {
-			return j.withoutFirmware(r, err)
+			return err
+		}
+		if jobs := holders.Jobs(); len(jobs) > 0 {
+			return fmt.Errorf("a job holds a device: %s", jobs)
 		}
 	}
+	if installer.Part == driver {
+		j.noteDriverStart(r)
+	}
 	name := path.Base(installer.Path)
-	r.Entry.Unfinished = j.Fresh && installer.Part == driver
 	if err := r.Progress("running " + name); err != nil {
 		return err
 	}
 	needsReboot, err := runInstaller(ctx, r.Host, j.command(installer)...)
-	if err != nil && j.onlyFirmwareIsLeft() {
-		return j.withoutFirmware(r, err)
-	}
 	if err != nil {
-		return r.Reject(change(installer.Part, j.Version), fmt.Errorf("%w; see /var/log/ascend_seclog/ascend_install.log", err))
+		return fmt.Errorf("%w; see /var/log/ascend_seclog/ascend_install.log%s", err, shellHint(r.Host))
 	}
 	r.Note("ran " + name)
-	r.Entry.Unfinished = false
 	if installer.Part == firmware || needsReboot {
 		r.Entry.RebootFrom = r.BootID()
 	}
+	if installer.Part == firmware {
+		r.Entry.FirmwareOwed = ""
+		return nil
+	}
+	r.Entry.Unfinished, r.Entry.UpgradeFrom = false, ""
+	if found := inspect(r, j.Dir); !ascend.SameDriverVersion(found.Version, j.Version) {
+		return errors.Join(fmt.Errorf("the installer succeeded, but the host has driver %q", found.Version), found.unreadable)
+	}
 	return nil
+}
+
+func (j *Job) noteDriverStart(r *step.Run) {
+	if j.Fresh {
+		r.Entry.Unfinished = true
+	} else if found := inspect(r, j.Dir); !found.unfinished {
+		r.Entry.UpgradeFrom = found.version()
+	}
+	if len(j.Installers) > 1 {
+		r.Entry.FirmwareOwed = j.Installers[1].Path
+	}
 }

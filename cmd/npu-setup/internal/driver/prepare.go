@@ -2,7 +2,9 @@ package driver
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -11,35 +13,66 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 )
 
-// account is the user and group that the installer demands.
-const account = "HwHiAiUser"
+// tool is a program that the installer needs.
+type tool struct {
+	// programs are alternatives.
+	programs []string
+	// deb and rpm name its package.
+	deb, rpm string
+}
 
-// tools pairs each program that the installer needs with its package.
-var tools = [][2]string{{"gcc", "gcc"}, {"make", "make"}, {"dkms", "dkms"}, {"lspci", "pciutils"}, {"ifconfig", "net-tools"}}
+// tools does not have dkms: without it, the installer builds the modules with make.
+var tools = []tool{
+	{[]string{"gcc"}, "gcc", "gcc"},
+	{[]string{"make"}, "make", "make"},
+	{[]string{"lspci"}, "pciutils", "pciutils"},
+	{[]string{"ifconfig"}, "net-tools", "net-tools"},
+	{[]string{"which"}, "debianutils", "which"},
+	{[]string{"chkconfig", "update-rc.d"}, "init-system-helpers", "chkconfig"},
+	{[]string{"chattr"}, "e2fsprogs", "e2fsprogs"},
+	{[]string{"lsattr"}, "e2fsprogs", "e2fsprogs"},
+	{[]string{"ps"}, "procps", "procps-ng"},
+	{[]string{"rev"}, "util-linux", "util-linux"},
+	{[]string{"udevadm"}, "udev", "systemd-udev"},
+}
+
+// firstProgram returns the first of the programs that the host has, or "".
+func firstProgram(h host.Host, programs ...string) string {
+	for _, name := range programs {
+		if h.Find(name, host.SearchPath) != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// missingPackages names the packages of the tools and kernel headers that the host lacks.
+func missingPackages(h host.Host, debian bool) (missing []string) {
+	for _, t := range tools {
+		name := t.rpm
+		if debian {
+			name = t.deb
+		}
+		if firstProgram(h, t.programs...) == "" && !slices.Contains(missing, name) {
+			missing = append(missing, name)
+		}
+	}
+	kernel := h.Text("/proc/sys/kernel/osrelease")
+	switch {
+	case h.Exists("/lib/modules/" + kernel + "/build"):
+		return missing
+	case debian:
+		return append(missing, "linux-headers-"+kernel)
+	}
+	return append(missing, "kernel-devel-"+kernel)
+}
 
 // prerequisites returns the commands that install what the driver's build lacks.
 // If downloads are forbidden, or there is no package manager, it ends the pass with the
 // names of the packages.
 func prerequisites(h host.Host, local bool) ([][]string, error) {
-	managers := []string{"apt-get", "dnf", "yum"}
-	manager := ""
-	if i := slices.IndexFunc(managers, func(name string) bool { return h.Find(name, host.SearchPath) != "" }); i >= 0 {
-		manager = managers[i]
-	}
-	var missing []string
-	for _, tool := range tools {
-		if h.Find(tool[0], host.SearchPath) == "" {
-			missing = append(missing, tool[1])
-		}
-	}
-	kernel := h.Text("/proc/sys/kernel/osrelease")
-	if !h.Exists("/lib/modules/" + kernel + "/build") {
-		headers := "kernel-devel-"
-		if manager == "apt-get" {
-			headers = "linux-headers-"
-		}
-		missing = append(missing, headers+kernel)
-	}
+	manager := firstProgram(h, "apt-get", "dnf", "yum")
+	missing := missingPackages(h, manager == "apt-get")
 	install := append([]string{manager, "install", "-y"}, missing...)
 	needs := strings.Join(missing, ", ")
 	switch {
@@ -55,29 +88,46 @@ func prerequisites(h host.Host, local bool) ([][]string, error) {
 	return [][]string{install}, nil
 }
 
-// prepare installs the prerequisites and creates the account. It can be repeated.
+// prepare installs the prerequisites, and creates the account and the driver's place. It can be repeated.
 func (j *Job) prepare(ctx context.Context, r *step.Run) error {
+	if err := j.installPrerequisites(ctx, r); err != nil {
+		return err
+	}
+	commands, err := accountCommands(ctx, r.Host)
+	if err != nil {
+		return err
+	}
+	if err := runAll(ctx, r, commands); err != nil {
+		return fmt.Errorf("%w; create the user and group %s by hand", err, account)
+	}
+	// The installer is given the parent of the driver's directory, and creates only the last element of that.
+	if above := path.Join(j.Dir, "../.."); !r.Exists(above) {
+		return r.Change("create "+above, func() error { return os.MkdirAll(r.Local(above), 0o755) })
+	}
+	return nil
+}
+
+func (j *Job) installPrerequisites(ctx context.Context, r *step.Run) error {
 	commands := j.Prerequisites
-	if len(commands) > 0 {
-		if j.Preparing && commands[0][0] == "apt-get" {
-			// After a run that was cut short, apt-get refuses to work until this has been done.
-			commands = slices.Insert(slices.Clone(commands), 0, []string{"dpkg", "--configure", "-a"})
-		}
-		j.Preparing = true
-		if err := r.Checkpoint(j); err != nil {
-			return err
-		}
+	if len(commands) == 0 {
+		return nil
 	}
-	missing := func(database string) bool {
-		_, err := r.Run(ctx, host.Command{Argv: []string{"getent", database, account}, Timeout: time.Minute})
-		return err != nil
+	if j.Preparing && commands[0][0] == "apt-get" {
+		// After a run that was cut short, apt-get refuses to work until this has been done.
+		commands = slices.Concat([][]string{{"dpkg", "--configure", "-a"}}, commands)
 	}
-	if missing("group") {
-		commands = append(commands, []string{"groupadd", account})
+	j.Preparing = true
+	if err := r.Checkpoint(j); err != nil {
+		return err
 	}
-	if missing("passwd") {
-		commands = append(commands, []string{"useradd", "--gid", account, "--create-home", "--shell", "/usr/sbin/nologin", account})
+	if err := runAll(ctx, r, commands); err != nil {
+		return fmt.Errorf("%w; repair the package manager, or do this in another way: %s", err, strings.Join(commands[len(commands)-1], " "))
 	}
+	return nil
+}
+
+// runAll runs commands that change the host, and notes each in the record.
+func runAll(ctx context.Context, r *step.Run, commands [][]string) error {
 	// needrestart would otherwise restart services, containerd among them, after apt-get.
 	env := []string{"DEBIAN_FRONTEND=noninteractive", "NEEDRESTART_SUSPEND=1"}
 	for _, argv := range commands {

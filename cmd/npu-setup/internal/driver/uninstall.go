@@ -6,19 +6,23 @@ import (
 	"path"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
-	"github.com/npu-render/npu-render/internal/host/driverinfo"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 // Uninstall is the pass that runs Huawei's own uninstallers, firmware first, when
 // no process holds a device.
 func Uninstall(_ context.Context, r *step.Run) (step.Outcome, error) {
-	info, err := driverinfo.Read(r.Root, "")
-	if err != nil {
-		return step.Outcome{}, err
-	}
+	info := inspect(r, "")
 	if !info.Recorded && info.Version == "" {
+		if info.unreadable != nil {
+			return step.Outcome{}, step.Waitf("%v; repair or delete that file", info.unreadable)
+		}
 		return uninstalled(r), nil
+	}
+	if !info.Recorded || info.Misplaced {
+		return step.Outcome{}, step.Refusef("Huawei's uninstaller goes by %s, which does not lead to the driver; give it the line %s=%s",
+			ascend.InstallRecord, "Driver_Install_Path_Param", path.Dir(info.Dir))
 	}
 	const script = "script/uninstall.sh"
 	job := Job{Uninstall: true}
@@ -50,8 +54,11 @@ func (j *Job) uninstall(ctx context.Context, r *step.Run) (step.Outcome, error) 
 			continue // It has run, and removed itself.
 		}
 		if _, err := runInstaller(ctx, r.Host, script.Path, "--quiet"); err != nil {
-			return step.Outcome{}, fmt.Errorf("uninstalling the %s: %w", script.Part, err)
+			return step.Outcome{}, fmt.Errorf("uninstalling the %s: %w; see /var/log/ascend_seclog/ascend_install.log", script.Part, err)
 		}
+	}
+	if found := inspect(r, ""); found.Recorded && found.Version != "" {
+		return step.Outcome{}, fmt.Errorf("the uninstaller has left driver %s; uninstall it with its package's --uninstall", found.Version)
 	}
 	return uninstalled(r), nil
 }

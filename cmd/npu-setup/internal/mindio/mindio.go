@@ -73,7 +73,7 @@ func (s Settings) Pass(_ context.Context, r *step.Run) (step.Outcome, error) {
 		}
 	}
 	if len(names) == 0 {
-		return step.Outcome{}, step.Waitf("found no %s wheel of %s for %s in the image's %s or the host's %s",
+		return step.Outcome{}, step.Waitf("found no %s wheel of %s for %s in the image's %s or the host's %s; put one in either",
 			s.word, cmp.Or(s.Version, "any version"), host.Machine(), s.Payload, hostPackages)
 	}
 	return step.Ready("%s has %s", s.dir, strings.Join(names, ", ")), nil
@@ -105,7 +105,7 @@ func (s Settings) collect(dir string) (map[string][]byte, error) {
 			err = add(wheels, filepath.Base(file), func() (io.ReadCloser, error) { return os.Open(file) })
 		}
 		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", filepath.Base(file), err)
+			return nil, fmt.Errorf("reading %s: %w; replace or delete it", filepath.Base(file), err)
 		}
 	}
 	return wheels, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 // Step is a component's part of the host.
@@ -19,38 +20,59 @@ type Step struct {
 }
 
 // Converge makes one pass, and waits for any job: an earlier one first, then the pass's own.
+// After an earlier job or an errand it makes another pass, as the host has changed.
 func (s Step) Converge(ctx context.Context) Outcome {
 	for {
-		var outcome Outcome
-		var earlier, handedOver bool
-		err := Locked(ctx, s.Host, s.Component, func(ctx context.Context, r *Run) (err error) {
-			if earlier, err = r.unfinished(ctx); err != nil {
-				return err
-			}
-			if earlier {
-				outcome = Ended(node.StepInProgress, "waiting for an earlier job; see journalctl -u %s", r.unit())
-				return nil
-			}
-			outcome = OutcomeOf(s.Pass(ctx, r))
-			if ctx.Err() != nil {
-				return context.Cause(ctx) // The pod is stopping, which says nothing about the host.
-			}
-			handedOver = r.job != nil
-			outcome = r.finish(outcome)
-			return nil
-		})
-		outcome = OutcomeOf(outcome, err)
-		hasJob := earlier || handedOver
-		if hasJob && !s.Host.DryRun() {
+		p := s.pass(ctx)
+		outcome, again := p.outcome, false
+		switch {
+		case s.Host.DryRun():
+		case p.errand != nil:
+			outcome, again = s.runErrand(ctx, p)
+		case p.earlierJob || p.handedOver:
 			s.report(ctx, outcome)
 			outcome = OutcomeOf(await(ctx, s.Host, s.Component))
-			if earlier && ctx.Err() == nil && outcome.State != node.StepFailed {
-				continue
-			}
+			again = p.earlierJob && outcome.State != node.StepFailed
 		}
-		s.report(ctx, outcome)
-		return outcome
+		if !again || ctx.Err() != nil {
+			s.report(ctx, outcome)
+			return outcome
+		}
 	}
+}
+
+// passResult is what a pass leaves to be done once it has given up the lock.
+type passResult struct {
+	outcome                Outcome
+	earlierJob, handedOver bool
+	errand                 Errand
+	// entry is the step's entry as a pass with an errand has left it, unsaved.
+	entry hostrecord.Step
+}
+
+func (s Step) pass(ctx context.Context) (p passResult) {
+	err := Locked(ctx, s.Host, s.Component, func(ctx context.Context, r *Run) error {
+		earlier, err := r.unfinished(ctx)
+		if err != nil {
+			return err
+		}
+		if earlier {
+			p = passResult{outcome: Ended(node.StepInProgress, "waiting for an earlier job; see journalctl -u %s", r.unit()), earlierJob: true}
+			return nil
+		}
+		outcome, err := s.Pass(ctx, r)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx) // The pod is stopping, which says nothing about the host.
+		case err == nil && r.errand != nil:
+			p = passResult{outcome: outcome, errand: r.errand, entry: r.Entry}
+		default:
+			p = passResult{outcome: r.finish(OutcomeOf(outcome, err)), handedOver: r.job != nil}
+		}
+		return nil
+	})
+	p.outcome = OutcomeOf(p.outcome, err)
+	return p
 }
 
 func (s Step) report(ctx context.Context, outcome Outcome) {

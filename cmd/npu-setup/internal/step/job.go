@@ -111,7 +111,7 @@ func Work[T any](
 	ctx context.Context, h host.Host, component node.Component,
 	do func(ctx context.Context, r *Run, work *T, giveUp bool) (Outcome, error),
 ) error {
-	return Locked(ctx, h, component, func(ctx context.Context, r *Run) error {
+	return lockedForOwnWork(ctx, h, component, func(ctx context.Context, r *Run) error {
 		if err := r.loadJob(); err != nil {
 			return err
 		}
@@ -164,7 +164,7 @@ func await(ctx context.Context, h host.Host, component node.Component) (Outcome,
 	for launches := 0; ; {
 		var outcome Outcome
 		var ended bool
-		err := Locked(ctx, h, component, func(ctx context.Context, r *Run) error {
+		err := lockedForOwnWork(ctx, h, component, func(ctx context.Context, r *Run) error {
 			if err := r.loadJob(); err != nil {
 				return err
 			}

@@ -9,17 +9,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
-
-const lockPath = hostrecord.Dir + "/lock"
 
 // Func is one pass of a step. With an error, its Outcome does not count.
 type Func func(context.Context, *Run) (Outcome, error)
@@ -33,45 +29,7 @@ type Run struct {
 	component node.Component
 	record    hostrecord.Record
 	job       *job
-}
-
-// Locked calls do with the host's lock and record. A dry run takes no lock.
-func Locked(ctx context.Context, h host.Host, component node.Component, do func(context.Context, *Run) error) error {
-	if !h.DryRun() {
-		lock, err := acquire(ctx, h)
-		if err != nil {
-			return fmt.Errorf("taking the host's lock: %w", err)
-		}
-		defer func() { _ = lock.Close() }()
-	}
-	record, err := hostrecord.Read(h.Root)
-	if err != nil {
-		return err
-	}
-	return do(ctx, &Run{Host: h, Entry: record.Steps[component], component: component, record: record})
-}
-
-func acquire(ctx context.Context, h host.Host) (*os.File, error) {
-	if err := os.MkdirAll(h.Local(hostrecord.Dir), 0o755); err != nil {
-		return nil, err
-	}
-	// Only root may open the file, so no other user can take the lock and block every step.
-	lock, err := os.OpenFile(h.Local(lockPath), os.O_RDONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for {
-		err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return lock, nil
-		}
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			err = Pause(ctx)
-		}
-		if err != nil {
-			return nil, errors.Join(err, lock.Close())
-		}
-	}
+	errand    Errand
 }
 
 // Pause waits between two looks at something that is about to change.

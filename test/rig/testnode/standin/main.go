@@ -63,11 +63,10 @@ func run(name string, args []string) error {
 	case "installer":
 		return install(args[0], args[1:])
 	case "uninstaller":
-		return errors.Join(logCall(append([]string{"uninstall"}, args...)...),
-			os.RemoveAll(filepath.Join(args[0], "../..")), os.Remove("/etc/ascend_install.info"))
+		return errors.Join(logCall(append([]string{"uninstall"}, args...)...), uninstall())
 	case "npu-smi":
 		return smi()
-	case "getent", "groupadd", "useradd":
+	case "getent", "groupadd", "useradd", "usermod":
 		return accounts(name, args)
 	case "apt-get", "dnf":
 		return packages(name, args)

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,126 +70,35 @@ func option(args []string, name string) string {
 	return ""
 }
 
-func listed(database, name string) bool {
-	text, _ := os.ReadFile("/etc/" + database)
-	return strings.Contains("\n"+string(text), "\n"+name+":")
-}
-
-func accounts(program string, args []string) error {
-	name := args[len(args)-1]
-	if program == "getent" {
-		if !listed(args[0], name) {
-			os.Exit(2)
-		}
-		return nil
-	}
-	database := "group"
-	if program == "useradd" {
-		database = "passwd"
-	}
-	if listed(database, name) {
-		return fmt.Errorf("%s already exists", name)
-	}
-	return errors.Join(logCall(program, name), appendLine("/etc/"+database, name+":x:1000:"))
-}
-
 func packages(program string, args []string) error {
-	files := map[string]string{
-		"gcc": "/usr/bin/gcc", "make": "/usr/bin/make", "dkms": "/usr/sbin/dkms",
-		"pciutils": "/usr/bin/lspci", "net-tools": "/usr/sbin/ifconfig",
+	programs := map[string]string{
+		"gcc": "gcc", "make": "make", "pciutils": "lspci", "net-tools": "ifconfig", "e2fsprogs": "chattr lsattr", "util-linux": "rev",
 	}
-	headers := "kernel-devel-"
+	headers := "kernel-devel-" + wire.Kernel
 	if program == "apt-get" {
-		headers = "linux-headers-"
+		headers = "linux-headers-" + wire.Kernel
+		maps.Copy(programs, map[string]string{"debianutils": "which", "init-system-helpers": "update-rc.d", "procps": "ps", "udev": "udevadm"})
+	} else {
+		maps.Copy(programs, map[string]string{"which": "which", "chkconfig": "chkconfig", "procps-ng": "ps", "systemd-udev": "udevadm"})
 	}
-	files[headers+wire.Kernel] = "/lib/modules/" + wire.Kernel + "/build/Makefile"
+	files := map[string][]string{headers: {"/lib/modules/" + wire.Kernel + "/build/Makefile"}}
+	for name, list := range programs {
+		for program := range strings.FieldsSeq(list) {
+			files[name] = append(files[name], "/usr/sbin/"+program)
+		}
+	}
 	words := slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
 	for _, name := range words[1:] {
-		if files[name] == "" {
+		if files[name] == nil {
 			return fmt.Errorf("unable to locate package %s", name)
 		}
-		if err := write(files[name], ""); err != nil {
-			return err
+		for _, file := range files[name] {
+			if err := write(file, ""); err != nil {
+				return err
+			}
 		}
 	}
 	return logCall(append([]string{program}, words...)...)
-}
-
-// errNeedsReboot is how Huawei's installers say that they have succeeded, but could not reset the cards.
-var errNeedsReboot error = exitCode(2)
-
-// install keeps to the documented contract of Huawei's .run packages.
-func install(path string, args []string) error {
-	script, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	_, encoded, _ := strings.Cut(string(script), "\n")
-	var installer wire.Installer
-	if err := json.Unmarshal([]byte(encoded), &installer); err != nil {
-		return err
-	}
-	const record = "/etc/ascend_install.info"
-	part, upgrade := "driver", slices.Contains(args, "--upgrade")
-	if installer.Firmware {
-		part = "firmware"
-	}
-	if err := logCall(append([]string{part, installer.Version}, args...)...); err != nil {
-		return err
-	}
-	switch {
-	case installer.Damaged:
-		fmt.Fprintln(os.Stderr, "Error in SHA256 checksums: 5d41 is different from 7c21")
-		return exitCode(2) // Makeself's header ends the run, before Huawei's script starts.
-	case !slices.Contains(args, "--quiet") || upgrade == slices.Contains(args, "--full"):
-		return errors.New("would prompt")
-	case !listed("passwd", "HwHiAiUser") || !listed("group", "HwHiAiUser"):
-		return errors.New("[ERROR] HwHiAiUser does not exist")
-	case upgrade && !exists(record), installer.Firmware && !exists(record):
-		return errors.New("[ERROR] the driver is not installed")
-	case installer.Fails:
-		return errors.New("[ERROR] dkms install failed")
-	case installer.Firmware:
-		fmt.Println("Firmware package installed successfully! " +
-			"Reboot now or after driver installation for the installation/upgrade to take effect.")
-		return cmp.Or(writeUnsynced("/usr/local/Ascend/firmware/version.info", "Version="+installer.Version+"\n"), errNeedsReboot)
-	}
-	prefix := option(args, "--install-path")
-	if prefix == "" {
-		prefix = "/usr/local/Ascend"
-	}
-	begun := "Driver_Install_Path_Param=" + prefix + "\n"
-	if err := writeUnsynced(record, begun); err != nil {
-		return err
-	}
-	for exists(wire.Pause) {
-		time.Sleep(10 * time.Millisecond)
-	}
-	for path, text := range wire.DriverFiles(prefix, installer.Version) {
-		if err := writeUnsynced(path, text); err != nil {
-			return err
-		}
-	}
-	if installer.Daemon {
-		if err := startDaemon(); err != nil {
-			return err
-		}
-	}
-	if installer.Reboot {
-		fmt.Println("Driver package installed successfully! Reboot needed for installation/upgrade to take effect!")
-		return errNeedsReboot
-	} else {
-		fmt.Println("Driver package installed successfully! The new version takes effect immediately.")
-	}
-	return nil
-}
-
-func startDaemon() error {
-	daemon := exec.CommandContext(context.Background(), wire.Program, "daemon", os.DevNull)
-	if err := daemon.Start(); err != nil {
-		return err
-	}
-	return write(wire.DaemonPID, fmt.Sprintln(daemon.Process.Pid))
 }
 
 func smi() error {

@@ -33,6 +33,8 @@ const (
 	RuntimeLog = "/var/log/ascend-docker-runtime/runtime-run.log"
 	// K3sVersion holds the version that k3s prints.
 	K3sVersion = "/run/standin/k3s-version"
+	// Directory holds the files passwd and group of a directory service, such as LDAP.
+	Directory = "/run/standin/directory"
 	// Kernel is the release of the node's kernel.
 	Kernel = "5.10.0-test"
 )
@@ -106,8 +108,8 @@ type Mount struct {
 
 // Installer follows the first line of a stand-in driver or firmware package.
 type Installer struct {
-	Firmware, Reboot, Fails, Damaged, Daemon bool
-	Version                                  string
+	Firmware, Reboot, Fails, FailsLate, Damaged, Daemon, NoStatus bool
+	Version                                                       string
 }
 
 // Supervisor is a distribution's way of starting containerd.
