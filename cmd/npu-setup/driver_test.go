@@ -438,6 +438,24 @@ func TestTheImagesCatalogueIsUsedForThisChipAndVersion(t *testing.T) {
 	equal(t, "requests", n.Calls("GET"), []string{"GET /" + driverOnly.Zip().Name})
 }
 
+func TestTheSourcePackagesDownloadsOnlyWhatIsListed(t *testing.T) {
+	n := startDriver(t, "")
+	url, trust := n.serve(driverOnly.Zip())
+	trust()
+	catalogue := testnode.File{Name: "/home/NPU/" + desired + "/config.json", Data: []byte(`["` + url + `"]`)}
+	once := func(keys string) string {
+		n.newPod(keys, catalogue)
+		output, _ := n.pod.Once("--source=packages")
+		return output
+	}
+	contains(t, once(""), "name it in driver.packages")
+	n.Delete("/usr/bin/gcc")
+	contains(t, once(listed(url, "")), "needs gcc; install them on the host, as driver.source is packages")
+	equal(t, "downloads and commands", n.Calls(""), nil)
+	n.Program("/usr/bin/gcc", nil)
+	contains(t, once(listed(url, "")), "Ready: driver")
+}
+
 func TestAPackageInTheImageIsInstalledWhereThePolicySays(t *testing.T) {
 	n := startDriver(t, "")
 	n.pass(node.StepWaiting, "found no Ascend-hdk-910b-npu-driver_25.3.RC1_linux-", packageDir)

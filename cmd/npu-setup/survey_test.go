@@ -11,6 +11,7 @@ func TestASurveyInTheDriversPodReadsTheHostAndThePodAndChangesNothing(t *testing
 	n := startDriver(t, "", driverOnly.Zip())
 	n.pod.Start()
 	n.Await(node.Driver, node.StepReady)
+	n.Eventually("the job to tidy up", func() bool { return len(jobFiles(n.Node)) == 0 })
 	files, calls := snapshot(t, n.Node), n.Calls("")
 	output, exit := n.pod.Exec("/setup/npu-setup", "survey")
 	equal(t, "the exit code", exit, 0)

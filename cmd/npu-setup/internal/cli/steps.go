@@ -121,7 +121,8 @@ func driverCommand(common *options) *cobra.Command {
 	var settings driver.Settings
 	var packages []string
 	flags := command.Flags()
-	source := choice.Add(command, "source", "local never downloads packages or prerequisites", "auto", "local")
+	source := choice.Add(command, "source", "local downloads nothing; packages, only what --package names; auto, also prerequisites",
+		string(driver.SourceAuto), string(driver.SourceLocal), string(driver.SourcePackages))
 	flags.StringVar(&settings.Dir, "driver-path", ascend.DriverDir, "the driver's directory on the host")
 	flags.StringArrayVar(&packages, "package", nil,
 		`a package to download, as {"chip":…,"arch":…,"url":…,"sha256":…}; may be repeated`)
@@ -130,7 +131,7 @@ func driverCommand(common *options) *cobra.Command {
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		settings.Version = strings.TrimSpace(os.Getenv(ascend.DriverVersionVariable))
 		settings.HostPackages = os.Getenv(ascend.DriverSourceVariable)
-		settings.Local, settings.Dir = *source == "local", path.Clean(settings.Dir)
+		settings.Source, settings.Dir = driver.Source(*source), path.Clean(settings.Dir)
 		if settings.Version == "" {
 			return exit.Usagef("%s is not set", ascend.DriverVersionVariable)
 		}

@@ -28,14 +28,14 @@ const downloadPrefix = "download-"
 
 // amongDownloads returns the installers in the listed packages, or else the packages that no earlier pass has fetched.
 // A download that is of no use is deleted.
-func (l *search) amongDownloads(r *step.Run, listed []Package) (source, error) {
+func (l *search) amongDownloads(r *step.Run, listed []Package) (origin, error) {
 	encoded, err := json.Marshal(listed)
 	if err != nil {
-		return source{}, err
+		return origin{}, err
 	}
 	id := fmt.Sprintf("%s%.8x", downloadPrefix, sha256.Sum256(encoded))
 	if err := r.Rejected(id); err != nil {
-		return source{}, err
+		return origin{}, err
 	}
 	dir := path.Join(StagingDir(r.Host), id)
 	dropDownloads(r, dir)
@@ -49,24 +49,24 @@ func (l *search) amongDownloads(r *step.Run, listed []Package) (source, error) {
 		}
 		if err := p.verify(r.Local(d.path)); err != nil {
 			dropDownloads(r)
-			return source{}, r.Reject(id, fmt.Errorf("%w; correct the url or the sha256 in driver.packages", err))
+			return origin{}, r.Reject(id, fmt.Errorf("%w; correct the url or the sha256 in driver.packages", err))
 		}
 		// A proxy's error page may be gone soon, and costs little to fetch again. So that is not held back.
 		if !looksLikePackage(r.Local(d.path)) {
 			drop(r, d.path)
-			return source{}, fmt.Errorf("%s is neither a zip archive nor an installer, but perhaps an error page; %s", p, checkTheServer)
+			return origin{}, fmt.Errorf("%s is neither a zip archive nor an installer, but perhaps an error page; %s", p, checkTheServer)
 		}
 		files = append(files, r.Local(d.path))
 	}
 	if len(missing) > 0 {
-		return source{toDownload: missing}, nil
+		return origin{toDownload: missing}, nil
 	}
 	found, err := l.among(files)
 	if found == nil && err == nil {
 		dropDownloads(r)
 		err = r.Reject(id, fmt.Errorf("%s does not hold %s; name a package that does in driver.packages", listed[0], l.driverName()))
 	}
-	return source{installers: found, downloaded: true}, err
+	return origin{installers: found, downloaded: true}, err
 }
 
 const checkTheServer = "check that the node gets the package from that address, or put it in the node's " + ascend.DriverSourceVariable

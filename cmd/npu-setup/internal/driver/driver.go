@@ -24,9 +24,21 @@ type Settings struct {
 	// HostPackages is a host directory; Payload is the local one with the image's files.
 	HostPackages, Payload string
 	Packages              []Package
-	// Local forbids downloads, of packages and of prerequisites.
-	Local bool
+	Source                Source
 }
+
+// Source says what may be downloaded.
+type Source string
+
+// The values of driver.source.
+const (
+	// SourceAuto allows Packages, the URLs of the image's catalogue, and prerequisites.
+	SourceAuto Source = "auto"
+	// SourceLocal allows nothing.
+	SourceLocal Source = "local"
+	// SourcePackages allows only Packages.
+	SourcePackages Source = "packages"
+)
 
 // Pass reports on an installed driver, and installs or upgrades one where it may.
 func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
@@ -71,7 +83,7 @@ func (s Settings) install(ctx context.Context, r *step.Run, found installation) 
 	}
 	job := Job{Version: s.Version, Dir: found.Dir, Fresh: found.needsFirstInstall, Upgrade: found.upgradable(), Misplaced: found.Misplaced}
 	var err error
-	if job.Prerequisites, err = prerequisites(r.Host, s.Local); err != nil {
+	if job.Prerequisites, err = prerequisites(r.Host, s.Source); err != nil {
 		return step.Outcome{}, err
 	}
 	accounts, err := accountCommands(ctx, r.Host)

@@ -115,8 +115,8 @@ func (l *search) among(files []string) ([]candidate, error) {
 	return found, nil
 }
 
-// source is where the desired version's installers are, or what has to be fetched before that is known.
-type source struct {
+// origin is where the desired version's installers are, or what has to be fetched before that is known.
+type origin struct {
 	// installers are the driver's, and then any firmware's.
 	installers []candidate
 	downloaded bool
@@ -124,7 +124,7 @@ type source struct {
 }
 
 // stage copies the installers to the host, and returns them in the order in which they run.
-func (from source) stage(r *step.Run, upgrade bool) ([]Installer, error) {
+func (from origin) stage(r *step.Run, upgrade bool) ([]Installer, error) {
 	var installers []Installer
 	for i, c := range from.installers {
 		installer := Installer{Part: []part{driver, firmware}[i], Path: path.Join(StagingDir(r.Host), c.name())}
@@ -163,10 +163,10 @@ func (s Settings) newSearch(h host.Host) (*search, error) {
 
 // find looks in the host's directory, in the image, at the policy's URLs, and last
 // at those of the image's catalogue.
-func (s Settings) find(r *step.Run) (source, error) {
+func (s Settings) find(r *step.Run) (origin, error) {
 	l, err := s.newSearch(r.Host)
 	if err != nil {
-		return source{}, err
+		return origin{}, err
 	}
 	listed := slices.DeleteFunc(slices.Clone(s.Packages), func(p Package) bool { return p.Chip != l.chip || p.Arch != runtime.GOARCH })
 	dirs := []string{s.Payload}
@@ -176,27 +176,27 @@ func (s Settings) find(r *step.Run) (source, error) {
 	for _, dir := range dirs {
 		found, err := l.among(payload.Find(dir, isPackage))
 		if err != nil {
-			return source{}, err
+			return origin{}, err
 		}
 		for _, c := range found {
 			if err := trust(c.local, dir, listed); err != nil {
-				return source{}, err
+				return origin{}, err
 			}
 		}
 		if found != nil {
-			return source{installers: found}, nil
+			return origin{installers: found}, nil
 		}
 	}
 	searched := fmt.Sprintf("found no %s, bare or in a zip archive, in the host's %q or in the image%s",
 		l.driverName(), s.HostPackages, strings.Join(l.unreadable, ""))
-	if s.Local {
-		return source{}, step.Waitf("%s; put it there: driver.source is local, so nothing is downloaded", searched)
+	if s.Source == SourceLocal {
+		return origin{}, step.Waitf("%s; put it there: driver.source is local, so nothing is downloaded", searched)
 	}
-	if len(listed) == 0 {
+	if len(listed) == 0 && s.Source == SourceAuto {
 		listed = catalogued(s.Payload, l)
 	}
 	if len(listed) == 0 {
-		return source{}, step.Waitf("%s; put it there, or name it in driver.packages", searched)
+		return origin{}, step.Waitf("%s; put it there, or name it in driver.packages", searched)
 	}
 	return l.amongDownloads(r, listed)
 }

@@ -70,7 +70,7 @@ func missingPackages(h host.Host, debian bool) (missing []string) {
 // prerequisites returns the commands that install what the driver's build lacks.
 // If downloads are forbidden, or there is no package manager, it ends the pass with the
 // names of the packages.
-func prerequisites(h host.Host, local bool) ([][]string, error) {
+func prerequisites(h host.Host, source Source) ([][]string, error) {
 	manager := firstProgram(h, "apt-get", "dnf", "yum")
 	missing := missingPackages(h, manager == "apt-get")
 	install := append([]string{manager, "install", "-y"}, missing...)
@@ -78,8 +78,8 @@ func prerequisites(h host.Host, local bool) ([][]string, error) {
 	switch {
 	case len(missing) == 0:
 		return nil, nil
-	case local:
-		return nil, step.Waitf("the driver's build needs %s; install them on the host, as driver.source is local", needs)
+	case source != SourceAuto:
+		return nil, step.Waitf("the driver's build needs %s; install them on the host, as driver.source is %s", needs, source)
 	case manager == "":
 		return nil, step.Waitf("the driver's build needs %s; install them on the host, which has no apt-get, dnf or yum", needs)
 	case manager == "apt-get":
