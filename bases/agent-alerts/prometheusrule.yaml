@@ -21,9 +21,39 @@ spec:
         severity: critical
       annotations:
         summary: Node {{ $labels.node }} has a faulty NPU. Its NPUReady condition names the card.
+    # Running jobs keep their cards.
+    - alert: NPUDevicePluginNotReady
+      expr: npu_agent_readiness{reason="DevicePluginNotReady"} == 1
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: Node {{ $labels.node }} takes no new job, because its device plugin does not run. Read the plugin's log.
+    - alert: NPUNetworkNotReady
+      expr: npu_agent_readiness{reason="NetworkNotReady"} == 1
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: An NPU of node {{ $labels.node }} has no link or no address. Its NPUReady condition names the card.
+    - alert: NPUNodeInNoFittingPool
+      expr: npu_agent_readiness{reason=~"PoolConflict|NoPool|ChipMismatch"} == 1
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: The policy's pools do not fit node {{ $labels.node }} ({{ $labels.reason }}).
+    - alert: NPUMaintenanceForgotten
+      expr: npu_agent_readiness{reason="Maintenance"} == 1
+      for: 24h
+      labels:
+        severity: info
+      annotations:
+        summary: Node {{ $labels.node }} has been in maintenance for a day.
     # Long enough for a first driver install and its reboot.
     - alert: NPUNodeNotReady
-      expr: sum without (reason) (npu_agent_readiness{reason!~"Ready|DevicesMissing|DevicesUnhealthy"}) == 1
+      expr: >-
+        sum without (reason) (npu_agent_readiness{reason!~"Ready|Maintenance|DevicePluginNotReady|DevicesMissing|DevicesUnhealthy|NetworkNotReady|PoolConflict|NoPool|ChipMismatch"}) == 1
       for: 30m
       labels:
         severity: warning

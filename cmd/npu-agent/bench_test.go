@@ -62,12 +62,12 @@ func BenchmarkAgent(b *testing.B) {
 		}
 		peak, worst := peakMiB(b, agent), latencies[len(latencies)-1]
 		memory, requests = append(memory, peak), append(requests, counts)
-		b.Logf("%d nodes: %v", size, counts)
+		b.Logf("%d nodes: %.1f MiB, %v", size, peak, counts)
 		b.ReportMetric(peak, fmt.Sprintf("peak-MiB/%d-nodes", size))
 		b.ReportMetric(latencies[len(latencies)/2].Seconds()*1000, fmt.Sprintf("median-ms/%d-nodes", size))
 		b.ReportMetric(worst.Seconds()*1000, fmt.Sprintf("worst-ms/%d-nodes", size))
-		if peak > 30 || worst > time.Second {
-			b.Errorf("%d nodes: %.1f MiB and %v, want at most 30 MiB and 1s", size, peak, worst)
+		if peak > 28 || worst > time.Second {
+			b.Errorf("%d nodes: %.1f MiB and %v, want at most 28 MiB and 1s", size, peak, worst)
 		}
 		if size == 10 {
 			agent.Kill()
@@ -87,6 +87,18 @@ func BenchmarkAgent(b *testing.B) {
 	b.ReportMetric((agent.metric("process_cpu_seconds_total")-cpu)/restFor.Seconds()*1000, "millicores-at-rest")
 	b.ReportMetric(peakMiB(b, agent), "peak-MiB-after-rest")
 	b.ReportMetric(0, "ns/op")
+	for range 10 {
+		m.publishEmptyFaults(300_000)
+		m.await(reason("Ready", "oversized"))
+		m.publishEmptyFaults(260_000)
+		m.await(reason("Ready", "malformed"))
+	}
+	// The agent cannot choose what the API server sends it, so only its pod's limit applies.
+	hostile := peakMiB(b, agent)
+	b.ReportMetric(hostile, "peak-MiB-with-900-KB-ConfigMaps")
+	if hostile > 48 {
+		b.Errorf("%.1f MiB with oversized ConfigMaps, want at most half of the pod's limit of 96", hostile)
+	}
 	if allowed := int((*restFor + 5*time.Second) / node.Heartbeat); writes > allowed {
 		b.Errorf("%d writes at rest, want at most %d", writes, allowed)
 	}

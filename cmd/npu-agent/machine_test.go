@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/yaml"
 
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/readiness"
 	"github.com/npu-render/npu-render/fn/node"
@@ -59,7 +61,20 @@ func join(tb testing.TB, cluster *testcluster.Cluster, host *hosttree.Host, n te
 // configure mounts the ConfigMap that is rendered with these fields in the agent's section.
 func (m *machine) configure(fields string) {
 	m.tb.Helper()
-	m.host.File("config.yaml", renderedConfig(m.tb, policyWith(fields)))
+	m.mount(agentObject(m.tb, policyWith(fields), "ConfigMap"))
+}
+
+// mount writes the keys of the agent's ConfigMap where the agent reads them.
+func (m *machine) mount(manifest []byte) {
+	m.tb.Helper()
+	var configMap corev1.ConfigMap
+	must(m.tb, yaml.Unmarshal(manifest, &configMap))
+	if settings, rendered := configMap.Data[node.SettingsKey]; rendered {
+		m.host.File(node.SettingsKey, settings)
+	} else {
+		must(m.tb, os.RemoveAll(m.host.Path(node.SettingsKey)))
+	}
+	m.host.File(node.ConfigKey, configMap.Data[node.ConfigKey])
 }
 
 func (m *machine) get() *corev1.Node {
@@ -82,7 +97,7 @@ func (m *machine) label(labels string) {
 }
 
 func (m *machine) plugin() simulation.DevicePlugin {
-	return simulation.DevicePlugin{Client: m.cluster.Client, Node: m.name, Resource: "huawei.com/Ascend910"}
+	return simulation.DevicePlugin{Client: m.cluster.Client, Node: m.name, Resource: "huawei.com/Ascend910", Cards: 8}
 }
 
 func (m *machine) offer(capacity, allocatable int) {

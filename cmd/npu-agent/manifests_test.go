@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/config"
+	"github.com/npu-render/npu-render/cmd/npu-agent/internal/readiness"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
@@ -50,6 +51,83 @@ func TestEditingAPoolDoesNotRestartTheAgents(t *testing.T) {
 	parsed, err := config.Parse([]byte(renderedConfig(t, edited)))
 	if err != nil || len(parsed.Pools) != 4 || parsed.Pools[2].KubeletRoot != "/data/kubelet" {
 		t.Errorf("the agent reads %+v, %v", parsed, err)
+	}
+}
+
+func TestARequiredNetworkThatNothingChecksDrawsAWarning(t *testing.T) {
+	const required = "  - {name: c, nodeSelector: {c: c}, network: {required: true}, chip: "
+	for text, want := range map[string]string{
+		policyWith("") + required + "910B}\n":               "",
+		policyWith("") + required + "310P}\n":               "has no effect: the 310P has no network port of its own",
+		policyWith("managed: false") + required + "910B}\n": "has no effect: only the agent checks the network",
+	} {
+		result, err := render(text)
+		must(t, err)
+		got := ""
+		for _, f := range result.Findings {
+			if f.Field == "spec.pools[2].network.required" {
+				got = f.Message
+			}
+		}
+		if got != want {
+			t.Errorf("got %q, want %q, for:\n%s", got, want, text)
+		}
+	}
+}
+
+func TestShareDevCountReachesTheAgentOnlyWhereThePluginMayHeedIt(t *testing.T) {
+	for chip, want := range map[string]int{"310P": 4, "910B": 0, `""`: 4} {
+		result, err := render(policyWith("") + "  - {name: default, chip: " + chip + `, devicePlugin: {flags: {shareDevCount: "4"}}}
+  release: v26.1.0
+`)
+		must(t, err)
+		if got := result.Agent.Pools[2].ShareCount; got != want {
+			t.Errorf("chip %s: the share count is %d, want %d", chip, got, want)
+		}
+	}
+}
+
+// severitiesOf returns the severities of the alerts that a reason raises.
+func severitiesOf(t *testing.T, reason node.Reason) (severities []string) {
+	t.Helper()
+	var rule struct {
+		Spec struct {
+			Groups []struct {
+				Rules []struct {
+					Expr   string
+					Labels struct{ Severity string }
+				}
+			}
+		}
+	}
+	must(t, yaml.Unmarshal(agentObject(t, policyWith(monitoring), "PrometheusRule"), &rule))
+	selector := regexp.MustCompile(`\{reason(=|=~|!~)"(.+?)"\}`)
+	for _, alert := range rule.Spec.Groups[0].Rules {
+		match := selector.FindStringSubmatch(alert.Expr)
+		if match == nil {
+			continue
+		}
+		selected := slices.Contains(strings.Split(match[2], "|"), string(reason))
+		if match[1] == "!~" {
+			selected = !selected
+		}
+		if selected {
+			severities = append(severities, alert.Labels.Severity)
+		}
+	}
+	return severities
+}
+
+func TestEachReasonRaisesOneAlertAndOnlyBrokenCardsAreCritical(t *testing.T) {
+	special := map[node.Reason]string{"Ready": "", "Maintenance": "info", "DevicesMissing": "critical", "DevicesUnhealthy": "critical"}
+	for _, reason := range readiness.Reasons() {
+		want, isSpecial := special[reason]
+		if !isSpecial {
+			want = "warning"
+		}
+		if got := strings.Join(severitiesOf(t, reason), " and "); got != want {
+			t.Errorf("%s raises %q, want %q", reason, got, want)
+		}
 	}
 }
 

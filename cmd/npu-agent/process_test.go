@@ -38,7 +38,7 @@ func (m *machine) identity() testcluster.Identity {
 	return identity
 }
 
-// start runs the agent with its pod's arguments and token. Later flags win.
+// start runs the agent with its pod's arguments and token, but with no settling time. Later flags win.
 func (m *machine) start(flags ...string) *process {
 	m.tb.Helper()
 	return m.prepare(flags...)()
@@ -49,7 +49,7 @@ func (m *machine) prepare(flags ...string) (start func() *process) {
 	m.tb.Helper()
 	args := simulation.NewSandbox(m.cluster, m.host, m.pod(node.Agent, nil)).MainContainer().Argv[1:]
 	args = append(args, "--config", m.host.Path("config.yaml"), "--host-root", m.host.Root,
-		"--listen=127.0.0.1:0", "--kubeconfig", m.identity().Kubeconfig)
+		"--listen=127.0.0.1:0", "--settle=0s", "--kubeconfig", m.identity().Kubeconfig)
 	command := exec.Command(testtool.RaceProgram(m.tb, "npu-agent"), append(args, flags...)...)
 	p := &process{tb: m.tb, cmd: command, log: filepath.Join(m.tb.TempDir(), "log")}
 	return func() *process {

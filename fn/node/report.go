@@ -60,9 +60,14 @@ const (
 	StepUnsupported = hostnode.StepUnsupported
 )
 
+// ReportVersion is the Report.Version of this agent.
+const ReportVersion = 1
+
 // Report is what the agent last saw of its node, kept in AnnotationReport.
 type Report struct {
-	Chip Chip `json:"chip,omitempty"`
+	// Version is 0 from an agent that does not read SettingsKey.
+	Version int  `json:"version,omitempty"`
+	Chip    Chip `json:"chip,omitempty"`
 	// Expected, Present and Healthy count cards: those that the node should
 	// have, those that the device plugin offers, and those of them that the
 	// scheduler will use.

@@ -20,7 +20,7 @@ type Pool struct {
 	// Chip selects nodes by their chip family, and fixes the resource name.
 	Chip node.Chip `json:"chip,omitempty" enum:"310,310B,310P,910,910B,A3,A5"`
 	// Devices is the number of NPUs that each node should offer. Unset, it is the most
-	// that the node has ever offered.
+	// that the node has ever offered or shown on its PCI bus.
 	Devices *int32 `json:"devices,omitempty" min:"1" max:"1024"`
 	// AcceleratorType is the nodes' accelerator-type label, such as module-910b-8.
 	AcceleratorType string `json:"acceleratorType,omitempty"`
@@ -28,10 +28,19 @@ type Pool struct {
 	Taints []corev1.Taint `json:"taints,omitempty"`
 	// StartupTaints are tolerated too, and a node is not ready while one remains.
 	StartupTaints []corev1.Taint `json:"startupTaints,omitempty"`
+	// Network says what the pool needs of its cards' own network ports.
+	Network Network `json:"network,omitzero"`
 	// Host overrides where things are on the pool's nodes.
 	Host Host `json:"host,omitzero"`
 
 	NodeSections `json:",inline"`
+}
+
+// Network is what a pool needs of the network that joins its cards for training.
+type Network struct {
+	// Required keeps a node from being ready while a card has no link or no address.
+	// Cabling and addresses are yours to set up.
+	Required bool `json:"required,omitempty"`
 }
 
 // Host says where things are on a node.

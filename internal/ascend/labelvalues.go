@@ -19,7 +19,7 @@ func LabelValues(key string) []string {
 	case LabelNodeDEnable:
 		return []string{NodeDEnableValue}
 	case LabelHostArch:
-		return []string{"huawei-arm", "huawei-x86"}
+		return []string{HostArch("arm64"), HostArch("amd64")}
 	case LabelAccelerator:
 		var values []string
 		for _, chip := range Chips() {

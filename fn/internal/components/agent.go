@@ -15,6 +15,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -69,21 +70,53 @@ func AgentConfig(stack build.View) node.Config {
 	for _, plugin := range stack.All(catalog.DevicePlugin) {
 		p := byName[plugin.Pool.Name]
 		p.LegacyLabels = release.AdministratorLabelsNodes.Has(plugin.Versions.MindCluster)
-		value, _ := plugin.Line.Value("shareDevCount")
-		if count, _ := strconv.Atoi(value); count > 1 {
-			p.ShareCount = count
-		}
+		p.ShareCount = shareCount(plugin)
+		p.Settings.LinkRule = linkRule(plugin, stack.ClusterWide(catalog.ClusterD))
 	}
 	return config
 }
 
+// shareCount returns how many times a plugin may offer each card, or 0 if it offers it once.
+func shareCount(plugin *build.Built) int {
+	value, _ := plugin.Line.Value("shareDevCount")
+	count, _ := strconv.Atoi(value)
+	softDirectory, _ := plugin.Line.Value("softShareDevConfigDir")
+	chip := plugin.Pool.Chip
+	ignored := chip != "" && !chip.SharesPlainly() && softDirectory == ""
+	if count <= 1 || ignored {
+		return 0
+	}
+	return count
+}
+
+// linkRule takes a nil clusterD if there is none.
+func linkRule(plugin, clusterD *build.Built) ascend.LinkRule {
+	if chip := plugin.Pool.Chip; chip != "" && !chip.HasLinks() {
+		return ascend.LinkIgnored
+	}
+	version := ""
+	if clusterD != nil {
+		version = clusterD.Versions.MindCluster.String()
+	}
+	return ascend.LinkRuleOf(plugin.Line.Is("volcanoType", "true"), version)
+}
+
+// writeAgentConfig fills the agent's ConfigMap.
+func writeAgentConfig(config node.Config, data map[string]string) error {
+	text, err := object.Marshal(config)
+	data[node.ConfigKey] = string(text)
+	if settings := config.Settings(); err == nil && len(settings.Pools) > 0 {
+		text, err = object.Marshal(settings)
+		data[node.SettingsKey] = string(text)
+	}
+	return err
+}
+
 func configureAgent(in build.Input, draft *build.Draft, found *finding.Collector) {
 	settings := in.Spec.Agent
-	text, err := object.Marshal(AgentConfig(in.Stack))
-	if err != nil {
+	if err := writeAgentConfig(AgentConfig(in.Stack), object.Find[*corev1.ConfigMap](draft.Objects()).Data); err != nil {
 		found.Add(finding.InvalidValue, in.AtTop("pools"), "the agent's configuration cannot be written: %v", err)
 	}
-	object.Find[*corev1.ConfigMap](draft.Objects()).Data[node.ConfigKey] = string(text)
 
 	// The agent's other duties are always on, or need no further right.
 	if !in.Stack.Has(catalog.OCIRuntime) {
@@ -115,6 +148,23 @@ func confineAgent(admission *admissionv1.ValidatingAdmissionPolicy, requests []a
 			variable.Expression = strconv.Quote(settings.GateTaint)
 		case variable.Name == "presenceLabels" && !*settings.NodeLabels:
 			variable.Expression = "[]"
+		}
+	}
+}
+
+// checkNetworkRequired warns where nothing would act on a pool's network.required.
+func checkNetworkRequired(stack build.View, found *finding.Collector) {
+	for _, p := range stack.Pools {
+		if !p.Network.Required {
+			continue
+		}
+		at := p.Path.Child("network", "required")
+		switch {
+		case !stack.Has(catalog.Agent):
+			found.Put(finding.New(finding.NoEffect, at, "has no effect: only the agent checks the network").
+				WithFix("Remove it, or set agent.managed to true."))
+		case p.Chip != "" && !p.Chip.HasLinks():
+			found.Put(finding.New(finding.NoEffect, at, "has no effect: the %s has no network port of its own", p.Chip).WithFix("Remove it."))
 		}
 	}
 }

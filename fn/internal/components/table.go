@@ -41,6 +41,7 @@ func checkStack(stack build.View, found *finding.Collector) {
 	checkReleases(stack, found)
 	checkKubernetes(stack, found)
 	checkAgentUnmanaged(stack, found)
+	checkNetworkRequired(stack, found)
 	checkUnused(stack, found)
 	checkPoolSelectors(stack, found)
 	checkGateTaint(stack.Spec, found)

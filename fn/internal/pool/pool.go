@@ -97,6 +97,7 @@ func (p Pool) Node() node.Pool {
 		KubeletRoot:     p.Spec.Host.KubeletRoot,
 		DriverPath:      p.Spec.Host.DriverPath,
 		RuntimeEndpoint: p.Spec.Host.RuntimeEndpoint,
+		Settings:        node.PoolSettings{NetworkRequired: p.Network.Required},
 	}
 	if p.Devices != nil {
 		described.Devices = int(*p.Devices)

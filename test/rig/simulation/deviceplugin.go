@@ -2,18 +2,20 @@ package simulation
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"path"
+	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -30,14 +32,8 @@ type DevicePlugin struct {
 	Client   kubernetes.Interface
 	Node     string
 	Resource string
-}
-
-// Health is the device plugin's report on the cards, which it names by number.
-type Health struct {
-	// Faults gives the code of each card that no job may use.
-	Faults map[int]string
-	// NetworkFaults lists the cards whose link is down.
-	NetworkFaults []int
+	// Cards is how many it has found, and Shares how many times it offers each, if more than once.
+	Cards, Shares int
 }
 
 // IsDevicePlugin reports whether a pod is our device plugin, or one that was installed in another way.
@@ -52,49 +48,56 @@ func (p DevicePlugin) Offer(ctx context.Context, capacity, allocatable int) erro
 	return patchStatus(ctx, p.Client, p.Node, `{"capacity": {%q: "%d"}, "allocatable": {%[1]q: "%[3]d"}}`, p.Resource, capacity, allocatable)
 }
 
-// Publish writes the plugin's ConfigMap.
+// Publish writes the plugin's ConfigMap, with the verbs that the plugin's role has.
 func (p DevicePlugin) Publish(ctx context.Context, health Health, at time.Time) error {
-	type fault struct {
-		Type     string `json:"fault_type"`
-		Card     string `json:"npu_name"`
-		Code     string `json:"fault_code"`
-		Handling string `json:"fault_handling"`
+	configMaps := p.Client.CoreV1().ConfigMaps(ascend.DeviceInfo.Namespace)
+	configMap := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: ascend.DeviceInfo.Prefix + p.Node, Labels: map[string]string{"mx-consumer-cim": "true"}},
+		Data:       p.configMapData(health, at),
 	}
-	faulty, faults := slices.Sorted(maps.Keys(health.Faults)), []fault{}
-	for _, number := range faulty {
-		faults = append(faults, fault{"CardUnhealthy", p.cardNames(number), health.Faults[number], "SeparateNPU"})
+	_, err := configMaps.Update(ctx, configMap, metav1.UpdateOptions{})
+	if apierrors.IsNotFound(err) {
+		_, err = configMaps.Create(ctx, configMap, metav1.CreateOptions{})
 	}
-	list, err := json.Marshal(faults)
-	if err != nil {
-		return err
-	}
-	type deviceInfo struct {
-		DeviceList map[string]string
-		UpdateTime int64
-	}
-	text, err := json.Marshal(struct{ DeviceInfo deviceInfo }{deviceInfo{
-		DeviceList: map[string]string{
-			p.Resource + "-Fault":            string(list),
-			p.Resource + "-Unhealthy":        p.cardNames(faulty...),
-			p.Resource + "-NetworkUnhealthy": p.cardNames(health.NetworkFaults...),
-		},
-		UpdateTime: at.Unix(),
-	}})
-	if err != nil {
-		return err
-	}
-	namespace := ascend.DeviceInfo.Namespace
-	configMap := corev1apply.ConfigMap(ascend.DeviceInfo.Prefix+p.Node, namespace).WithData(map[string]string{"DeviceInfoCfg": string(text)})
-	_, err = p.Client.CoreV1().ConfigMaps(namespace).Apply(ctx, configMap, metav1.ApplyOptions{FieldManager: "device-plugin"})
 	return err
 }
 
-func (p DevicePlugin) cardNames(numbers ...int) string {
-	var names []string
-	for _, number := range numbers {
-		names = append(names, fmt.Sprintf("%s-%d", path.Base(p.Resource), number))
+// Annotate lists the cards and their addresses on the Node.
+func (p DevicePlugin) Annotate(ctx context.Context, health Health) error {
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"baseDeviceInfos": %q}}}`, p.baseDeviceInfos(health))
+	_, err := p.Client.CoreV1().Nodes().Patch(ctx, p.Node, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
+}
+
+var (
+	shareFlag     = regexp.MustCompile(`-shareDevCount[= ](\d+)`)
+	softShareFlag = regexp.MustCompile(`-softShareDevConfigDir[= ]/`)
+)
+
+// sharesOf reads the plugin's command line. Without soft sharing, only a 310P or a 310B is shared.
+func sharesOf(pod *corev1.Pod, chip ascend.Chip) int {
+	var line string
+	for _, container := range pod.Spec.Containers {
+		line += strings.Join(slices.Concat(container.Command, container.Args), " ")
 	}
-	return strings.Join(names, ",")
+	shareable := chip == ascend.Chip310P || chip == ascend.Chip310B || softShareFlag.MatchString(line)
+	match := shareFlag.FindStringSubmatch(line)
+	if match == nil || !shareable {
+		return 1
+	}
+	shares, _ := strconv.Atoi(match[1]) // The pattern allows only digits.
+	return shares
+}
+
+// withDropped adds the fault that the real plugin reports for each card that no longer answers.
+func (h Health) withDropped(present, found int) Health {
+	faults := map[int]string{}
+	maps.Copy(faults, h.Faults)
+	for card := present; card < found; card++ {
+		faults[card] = codeDropped
+	}
+	h.Faults = faults
+	return h
 }
 
 // runDevicePlugin offers the cards that it finds when it starts, until ctx ends.
@@ -105,29 +108,28 @@ func (w *worker) runDevicePlugin(ctx context.Context) (err error) {
 	if err != nil || len(cards) == 0 {
 		return errors.Join(errors.New("the device plugin finds no card"), err)
 	}
-	plugin := DevicePlugin{w.cluster.Client, w.machine.Name, cards[0].Chip.Resource()}
-	capacity, offered := len(cards)-int(w.machine.Undetected.Load()), -1
+	plugin := DevicePlugin{
+		Client: w.cluster.Client, Node: w.machine.Name, Resource: cards[0].Chip.Resource(),
+		Cards: len(cards) - int(w.machine.Undetected.Load()), Shares: sharesOf(w.Pod(), cards[0].Chip),
+	}
+	capacity := plugin.Cards * plugin.Shares
 	defer func() { err = errors.Join(err, plugin.Offer(context.WithoutCancel(ctx), capacity, 0)) }()
 
-	var published *Health
+	var published Health
 	var publishedAt time.Time
 	for ; ctx.Err() == nil; pause(ctx, tick) {
-		health := w.machine.health.Load()
-		if health != published || time.Since(publishedAt) > republish {
-			published, publishedAt = health, time.Now()
-			if err := plugin.Publish(ctx, *health, publishedAt); err != nil {
-				return err
-			}
-		}
 		present, err := pci.Scan(w.machine.Host.Root)
 		if err != nil {
 			return err
 		}
-		if healthy := max(0, min(len(present), capacity)-len(health.Faults)); healthy != offered {
-			if err := plugin.Offer(ctx, capacity, healthy); err != nil {
+		health := w.machine.health.Load().withDropped(len(present), plugin.Cards)
+		if !reflect.DeepEqual(health, published) || time.Since(publishedAt) > republish {
+			published, publishedAt = health, time.Now()
+			allocatable := max(plugin.Cards-len(health.unhealthy()), 0) * plugin.Shares
+			err := errors.Join(plugin.Annotate(ctx, health), plugin.Publish(ctx, health, publishedAt), plugin.Offer(ctx, capacity, allocatable))
+			if err != nil {
 				return err
 			}
-			offered = healthy
 		}
 		w.setFate(PodReady)
 	}

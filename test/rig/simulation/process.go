@@ -28,7 +28,8 @@ const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
 type AgentRuntime struct {
 	Cluster *testcluster.Cluster
 	Host    *hosttree.Host
-	// Program is the built npu-agent. Flags follow the pod's own arguments.
+	// Program is the built npu-agent. Flags follow the pod's own arguments. Unless they set
+	// --settle, it removes the gate taint without waiting.
 	Program string
 	Flags   []string
 
@@ -69,7 +70,7 @@ func (r *AgentRuntime) Run(ctx context.Context, c *Container) (int, error) {
 		}
 		args = append(args, arg)
 	}
-	command := exec.Command(r.Program, slices.Concat(args, []string{"--kubeconfig=" + kubeconfig, "--listen="}, r.Flags)...)
+	command := exec.Command(r.Program, slices.Concat(args, []string{"--kubeconfig=" + kubeconfig, "--listen=", "--settle=0s"}, r.Flags)...)
 	command.Env = c.Env
 	agent, err := testtool.StartProcess(command, r.Host.Path(c.Log))
 	if err != nil {

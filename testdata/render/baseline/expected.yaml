@@ -1476,7 +1476,7 @@ kind: ConfigMap
 metadata:
   annotations:
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: "9abd77c86f1f4cd21f05e89c846807be2f2f02d6f133783fb8738b78f0569e9b"
+    openfuyao.com/last-applied-hash: "0eeb47431bf09f8c252c02bb29f5e34ff8828d6a4ffa447f91056439bbc6c06b"
   labels:
     app.kubernetes.io/component: agent
     app.kubernetes.io/managed-by: npu-render
@@ -1508,6 +1508,10 @@ data:
       - nodeD
       - exporter
       name: default
+  settings.yaml: |
+    pools:
+      default:
+        linkRule: allJobs
 ---
 apiVersion: v1
 kind: ConfigMap

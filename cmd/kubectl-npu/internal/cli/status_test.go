@@ -131,7 +131,7 @@ func statusComparesWithThePolicy(w *world, file string) {
 }
 
 func statusNamesEachNodesFault(w *world, _ string) {
-	w.machines["train-1"].simulated.SetHealth(simulation.Health{Faults: map[int]string{3: "80E01801"}, NetworkFaults: []int{5}})
+	w.machines["train-1"].simulated.SetHealth(simulation.Health{Faults: map[int]string{3: "80E01801", 5: "81A3880C"}})
 	w.apply(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: vendor-plugin, namespace: kube-system, labels: {test: x}},
  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
    spec: {nodeSelector: {kubernetes.io/hostname: odd}, containers: [{name: a, image: "example.com/ascend-k8sdeviceplugin:v6.0.0"}]}}}}`)
@@ -145,7 +145,7 @@ func statusNamesEachNodesFault(w *world, _ string) {
 	r := w.eventually([]string{"status"}, exitFailed,
 		"Not ready: 2 of 4 NPU nodes ready, 19 of 22 cards healthy.",
 		"train-1 train 910B False DevicesUnhealthy 8 8 7 25.3.RC1 -> 25.5.0 Ascend910-3:80E01801",
-		"infer-1 infer 310P Unknown AgentStale", "spec.nodeName=infer-1", "with a notice: Ascend910-5 [CardWarning]",
+		"infer-1 infer 310P Unknown AgentStale", "spec.nodeName=infer-1", "with a notice: Ascend910-5:81A3880C [CardWarning]",
 		"node odd: runs more than one device plugin", "kube-system/vendor-plugin-",
 		"nodes train-1, train-2: has driver 25.3.RC1, and the policy names 25.5.0 [UpgradePending] next: kubectl npu upgrade",
 		"nodes train-1, train-2: was initialised under other settings of pool train [PoolDrift]", "train 910B 1/2 16 16 15 25.5.0 2 2")
@@ -154,7 +154,7 @@ func statusNamesEachNodesFault(w *world, _ string) {
 	if !precedes("ERROR", "WARNING") || !precedes("WARNING", "COMPONENT") {
 		w.t.Errorf("errors, then warnings, must come first:\n%s", text)
 	}
-	w.eventually([]string{"status", "train-1"}, exitFailed, "Fault: Ascend910-3 80E01801 SeparateNPU",
+	w.eventually([]string{"status", "train-1"}, exitFailed, "Fault: Ascend910-3 80E01801 RestartBusiness",
 		"Cards: 8 expected, 8 present, 7 healthy",
 		"In use by: default/trainer on train-1 (requests 8 huawei.com/Ascend910)", "devicePlugin kube-system/ascend-device-plugin-train-")
 	w.eventually([]string{"status", "train-2"}, exitOK, "NPUs ready: True (Ready)")

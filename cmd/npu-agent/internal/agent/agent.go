@@ -30,6 +30,7 @@ const pollInterval = 500 * time.Millisecond
 type Options struct {
 	NodeName string
 	HoldDown time.Duration
+	Settle   time.Duration
 	Config   *config.File
 	Host     *host.Host
 	API      *rest.Config
@@ -52,6 +53,7 @@ type Agent struct {
 	observed observed
 	retries  map[string]*retry
 	events   []*corev1.Event
+	damper   *damper
 	troubles map[string]string
 
 	// For the health endpoints.
@@ -66,6 +68,7 @@ func New(options Options) (*Agent, error) {
 		metrics:  metrics.New(),
 		wake:     make(chan struct{}, 1),
 		retries:  map[string]*retry{},
+		damper:   newDamper(),
 		troubles: map[string]string{},
 	}
 	a.lastPass.Store(new(time.Now()))

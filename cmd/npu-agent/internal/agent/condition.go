@@ -45,12 +45,12 @@ func (p *pass) writeCondition(ctx context.Context) error {
 	switch {
 	case last != nil && last.Reason == next.Reason:
 	case p.verdict.Ready():
-		p.record(corev1.EventTypeNormal, "NPU"+next.Reason, next.Message)
+		p.recordReason(corev1.EventTypeNormal, "NPU"+next.Reason, next.Message)
 		if last != nil {
 			p.metrics.TimeToReady.Observe(max(p.now.Sub(last.LastTransitionTime.Time).Seconds(), 0))
 		}
 	default:
-		p.record(corev1.EventTypeWarning, "NPU"+next.Reason, next.Message)
+		p.recordReason(corev1.EventTypeWarning, "NPU"+next.Reason, next.Message)
 	}
 	return nil
 }
@@ -65,9 +65,9 @@ func (p *pass) writtenCondition() *corev1.NodeCondition {
 	return condition
 }
 
-// initialize marks the first time that the node was ready.
+// initialize marks the first time that the node was ready, and stayed so.
 func (p *pass) initialize(ctx context.Context) error {
-	if p.writtenCondition() == nil || !p.verdict.Ready() {
+	if p.writtenCondition() == nil || !p.verdict.Settled {
 		return nil
 	}
 	first, hash := !p.initialized(), p.node.Annotations[node.AnnotationPoolHash]

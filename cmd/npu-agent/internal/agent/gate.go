@@ -21,15 +21,15 @@ func isGate(key string) func(corev1.Taint) bool {
 
 func hasGate(n *corev1.Node, key string) bool { return slices.ContainsFunc(n.Spec.Taints, isGate(key)) }
 
-// gate removes the taint from a ready node. With GateContinuous it also adds it to
-// one that is not ready.
+// gate removes the taint from a node that has stayed ready. With GateContinuous it also adds
+// it to one that is not ready.
 func (p *pass) gate(ctx context.Context) error {
 	condition, key := p.writtenCondition(), p.config.GateTaint
 	if condition == nil {
 		return nil
 	}
 	ready, tainted := p.verdict.Ready(), hasGate(p.node, key)
-	if ready && tainted {
+	if p.verdict.Settled && tainted {
 		return p.removeGate(ctx, key)
 	}
 	if ready || tainted || p.config.Gate != node.GateContinuous {

@@ -21,16 +21,15 @@ import (
 // while neither the Node nor the configuration changes.
 const detectInterval = 30 * time.Second
 
-// observed is kept from one pass to the next. Losing it costs at most one more hold-down.
+// observed is kept from one pass to the next. Losing it costs at most one more hold-down or settling time.
 type observed struct {
-	goneSince time.Time
+	since readiness.Since
 
 	endpoint    endpoint.Endpoint
 	detectedAt  time.Time
 	detectedFor string // the Node's resource version
 
-	faults     devices.Faults
-	faultsFrom *corev1.ConfigMap
+	published devices.Published
 }
 
 // pass is one round of observing and acting.
@@ -84,12 +83,18 @@ func (a *Agent) observe(now time.Time) (p *pass, synced bool) {
 	a.trouble("host files", err)
 	a.detectEndpoint(n, p.choice.Pool, now)
 
+	var configMap *corev1.ConfigMap
+	if len(deviceInfo) > 0 {
+		configMap = deviceInfo[0]
+	}
+	a.observed.published.Update(n, configMap)
+
 	p.verdict = readiness.Evaluate(readiness.Observation{
-		Node: n, Pods: p.stack, NPUs: npus, Software: software, Faults: a.readFaults(deviceInfo),
-		Pool: p.choice.Pool, Conflict: p.choice.Conflict, GateTaint: config.GateTaint, HoldDown: a.HoldDown,
-		Last: last, GoneSince: a.observed.goneSince,
+		Node: n, Pods: p.stack, NPUs: npus, Software: software, Published: a.observed.published,
+		Pool: p.choice.Pool, Conflict: p.choice.Conflict, GateTaint: config.GateTaint, HoldDown: a.HoldDown, Settle: a.Settle,
+		Last: last, Since: a.observed.since,
 	}, now)
-	a.observed.goneSince = p.verdict.GoneSince
+	a.observed.since = p.verdict.Since
 	return p, true
 }
 
@@ -118,16 +123,6 @@ func (a *Agent) detectEndpoint(n *corev1.Node, pool node.Pool, now time.Time) {
 	}
 	a.trouble("endpoint", err)
 	a.observed.endpoint, a.observed.detectedAt, a.observed.detectedFor = found, now, n.ResourceVersion
-}
-
-func (a *Agent) readFaults(deviceInfo []*corev1.ConfigMap) devices.Faults {
-	if len(deviceInfo) == 0 {
-		return devices.Faults{}
-	}
-	if deviceInfo[0] != a.observed.faultsFrom {
-		a.observed.faults, a.observed.faultsFrom = devices.ParseFaults(deviceInfo[0]), deviceInfo[0]
-	}
-	return a.observed.faults
 }
 
 // stackPods drops pods that have ended, and those that carry the stack's labels in

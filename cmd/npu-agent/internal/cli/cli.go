@@ -37,7 +37,7 @@ Flags:
 
 type options struct {
 	nodeName, config, kubeconfig, hostRoot, listen string
-	holdDown                                       time.Duration
+	holdDown, settle                               time.Duration
 }
 
 // Run runs the agent until ctx ends, and returns the exit code: 1 if it cannot
@@ -51,12 +51,15 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error
 	flags := pflag.NewFlagSet("npu-agent", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.StringVar(&o.nodeName, "node-name", "", "the Node that the agent runs on (required)")
-	flags.StringVar(&o.config, "config", "", "config.yaml of the rendered ConfigMap; reloaded when it changes (required)")
+	flags.StringVar(&o.config, "config", "",
+		"config.yaml of the rendered ConfigMap; reloaded when it or settings.yaml beside it changes (required)")
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "a kubeconfig file (default: the pod's service account)")
 	flags.StringVar(&o.hostRoot, "host-root", "/", "where the host's root directory is mounted")
 	flags.StringVar(&o.listen, "listen", "", "address for /metrics, /healthz and /readyz, such as :8080 (default: none)")
 	flags.DurationVar(&o.holdDown, "hold-down", 30*time.Second,
 		"how long a restart of the kubelet or device plugin may leave nothing allocatable")
+	// A kubelet brings the Node's status up to date every ten seconds.
+	flags.DurationVar(&o.settle, "settle", 12*time.Second, "how long the node must stay ready before the gate taint is removed")
 	showVersion := flags.Bool("version", false, "print the version")
 	flags.Usage = func() { fmt.Fprint(stdout, usage, flags.FlagUsages()) }
 
@@ -87,6 +90,8 @@ func (o options) check(args []string) error {
 		return errors.New("--config is required")
 	case o.holdDown < 0:
 		return errors.New("--hold-down must not be negative")
+	case o.settle < 0:
+		return errors.New("--settle must not be negative")
 	}
 	return nil
 }
@@ -105,7 +110,9 @@ func (o options) run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	api.UserAgent = "npu-agent/" + version.String()
-	a, err := agent.New(agent.Options{NodeName: o.nodeName, HoldDown: o.holdDown, Config: file, Host: root, API: api, Log: log})
+	a, err := agent.New(agent.Options{
+		NodeName: o.nodeName, HoldDown: o.holdDown, Settle: o.settle, Config: file, Host: root, API: api, Log: log,
+	})
 	if err != nil {
 		return err
 	}

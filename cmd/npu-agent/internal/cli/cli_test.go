@@ -27,6 +27,7 @@ func TestWhatCannotWorkStopsTheAgentAtStart(t *testing.T) {
 		{with("--node-name=$(NODE_NAME)"), 2, `--node-name "$(NODE_NAME)"`},
 		{with("--hold-down=soon"), 2, "--hold-down"},
 		{with("--hold-down=-1s"), 2, "--hold-down"},
+		{with("--settle=-1s"), 2, "--settle"},
 		{with("run"), 2, `unexpected argument "run"`},
 		{with("--config", host.Path("bad.yaml")), 1, `bad.yaml: gate: Unsupported value: "never"`},
 		{with("--config", host.Path("absent.yaml")), 1, "absent.yaml"},

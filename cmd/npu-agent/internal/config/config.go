@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
@@ -19,17 +21,17 @@ import (
 // maxSize is the most that a ConfigMap holds.
 const maxSize = 1 << 20
 
-// File is a configuration file and the last good configuration that it held.
+// File is a configuration file, with the settings file beside it if there is one, and the
+// last good configuration that they held.
 type File struct {
-	path    string
-	info    os.FileInfo
-	current node.Config
-	err     error
+	main, settings source
+	current        node.Config
+	err            error
 }
 
-// Open reads the file for the first time.
+// Open reads the files for the first time.
 func Open(path string) (*File, error) {
-	f := &File{path: path}
+	f := &File{main: source{path: path}, settings: source{path: filepath.Join(filepath.Dir(path), node.SettingsKey), optional: true}}
 	if _, _, err := f.Load(); err != nil {
 		return nil, err
 	}
@@ -37,31 +39,72 @@ func Open(path string) (*File, error) {
 }
 
 // Load returns the last good configuration, whether this call read a new one,
-// and what is wrong with the file now. An unchanged file costs one stat.
+// and what is wrong with the files now. An unchanged file costs one stat.
 func (f *File) Load() (config node.Config, reloaded bool, err error) {
-	info, err := os.Stat(f.path)
-	if err != nil {
-		f.info = nil
-		return f.current, false, fmt.Errorf("reading the configuration: %w", err)
+	mainChanged, mainErr := f.main.refresh()
+	settingsChanged, settingsErr := f.settings.refresh()
+	if err := errors.Join(mainErr, settingsErr); err != nil {
+		return f.current, false, err
 	}
-	if f.info != nil && unchanged(f.info, info) {
+	if !mainChanged && !settingsChanged {
 		return f.current, false, f.err
 	}
-	f.info = nil
-	if !info.Mode().IsRegular() || info.Size() > maxSize {
-		return f.current, false, fmt.Errorf("configuration %s is not a regular file of at most 1 MiB", f.path)
-	}
-	data, err := os.ReadFile(f.path)
-	if err != nil {
-		return f.current, false, fmt.Errorf("reading the configuration: %w", err)
-	}
-	f.info, f.err = info, nil
-	if config, err = Parse(data); err != nil {
-		f.err = fmt.Errorf("configuration %s: %w", f.path, err)
+	if config, f.err = f.parse(); f.err != nil {
 		return f.current, false, f.err
 	}
 	f.current = config
 	return config, true, nil
+}
+
+func (f *File) parse() (node.Config, error) {
+	config, err := Parse(f.main.data)
+	if err != nil {
+		return config, fmt.Errorf("configuration %s: %w", f.main.path, err)
+	}
+	// Unknown fields pass, so that a newer renderer can add some.
+	var settings node.Settings
+	if err := yaml.Unmarshal(f.settings.data, &settings); err != nil {
+		return config, fmt.Errorf("configuration %s: %w", f.settings.path, err)
+	}
+	config.SetSettings(settings)
+	return config, nil
+}
+
+// source is one file and its content.
+type source struct {
+	path     string
+	optional bool
+
+	// info is nil while the file is absent, and data is then empty.
+	info os.FileInfo
+	data []byte
+	// current is false until the first refresh, and after one that failed.
+	current bool
+}
+
+// refresh reads the file if it has changed, and reports whether it did.
+func (s *source) refresh() (changed bool, err error) {
+	wasCurrent := s.current
+	s.current = false
+	info, err := os.Stat(s.path)
+	switch {
+	case s.optional && errors.Is(err, fs.ErrNotExist):
+		changed = !wasCurrent || s.info != nil
+		s.info, s.data, s.current = nil, nil, true
+		return changed, nil
+	case err != nil:
+		return false, fmt.Errorf("reading the configuration: %w", err)
+	case wasCurrent && s.info != nil && unchanged(s.info, info):
+		s.current = true
+		return false, nil
+	case !info.Mode().IsRegular() || info.Size() > maxSize:
+		return false, fmt.Errorf("configuration %s is not a regular file of at most 1 MiB", s.path)
+	}
+	if s.data, err = os.ReadFile(s.path); err != nil {
+		return false, fmt.Errorf("reading the configuration: %w", err)
+	}
+	s.info, s.current = info, true
+	return true, nil
 }
 
 func unchanged(before, now os.FileInfo) bool {

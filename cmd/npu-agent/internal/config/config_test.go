@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
 
 const good = `apiVersion: npu.openfuyao.com/v1
@@ -118,6 +120,33 @@ func TestAReloadKeepsTheLastGoodConfiguration(t *testing.T) {
 	expect("missing", loaded{pools: 1, failed: true})
 	write(another)
 	expect("mended", loaded{pools: 2, reloaded: true})
+}
+
+func TestTheSettingsBesideTheConfigurationComeAndGo(t *testing.T) {
+	dir := hosttree.New(t).File(node.ConfigKey, good)
+	file, err := Open(dir.Path(node.ConfigKey))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect := func(want node.PoolSettings, wantErr string) {
+		t.Helper()
+		config, _, err := file.Load()
+		if got := config.Pools[0].Settings; got != want || !strings.Contains(fmt.Sprint(err), wantErr) {
+			t.Errorf("got %+v, %v; want %+v, %q", got, err, want, wantErr)
+		}
+	}
+	required := node.PoolSettings{NetworkRequired: true}
+	expect(node.PoolSettings{}, "<nil>")
+	dir.File(node.SettingsKey, "{newer: 1, pools: {default: {networkRequired: true, newer: 1}, gone: {disabled: true}}}")
+	expect(required, "<nil>")
+	dir.File(node.SettingsKey, "pools: [")
+	expect(required, node.SettingsKey)
+	dir.File(node.SettingsKey, strings.Repeat("#\n", maxSize))
+	expect(required, "at most 1 MiB")
+	if err := os.Remove(dir.Path(node.SettingsKey)); err != nil {
+		t.Fatal(err)
+	}
+	expect(node.PoolSettings{}, "<nil>")
 }
 
 func TestAComponentOfANewerRendererDoesNotStopTheAgent(t *testing.T) {

@@ -3,6 +3,7 @@
 package devices
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,24 +14,25 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 )
 
 var (
 	// vnpuTemplate matches what follows a family's resource name in a static
 	// vNPU's, as in "Ascend310P-4c.3cpu". The number is its AI cores.
 	vnpuTemplate = regexp.MustCompile(`^-([0-9]{1,3})c(\.|$)`)
-	// mixedInsert are the suffixes of whole 310P cards on a node that mixes models.
-	mixedInsert = []string{"-V", "-VPro", "-IPro"}
+	// wholeSuffixes follow it for whole cards: nothing, or the model on a node that mixes 310P models.
+	wholeSuffixes = []string{"", "-V", "-VPro", "-IPro"}
 )
 
 // Offer is what a Node's status says of its NPUs.
 type Offer struct {
-	// Resources lists those that are offered, sorted.
+	// Resources lists those that are counted, sorted.
 	Resources []Resource
 	// Present is the capacity and Healthy the allocatable part of it, in cards.
 	Present, Healthy int
-	// Split is true if any card is offered as vNPUs.
-	Split bool
+	// Estimated is true if there is no telling how many cards hold what is offered.
+	Estimated bool
 }
 
 // Resource is one extended resource, in its own units.
@@ -54,62 +56,146 @@ func Names(chips []node.Chip) []string {
 	return slices.Compact(names)
 }
 
-// tally sums one kind of resource.
-type tally struct{ capacity, lost int64 }
+// Hardware is what is known of the cards apart from the Node's status.
+type Hardware struct {
+	// Chips lists the families whose resources count.
+	Chips []node.Chip
+	// OnBus is the most whole devices that the PCI bus can hold.
+	OnBus int
+	// ShareCount is the device plugin's shareDevCount, or 0.
+	ShareCount int
+	// Listed holds the cards of the plugin's annotation.
+	Listed []deviceinfo.BaseCard
+}
 
-// Count turns the resources of these families into cards. A shared card is
-// offered shareCount times. The status does not say which card holds a vNPU, so
-// vNPUs count as the fewest cards that hold their cores. If the cores of a card are
-// unknown, they count as those of the onBus cards that are not offered whole.
-func Count(n *corev1.Node, chips []node.Chip, shareCount, onBus int) Offer {
-	var offer Offer
-	var whole, static, dynamic tally
-	names := Names(chips)
-	for _, name := range slices.Sorted(maps.Keys(n.Status.Capacity)) {
-		var into *tally
-		weight := int64(1)
-		for _, family := range names {
-			suffix, ours := strings.CutPrefix(string(name), family)
-			switch {
-			case name == ascend.CoreResource:
-				into = &dynamic
-			case !ours:
-			case suffix == "" || slices.Contains(mixedInsert, suffix):
-				into = &whole
-			default:
-				if match := vnpuTemplate.FindStringSubmatch(suffix); match != nil {
-					into = &static
-					weight, _ = strconv.ParseInt(match[1], 10, 64) // The pattern allows only digits.
-				}
-			}
-		}
+// tally sums one kind of resource.
+type tally struct {
+	resources      []Resource
+	capacity, lost int64
+}
+
+func (t *tally) add(r Resource, weight int64) {
+	t.resources = append(t.resources, r)
+	t.capacity += weight * r.Capacity
+	t.lost += weight * max(r.Capacity-r.Allocatable, 0)
+}
+
+// tallies holds whole cards or their shares, the cores of static and of dynamic vNPUs,
+// and what is offered under a name that MindCluster does not use.
+type tallies struct{ whole, static, dynamic, renamed tally }
+
+func tallyResources(n *corev1.Node, chips []node.Chip) (t tallies) {
+	// Of several other names the shortest is the card, and the rest are its memory or its parts.
+	shortestFirst := func(a, b corev1.ResourceName) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(n.Status.Capacity), shortestFirst) {
 		capacity, allocatable := n.Status.Capacity[name], n.Status.Allocatable[name]
-		if into == nil || capacity.Value() <= 0 {
+		r := Resource{string(name), capacity.Value(), allocatable.Value()}
+		if r.Capacity <= 0 || !ascend.IsNPUResource(r.Name) {
 			continue
 		}
-		offer.Resources = append(offer.Resources, Resource{string(name), capacity.Value(), allocatable.Value()})
-		into.capacity += weight * capacity.Value()
-		into.lost += weight * max(capacity.Value()-allocatable.Value(), 0)
-	}
-
-	share := int64(max(shareCount, 1))
-	present, lost := divideUp(whole.capacity, share), divideUp(whole.lost, share)
-	if dynamic.capacity > 0 {
-		// In dynamic mode the cores cover every card, so other resources are leftovers.
-		present, lost, static = 0, 0, dynamic
-	}
-	offer.Split = static.capacity > 0
-	if offer.Split {
-		cores := coresPerCard(n, chips)
-		if cores == 0 {
-			cards := max(int64(onBus)-present, 1)
-			present, lost = present+cards, lost+divideUp(static.lost*cards, static.capacity)
-		} else {
-			present, lost = present+divideUp(static.capacity, cores), lost+divideUp(static.lost, cores)
+		family, cores := parseResource(r.Name)
+		switch {
+		case r.Name == ascend.CoreResource:
+			t.dynamic.add(r, 1)
+		case family == "" && t.renamed.capacity == 0:
+			t.renamed.add(r, 1)
+		case !slices.Contains(Names(chips), family):
+		case cores > 0:
+			t.static.add(r, cores)
+		default:
+			t.whole.add(r, 1)
 		}
 	}
-	offer.Present, offer.Healthy = int(present), int(present-lost)
+	return t
+}
+
+// parseResource returns the family's resource that one of MindCluster's names starts with, and
+// the AI cores if it is a static vNPU's. For any other name it returns "".
+func parseResource(name string) (family string, cores int64) {
+	for _, chip := range node.Chips() {
+		suffix, found := strings.CutPrefix(name, chip.Resource())
+		if !found {
+			continue
+		}
+		if slices.Contains(wholeSuffixes, suffix) {
+			return chip.Resource(), 0
+		}
+		if match := vnpuTemplate.FindStringSubmatch(suffix); match != nil {
+			cores, _ = strconv.ParseInt(match[1], 10, 64) // The pattern allows only digits.
+			return chip.Resource(), cores
+		}
+	}
+	return "", 0
+}
+
+// Count turns a Node's NPU resources into cards.
+func Count(n *corev1.Node, h Hardware) Offer {
+	t := tallyResources(n, h.Chips)
+	offer := Offer{Resources: slices.Concat(t.whole.resources, t.static.resources, t.dynamic.resources)}
+	slices.SortFunc(offer.Resources, func(a, b Resource) int { return cmp.Compare(a.Name, b.Name) })
+	cores := coresPerCard(n, h.Chips)
+	switch {
+	case t.dynamic.capacity > 0:
+		// In dynamic mode the cores cover every card, so other resources are leftovers.
+		offer.addParts(t.dynamic, cores, h.OnBus)
+		offer.Estimated = cores == 0 || t.dynamic.capacity%cores != 0
+	case len(offer.Resources) > 0:
+		offer.addParts(t.whole, h.sharesPerCard(t.whole.capacity), h.OnBus)
+		offer.addStatic(t.static, cores, h)
+	case t.renamed.capacity > int64(h.OnBus):
+		offer.Resources, offer.Estimated = t.renamed.resources, true
+		offer.addParts(t.renamed, 0, h.OnBus)
+	default:
+		offer.Resources = t.renamed.resources
+		offer.addParts(t.renamed, 1, h.OnBus)
+	}
 	return offer
+}
+
+// addParts adds the fewest cards that hold the parts. If perCard is 0, which is unknown, they
+// are taken to fill the rest of the cards on the bus.
+func (o *Offer) addParts(parts tally, perCard int64, onBus int) {
+	if perCard == 0 {
+		cards := max(int64(onBus-o.Present), 1)
+		o.addCards(cards, divideUp(parts.lost*cards, parts.capacity))
+		return
+	}
+	o.addCards(divideUp(parts.capacity, perCard), divideUp(parts.lost, perCard))
+}
+
+// addStatic adds the carved cards. Only the plugin's annotation says how many there are, and
+// it is believed if it agrees about the whole ones, which are already counted.
+func (o *Offer) addStatic(vnpus tally, coresPerCard int64, h Hardware) {
+	if vnpus.capacity == 0 {
+		return
+	}
+	carved := int64(0)
+	for _, card := range h.Listed {
+		if card.Part == deviceinfo.VNPU {
+			carved++
+		}
+	}
+	if carved == 0 || len(h.Listed)-int(carved) != o.Present {
+		o.Estimated = true
+		o.addParts(vnpus, coresPerCard, h.OnBus)
+		return
+	}
+	o.addCards(carved, divideUp(vnpus.lost*carved, vnpus.capacity))
+}
+
+func (o *Offer) addCards(present, lost int64) {
+	o.Present += int(present)
+	o.Healthy += int(present - lost)
+}
+
+// sharesPerCard returns how many times the plugin offers each card. On most chips it ignores
+// shareDevCount unless soft sharing is on, which shows in the capacity.
+func (h Hardware) sharesPerCard(capacity int64) int64 {
+	soft := h.ShareCount == ascend.SoftShares && capacity%ascend.SoftShares == 0
+	if soft || slices.ContainsFunc(h.Chips, node.Chip.SharesPlainly) {
+		return int64(max(h.ShareCount, 1))
+	}
+	return 1
 }
 
 // coresPerCard returns 0 if it is unknown. Only the 310P has one figure for the family.

@@ -1,9 +1,6 @@
 package devices
 
 import (
-	"encoding/json"
-	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -30,6 +27,13 @@ func TestResourcesAreCountedInCards(t *testing.T) {
 		"not other Huawei resources":     {"A5", "", 0, offered{"npu-nic": {8, 8}, "roce": {8, 8}}, 0, 0},
 		"shared cards":                   {"310P", "", 4, offered{"Ascend310P": {32, 28}}, 8, 7},
 		"one lost share spoils its card": {"310P", "", 100, offered{"Ascend310P": {800, 799}}, 8, 7},
+		"a 910B ignores shareDevCount":   {"910B", "", 4, offered{"Ascend910": {8, 8}}, 8, 8},
+		"also when it is 100":            {"910B", "", 100, offered{"Ascend910": {8, 8}}, 8, 8},
+		"except under soft sharing":      {"910B", "", 100, offered{"Ascend910": {800, 700}}, 8, 7},
+		"a shared 310B":                  {"310B", "", 4, offered{"Ascend310": {32, 28}}, 8, 7},
+		"another plugin's name":          {"910B", "", 0, offered{"ascend-1980": {8, 7}, "ascend-1980-10c": {2, 2}}, 8, 7},
+		"another plugin's parts":         {"910B", "", 0, offered{"Ascend910B": {32, 28}, "Ascend910B-memory": {9999, 9999}}, 8, 7},
+		"ours before another plugin's":   {"910B", "", 0, offered{"Ascend910": {8, 8}, "ascend-1980": {8, 0}}, 8, 8},
 		"mixed 310P models": {
 			"310P", "", 0, offered{"Ascend310P-V": {2, 2}, "Ascend310P-VPro": {1, 1}, "Ascend310P-IPro": {3, 2}}, 6, 5,
 		},
@@ -50,86 +54,31 @@ func TestResourcesAreCountedInCards(t *testing.T) {
 			n.Status.Capacity[key] = *resource.NewQuantity(amounts[0], resource.DecimalSI)
 			n.Status.Allocatable[key] = *resource.NewQuantity(amounts[1], resource.DecimalSI)
 		}
-		if got := Count(n, []node.Chip{c.chip}, c.share, 8); got.Present != c.present || got.Healthy != c.healthy {
+		got := Count(n, Hardware{Chips: []node.Chip{c.chip}, ShareCount: c.share, OnBus: 8})
+		if got.Present != c.present || got.Healthy != c.healthy {
 			t.Errorf("%s: %d present and %d healthy, want %d and %d", name, got.Present, got.Healthy, c.present, c.healthy)
 		}
 	}
 }
 
-var published = time.Unix(1_800_000_000, 0)
-
-func deviceInfo(t *testing.T, lists map[string]string) *corev1.ConfigMap {
-	t.Helper()
-	text, err := json.Marshal(lists)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return &corev1.ConfigMap{Data: map[string]string{
-		"DeviceInfoCfg": fmt.Sprintf(`{"DeviceInfo":{"DeviceList":%s,"UpdateTime":%d},"SuperPodID":-1,"CheckCode":"x"}`, text, published.Unix()),
-	}}
-}
-
-func TestFaultsNameCardAndCode(t *testing.T) {
-	configMap := deviceInfo(t, map[string]string{
-		"huawei.com/Ascend910":                  "Ascend910-0,Ascend910-1",
-		"huawei.com/Ascend910-Unhealthy":        "Ascend910-10,Ascend910-3",
-		"huawei.com/Ascend910-NetworkUnhealthy": "Ascend910-3,Ascend910-4",
-		"huawei.com/Ascend910-Recovering":       "",
-		"huawei.com/Ascend910-Fault": `[
-			{"fault_type":"CardUnhealthy","npu_name":"Ascend910-3","fault_code":"80E01801,80C98008",
-				"fault_handling":"SeparateNPU","fault_level":"RestartNPU"},
-			{"fault_type":"CardNetworkUnhealthy","npu_name":"Ascend910-4","fault_code":"81078603","fault_level":"PreSeparateNPU"},
-			{"fault_type":"CardUnhealthy","npu_name":"Ascend910-5","fault_code":"80E21007","large_model_fault_level":"NotHandleFault"}]`,
-	})
-	configMap.Data["ManuallySeparateNPU"] = "Ascend910-6"
-	want := Faults{
-		Faulty: []node.Fault{
-			{Card: "Ascend910-3", Code: "80C98008,80E01801", Level: "SeparateNPU"},
-			{Card: "Ascend910-6", Level: "ManuallySeparateNPU"},
-			{Card: "Ascend910-10"},
-		},
-		Warned: []node.Fault{
-			{Card: "Ascend910-4", Code: "81078603", Level: "PreSeparateNPU"},
-			{Card: "Ascend910-5", Code: "80E21007", Level: "NotHandleFault"},
-		},
-		Updated: published,
-	}
-	if diff := cmp.Diff(want, ParseFaults(configMap).At(published.Add(14*time.Minute))); diff != "" {
+func TestAFaultySharedCardIsNamedOnceWhileTheConfigMapIsEvidence(t *testing.T) {
+	const text = `{"DeviceInfo":{"UpdateTime":1800000000,"DeviceList":{
+		"huawei.com/Ascend310P":"Ascend310P-0-0,Ascend310P-0-1","huawei.com/Ascend310P-Unhealthy":"Ascend310P-3-0,Ascend310P-3-1"}}}`
+	at := time.Unix(1_800_000_000, 0)
+	var p Published
+	p.Update(&corev1.Node{}, &corev1.ConfigMap{Data: map[string]string{"DeviceInfoCfg": text}})
+	if diff := cmp.Diff(Health{Known: true, Faulty: []node.Fault{{Card: "Ascend310P-3"}}}, p.Health("", at)); diff != "" {
 		t.Error(diff)
 	}
-}
 
-func TestAConfigMapThatIsMissingStaleOrMalformedIsNoEvidence(t *testing.T) {
-	faulty := deviceInfo(t, map[string]string{"huawei.com/npu-Unhealthy": "npu-3"})
-	if got := ParseFaults(faulty).At(published); len(got.Faulty) != 1 {
-		t.Fatalf("a fresh one gives %+v", got)
+	doubted := func(why string) Health {
+		return Health{Doubts: []string{"the device plugin's ConfigMap is no evidence, as it is " + why}}
 	}
-	holding := func(text string) *corev1.ConfigMap {
-		return &corev1.ConfigMap{Data: map[string]string{"DeviceInfoCfg": text, "ManuallySeparateNPU": "npu-1"}}
-	}
-	for name, got := range map[string]Faults{
-		"missing":            ParseFaults(nil).At(published),
-		"empty":              ParseFaults(&corev1.ConfigMap{}).At(published),
-		"stale":              ParseFaults(faulty).At(published.Add(16 * time.Minute)),
-		"from the future":    ParseFaults(faulty).At(published.Add(-time.Hour)),
-		"cut short":          ParseFaults(holding(faulty.Data["DeviceInfoCfg"][:50])).At(published),
-		"of another schema":  ParseFaults(holding(`{"DeviceInfo":{"DeviceList":["npu-3"]}}`)).At(published),
-		"without a time":     ParseFaults(holding(`{"DeviceInfo":{"DeviceList":{"huawei.com/npu-Unhealthy":"npu-3"}}}`)).At(published),
-		"with bad contents":  ParseFaults(deviceInfo(t, map[string]string{"r-Fault": "[{", "r-Unhealthy": "null, <b>-\n"})).At(published),
-		"with a null record": ParseFaults(deviceInfo(t, map[string]string{"r-Fault": "[null]"})).At(published),
-	} {
-		if len(got.Faulty)+len(got.Warned) > 0 {
-			t.Errorf("%s: got %+v", name, got)
-		}
-	}
-}
-
-func TestOnlySoMuchIsCopiedToTheNode(t *testing.T) {
-	var cards strings.Builder
-	for i := range 10_000 {
-		fmt.Fprintf(&cards, "npu-%d,", i)
-	}
-	if got := ParseFaults(deviceInfo(t, map[string]string{"r-Unhealthy": cards.String()})); len(got.Faulty) != maxCards {
-		t.Errorf("got %d faults", len(got.Faulty))
+	stale := cmp.Diff(doubted("more than 15 minutes off the node's clock"), p.Health("", at.Add(16*time.Minute)))
+	p.Update(&corev1.Node{}, &corev1.ConfigMap{Data: map[string]string{"DeviceInfoCfg": text[:50]}})
+	cutShort := cmp.Diff(doubted("malformed: DeviceInfoCfg is not the plugin's JSON"), p.Health("", at))
+	p.Update(&corev1.Node{}, nil)
+	if diff := stale + cutShort + cmp.Diff(Health{}, p.Health("", at)); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -32,7 +32,7 @@ func (f Facts) hardware() map[string]string {
 	arch := cmp.Or(f.Node.Labels[corev1.LabelArchStable], f.Node.Status.NodeInfo.Architecture)
 	labels := map[string]string{
 		node.LabelRuntime:           endpoint.Engine(f.Node),
-		ascend.LabelWorker:          "dls-worker-node",
+		ascend.LabelWorker:          ascend.WorkerValue,
 		ascend.LabelAccelerator:     f.Chip.Accelerator(),
 		ascend.LabelAcceleratorType: f.Seen.AcceleratorType,
 		ascend.LabelHostArch:        ascend.HostArch(arch),
@@ -100,7 +100,7 @@ func Plan(pool node.Pool, f Facts) (set map[string]string, remove []string) {
 		set[ascend.LabelAcceleratorType] = pool.AcceleratorType
 	}
 	if slices.Contains(pool.Managed, node.NodeD) {
-		set[ascend.LabelNodeDEnable] = "on"
+		set[ascend.LabelNodeDEnable] = ascend.NodeDEnableValue
 	}
 	for _, key := range Presence {
 		_, wanted := set[key]

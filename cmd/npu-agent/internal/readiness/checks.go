@@ -11,7 +11,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/devices"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/endpoint"
 	"github.com/npu-render/npu-render/fn/node"
-	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // checks run in order. Each returns a message if it fails, else "".
@@ -21,13 +20,18 @@ var checks = []struct {
 }{
 	{node.ReasonNodeNotReady, facts.nodeNotReady},
 	{node.ReasonPoolConflict, facts.poolConflict},
+	{node.ReasonNoPool, facts.noPool},
+	{node.ReasonChipMismatch, facts.chipMismatch},
 	{node.ReasonStartupTaintsExist, facts.startupTaints},
 	{node.ReasonKnownEphemeralTaintsExist, facts.ephemeralTaints},
 	{node.ReasonDriverNotReady, facts.driverNotReady},
 	{node.ReasonRuntimeNotReady, whenNotOffered(facts.runtimeNotReady)},
+	{node.ReasonMaintenance, facts.maintenance},
+	{node.ReasonDevicePluginNotReady, facts.pluginNotReady},
 	{node.ReasonResourceNotRegistered, whenNotOffered(facts.notRegistered)},
 	{node.ReasonDevicesMissing, facts.devicesMissing},
 	{node.ReasonDevicesUnhealthy, facts.devicesUnhealthy},
+	{node.ReasonNetworkNotReady, facts.networkNotReady},
 }
 
 // Reasons lists every reason, in the order in which they are checked.
@@ -62,6 +66,23 @@ func (f facts) poolConflict() string {
 		outcome = "it stays in " + f.Pool.Name
 	}
 	return fmt.Sprintf("pools %s select this node; %s", strings.Join(f.Conflict, " and "), outcome)
+}
+
+func (f facts) noPool() string {
+	if !f.Pool.Settings.Disabled {
+		return ""
+	}
+	return "no pool selects this node, and the pool " + node.DefaultPool + " is switched off"
+}
+
+// chipMismatch lets a family pass that is offered under the same resource name as the pool's.
+func (f facts) chipMismatch() string {
+	wanted, found := f.Pool.Chip, f.NPUs.Chips()
+	if wanted == "" || len(found) == 0 || slices.Contains(devices.Names(found), wanted.Resource()) {
+		return ""
+	}
+	return fmt.Sprintf("pool %s is for the chip %s, and this node has the %s; give it a pool of its own, or remove the pool's chip",
+		f.Pool.Name, wanted, found[0])
 }
 
 func (f facts) startupTaints() string {
@@ -145,7 +166,34 @@ func (f facts) notRegistered() string {
 	if f.outdated {
 		return "the node has rebooted, and the kubelet has not reported since"
 	}
-	return cmp.Or(f.pluginTrouble(), "no device plugin has registered it")
+	return "no device plugin has registered it"
+}
+
+// maintenance does not hold while a plugin that is not ours, and so ignores the label, offers cards.
+func (f facts) maintenance() string {
+	_, labelled := f.Node.Labels[node.LabelMaintenance]
+	unaffected := !f.manages(node.DevicePlugin) && f.offer.Allocatable()
+	if !labelled || unaffected {
+		return ""
+	}
+	return "the label " + node.LabelMaintenance + " keeps the device plugin off this node"
+}
+
+func (f facts) pluginNotReady() string {
+	if f.offer.Allocatable() || f.outdated || len(f.NPUs) == 0 {
+		return ""
+	}
+	managed := f.manages(node.DevicePlugin)
+	if trouble := f.podTrouble(node.DevicePlugin, "device plugin"); managed && trouble != "" {
+		return "nothing is allocatable: " + trouble
+	}
+	// When a plugin goes away, the kubelet keeps its capacity for five minutes, with nothing allocatable.
+	everyCardFaulty := len(f.report.Faults) >= f.offer.Present
+	mayBeFaults := managed && !f.health.Known
+	if len(f.offer.Resources) == 0 || everyCardFaulty || mayBeFaults {
+		return ""
+	}
+	return join("nothing is allocatable, and no fault explains it: the kubelet has lost the device plugin", f.resources(), f.report.NoEvidence)
 }
 
 func (f facts) devicesMissing() string {
@@ -160,13 +208,20 @@ func (f facts) devicesMissing() string {
 		return ""
 	}
 	details := []string{f.resources()}
-	if len(f.NPUs) < r.Seen.Functions {
+	switch {
+	case len(f.NPUs) < r.Seen.Functions:
 		details = append(details, fmt.Sprintf("the PCI bus shows %d of the %d that it had", len(f.NPUs), r.Seen.Functions))
+	case r.Present < f.expectedOfBus():
+		details = append(details, fmt.Sprintf("the PCI bus shows %d, so the driver or the device plugin has not found them all", len(f.NPUs)))
 	}
-	if f.offer.Split {
-		details = append(details, "vNPUs count as the fewest cards that hold them")
+	if len(r.Lost) > 0 {
+		details = append(details, "lost from "+firstFew(r.Lost))
 	}
-	return fmt.Sprintf("%d of %d expected devices are present: %s", r.Present, r.Expected, join(append(details, describe(r.Faults))...))
+	if f.offer.Estimated {
+		details = append(details, "parts of cards count as the fewest cards that hold them")
+	}
+	details = append(details, describe(r.Faults), r.NoEvidence)
+	return fmt.Sprintf("%d of %d expected devices are present: %s", r.Present, r.Expected, join(details...))
 }
 
 func (f facts) devicesUnhealthy() string {
@@ -174,43 +229,15 @@ func (f facts) devicesUnhealthy() string {
 	if !short && len(f.report.Faults) == 0 {
 		return ""
 	}
-	details := []string{f.resources(), describe(f.report.Faults)}
-	if !f.offer.Allocatable() {
-		details = append(details, f.pluginTrouble())
+	details := []string{f.resources(), describe(f.report.Faults), f.report.NoEvidence}
+	if len(f.report.Withheld) > 0 {
+		details = append(details, "withheld for want of a link: "+describe(f.report.Withheld))
 	}
 	return fmt.Sprintf("%d of %d devices are healthy: %s", f.report.Healthy, f.report.Present, join(details...))
 }
 
-func (f facts) readyMessage() string {
-	r := f.report
-	details := []string{f.resources()}
-	if len(r.Warnings) > 0 {
-		details = append(details, "warning on "+describe(r.Warnings))
-	}
-	bothKnown := r.DriverInstalled != "" && r.DriverDesired != ""
-	if bothKnown && !ascend.SameDriverVersion(r.DriverInstalled, r.DriverDesired) {
-		details = append(details, fmt.Sprintf("driver %s is installed and %s is desired", r.DriverInstalled, r.DriverDesired))
-	}
-	return fmt.Sprintf("%d of %d devices are healthy: %s", r.Healthy, max(r.Expected, r.Present), join(details...))
-}
-
 func (f facts) manages(component node.Component) bool {
 	return slices.Contains(f.Pool.Managed, component)
-}
-
-func (f facts) inMaintenance() bool {
-	_, labelled := f.Node.Labels[node.LabelMaintenance]
-	return labelled
-}
-
-func (f facts) pluginTrouble() string {
-	if f.inMaintenance() {
-		return "the label " + node.LabelMaintenance + " keeps the device plugin off this node"
-	}
-	if f.manages(node.DevicePlugin) {
-		return f.podTrouble(node.DevicePlugin, "device plugin")
-	}
-	return ""
 }
 
 // podTrouble says why no pod of a component is ready, or returns "" if one is.
@@ -240,38 +267,4 @@ func stepTrouble(title string, step *node.Step) string {
 		return ""
 	}
 	return strings.TrimSuffix(fmt.Sprintf("the %s installer reports %s: %s", title, step.State, step.Message), ": ")
-}
-
-func (f facts) resources() string {
-	var parts []string
-	for _, r := range f.offer.Resources {
-		parts = append(parts, fmt.Sprintf("%s has capacity %d, allocatable %d", r.Name, r.Capacity, r.Allocatable))
-	}
-	return join(parts...)
-}
-
-// describe names the first few cards. The report has them all.
-func describe(faults []node.Fault) string {
-	const limit = 4
-	var parts []string
-	for _, fault := range faults[:min(len(faults), limit)] {
-		part := "card " + fault.Card
-		if fault.Code != "" {
-			part += " has fault " + fault.Code
-		} else {
-			part += " is reported without a code"
-		}
-		if fault.Level != "" {
-			part += " (" + fault.Level + ")"
-		}
-		parts = append(parts, part)
-	}
-	if len(faults) > limit {
-		parts = append(parts, fmt.Sprintf("and %d more", len(faults)-limit))
-	}
-	return strings.Join(parts, ", ")
-}
-
-func join(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }

@@ -19,10 +19,10 @@ import (
 type Observation struct {
 	Node *corev1.Node
 	// Pods are the stack's pods on the node.
-	Pods     []*corev1.Pod
-	NPUs     pci.NPUs
-	Software host.Software
-	Faults   devices.Faults
+	Pods      []*corev1.Pod
+	NPUs      pci.NPUs
+	Software  host.Software
+	Published devices.Published
 
 	// Pool holds the settings that apply. Conflict names the pools that match, if
 	// there are several.
@@ -32,10 +32,20 @@ type Observation struct {
 	GateTaint string
 	// HoldDown is how long resources may be gone before that counts.
 	HoldDown time.Duration
+	// Settle is how long a node must have been ready for that to have lasted.
+	Settle time.Duration
 
-	// Last is the report on the Node, and GoneSince is that of the last Verdict.
-	Last      node.Report
-	GoneSince time.Time
+	// Last is the report on the Node, and Since is that of the last Verdict.
+	Last  node.Report
+	Since Since
+}
+
+// Since holds the times at which two states began. Each is zero outside its state.
+type Since struct {
+	// Gone is when the node was first seen with nothing allocatable.
+	Gone time.Time
+	// Ready is when it began to pass every check.
+	Ready time.Time
 }
 
 // Verdict is the outcome of one evaluation.
@@ -43,44 +53,53 @@ type Verdict struct {
 	Reason  node.Reason
 	Message string
 	Report  node.Report
-	// GoneSince is when the node was first seen with nothing allocatable, or zero.
-	GoneSince time.Time
+	Since   Since
 	// Held is true while the verdict only repeats the Node's condition.
 	Held bool
+	// Settled is true once the node has been ready for Settle. What cannot be undone waits
+	// for it: a kubelet that restarts shows every card as allocatable for a moment.
+	Settled bool
 }
 
 // Ready reports whether the condition's status is true.
 func (v Verdict) Ready() bool { return v.Reason == node.ReasonReady }
 
-// facts is an Observation with what follows from it.
-type facts struct {
-	Observation
-	chips  []node.Chip
-	offer  devices.Offer
-	report node.Report
-	// outdated is true while the Node's status is from before the last boot.
-	outdated bool
-}
-
 // Evaluate returns the reason of the first check that fails.
 func Evaluate(o Observation, now time.Time) Verdict {
 	f := gather(o, now)
-	verdict := Verdict{Reason: node.ReasonReady, Message: f.readyMessage(), Report: f.report}
-	for _, check := range checks {
-		if message := check.failure(f); message != "" {
-			verdict.Reason, verdict.Message = check.reason, message
-			break
-		}
+	verdict := f.firstFailure()
+	if verdict.Ready() {
+		verdict.Since.Ready = cmp.Or(o.Since.Ready, now)
+		verdict.Settled = now.Sub(verdict.Since.Ready) >= o.Settle
 	}
-	if f.offer.Allocatable() {
+	if !f.offer.Allocatable() {
+		verdict.Since.Gone = cmp.Or(o.Since.Gone, now)
+	}
+	last := Condition(o.Node, node.ConditionReady)
+	if last == nil {
 		return verdict
 	}
-	verdict.GoneSince = cmp.Or(o.GoneSince, now)
-	holdingDown := f.likeRestart() && now.Sub(verdict.GoneSince) < o.HoldDown
-	if last := Condition(o.Node, node.ConditionReady); last != nil && holdingDown {
-		verdict.Reason, verdict.Message, verdict.Report, verdict.Held = node.Reason(last.Reason), last.Message, o.Last, true
+	lastReason := node.Reason(last.Reason)
+	brieflyGone := !f.offer.Allocatable() && now.Sub(verdict.Since.Gone) < o.HoldDown
+	justBack := verdict.Ready() && !verdict.Settled && !o.Since.Gone.IsZero()
+	switch {
+	case brieflyGone && f.likeRestart() && lastReason != node.ReasonMaintenance:
+	case justBack && lastReason == node.ReasonDevicesUnhealthy:
+		// A restart mends no card. The gap counts as open until the verdict has lasted.
+		verdict.Since.Gone = o.Since.Gone
+	default:
+		return verdict
 	}
-	return verdict
+	return Verdict{Reason: lastReason, Message: last.Message, Report: o.Last, Since: verdict.Since, Held: true}
+}
+
+func (f facts) firstFailure() Verdict {
+	for _, check := range checks {
+		if message := check.failure(f); message != "" {
+			return Verdict{Reason: check.reason, Message: message, Report: f.report}
+		}
+	}
+	return Verdict{Reason: node.ReasonReady, Message: f.readyMessage(), Report: f.report}
 }
 
 // likeRestart reports whether a restart of the kubelet or of the device plugin is
@@ -89,81 +108,10 @@ func Evaluate(o Observation, now time.Time) Verdict {
 func (f facts) likeRestart() bool {
 	last, seen := f.Last, f.report.Seen
 	sameBoot := !f.outdated && seen.HostBoot == last.Seen.HostBoot && seen.KubeletBoot == last.Seen.KubeletBoot
-	sameCards := last.Healthy > 0 && f.stillOnBus() >= min(last.Present, seen.Offered) && len(f.report.Faults) <= len(last.Faults)
-	otherCause := f.inMaintenance() || f.poolConflict() != "" || f.startupTaints() != ""
-	return sameBoot && sameCards && !otherCause
-}
-
-// Remember brings what is known of the hardware up to date. When cards vanish,
-// the chip and the server model stay as they were.
-func Remember(last node.Report, npus pci.NPUs) (node.Chip, node.Seen) {
-	chip, seen := npus.Chip(), last.Seen
-	if len(npus) == 0 {
-		return last.Chip, seen
-	}
-	anotherFamily := chip != last.Chip && chip != "" && last.Chip != ""
-	if anotherFamily {
-		seen.Offered, seen.Functions = 0, 0
-	}
-	if len(npus) >= seen.Functions {
-		model := npus.Model()
-		seen.Functions, seen.AcceleratorType, seen.Inference = len(npus), model.AcceleratorType, model.Inference
-	}
-	return chip, seen
-}
-
-func gather(o Observation, now time.Time) facts {
-	f := facts{Observation: o}
-	chip, seen := Remember(o.Last, o.NPUs)
-	switch {
-	case o.Pool.Chip != "" || chip != "":
-		f.chips = []node.Chip{cmp.Or(o.Pool.Chip, chip)}
-	case len(o.NPUs) > 0:
-		f.chips = o.NPUs.Chips()
-	default:
-		f.chips = node.Chips()
-	}
-
-	hostBoot, kubeletBoot := cmp.Or(o.Software.BootID, seen.HostBoot), o.Node.Status.NodeInfo.BootID
-	rebooted := seen.HostBoot != "" && hostBoot != seen.HostBoot
-	kubeletShowsOldBoot := kubeletBoot != "" && kubeletBoot == seen.KubeletBoot && kubeletBoot != hostBoot
-	f.outdated = rebooted && kubeletShowsOldBoot
-	if !f.outdated {
-		seen.HostBoot, seen.KubeletBoot = hostBoot, kubeletBoot
-		f.offer = devices.Count(o.Node, f.chips, o.Pool.ShareCount, o.NPUs.Processors())
-	}
-	// A plugin that still shares cards under an older setting offers more than the bus
-	// holds. That must not become the expected count.
-	seen.Offered = max(seen.Offered, min(f.offer.Present, o.NPUs.Processors()))
-
-	faults := o.Faults.At(now)
-	f.report = node.Report{
-		Chip:            chip,
-		Expected:        cmp.Or(o.Pool.Devices, seen.Offered),
-		Present:         f.offer.Present,
-		Faults:          faults.Faulty,
-		Warnings:        faults.Warned,
-		DriverInstalled: o.Software.DriverVersion,
-		DriverDesired:   o.Pool.DriverVersion,
-		Driver:          o.Software.Driver,
-		Runtime:         o.Software.Runtime,
-		Seen:            seen,
-	}
-	if len(o.NPUs) == 0 || len(o.NPUs) < seen.Functions {
-		// The plugin can go on offering a card that has left the bus.
-		f.report.Present = min(f.report.Present, f.stillOnBus())
-	}
-	f.report.Healthy = max(0, min(f.report.Present, f.offer.Healthy, f.offer.Present-len(faults.Faulty)))
-	return f
-}
-
-// stillOnBus scales the most cards ever offered by the share of PCI functions that are left.
-func (f facts) stillOnBus() int {
-	seen := f.report.Seen
-	if seen.Functions == 0 {
-		return 0
-	}
-	return (seen.Offered*len(f.NPUs) + seen.Functions - 1) / seen.Functions
+	hadWorkingCards := last.Healthy > 0 || len(last.Withheld) > 0
+	sameCards := hadWorkingCards && f.stillOnBus() >= min(last.Present, seen.Offered) && len(f.report.Faults) <= len(last.Faults)
+	otherCause := cmp.Or(f.maintenance(), f.poolConflict(), f.noPool(), f.chipMismatch(), f.startupTaints())
+	return sameBoot && sameCards && otherCause == ""
 }
 
 // Condition returns a Node's condition of this type, or nil.

@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -11,13 +12,21 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/npu-render/npu-render/cmd/npu-agent/internal/devices"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/host"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
 var start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func cards(chip node.Chip, count int) pci.NPUs {
+	npus := make(pci.NPUs, count)
+	for i := range npus {
+		npus[i] = pci.Device{Chip: chip, Address: fmt.Sprintf("0000:%02x:00.0", i)}
+	}
+	return npus
+}
 
 // healthy is a server with eight working cards that the agent has not seen before.
 func healthy() *Observation {
@@ -29,7 +38,7 @@ func healthy() *Observation {
 				NodeInfo:   corev1.NodeSystemInfo{BootID: "one", ContainerRuntimeVersion: "containerd://2.1.0"},
 			},
 		},
-		NPUs:      slices.Repeat(pci.NPUs{{Chip: node.Chip910B}}, 8),
+		NPUs:      cards(node.Chip910B, 8),
 		Software:  host.Software{BootID: "one", DriverVersion: "25.5.RC1"},
 		Pool:      node.Pool{Name: "a", DriverVersion: "25.5.rc1", Managed: []node.Component{node.Driver, node.OCIRuntime, node.DevicePlugin}},
 		GateTaint: "gate",
@@ -52,8 +61,12 @@ func (o *Observation) offer(capacity, allocatable int64) {
 	o.Node.Status.Allocatable = corev1.ResourceList{"huawei.com/Ascend910": *resource.NewQuantity(allocatable, resource.DecimalSI)}
 }
 
+func (o *Observation) publish(at time.Time, cards ...deviceinfo.Card) {
+	o.Published.Info = deviceinfo.Info{Cards: cards, Updated: at}
+}
+
 func (o *Observation) fault(at time.Time) {
-	o.Faults = devices.Faults{Faulty: []node.Fault{{Card: "Ascend910-3", Code: "80E01801", Level: "SeparateNPU"}}, Updated: at}
+	o.publish(at, deviceinfo.Card{Name: "Ascend910-3", Fault: deviceinfo.Fault{Code: "80E01801", Level: "RestartBusiness"}})
 }
 
 // expect evaluates at start+after, and keeps the verdict as the agent would.
@@ -63,7 +76,7 @@ func (o *Observation) expect(t *testing.T, after time.Duration, reason node.Reas
 	if v.Reason != reason || !strings.Contains(v.Message, message) {
 		t.Fatalf("got %s: %s\nwant %s: ...%s...", v.Reason, v.Message, reason, message)
 	}
-	o.Last, o.GoneSince = v.Report, v.GoneSince
+	o.Last, o.Since = v.Report, v.Since
 	o.Node.Status.Conditions = append(o.Node.Status.Conditions[:1],
 		corev1.NodeCondition{Type: node.ConditionReady, Reason: string(v.Reason), Message: v.Message})
 	return v
@@ -81,6 +94,10 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 	}
 	o.Software.Driver = &node.Step{State: node.StepRebootRequired, Message: "firmware was flashed"}
 	o.Software.Runtime = &node.Step{State: node.StepFailed, Message: "rolled back"}
+	o.Pool.Chip, o.Pool.Settings = node.Chip310P, node.PoolSettings{Disabled: true, NetworkRequired: true}
+	o.Node.Labels[node.LabelMaintenance] = ""
+	pods := o.Pods
+	o.Pods = pods[:2]
 	o.offer(0, 0)
 	o.fault(start)
 
@@ -92,10 +109,14 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 	}{
 		{"NodeNotReady", "is Unknown", func() { o.Node.Status.Conditions[0].Status = corev1.ConditionTrue }},
 		{"PoolConflict", "pools a and b select this node; it stays in a", func() { o.Conflict = nil }},
+		{"NoPool", "no pool selects this node", func() { o.Pool.Settings.Disabled = false }},
+		{"ChipMismatch", "is for the chip 310P, and this node has the 910B", func() { o.Pool.Chip = "" }},
 		{"StartupTaintsExist", "cni:NoExecute", func() { o.Node.Spec.Taints = o.Node.Spec.Taints[:3] }},
 		{"KnownEphemeralTaintsExist", "node.kubernetes.io/unreachable", func() { o.Node.Spec.Taints = o.Node.Spec.Taints[:2] }},
 		{"DriverNotReady", "RebootRequired: firmware was flashed", func() { o.Software.Driver.State = node.StepUpgradePending }},
 		{"RuntimeNotReady", "Failed: rolled back", func() { o.Software.Runtime.State = node.StepReady }},
+		{"Maintenance", node.LabelMaintenance, func() { delete(o.Node.Labels, node.LabelMaintenance) }},
+		{"DevicePluginNotReady", "the device plugin has no pod", func() { o.Pods = pods }},
 		{"ResourceNotRegistered", "huawei.com/Ascend910 is not offered", func() { o.offer(7, 6) }},
 		{"DevicesMissing", "7 of 8 expected", func() { o.offer(8, 8) }},
 		{
@@ -103,6 +124,7 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 			"7 of 8 devices are healthy: huawei.com/Ascend910 has capacity 8, allocatable 8; card Ascend910-3 has fault 80E01801",
 			func() { o.fault(start.Add(-time.Hour)) },
 		},
+		{"NetworkNotReady", "pool a requires the network", func() { o.Pool.Settings.NetworkRequired = false }},
 		{"Ready", "8 of 8 devices are healthy", func() {}},
 	} {
 		seen = append(seen, o.expect(t, 0, step.reason, step.message).Reason)
@@ -128,10 +150,10 @@ func TestTheFirstStageThatExplainsAMissingResourceIsNamed(t *testing.T) {
 		},
 		{func(o *Observation) { o.Pods[1].Status.Conditions = nil }, "RuntimeNotReady", "ns/ociRuntime is not ready"},
 		{func(o *Observation) { o.Node.Status.NodeInfo.ContainerRuntimeVersion = "cri-o://1.33" }, "RuntimeNotReady", "does not support cri-o"},
-		{func(o *Observation) { o.Pods[2].Status.Conditions = nil }, "ResourceNotRegistered", "ns/devicePlugin is not ready"},
-		{func(o *Observation) { o.Node.Labels[node.LabelMaintenance] = "" }, "ResourceNotRegistered", node.LabelMaintenance},
+		{func(o *Observation) { o.Pods[2].Status.Conditions = nil }, "DevicePluginNotReady", "ns/devicePlugin is not ready"},
+		{func(o *Observation) { o.Node.Labels[node.LabelMaintenance] = "" }, "Maintenance", node.LabelMaintenance},
 		{func(o *Observation) { o.Pool.Name = "b" }, "DriverNotReady", "joins pool b once pod ns/driver of pool a is gone"},
-		{func(o *Observation) { o.offer(8, 8); o.Pool.Chip = node.Chip310P }, "ResourceNotRegistered", "huawei.com/Ascend310P is not offered"},
+		{func(o *Observation) { o.offer(8, 8); o.Pool.Chip = node.Chip310P }, "ChipMismatch", "is for the chip 310P"},
 	} {
 		o := healthy()
 		o.offer(0, 0)
@@ -146,7 +168,7 @@ func TestWorkingCardsAreReadyThoughAnInstallerIsNot(t *testing.T) {
 		t.Errorf("versions that differ only in case are reported: %s", v.Message)
 	}
 	o.Pods, o.Software.Runtime, o.Pool.DriverVersion = nil, &node.Step{State: node.StepUnsupported}, "26.0.0"
-	o.Faults = devices.Faults{Warned: []node.Fault{{Card: "Ascend910-4", Code: "81078603"}}, Updated: start}
+	o.publish(start, deviceinfo.Card{Name: "Ascend910-4", LinkFault: deviceinfo.Fault{Code: "81078603"}})
 	o.expect(t, 0, "Ready", "warning on card Ascend910-4 has fault 81078603; driver 25.5.RC1 is installed and 26.0.0 is desired")
 }
 
@@ -186,7 +208,7 @@ func TestAPluginThatStillSharesCardsDoesNotRaiseTheExpectedCount(t *testing.T) {
 func TestCardsOfAnotherFamilyStartTheCountAgain(t *testing.T) {
 	o := healthy()
 	o.expect(t, 0, "Ready", "8 of 8")
-	o.NPUs = slices.Repeat(pci.NPUs{{Chip: node.Chip910}}, 4)
+	o.NPUs = cards(node.Chip910, 4)
 	o.offer(4, 4)
 	o.expect(t, 0, "Ready", "4 of 4")
 }
@@ -220,7 +242,7 @@ func TestARestartChangesNothingUntilTheHoldDownEnds(t *testing.T) {
 		o.offer(capacity, 0)
 		o.expect(t, 2*time.Hour, "Ready", "")
 		o.expect(t, 2*time.Hour+30*time.Second, reason, "")
-		o.GoneSince = time.Time{} // The agent restarts.
+		o.Since = Since{} // The agent restarts.
 		if o.expect(t, 3*time.Hour, reason, "").Held {
 			t.Error("a new agent holds down again")
 		}
