@@ -86,7 +86,7 @@ func withoutSystemd(n *runtimeNode) { n.Delete("/run/systemd/system") }
 
 func TestTheAdviceOfEachRefusalEndsIt(t *testing.T) {
 	t.Parallel()
-	const asDefault = "ociRuntime: {default: true}"
+	onlyKata := strings.Replace(version2, "io.containerd.runc.v2", "io.containerd.kata.v2", 1)
 	plain := func() testnode.Engine { return stock(testnode.Containerd1, version2) }
 	oldK0s := func() testnode.Engine { return fromK0s(t, testnode.Containerd1, "") }
 	inline := "version = 2\n[" + criV2 + "]\ncontainerd = {runtimes = {runc = {runtime_type = \"io.containerd.runc.v2\"}%s}%s}\n"
@@ -98,7 +98,7 @@ func TestTheAdviceOfEachRefusalEndsIt(t *testing.T) {
 		harm   func(*runtimeNode)
 		advice advice
 	}{
-		"an inline table": {engine: stock(testnode.Containerd1, fmt.Sprintf(inline, "", "")), policy: asDefault, advice: advice{
+		"an inline table": {engine: stock(testnode.Containerd1, fmt.Sprintf(inline, "", "")), policy: defaultPolicy, advice: advice{
 			phrases: []string{"inline table", "in " + configPath, `set default_runtime_name = "ascend"`, "Leave the restart to npu-setup"},
 			do: func(n *runtimeNode, message string) {
 				n.write(configPath, fmt.Sprintf(inline, ", ascend = "+advisedHandler(message), `, default_runtime_name = "ascend"`))
@@ -110,7 +110,7 @@ func TestTheAdviceOfEachRefusalEndsIt(t *testing.T) {
 			advice: advice{phrases: []string{"would also alter oom_score"}, do: appendHandler(configPath)},
 		},
 		"no handler to copy": {
-			engine: stock(testnode.Containerd1, strings.Replace(version2, "io.containerd.runc.v2", "io.containerd.kata.v2", 1)),
+			engine: stock(testnode.Containerd1, onlyKata),
 			advice: advice{phrases: []string{"no settings to copy"}, do: appendHandler(configPath)},
 		},
 		"no systemd":             {engine: plain(), harm: withoutSystemd, advice: restartByHand("does not run systemd", "containerd")},
@@ -134,13 +134,21 @@ func TestTheAdviceOfEachRefusalEndsIt(t *testing.T) {
 			},
 		},
 		"the default in a k3s template": {
-			engine: rancher("k3s", testnode.Containerd1, "k3s", version2, nil), policy: asDefault,
+			engine: rancher("k3s", testnode.Containerd1, "k3s", version2, nil), policy: defaultPolicy,
 			advice: *copyOver(k3sTemplate, "default_runtime_name"),
 		},
 		"a k3s without a base template": {engine: oldK3s, advice: *copyOver(k3sTemplate, "1.27.4 have no base template")},
 		"a MicroK8s without its template": {
 			engine: fromMicroK8s(t, testnode.Containerd1, ""), harm: func(n *runtimeNode) { n.Delete(snapTemplate) },
 			advice: *copyOver(snapTemplate, "it does not exist"),
+		},
+		"no handler to copy on k3s": {
+			engine: rancher("k3s", testnode.Containerd1, "k3s", onlyKata, nil),
+			advice: advice{phrases: []string{"in the template of", "Then restart k3s"}, do: func(n *runtimeNode, message string) {
+				n.File(k3sTemplate, callsBase)
+				appendHandler(k3sTemplate)(n, message)
+				n.RestartUnit("k3s")
+			}},
 		},
 		"k0s without systemd": {engine: oldK0s(), harm: withoutSystemd, advice: advice{
 			phrases: []string{"in a file of your own in /etc/k0s/containerd.d"},
@@ -179,7 +187,7 @@ func TestTheAdviceOfEachRefusalEndsIt(t *testing.T) {
 				c.harm(n)
 			}
 			n.follow(c.advice)
-			if c.policy == asDefault {
+			if c.policy == defaultPolicy {
 				equal(t, "the default", n.live().Table("containerd").Text("defaultRuntimeName"), "ascend")
 			}
 		})

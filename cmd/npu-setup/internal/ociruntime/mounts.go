@@ -29,6 +29,10 @@ func checkMounts(h host.Host, list, cli []byte) (warning string, err error) {
 			return "", step.Refusef("%s: %s has more than %d lines; shorten it", refused, baseList, maxMountLines)
 		}
 		entry := path.Clean(strings.TrimRight(line, "\r\n"))
+		// The hook reads an empty line as its working directory, which is on no list.
+		if entry == "." && hasBuiltInList(cli) {
+			return "", step.Refusef("%s: line %d of %s is empty; take it out", refused, count, baseList)
+		}
 		if !path.IsAbs(entry) || !isMountable(h, entry) {
 			continue
 		}
@@ -59,11 +63,14 @@ func isMountable(h host.Host, entry string) bool {
 	return info.IsDir() || info.Mode().IsRegular()
 }
 
-// allows looks for an entry in the list that is compiled into ascend-docker-cli up to
-// release 26.0.1. That list differs by release, so the program itself is asked.
+// hasBuiltInList is true of ascend-docker-cli up to release 26.0.1, which mounts only what is
+// on a list compiled into it. That list differs by release, so the program itself is read.
+func hasBuiltInList(cli []byte) bool {
+	return bytes.Contains(cli, []byte("failed to check whiteList value"))
+}
+
 func allows(cli []byte, entry string) bool {
-	hasList := bytes.Contains(cli, []byte("failed to check whiteList value"))
-	return !hasList || bytes.Contains(cli, []byte(entry+"\x00"))
+	return !hasBuiltInList(cli) || bytes.Contains(cli, []byte(entry+"\x00"))
 }
 
 // firstSymlink returns the entry if it is a symlink, else the first one below it, else "".
