@@ -51,6 +51,8 @@ const (
 	AnnotationGenerated = "npu.openfuyao.com/generated"
 	// AnnotationHash holds the SHA-256 of the rest of the object.
 	AnnotationHash = "openfuyao.com/last-applied-hash"
+	// AnnotationAllowEmpty is "true" on a DaemonSet whose pool may have no node.
+	AnnotationAllowEmpty = "npu.openfuyao.com/allow-empty"
 	// AnnotationConfigHash, on a pod template, holds the SHA-256 of the
 	// rendered ConfigMaps that the pod reads.
 	AnnotationConfigHash = "npu.openfuyao.com/config-hash"

@@ -25,6 +25,9 @@ import (
 //go:embed policy.yaml
 var policy []byte
 
+//go:embed activity.yaml
+var activity []byte
+
 // driverVersion is the policy's.
 const driverVersion = "25.5.0"
 
@@ -76,7 +79,11 @@ func (d demo) populate(ctx context.Context, kubelets *simulation.Simulation) err
 	if err := d.applyPolicy(ctx); err != nil {
 		return err
 	}
-	return testtool.Poll(ctx, func() error { return d.settled(ctx) })
+	if err := testtool.Poll(ctx, func() error { return d.settled(ctx) }); err != nil {
+		return err
+	}
+	_, err := d.Apply(ctx, activity)
+	return err
 }
 
 func (d demo) applyPolicy(ctx context.Context) error {
@@ -120,6 +127,11 @@ func (d demo) settled(ctx context.Context) error {
 		if set.Status.NumberReady < set.Status.DesiredNumberScheduled {
 			return fmt.Errorf("a pod of %s is not ready", set.Name)
 		}
+	}
+	// Among what status awaits is ClusterD's view, and only the faulty card may be left.
+	status := exec.CommandContext(ctx, filepath.Join(d.bin, "kubectl-npu"), "status", "--kubeconfig", d.Kubeconfig)
+	if output, _ := status.CombinedOutput(); bytes.Count(output, []byte("ERROR")) != 1 {
+		return fmt.Errorf("the stack has not settled:\n%s", output)
 	}
 	return nil
 }

@@ -121,8 +121,9 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 		t.Fatalf("want five commands to try in:\n%s", printed)
 	}
 	enter := commands[0]
-	s.shell(enter+commands[1], 1, "2 of 3 NPU nodes ready, 19 of 20 cards healthy", "train-1 train 910B True", "infer-1 infer 310P True")
-	s.shell(enter+commands[2], 1, "card Ascend910-3 has fault 80E01801")
+	s.shell(enter+commands[1], 1, "2 of 3 NPU nodes ready, 18 of 20 cards healthy", "train-1 train 910B True", "infer-1 infer 310P True",
+		"#### ....", "...X ..!.", "default/finetune Pod 4 1 train-1")
+	s.shell(enter+commands[2], 1, "card Ascend910-3 has fault 80E01801", "Ascend910-6 held back CardsIsolated")
 	s.shell(enter+commands[3], 0, "control-1 Ready", "train module-910b-8")
 	s.shell(enter+commands[4], 0, "--apply")
 
@@ -132,7 +133,8 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
 		script += string(block[1])
 	}
-	s.shell(enter+script, 0, "node/infer-1 condition met", "Ready: 1 of 1 NPU node ready, 3 of 3 cards healthy")
+	s.shell(enter+script, 0, "8 present, 7 healthy", "node/infer-1 condition met", "the PCI bus has lost 0000:08:00.0",
+		"Ready: 1 of 1 NPU node ready, 3 of 3 cards healthy")
 	s.interrupt()
 }
 

@@ -26,9 +26,9 @@ In another terminal:
   kubectl npu status
   kubectl npu status train-2
   kubectl get nodes -L npu.openfuyao.com/pool,accelerator-type
-  kubectl npu uninstall
+  kubectl delete pod finetune && kubectl npu uninstall
 
-train-2 has a faulty card. docs/demo.md has more to try.
+train-2 has a faulty card, and one that ClusterD holds back. docs/demo.md has more to try.
 Ctrl-C stops the demo and removes its files.
 `
 

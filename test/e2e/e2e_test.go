@@ -119,7 +119,7 @@ func (s *site) loseCard() {
 	s.servers["train-2"].Unplug(1)
 	s.run("kubectl wait node/train-2 --for=condition=NPUReady=false --timeout=2m")
 	s.start("kubectl npu status").exits(1, "2 of 3 NPU nodes ready, 19 of 20 cards healthy",
-		"node train-2:", "[DevicesMissing]", "next: run npu-smi")
+		"node train-2:", "[DevicesMissing]", "next: run npu-smi", "the PCI bus has lost")
 	s.servers["train-2"].Cards(node.Chip910B, 1)
 	s.wait(3)
 }

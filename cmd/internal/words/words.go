@@ -3,6 +3,7 @@ package words
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -32,7 +33,15 @@ func Each[T fmt.Stringer](items []T) []string {
 	return lines
 }
 
-// Line folds text that a pod or a server wrote into one printable line.
+// Line folds text that a pod or a server wrote into one line, and escapes what is not printable.
 func Line(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || r == 0x7f }), " ")
+	var line strings.Builder
+	for _, r := range strings.Join(strings.Fields(text), " ") {
+		if strconv.IsPrint(r) {
+			line.WriteRune(r)
+		} else {
+			line.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return line.String()
 }

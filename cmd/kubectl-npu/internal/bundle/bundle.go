@@ -77,7 +77,7 @@ func Write(ctx context.Context, client *kube.Client, out io.Writer, options Opti
 
 	report, err := status.Collect(ctx, client, status.Options{Rendered: options.Rendered})
 	if err == nil {
-		c.text("status.txt", report.Text(true), nil)
+		c.text("status.txt", report.Text(status.Style{Wide: true}), nil)
 	}
 	c.yaml("status.yaml", report, err)
 	chosen := c.choose(live, report)

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
@@ -29,12 +32,12 @@ const (
 	auditReads = "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [RequestReceived]\nrules: [{level: Metadata, verbs: [get, list]}]\n"
 )
 
-// BenchmarkStatusOn5000Nodes times the built program against "kubectl get nodes
-// -o json". Two pools make it read every device plugin's pod, and one crashing
-// plugin makes it read them once more. No controller runs, so the workloads'
-// status is written here.
+// BenchmarkStatusOn5000Nodes times the built program against kubectl's listing, as JSON, of the
+// nodes, the jobs' pods and the ConfigMaps. Every node has a job that holds four cards. Two pools
+// make status also read every device plugin's pod, and one crashing plugin makes it read them once
+// more. No controller runs, so the workloads' status is written here.
 func BenchmarkStatusOn5000Nodes(b *testing.B) {
-	cluster := testcluster.New(b, testcluster.Options{Controllers: []string{"namespace-controller"}, AuditPolicy: auditReads})
+	cluster := testcluster.New(b, testcluster.Options{Controllers: []string{"serviceaccount-controller"}, AuditPolicy: auditReads})
 	if err := populate(b, cluster); err != nil {
 		b.Fatal(err)
 	}
@@ -55,12 +58,15 @@ func BenchmarkStatusOn5000Nodes(b *testing.B) {
 	var theirs, ours []time.Duration
 	for b.Loop() {
 		for range 3 {
-			took, _ := timed(exitOK, kubectl, "get", "nodes", "-o", "json", "--cache-dir", cache)
+			took, _ := timed(exitOK, kubectl,
+				"get", "nodes,pods,configmaps", "-A", "-l", "!"+node.LabelComponent, "-o", "json", "--cache-dir", cache)
 			theirs = append(theirs, took)
 			took, text := timed(exitFailed, plugin, "status")
 			ours = append(ours, took)
-			if !strings.HasPrefix(text, "Not ready: 5000 of 5000 NPU nodes ready") || !strings.Contains(text, "[CrashLoop]") {
-				b.Fatalf("status printed:\n%s", text)
+			for _, want := range []string{"5000 of 5000 NPU nodes ready", "[CrashLoop]", "40000 20000 20000", "#### ...."} {
+				if !strings.Contains(strings.Join(strings.Fields(text), " "), want) {
+					b.Fatalf("no %q in:\n%s", want, text)
+				}
 			}
 		}
 	}
@@ -101,7 +107,7 @@ func countPagedLists(b *testing.B, auditLog string) (count int) {
 
 func populate(b *testing.B, cluster *testcluster.Cluster) error {
 	ctx, core := b.Context(), cluster.Client.CoreV1()
-	file := policyFile(b, noServices+noExtras+"driver: {version: 25.5.0}\npools: [{name: infer, chip: 310P}]")
+	file := policyFile(b, noExtras+"driver: {version: 25.5.0}\npools: [{name: infer, chip: 310P}]")
 	if _, err := cluster.Apply(ctx, manifests(b, file)); err != nil {
 		return err
 	}
@@ -136,15 +142,20 @@ func populate(b *testing.B, cluster *testcluster.Cluster) error {
 	}
 	// The heartbeats are dated ahead, so that none goes stale on a slow machine.
 	heartbeat := metav1.NewTime(time.Now().Add(time.Hour))
+	if err := publishClusterView(ctx, core, names); err != nil {
+		return err
+	}
 	return kube.ForEach(ctx, names, 32, func(name string) error {
 		cards := corev1.ResourceList{"huawei.com/Ascend910": resource.MustParse("8"), corev1.ResourcePods: resource.MustParse("110")}
 		_, err := core.Nodes().Create(ctx, &corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{
 				Name: name, Labels: map[string]string{
 					node.LabelPool: node.DefaultPool, node.LabelPresent: "", ascend.LabelAcceleratorType: "module-910b-8",
+					ascend.LabelAccelerator: "huawei-Ascend910",
 				},
 				Annotations: map[string]string{
 					node.AnnotationReport: string(report), node.AnnotationEndpoint: "unix:///run/containerd/containerd.sock",
+					"baseDeviceInfos": cardAddresses(name),
 				},
 			},
 			Status: corev1.NodeStatus{Capacity: cards, Allocatable: cards, Conditions: []corev1.NodeCondition{
@@ -153,8 +164,7 @@ func populate(b *testing.B, cluster *testcluster.Cluster) error {
 			}},
 		}, metav1.CreateOptions{})
 		if err == nil {
-			_, err = core.ConfigMaps("kube-system").Create(ctx,
-				&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "mindx-dl-deviceinfo-" + name}}, metav1.CreateOptions{})
+			err = startJob(ctx, core, name)
 		}
 		if err != nil {
 			return err
@@ -172,4 +182,56 @@ func populate(b *testing.B, cluster *testcluster.Cluster) error {
 		_, err = core.Pods("kube-system").UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 		return err
 	})
+}
+
+// halfFree is the device plugin's report on a node whose first four cards are in use.
+func halfFree() string {
+	return fmt.Sprintf(`{"DeviceList":{"huawei.com/Ascend910":"Ascend910-4,Ascend910-5,Ascend910-6,Ascend910-7",`+
+		`"huawei.com/Ascend910-Fault":"[]","huawei.com/Ascend910-NetworkUnhealthy":"","huawei.com/Ascend910-Recovering":"",`+
+		`"huawei.com/Ascend910-Unhealthy":""},"UpdateTime":%d}`, time.Now().Add(10*time.Minute).Unix())
+}
+
+func cardAddresses(nodeName string) string {
+	number, _ := strconv.Atoi(strings.TrimPrefix(nodeName, "npu-"))
+	var cards []string
+	for card := range 8 {
+		cards = append(cards, fmt.Sprintf(`"Ascend910-%d":{"IP":"10.%d.%d.%d","SuperDeviceID":0}`, card, number/256, number%256, card+1))
+	}
+	return "{" + strings.Join(cards, ",") + "}"
+}
+
+// publishClusterView splits the nodes by the thousand, as ClusterD does.
+func publishClusterView(ctx context.Context, core typedcorev1.CoreV1Interface, names []string) error {
+	for i, part := range slices.Collect(slices.Chunk(names, 1000)) {
+		var entries []string
+		for _, name := range part {
+			entries = append(entries, fmt.Sprintf(`"mindx-dl-deviceinfo-%s":%s`, name, halfFree()))
+		}
+		name := fmt.Sprint("cluster-info-device-", i)
+		view := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		view.Data = map[string]string{name: "{" + strings.Join(entries, ",") + "}"}
+		if _, err := core.ConfigMaps("mindx-dl").Create(ctx, view, metav1.CreateOptions{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startJob adds a node's job pod, and the device plugin's report that goes with it.
+func startJob(ctx context.Context, core typedcorev1.CoreV1Interface, nodeName string) error {
+	_, err := core.ConfigMaps("kube-system").Create(ctx, &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: "mindx-dl-deviceinfo-" + nodeName},
+		Data:       map[string]string{"DeviceInfoCfg": `{"DeviceInfo":` + halfFree() + "}"},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	cards := corev1.ResourceRequirements{Limits: corev1.ResourceList{"huawei.com/Ascend910": resource.MustParse("4")}}
+	_, err = core.Pods("default").Create(ctx, &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "job-" + nodeName, Annotations: map[string]string{"huawei.com/AscendReal": "Ascend910-0,Ascend910-1,Ascend910-2,Ascend910-3"},
+		},
+		Spec: corev1.PodSpec{NodeName: nodeName, Containers: []corev1.Container{{Name: "main", Image: "job", Resources: cards}}},
+	}, metav1.CreateOptions{})
+	return err
 }

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"sigs.k8s.io/yaml"
 
@@ -28,16 +30,21 @@ func (f *format) Set(value string) error {
 
 func (f format) structured() bool { return f == "json" || f == "yaml" }
 
+// terminalControls are those that JSON allows in a string, and that a terminal acts on: DEL, C1, and the changes of direction.
+var terminalControls = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
 // print writes value as JSON or YAML if one was asked for, and otherwise its text.
 func (a *app) print(value any, text func(wide bool) string) error {
 	var out []byte
 	var err error
 	switch a.output {
 	case "json":
-		encoder := json.NewEncoder(a.Out)
+		var encoded bytes.Buffer
+		encoder := json.NewEncoder(&encoded)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		return encoder.Encode(value)
+		err = encoder.Encode(value)
+		out = terminalControls.ReplaceAllFunc(encoded.Bytes(), func(r []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(r)[0]) })
 	case "yaml":
 		out, err = yaml.Marshal(value)
 	default:

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/internal/terminal"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 )
 
@@ -13,8 +17,9 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [NODE]",
 		Short: "Show whether the NPUs work, and what to do where they do not",
-		Long: `Show the problems first, each with its next step, then the components, pools and
-nodes. With a node, explain that node. The exit code is 1 if there is an error.`,
+		Long: `Show the problems first, each with its next step, then the components, the pools, a
+map of each node's cards, and who holds them. With NODE or node/NODE, explain that node.
+The exit code is 1 if there is an error. "npu-render explain CODE" describes a code.`,
 		Example: `  # The whole cluster
   kubectl npu status
 
@@ -23,6 +28,9 @@ nodes. With a node, explain that node. The exit code is 1 if there is an error.`
 
   # Does the cluster run what Git says?
   kubectl npu status --policy policy.yaml
+
+  # The cards that the scheduler will use
+  kubectl npu status -o json | jq '.nodes[] | {name, usable}'
 
   # The nodes with a faulty card
   kubectl npu status -o json | jq -r '.nodes[] | select(.faults) | .name'`,
@@ -37,10 +45,11 @@ nodes. With a node, explain that node. The exit code is 1 if there is an error.`
 				return err
 			}
 			var report *status.Report
-			text := func(wide bool) string { return report.Text(wide) }
+			style := status.Style{Wide: a.output == "wide", Colour: terminal.Coloured(a.Out)}
+			text := func(bool) string { return report.Text(style) }
 			if len(args) == 1 {
-				report, err = status.Explain(command.Context(), client, args[0])
-				text = func(bool) string { return report.NodeText() }
+				report, err = status.Explain(command.Context(), client, nodeName(args[0]))
+				text = func(bool) string { return report.NodeText(style) }
 			} else {
 				report, err = status.Collect(command.Context(), client, status.Options{Pool: pool, Rendered: rendered})
 			}
@@ -62,4 +71,13 @@ nodes. With a node, explain that node. The exit code is 1 if there is an error.`
 	command.Flags().BoolVar(&strict, "strict", false, "Exit with 1 on a warning too")
 	complete(command, "pool", a.poolNames())
 	return command
+}
+
+// nodeName also takes a node as kubectl writes it, such as node/train-07.
+func nodeName(argument string) string {
+	kind, name, _ := strings.Cut(argument, "/")
+	if name != "" && slices.Contains([]string{"node", "nodes", "no"}, strings.ToLower(kind)) {
+		return name
+	}
+	return argument
 }

@@ -50,6 +50,7 @@ func TestAFleetFromStartToTrouble(t *testing.T) {
 		{"the documented role is enough to read the status", theDocumentedRoleIsEnough},
 		{"nodes and pools are completed", nodesAndPoolsAreCompleted},
 		{"status compares the cluster with the policy", statusComparesWithThePolicy},
+		{"ClusterD's isolation counts in status and wait", clusterDsIsolationCounts},
 		{"status names each node's fault", statusNamesEachNodesFault},
 		{"status names each component's cause", statusNamesEachComponentsCause},
 		{"a bundle has the evidence and no secret", aBundleHasTheEvidenceAndNoSecret},
@@ -75,7 +76,7 @@ func statusReportsOnAWorkingFleet(w *world, _ string) {
 		"WARNING pool spare: has no node [PoolEmpty]",
 		"WARNING node odd: has no accelerator-type label", "next: set acceleratorType on pool default",
 		"devicePlugin running 4/4", "agent running 5/5", "vcscheduler running 1/1", "mindiotft unmanaged",
-		"train 910B 2/2 16 16 16 25.3.RC1 0 0", "infer-1 infer 310P True Ready 2 2 2 25.3.RC1")
+		"train 910B 2/2 16 16 16 0 16 25.3.RC1 0 0", "infer-1 infer 310P True Ready 2/2 0 2 25.3.RC1 ..")
 	w.npu("status", "--strict").exits(exitFailed)
 	w.npu("status", "-o", "wide").exits(exitOK, "kube-system/ascend-device-plugin-train running 2/2",
 		"module-910b-8 false unix:///run/containerd/containerd.sock")
@@ -83,11 +84,12 @@ func statusReportsOnAWorkingFleet(w *world, _ string) {
 	report := decode[status.Report](w.npu("status", "--pool", "infer", "-o", "json").exits(exitOK))
 	want := []status.Node{{
 		Name: "infer-1", Pool: "infer", Chip: node.Chip310P, Ready: "True", Reason: "Ready",
-		Cards:           status.Cards{Expected: 2, Present: 2, Healthy: 2},
+		Cards:           status.Cards{Expected: 2, Present: 2, Healthy: 2, Free: 2},
+		Usable:          []string{"Ascend310P-0", "Ascend310P-1"},
 		DriverInstalled: "25.3.RC1", DriverDesired: "25.3.RC1", Endpoint: "unix:///run/containerd/containerd.sock",
 	}}
 	if diff := cmp.Diff(want, report.Nodes, cmpopts.IgnoreUnexported(status.Node{}),
-		cmpopts.IgnoreFields(status.Node{}, "Message", "Heartbeat", "EndpointSource")); diff != "" || len(report.Problems) > 0 {
+		cmpopts.IgnoreFields(status.Node{}, "Message", "Heartbeat", "EndpointSource", "Devices")); diff != "" || len(report.Problems) > 0 {
 		w.t.Errorf("%s\nproblems: %v", diff, report.Problems)
 	}
 	w.npu("status", "cpu").exits(exitUsage, "no NPU has been seen on node cpu")
@@ -103,7 +105,7 @@ func theDocumentedRoleIsEnough(w *world, _ string) {
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: viewer, labels: {test: x}},
  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: npu-status}, subjects: [{kind: User, name: viewer}]}`)
 	w.eventually([]string{"status", "--as", "viewer"}, exitOK)
-	w.npu("status", "train-1", "--as", "viewer").exits(exitOK)
+	w.npu("status", "node/train-1", "--as", "viewer").exits(exitOK)
 }
 
 func nodesAndPoolsAreCompleted(w *world, _ string) {
@@ -130,11 +132,20 @@ func statusComparesWithThePolicy(w *world, file string) {
 	w.npu("status", "-f", file).exits(exitFailed, "DaemonSet mindx-dl/noded-spare edited spec.template.spec.containers[0].image")
 }
 
+func clusterDsIsolationCounts(w *world, _ string) {
+	w.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: clusterd-manual-info-cm, namespace: cluster-system, labels: {test: x}},
+ data: {train-2: '{"Total":["Ascend910-3"],"Detail":{"Ascend910-3":[{"FaultCode":"80E3A201"}]}}'}}`)
+	w.npu("wait", "--timeout", "1ms", "--as", "viewer").exits(exitFailed, "21 of 22 cards healthy", "has isolated Ascend910-3")
+	w.npu("status", "train-2").exits(exitFailed, "Ascend910-3 held back CardsIsolated 80E3A201")
+	w.must(w.Client.CoreV1().ConfigMaps("cluster-system").Delete(w.ctx, "clusterd-manual-info-cm", metav1.DeleteOptions{}))
+}
+
 func statusNamesEachNodesFault(w *world, _ string) {
-	w.machines["train-1"].simulated.SetHealth(simulation.Health{Faults: map[int]string{3: "80E01801", 5: "81A3880C"}})
-	w.apply(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: vendor-plugin, namespace: kube-system, labels: {test: x}},
+	w.machines["train-1"].simulated.SetHealth(simulation.Health{Faults: map[int]string{3: "80E01801", 5: "81A3880C"}, NetworkFaults: []int{6}})
+	w.apply(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: other-plugin, namespace: kube-system, labels: {test: x}},
  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
-   spec: {nodeSelector: {kubernetes.io/hostname: odd}, containers: [{name: a, image: "example.com/ascend-k8sdeviceplugin:v6.0.0"}]}}}}`)
+   spec: {nodeSelector: {kubernetes.io/hostname: odd}, containers: [{name: a, image: "example.com/ascend-device-plugin:v1"}],
+     volumes: [{name: sockets, hostPath: {path: /var/lib/kubelet/device-plugins}}]}}}}`)
 	w.job("trainer", "train-1", eightCards, "")
 	w.sync(strings.Replace(fleet, "devices: 8", "devices: 8, driver: {version: 25.5.0}, startupTaints: [{key: a, effect: NoSchedule}]", 1))
 
@@ -143,19 +154,20 @@ func statusNamesEachNodesFault(w *world, _ string) {
 		fmt.Sprintf(`"conditions":[{"type":"NPUReady","lastHeartbeatTime":%q}]`, time.Now().Add(-time.Hour).Format(time.RFC3339)))
 
 	r := w.eventually([]string{"status"}, exitFailed,
-		"Not ready: 2 of 4 NPU nodes ready, 19 of 22 cards healthy.",
-		"train-1 train 910B False DevicesUnhealthy 8 8 7 25.3.RC1 -> 25.5.0 Ascend910-3:80E01801",
+		"Not ready: 2 of 4 NPU nodes ready, 18 of 22 cards healthy.",
+		"train-1 train 910B False DevicesUnhealthy 6/8 8 0 25.3.RC1 -> 25.5.0 ###X ##!#", "default/trainer Pod 8 1 train-1",
 		"infer-1 infer 310P Unknown AgentStale", "spec.nodeName=infer-1", "with a notice: Ascend910-5:81A3880C [CardWarning]",
-		"node odd: runs more than one device plugin", "kube-system/vendor-plugin-",
+		"node odd: runs more than one device plugin", "kube-system/other-plugin-",
 		"nodes train-1, train-2: has driver 25.3.RC1, and the policy names 25.5.0 [UpgradePending] next: kubectl npu upgrade",
-		"nodes train-1, train-2: was initialised under other settings of pool train [PoolDrift]", "train 910B 1/2 16 16 15 25.5.0 2 2")
+		"nodes train-1, train-2: was initialised under other settings of pool train [PoolDrift]",
+		"train 910B 1/2 16 16 14 8 8 25.5.0 2 2")
 	text := r.stdout.String()
 	precedes := func(first, second string) bool { return strings.LastIndex(text, first) <= strings.Index(text, second) }
 	if !precedes("ERROR", "WARNING") || !precedes("WARNING", "COMPONENT") {
 		w.t.Errorf("errors, then warnings, must come first:\n%s", text)
 	}
-	w.eventually([]string{"status", "train-1"}, exitFailed, "Fault: Ascend910-3 80E01801 RestartBusiness",
-		"Cards: 8 expected, 8 present, 7 healthy",
+	w.eventually([]string{"status", "train-1"}, exitFailed, "Ascend910-3 faulty DevicesUnhealthy 80E01801 RestartBusiness",
+		"Cards: 8 expected, 8 present, 6 healthy, 8 used, 0 free",
 		"In use by: default/trainer on train-1 (requests 8 huawei.com/Ascend910)", "devicePlugin kube-system/ascend-device-plugin-train-")
 	w.eventually([]string{"status", "train-2"}, exitOK, "NPUs ready: True (Ready)")
 }
@@ -178,7 +190,7 @@ func statusNamesEachComponentsCause(w *world, _ string) {
 	w.sync(fleet + "clusterd: {nodeSelector: {rack: none}}\nexporter: {priorityClassName: absent}\n")
 	w.eventually([]string{"status"}, exitFailed,
 		"trainer failed 0/1 ImagePull", "cannot pull gone:v1",
-		"nodeD failed 0/4 CrashLoop", "-c noded --previous",
+		"nodeD failed 0/4 CrashLoop", "(1 pod on odd)", "-c noded --previous",
 		"clusterd pending", "Unschedulable", "didn't match",
 		"exporter failed", "PodRefused", "no PriorityClass with name absent",
 		"vccontroller deploying 0/1")

@@ -119,6 +119,11 @@ func readConfig(ctx context.Context, client *kube.Client) (*node.Config, error) 
 		return nil, fmt.Errorf("the key %s of ConfigMap %s/%s holds no %s; apply the rendered manifests again",
 			node.ConfigKey, newest.Namespace, newest.Name, node.ConfigKind)
 	}
+	var settings node.Settings
+	if err := yaml.Unmarshal([]byte(newest.Data[node.SettingsKey]), &settings); err != nil {
+		return nil, fmt.Errorf("reading the key %s of ConfigMap %s/%s: %w", node.SettingsKey, newest.Namespace, newest.Name, err)
+	}
+	config.SetSettings(settings)
 	return &config, nil
 }
 

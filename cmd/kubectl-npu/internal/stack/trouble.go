@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/npu-render/npu-render/cmd/internal/glossary"
 	"github.com/npu-render/npu-render/cmd/internal/words"
 )
 
@@ -21,6 +22,23 @@ const (
 	// PodRefused: the API server does not admit the workload's pods.
 	PodRefused Cause = "PodRefused"
 )
+
+// The causes that are not one pod's. Package glossary explains each.
+const (
+	NoNodes         Cause = "NoNodes"
+	ScaledDown      Cause = "ScaledDown"
+	WorkloadMissing Cause = "WorkloadMissing"
+	Rollout         Cause = "Rollout"
+	JobFailed       Cause = "JobFailed"
+	SetupFailed     Cause = "SetupFailed"
+	SetupBlocked    Cause = "SetupBlocked"
+	NodeBlocked     Cause = "NodeBlocked"
+)
+
+// trouble gives the cause's usual advice, followed by the command that shows more.
+func (c Cause) trouble(message, command string) *Trouble {
+	return &Trouble{c, message, glossary.Causes.Find(string(c)).Next + ": " + command}
+}
 
 // Trouble is what keeps one pod from running, and what to do about it.
 type Trouble struct {
@@ -41,23 +59,21 @@ func TroubleOf(pod *corev1.Pod) *Trouble {
 		}
 		switch waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
-			return &Trouble{ImagePull, "cannot pull " + container.Image,
-				"check that the registry has the image and that images.pullSecrets opens it: " + describe}
+			return ImagePull.trouble("cannot pull "+container.Image, describe)
 		case "CrashLoopBackOff":
 			message := fmt.Sprintf("container %s keeps ending", container.Name)
 			if last := container.LastTerminationState.Terminated; last != nil {
 				message += fmt.Sprintf(" (%s, exit code %d)", last.Reason, last.ExitCode)
 			}
 			logs := fmt.Sprintf("kubectl -n %s logs %s -c %s --previous", pod.Namespace, pod.Name, container.Name)
-			return &Trouble{CrashLoop, message, logs}
+			return CrashLoop.trouble(message, logs)
 		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
-			return &Trouble{ContainerError, fmt.Sprintf("container %s cannot start: %s", container.Name, words.Line(waiting.Message)), describe}
+			return ContainerError.trouble(fmt.Sprintf("container %s cannot start: %s", container.Name, words.Line(waiting.Message)), describe)
 		}
 	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
-			return &Trouble{Unschedulable, words.Line(condition.Message),
-				"free a node, or change the section's resources or tolerations: " + describe}
+			return Unschedulable.trouble(words.Line(condition.Message), describe)
 		}
 	}
 	return nil

@@ -2,10 +2,12 @@ package status
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,19 +25,46 @@ type Options struct {
 	Pool string
 	// Rendered, if set, is compared with the cluster.
 	Rendered *stack.Rendered
+	// VerdictOnly spares the list of the cluster's pods. The report then shows no card as used.
+	VerdictOnly bool
 }
 
 // observed is everything that a report is worked out from.
 type observed struct {
 	*stack.Stack
-	now time.Time
-	// pods holds the pods of each workload that has not settled.
-	pods map[kinds.ID][]*corev1.Pod
+	published
+	now      time.Time
+	npuNodes map[string]stack.Node
+	// pods holds the pods that are not ready of each workload that has not settled, and unreadyOn the same by node.
+	pods      map[kinds.ID][]*corev1.Pod
+	unreadyOn map[string][]*corev1.Pod
 	// refusals holds the last reason why a workload's pod was not admitted.
 	refusals map[kinds.ID]string
 	// plugins names the device plugin pods on each node.
-	plugins   map[string][]string
+	plugins map[string][]string
+	// claims and base are keyed by node, and scheduling by pool.
+	claims     map[string][]claim
+	base       map[string]baseCards
+	scheduling map[string]scheduling
+	// claimsForbidden is true if the user may not list every pod.
+	claimsForbidden bool
+	// addresses names the cards that have each address.
+	addresses map[netip.Addr][]string
 	leftovers stack.Leftovers
+}
+
+func observe(live *stack.Stack, now time.Time) *observed {
+	o := &observed{
+		Stack: live, published: newPublished(), now: now, npuNodes: map[string]stack.Node{},
+		pods: map[kinds.ID][]*corev1.Pod{}, unreadyOn: map[string][]*corev1.Pod{}, refusals: map[kinds.ID]string{},
+		plugins: map[string][]string{}, claims: map[string][]claim{}, base: map[string]baseCards{},
+		scheduling: map[string]scheduling{}, addresses: map[netip.Addr][]string{},
+	}
+	for _, n := range live.NPUNodes() {
+		o.npuNodes[n.Name] = n
+	}
+	o.indexAddresses()
+	return o
 }
 
 // Collect reports on the cluster. Its requests are paged lists, none of them for one node.
@@ -47,11 +76,16 @@ func Collect(ctx context.Context, client *kube.Client, options Options) (*Report
 	if err := live.CheckPool(options.Pool); err != nil {
 		return nil, err
 	}
-	seen := &observed{Stack: live, now: time.Now()}
-	if err := seen.readPods(ctx, client); err != nil {
-		return nil, err
+	seen := observe(live, time.Now())
+	// Each of these fills fields of its own.
+	var group errgroup.Group
+	group.Go(func() error { return seen.readPods(ctx, client) })
+	group.Go(func() error { return seen.readPlugins(ctx, client) })
+	group.Go(func() error { return seen.read(ctx, client, "") })
+	if !options.VerdictOnly {
+		group.Go(func() error { return seen.readClaims(ctx, client) })
 	}
-	if err := seen.readPlugins(ctx, client); err != nil {
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	// Someone who may not list the leftovers still gets the rest of the report.
@@ -73,7 +107,6 @@ func Collect(ctx context.Context, client *kube.Client, options Options) (*Report
 // readPods spares a healthy cluster the list of all its pods: a workload whose
 // own status says that it has settled needs no explaining.
 func (o *observed) readPods(ctx context.Context, client *kube.Client) error {
-	o.pods, o.refusals = map[kinds.ID][]*corev1.Pod{}, map[kinds.ID]string{}
 	lackingByKind := map[string][]stack.Workload{}
 	for _, workload := range o.Workloads {
 		id, p := workload.ID(), progressOf(workload)
@@ -82,9 +115,7 @@ func (o *observed) readPods(ctx context.Context, client *kube.Client) error {
 		}
 		options := metav1.ListOptions{LabelSelector: workload.PodSelector()}
 		err := kube.Each(ctx, client.CoreV1().Pods(id.Namespace).List, options, func(pod *corev1.Pod) {
-			if !stack.PodReady(pod) && !stack.Completed(pod) {
-				o.pods[id] = append(o.pods[id], pod)
-			}
+			o.addPod(id, pod)
 		})
 		if err != nil {
 			return err
@@ -99,6 +130,13 @@ func (o *observed) readPods(ctx context.Context, client *kube.Client) error {
 		}
 	}
 	return nil
+}
+
+func (o *observed) addPod(workload kinds.ID, pod *corev1.Pod) {
+	if !stack.PodReady(pod) && !stack.Completed(pod) {
+		o.pods[workload] = append(o.pods[workload], pod)
+		o.unreadyOn[pod.Spec.NodeName] = append(o.unreadyOn[pod.Spec.NodeName], pod)
+	}
 }
 
 // readRefusals reads events, because a DaemonSet or a Job has no condition for pods that it could not create.
@@ -121,42 +159,6 @@ func (o *observed) readRefusals(ctx context.Context, client *kube.Client, kind s
 	return nil
 }
 
-// readPlugins finds the device plugins on each node, where there can be more than one.
-func (o *observed) readPlugins(ctx context.Context, client *kube.Client) error {
-	type query struct{ namespace, selector string }
-	var queries []query
-	daemonSets := 0
-	for _, workload := range slices.Concat(o.Workloads, o.Foreign) {
-		if workload.Component() != node.DevicePlugin {
-			continue
-		}
-		daemonSets++
-		next := query{workload.GetNamespace(), workload.PodSelector()}
-		if stack.Generated(workload) {
-			next.selector = node.LabelComponent + "=" + string(node.DevicePlugin)
-		}
-		if !slices.Contains(queries, next) {
-			queries = append(queries, next)
-		}
-	}
-	if daemonSets < 2 {
-		return nil
-	}
-	o.plugins = map[string][]string{}
-	for _, q := range queries {
-		err := kube.Each(ctx, client.CoreV1().Pods(q.namespace).List, metav1.ListOptions{LabelSelector: q.selector}, func(pod *corev1.Pod) {
-			name, on := pod.Namespace+"/"+pod.Name, pod.Spec.NodeName
-			if !stack.Finished(pod) && !slices.Contains(o.plugins[on], name) {
-				o.plugins[on] = append(o.plugins[on], name)
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (o *observed) report(pool string, git *Git) *Report {
 	var found problems
 	report := &Report{Git: git, Nodes: []Node{}}
@@ -168,17 +170,31 @@ func (o *observed) report(pool string, git *Git) *Report {
 	}
 	report.Pools = o.pools(pool, report.Nodes, &found)
 	if git != nil && !git.InSync {
-		found.add(Error, "OutOfSync", "cluster", "does not run what the policy says: "+words.Some(words.Each(git.Differences)),
-			"sync or apply the rendered manifests, with pruning")
+		found.add(Error, codeOutOfSync, "cluster", "does not run what the policy says: "+words.Some(words.Each(git.Differences)))
 	}
 	if slices.ContainsFunc(o.Workloads, func(w stack.Workload) bool { return w.GetAnnotations()[stack.Adopting] != "" }) {
-		found.add(Warning, "AdoptionUnfinished", "cluster", "is in the middle of an adoption", "kubectl npu adopt POLICY --apply")
+		found.add(Warning, codeAdoptionUnfinished, "cluster", "is in the middle of an adoption")
 	}
 	if lines := o.leftovers.Descriptions(); len(lines) > 0 && pool == "" {
-		found.add(Warning, "Leftovers", "cluster", "a removed pool or node has left "+words.Some(lines), "kubectl npu uninstall --leftovers")
+		found.add(Warning, codeLeftovers, "cluster", "a removed pool or node has left "+words.Some(lines))
 	}
-	report.conclude(&found)
+	o.finish(report, &found)
 	return report
+}
+
+// finish adds what a report on one node has too.
+func (o *observed) finish(report *Report, found *problems) {
+	report.Holders = holdersOf(report.Nodes)
+	for _, message := range o.unreadable {
+		found.add(Warning, codeNoEvidence, string(node.ClusterD), message)
+	}
+	if o.forbidden {
+		found.add(Warning, codeNotPermitted, "cluster", "you may not list MindCluster's ConfigMaps, so their verdicts are left out")
+	}
+	if o.claimsForbidden {
+		found.add(Warning, codeNotPermitted, "cluster", "you may not list every pod, so cards that are in use show as free")
+	}
+	report.conclude(found)
 }
 
 // Explain reports on one node, with the pods and jobs that are on it.
@@ -195,24 +211,35 @@ func Explain(ctx context.Context, client *kube.Client, name string) (*Report, er
 	if err != nil {
 		return nil, err
 	}
-	seen := &observed{Stack: live, now: time.Now()}
+	seen := observe(live, time.Now())
 	if err := seen.readPlugins(ctx, client); err != nil {
 		return nil, err
 	}
+	if err := seen.read(ctx, client, name); err != nil {
+		return nil, err
+	}
+	return seen.reportOn(n, pods), nil
+}
+
+func (o *observed) reportOn(n stack.Node, pods []*corev1.Pod) *Report {
 	var found problems
-	row := seen.node(n, &found)
+	var ours []Pod
 	for _, pod := range pods {
 		component := stack.ComponentOf(pod)
 		if component == "" {
+			o.addClaim(pod)
 			continue
 		}
-		row.Pods = append(row.Pods, Pod{component, pod.Namespace, pod.Name, stack.PodState(pod)})
-		if trouble := stack.TroubleOf(pod); trouble != nil {
-			found.add(Error, string(trouble.Cause), string(component), trouble.Message, trouble.Next)
+		o.addPod(stack.ControllerOf(pod), pod)
+		ours = append(ours, Pod{component, pod.Namespace, pod.Name, stack.PodState(pod)})
+		if trouble := stack.TroubleOf(pod); trouble != nil && !o.waitsForNode(pod) {
+			health := Health{State: stateOf(trouble), Cause: trouble.Cause, Message: trouble.Message, next: trouble.Next}
+			found.addComponent(Component{Name: component, Health: health})
 		}
 	}
-	row.Jobs = words.Each(stack.JobsAmong(pods, stack.UsesNPUs))
+	row := o.node(n, &found)
+	row.Pods, row.Jobs = ours, words.Each(stack.JobsAmong(pods, stack.UsesNPUs))
 	report := &Report{Nodes: []Node{row}}
-	report.conclude(&found)
-	return report, nil
+	o.finish(report, &found)
+	return report
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -11,15 +12,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
-)
-
-// Causes that are not one pod's.
-const (
-	causeNoNodes    stack.Cause = "NoNodes"
-	causeScaledDown stack.Cause = "ScaledDown"
-	causeMissing    stack.Cause = "WorkloadMissing"
-	causeRollout    stack.Cause = "Rollout"
-	causeJobFailed  stack.Cause = "JobFailed"
 )
 
 func (o *observed) components(pool string, found *problems) []Component {
@@ -37,13 +29,26 @@ func (o *observed) components(pool string, found *problems) []Component {
 			}
 		}
 		component.sumUp(o.missingPools(component, pool))
-		// An idle DaemonSet is the pool's problem, and is reported there once.
-		if component.State.worseThan(Running) && component.Cause != causeNoNodes {
-			found.add(Error, string(component.Cause), string(name), fmt.Sprintf("%s: %s", component.State, component.Message), component.next)
+		if worst, isProblem := component.problem(); isProblem {
+			found.addComponent(worst)
 		}
 		all = append(all, component)
 	}
 	return all
+}
+
+// problem returns the component with the health of its worst workload that is not reported elsewhere.
+func (c Component) problem() (Component, bool) {
+	if c.reportedByNodes {
+		c.Health = Health{State: Running}
+		for _, workload := range c.Workloads {
+			if !workload.reportedByNodes && workload.Cause != stack.NoNodes && workload.State.worseThan(c.State) {
+				c.Health = workload.Health
+			}
+		}
+	}
+	// An idle DaemonSet is the pool's problem, and is reported there once.
+	return c, c.State.worseThan(Running) && c.Cause != stack.NoNodes
 }
 
 // shown says whether a pool is in a report that is limited to the pool only, or to none if that is "".
@@ -65,13 +70,12 @@ func (o *observed) missingPools(component Component, only string) []string {
 
 func (c *Component) sumUp(missingPools []string) {
 	if len(missingPools) > 0 {
-		c.Health = Health{State: Pending, Cause: causeMissing, Message: "no DaemonSet for pool " + words.Some(missingPools),
-			next: "sync or apply the rendered manifests"}
+		c.Health = Health{State: Pending, Cause: stack.WorkloadMissing, Message: "no DaemonSet for pool " + words.Some(missingPools)}
 	}
 	ready, desired := 0, 0
 	for _, workload := range c.Workloads {
 		ready, desired = ready+workload.Ready, desired+workload.Desired
-		if workload.Cause != causeNoNodes && workload.State.worseThan(c.State) {
+		if workload.Cause != stack.NoNodes && workload.State.worseThan(c.State) {
 			c.Health = workload.Health
 		}
 	}
@@ -90,35 +94,43 @@ func (o *observed) health(workload stack.Workload) Health {
 	describe := fmt.Sprintf("kubectl -n %s describe %s %s", ref.Namespace, ref.Kind, ref.Name)
 	switch {
 	case o.isJobOfEmptyPool(workload):
-		return Health{State: Pending, Cause: causeNoNodes, Message: "no node matches"}
+		return Health{State: Pending, Cause: stack.NoNodes, Message: "no node matches"}
 	case p.failure != "":
-		return health(Failed, causeJobFailed, p.failure, describe)
+		return health(Failed, stack.JobFailed, p.failure, describe)
 	case p.settled && p.desired > 0:
 		return health(Running, "", "", "")
 	case p.settled && workload.Is(kinds.DaemonSet):
-		return health(Pending, causeNoNodes, "no node matches", "")
+		return health(Pending, stack.NoNodes, "no node matches", "")
 	case p.settled:
-		return health(Pending, causeScaledDown, "scaled to zero", "sync or apply the rendered manifests")
+		return health(Pending, stack.ScaledDown, "scaled to zero", "")
 	}
 	if refusal := cmp.Or(p.refusal, o.refusals[ref]); refusal != "" {
 		return health(Failed, stack.PodRefused, refusal, describe)
 	}
-	if trouble, count := worstTrouble(o.pods[ref]); trouble != nil {
-		state := Failed
-		if trouble.Cause == stack.Unschedulable {
-			state = Pending
-		}
-		return health(state, trouble.Cause, fmt.Sprintf("%s (%s)", trouble.Message, words.Count(count, "pod")), trouble.Next)
+	unblocked := slices.DeleteFunc(slices.Clone(o.pods[ref]), o.waitsForNode)
+	if trouble, pods := worstTrouble(unblocked); trouble != nil {
+		return health(stateOf(trouble), trouble.Cause, fmt.Sprintf("%s (%s)", trouble.Message, describePods(pods)), trouble.Next)
+	}
+	if blocked, explains := o.blockedHealth(o.pods[ref]); explains {
+		blocked.Ready, blocked.Desired = p.ready, p.desired
+		return blocked
 	}
 	message := fmt.Sprintf("%d of %d pods ready, %d up to date", p.ready, p.desired, p.updated)
 	if workload.Is(kinds.Job) {
 		message = fmt.Sprintf("%d of %d pods completed", p.ready, p.desired)
 	}
-	if pods := o.pods[ref]; len(pods) > 0 {
-		message += fmt.Sprintf("; %s is %s", pods[0].Name, stack.PodState(pods[0]))
-		describe = fmt.Sprintf("kubectl -n %s describe pod %s", ref.Namespace, pods[0].Name)
+	if len(unblocked) > 0 {
+		message += fmt.Sprintf("; %s is %s", unblocked[0].Name, stack.PodState(unblocked[0]))
+		describe = fmt.Sprintf("kubectl -n %s describe pod %s", ref.Namespace, unblocked[0].Name)
 	}
-	return health(Deploying, causeRollout, message, "kubectl npu wait; if it lasts, "+describe)
+	return health(Deploying, stack.Rollout, message, Code(stack.Rollout).next()+"; if it lasts, "+describe)
+}
+
+func stateOf(trouble *stack.Trouble) State {
+	if trouble.Cause == stack.Unschedulable {
+		return Pending
+	}
+	return Failed
 }
 
 // isJobOfEmptyPool finds a Job that has nowhere to run. Like an idle DaemonSet, it is no fault of its component.
@@ -129,23 +141,35 @@ func (o *observed) isJobOfEmptyPool(workload stack.Workload) bool {
 	return !slices.ContainsFunc(o.Nodes, func(n stack.Node) bool { return n.Pool() == workload.Pool() })
 }
 
-// worstTrouble prefers a failure to a pod that only lacks room, and counts the pods with that cause.
-func worstTrouble(pods []*corev1.Pod) (*stack.Trouble, int) {
+// worstTrouble prefers a failure to a pod that only lacks room, and returns the pods with that cause.
+func worstTrouble(pods []*corev1.Pod) (*stack.Trouble, []*corev1.Pod) {
 	var worst *stack.Trouble
-	counts := map[stack.Cause]int{}
+	byCause := map[stack.Cause][]*corev1.Pod{}
 	for _, pod := range pods {
 		trouble := stack.TroubleOf(pod)
 		if trouble == nil {
 			continue
 		}
-		counts[trouble.Cause]++
+		byCause[trouble.Cause] = append(byCause[trouble.Cause], pod)
 		graver := worst != nil && worst.Cause == stack.Unschedulable && trouble.Cause != stack.Unschedulable
 		if worst == nil || graver {
 			worst = trouble
 		}
 	}
 	if worst == nil {
-		return nil, 0
+		return nil, nil
 	}
-	return worst, counts[worst.Cause]
+	return worst, byCause[worst.Cause]
+}
+
+// describePods counts pods, and names the first few of their nodes.
+func describePods(pods []*corev1.Pod) string {
+	var nodes []string
+	for _, pod := range pods {
+		if pod.Spec.NodeName != "" {
+			nodes = append(nodes, pod.Spec.NodeName)
+		}
+	}
+	slices.Sort(nodes)
+	return strings.TrimSuffix(words.Count(len(pods), "pod")+" on "+words.Some(slices.Compact(nodes)), " on ")
 }

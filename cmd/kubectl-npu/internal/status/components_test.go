@@ -55,7 +55,7 @@ func TestAComponentHasTheStateOfTheWorstOfItsDaemonSetsAndItsJob(t *testing.T) {
 			[]string{"nodeD: failed: Job has reached the specified backoff limit [JobFailed]"}},
 	} {
 		member := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{node.LabelPool: c.poolOfNode}}}
-		seen := &observed{Stack: &stack.Stack{
+		seen := observe(&stack.Stack{
 			// Pool b does not have the component.
 			Config: &node.Config{Pools: []node.Pool{{Name: "a", Managed: []node.Component{node.NodeD}}, {Name: "b"}}},
 			Nodes:  []stack.Node{{Node: member}},
@@ -64,10 +64,10 @@ func TestAComponentHasTheStateOfTheWorstOfItsDaemonSetsAndItsJob(t *testing.T) {
 				poolWorkload(t, "apps/v1", "DaemonSet", "second", c.second),
 				poolWorkload(t, "batch/v1", "Job", "once", c.job),
 			},
-		}}
+		}, now)
 		var found problems
 		seen.components("", &found)
-		if diff := cmp.Diff(c.want, words.Each(found.list), cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(c.want, words.Each(found.sorted()), cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}

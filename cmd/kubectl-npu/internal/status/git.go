@@ -18,21 +18,29 @@ type Git struct {
 	Differences []Difference `json:"differences,omitempty"`
 }
 
+// ObjectState says how an object differs from what is rendered.
+type ObjectState string
+
+const (
+	objectMissing  ObjectState = "missing"
+	objectOutdated ObjectState = "outdated"
+	objectEdited   ObjectState = "edited"
+	objectExtra    ObjectState = "extra"
+)
+
 // Difference is one object that is not as rendered.
 type Difference struct {
-	Object string `json:"object"`
-	// State is "missing"; "outdated", if rendered from another policy; "edited",
-	// if changed since it was applied; or "extra", if no longer rendered.
-	State string `json:"state"`
+	Object string      `json:"object"`
+	State  ObjectState `json:"state"`
 	// Field is the first field that was edited.
 	Field string `json:"field,omitempty"`
 }
 
 func (d Difference) String() string {
 	if d.Field != "" {
-		return d.Object + " is " + d.State + " at " + d.Field
+		return d.Object + " is " + string(d.State) + " at " + d.Field
 	}
-	return d.Object + " is " + d.State
+	return d.Object + " is " + string(d.State)
 }
 
 func compare(rendered *stack.Rendered, live map[kinds.ID]*kube.Object) *Git {
@@ -43,18 +51,18 @@ func compare(rendered *stack.Rendered, live map[kinds.ID]*kube.Object) *Git {
 		wanted[ref] = true
 		switch got := live[ref]; {
 		case got == nil:
-			git.Differences = append(git.Differences, Difference{Object: ref.String(), State: "missing"})
+			git.Differences = append(git.Differences, Difference{Object: ref.String(), State: objectMissing})
 		case got.GetAnnotations()[node.AnnotationHash] != want.GetAnnotations()[node.AnnotationHash]:
-			git.Differences = append(git.Differences, Difference{Object: ref.String(), State: "outdated"})
+			git.Differences = append(git.Differences, Difference{Object: ref.String(), State: objectOutdated})
 		default:
 			if field := stack.Differs(want, got); field != "" {
-				git.Differences = append(git.Differences, Difference{ref.String(), "edited", field})
+				git.Differences = append(git.Differences, Difference{ref.String(), objectEdited, field})
 			}
 		}
 	}
 	for ref := range live {
 		if !wanted[ref] {
-			git.Differences = append(git.Differences, Difference{Object: ref.String(), State: "extra"})
+			git.Differences = append(git.Differences, Difference{Object: ref.String(), State: objectExtra})
 		}
 	}
 	slices.SortFunc(git.Differences, func(a, b Difference) int { return cmp.Compare(a.Object, b.Object) })

@@ -1,214 +1,132 @@
 package status
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 )
 
-// Reasons that the agent cannot give, since they are about its absence.
-const (
-	reasonAgentStale = "AgentStale"
-	reasonNoReport   = "NoReport"
-	reasonOffered    = "Offered"
-	reasonNotOffered = "NotOffered"
-)
-
-const isTrue, notKnown = string(corev1.ConditionTrue), string(corev1.ConditionUnknown)
-
-// Commands for next steps. The first node that has the problem replaces the placeholder.
-const (
-	nodePlaceholder = "<node>"
-	explainNode     = "kubectl npu status " + nodePlaceholder
-	describeNode    = "kubectl describe node " + nodePlaceholder
-	findAgentPod    = "kubectl get pods -A -l " + node.LabelComponent + "=agent --field-selector spec.nodeName=" + nodePlaceholder
-)
-
-var nextSteps = map[node.Reason]string{
-	node.ReasonNodeNotReady:              "repair the node first: " + describeNode,
-	node.ReasonPoolConflict:              "change the node's labels, or the pools' selectors, so that one pool matches",
-	node.ReasonStartupTaintsExist:        "see why the taint's owner has not removed it: " + describeNode,
-	node.ReasonKnownEphemeralTaintsExist: "wait for the node controller or the cloud provider to remove the taint",
-	node.ReasonDriverNotReady:            "read the log of the node's driver pod; " + explainNode + " names it",
-	node.ReasonRuntimeNotReady:           "read the log of the node's runtime pod; " + explainNode + " names it",
-	node.ReasonResourceNotRegistered:     "read the log of the node's device plugin; " + explainNode + " names it",
-	node.ReasonDevicesMissing:            "run npu-smi info on the node; if the count is right, set the pool's devices",
-	node.ReasonDevicesUnhealthy:          "run npu-smi info -t health on the node, and look up the fault code",
-	reasonAgentStale:                     "check the node and its agent: " + findAgentPod,
-	reasonNoReport:                       "check the node's agent: " + findAgentPod,
-	reasonNotOffered:                     "read the log of the node's device plugin; " + explainNode + " names it",
+// inspection is the work on one node's row and problems.
+type inspection struct {
+	*observed
+	n stack.Node
+	// pool is the zero value if the node has none, or the agent is unmanaged.
+	pool       node.Pool
+	scheduling scheduling
+	reports    nodeReports
+	row        Node
+	found      *problems
 }
 
 func (o *observed) node(n stack.Node, found *problems) Node {
 	report := n.Report
-	row := Node{
-		Name: n.Name, Pool: n.Pool(), Chip: report.Chip,
-		Cards: Cards{report.Expected, report.Present, report.Healthy}, Faults: report.Faults, Warnings: report.Warnings,
+	in := &inspection{observed: o, n: n, scheduling: o.schedulingOf(n.Pool()), reports: o.byNode[n.Name], found: found}
+	if pool := o.Pool(n.Pool()); pool != nil {
+		in.pool = *pool
+	}
+	hash := n.Annotations[node.AnnotationPoolHash]
+	in.row = Node{
+		Name: n.Name, Pool: n.Pool(), Chip: report.Chip, Faults: report.Faults, Warnings: report.Warnings, Lost: report.Lost,
 		DriverInstalled: report.DriverInstalled, DriverDesired: report.DriverDesired, Driver: report.Driver, Runtime: report.Runtime,
 		Endpoint: n.Annotations[node.AnnotationEndpoint], EndpointSource: n.Annotations[node.AnnotationEndpointSource],
 		AcceleratorType: n.Labels[ascend.LabelAcceleratorType],
+		Drifted:         in.pool.Name != "" && hash != "" && hash != in.pool.Hash,
 		Cordoned:        n.Spec.Unschedulable, Maintenance: n.InMaintenance(), upgradePending: n.UpgradePending(),
 	}
-	pool := o.Pool(row.Pool)
-	if hash := n.Annotations[node.AnnotationPoolHash]; pool != nil && hash != "" {
-		row.Drifted = hash != pool.Hash
-	}
-	o.judge(n, &row)
-	if row.Ready != isTrue {
-		found.addNode(Error, row.Reason, n.Name, row.Message, cmp.Or(nextSteps[node.Reason(row.Reason)], explainNode))
-	}
-	if row.Ready == isTrue && o.AgentBehind(n) {
-		found.addNode(Error, "AgentBehind", n.Name, "the agent has not yet read the synced configuration",
-			"wait two minutes; if it lasts, "+findAgentPod)
-	}
-	if plugins := o.plugins[n.Name]; len(plugins) > 1 {
-		found.addNode(Error, "TwoDevicePlugins", n.Name, "runs more than one device plugin: "+strings.Join(plugins, ", "),
-			"remove the DaemonSet that was not rendered; kubectl npu adopt replaces a MindCluster one node by node")
-	}
-	warn(n, row, pool, found)
-	return row
+	in.judge()
+	in.mapCards()
+	in.reportVerdict()
+	in.checkScheduler()
+	in.occupyCards()
+	in.checkPlugins()
+	in.checkLabels()
+	in.checkAddresses()
+	in.warn()
+	return in.row
 }
 
-// judge gives the agent's verdict, unless that is too old to trust.
-func (o *observed) judge(n stack.Node, row *Node) {
-	condition := n.Condition(node.ConditionReady)
-	if condition != nil {
-		row.Heartbeat = condition.LastHeartbeatTime.UTC()
-	}
-	readyOnDownNode := condition != nil && condition.Status == corev1.ConditionTrue && !n.Up()
-	switch {
-	case n.AgentAlive(o.now) && !readyOnDownNode:
-		row.Ready, row.Reason, row.Message = string(condition.Status), condition.Reason, words.Line(condition.Message)
-	case condition != nil && !n.AgentAlive(o.now):
-		row.Ready, row.Reason = notKnown, reasonAgentStale
-		row.Message = fmt.Sprintf("the agent has not reported for over %.0f minutes", stack.StaleAfter.Minutes())
-	case !n.Up():
-		// An agent that went down with its node could not withdraw its last verdict.
-		row.Ready, row.Reason, row.Message = string(corev1.ConditionFalse), string(node.ReasonNodeNotReady), "the node is not Ready"
-	case o.Config != nil:
-		row.Ready, row.Reason, row.Message = notKnown, reasonNoReport, "the agent has never reported"
-	default:
-		// The agent is unmanaged, and the kubelet's counts are all there is.
-		present, healthy := stack.CountNPUs(n.Status.Capacity), stack.CountNPUs(n.Status.Allocatable)
-		row.Cards = Cards{present, present, healthy}
-		row.Ready, row.Reason = isTrue, reasonOffered
-		row.Message = fmt.Sprintf("%d of %d NPUs are allocatable; no agent runs", healthy, present)
-		if present == 0 || healthy < present {
-			row.Ready, row.Reason = string(corev1.ConditionFalse), reasonNotOffered
-		}
-	}
+func (in *inspection) add(severity Severity, code Code, message string) {
+	in.addFinding(finding{severity: severity, code: code, message: message})
 }
 
-// warn calls out what needs attention although the node may work.
-func warn(n stack.Node, row Node, pool *node.Pool, found *problems) {
-	add := func(code, message, next string) { found.addNode(Warning, code, n.Name, message, next) }
-	if n.HeldByUpgrade() {
-		add("UpgradeUnfinished", "is held by a driver upgrade",
-			"if none is running, carry on with kubectl npu upgrade --apply, or add --abort")
+func (in *inspection) addFinding(f finding) { in.found.addNode(f, in.n.Name, "") }
+
+// mapCards works out each card's state from the node's own reports, ClusterD's, and the counts.
+func (in *inspection) mapCards() {
+	cards, rule := &in.row.Devices, in.scheduling.linkRule
+	cards.addBase(in.base[in.n.Name].cards, in.row.Chip)
+	if own := in.reports.devices; own != nil && !own.Stale(in.now) {
+		cards.addPluginLists(*own, rule)
 	} else {
-		if row.upgradePending {
-			add("UpgradePending", fmt.Sprintf("has driver %s, and the policy names %s", row.DriverInstalled, row.DriverDesired),
-				"kubectl npu upgrade")
-		}
-		if row.Maintenance {
-			add("Maintenance", "is labelled for maintenance, so it runs no device plugin",
-				"when done, kubectl label node "+nodePlaceholder+" "+node.LabelMaintenance+"-")
-		}
+		cards.addAgentReport(in.n.Report)
 	}
-	for _, setup := range []struct {
-		name string
-		step *node.Step
-	}{{"Driver", row.Driver}, {"Runtime", row.Runtime}} {
-		step := setup.step
-		if step == nil || step.State == node.StepReady || step.State == node.StepUpgradePending || row.Reason == setup.name+"NotReady" {
-			continue
-		}
-		next := explainNode
-		if step.State == node.StepRebootRequired {
-			next = "reboot the node when it is idle"
-		}
-		message := words.Line(cmp.Or(step.Message, string(step.State)))
-		add(setup.name+string(step.State), strings.ToLower(setup.name)+" set-up: "+message, next)
+	counts, allocatable := in.counts(), stack.CountNPUs(in.n.Status.Allocatable)
+	if in.scheduling.viaClusterD {
+		counts.Healthy -= cards.addClusterD(in.clusterD.Devices[in.n.Name], in.clusterD.Isolated[in.n.Name], rule)
 	}
-	if len(row.Warnings) > 0 {
-		add("CardWarning", "has working cards with a notice: "+describeFaults(row.Warnings), "look up the code before the card fails")
+	outOfService := !in.n.Up() || allocatable == 0
+	if outOfService {
+		// The counts say nothing about single cards now.
+		counts.Healthy = maxCards
 	}
-	// Volcano's plugin reads the label on the 910 family only, and no longer needs it from MindCluster 26.1.0.
-	is910 := row.Chip.Resource() == node.Chip910.Resource()
-	labelIsRead := pool == nil || pool.LegacyLabels || pool.AcceleratorType != ""
-	if row.AcceleratorType == "" && is910 && labelIsRead {
-		add("AcceleratorTypeMissing", "has no accelerator-type label, so jobs that select a topology cannot run there",
-			fmt.Sprintf("set acceleratorType on pool %s", cmp.Or(row.Pool, node.DefaultPool)))
+	if outOfService && in.row.Reason != Code(node.ReasonDevicesMissing) {
+		counts.Present = max(counts.Present, counts.Expected-len(in.row.Lost))
 	}
-	if row.Drifted {
-		add("PoolDrift", fmt.Sprintf("was initialised under other settings of pool %s", row.Pool),
-			"replace the node; or, if it needs nothing, kubectl annotate node "+nodePlaceholder+" --overwrite "+
-				node.AnnotationPoolHash+"="+pool.Hash)
+	cards.fitTo(counts, in.row.Lost)
+	if outOfService {
+		cards.holdBack(in.row.Reason, Free)
 	}
 }
 
-func (o *observed) pools(only string, nodes []Node, found *problems) []Pool {
-	members := map[string][]Node{}
-	for _, n := range nodes {
-		members[n.Pool] = append(members[n.Pool], n)
+// counts sets the row's expected and present cards, and returns them with the most that can be healthy.
+func (in *inspection) counts() Cards {
+	report, allocatable := in.n.Report, stack.CountNPUs(in.n.Status.Allocatable)
+	counts := Cards{Expected: report.Expected, Present: report.Present, Healthy: min(report.Healthy, allocatable)}
+	if !in.n.Reported || in.Config == nil {
+		// The kubelet counts each share and vNPU, so the plugin's list of cards is the better count.
+		counts.Present = stack.CountNPUs(in.n.Status.Capacity)
+		if listed := len(in.base[in.n.Name].cards); listed > 0 {
+			counts.Present = min(counts.Present, listed)
+		}
+		counts.Expected = counts.Present
 	}
-	var pools []Pool
-	for _, name := range o.PoolNames() {
-		if !shown(name, only) {
-			continue
-		}
-		pool := Pool{Name: name}
-		if configured := o.Pool(name); configured != nil {
-			pool.DriverDesired = configured.DriverVersion
-		}
-		for _, n := range members[name] {
-			pool.count(n)
-		}
-		// The default pool is rightly empty when named ones take every node.
-		mayBeEmpty := name == node.DefaultPool && only == ""
-		if pool.Nodes == 0 && !mayBeEmpty {
-			severity := Warning
-			if only != "" {
-				severity = Error
-			}
-			found.add(severity, "PoolEmpty", "pool "+name, "has no node",
-				"compare the pool's selector and chip with kubectl get nodes --show-labels")
-		}
-		pools = append(pools, pool)
+	if !in.agentCounts() {
+		counts.Healthy = allocatable
 	}
-	if len(nodes) == 0 && only == "" {
-		found.add(Error, "NoNPUNodes", "cluster", "no node has shown an NPU",
-			"check that the agent runs on the nodes, and that lspci -d 19e5: lists their cards")
-	}
-	return pools
+	in.row.Cards = counts
+	return counts
 }
 
-func (p *Pool) count(n Node) {
-	p.Nodes++
-	p.Cards.Expected += n.Cards.Expected
-	// What a silent agent last said is shown for its node, but adds no working cards.
-	if n.Ready != notKnown {
-		p.Cards.Present += n.Cards.Present
-		p.Cards.Healthy += n.Cards.Healthy
+// occupyCards finishes the map, once every verdict is in.
+func (in *inspection) occupyCards() {
+	row := &in.row
+	cards := row.Devices
+	row.holdings = cards.occupy(in.claims[in.n.Name], stack.CountNPUs(in.n.Status.Capacity))
+	row.Cards.Healthy, row.Usable = cards.count(Card.usable), cards.usableNames()
+	if cause := in.closedBy(); cause != "" {
+		cards.holdBack(cause, Free)
+		row.Usable = []string{}
 	}
-	if n.Ready == isTrue {
-		p.ReadyNodes++
+	row.Cards.Used = cards.count(func(c Card) bool { return c.held })
+	row.Cards.Free = cards.count(func(c Card) bool { return c.State == Free })
+}
+
+// closedBy says what keeps new pods off the node although its cards may be healthy, or "".
+func (in *inspection) closedBy() Code {
+	if in.row.Cordoned {
+		return codeCordoned
 	}
-	if n.upgradePending {
-		p.UpgradesPending++
+	for _, taint := range in.n.Spec.Taints {
+		if in.Config != nil && taint.Key == in.Config.GateTaint {
+			return codeGated
+		}
 	}
-	if n.Drifted {
-		p.Drifted++
-	}
-	if n.Chip != "" && !slices.Contains(p.Chips, n.Chip) {
-		p.Chips = append(p.Chips, n.Chip)
-	}
+	return ""
+}
+
+// baseCards is a node's annotation deviceinfo.BaseAnnotation, or why that is no evidence.
+type baseCards struct {
+	cards []deviceinfo.BaseCard
+	err   error
 }

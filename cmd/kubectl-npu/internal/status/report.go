@@ -3,7 +3,6 @@ package status
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -19,6 +18,8 @@ type Report struct {
 	Components []Component `json:"components,omitempty"`
 	Pools      []Pool      `json:"pools,omitempty"`
 	Nodes      []Node      `json:"nodes"`
+	// Holders has those with the most cards first.
+	Holders []Holder `json:"holders,omitempty"`
 	// Git is set when a policy was given.
 	Git *Git `json:"git,omitempty"`
 }
@@ -36,12 +37,17 @@ const (
 type Problem struct {
 	Severity Severity `json:"severity"`
 	// Code is stable, for scripts.
-	Code string `json:"code"`
+	Code Code `json:"code"`
 	// Subject is a component, a pool or "cluster"; it is empty where Nodes is set.
 	Subject string   `json:"subject,omitempty"`
 	Nodes   []string `json:"nodes,omitempty"`
 	Message string   `json:"message"`
-	Next    string   `json:"next"`
+	// Meaning is set where the message alone does not say what has happened, as for a fault's level.
+	Meaning string `json:"meaning,omitempty"`
+	Next    string `json:"next"`
+
+	// place is its place in causeOrder.
+	place int
 }
 
 // State is where a component stands.
@@ -70,6 +76,8 @@ type Health struct {
 	Message string      `json:"message,omitempty"`
 
 	next string
+	// reportedByNodes is true if each pod is held up by a problem that its node reports.
+	reportedByNodes bool
 }
 
 // Component has the state of its worst workload.
@@ -92,7 +100,11 @@ type Workload struct {
 type Cards struct {
 	Expected int `json:"expected"`
 	Present  int `json:"present"`
-	Healthy  int `json:"healthy"`
+	// Healthy counts those that the scheduler accepts, whether in use or not.
+	Healthy int `json:"healthy"`
+	// Used counts those that pods hold, whatever their state, and Free those that a new job can get.
+	Used int `json:"used"`
+	Free int `json:"free"`
 }
 
 // Pool sums up its nodes.
@@ -114,11 +126,17 @@ type Node struct {
 	Pool string    `json:"pool,omitempty"`
 	Chip node.Chip `json:"chip,omitempty"`
 	// Ready is "True", "False" or "Unknown".
-	Ready           string       `json:"ready"`
-	Reason          string       `json:"reason"`
-	Message         string       `json:"message,omitempty"`
-	Heartbeat       time.Time    `json:"heartbeat,omitzero"`
-	Cards           Cards        `json:"cards"`
+	Ready     string    `json:"ready"`
+	Reason    Code      `json:"reason"`
+	Message   string    `json:"message,omitempty"`
+	Heartbeat time.Time `json:"heartbeat,omitzero"`
+	Cards     Cards     `json:"cards"`
+	// Usable names the cards that the scheduler gives to jobs, whether in use or not. It is nil
+	// where the device plugin's names do not account for the node's counts.
+	Usable  []string `json:"usable"`
+	Devices cardList `json:"devices,omitempty"`
+	// Lost holds the PCI addresses of the NPUs that have left the bus.
+	Lost            []string     `json:"lost,omitempty"`
 	Faults          []node.Fault `json:"faults,omitempty"`
 	Warnings        []node.Fault `json:"warnings,omitempty"`
 	DriverInstalled string       `json:"driverInstalled,omitempty"`
@@ -137,6 +155,7 @@ type Node struct {
 	Jobs []string `json:"jobs,omitempty"`
 
 	upgradePending bool
+	holdings       []holding
 }
 
 // Pod is one of the stack's pods on a node.
@@ -145,39 +164,4 @@ type Pod struct {
 	Namespace string         `json:"namespace"`
 	Name      string         `json:"name"`
 	State     string         `json:"state"`
-}
-
-// problems gathers them, and folds the same one on many nodes into one.
-type problems struct {
-	list  []Problem
-	index map[[3]string]int
-}
-
-func (p *problems) add(severity Severity, code, subject, message, next string) {
-	p.list = append(p.list, Problem{Severity: severity, Code: code, Subject: subject, Message: message, Next: next})
-}
-
-func (p *problems) addNode(severity Severity, code, name, message, next string) {
-	key := [3]string{code, message, next}
-	i, seen := p.index[key]
-	if !seen {
-		if p.index == nil {
-			p.index = map[[3]string]int{}
-		}
-		i, p.index[key] = len(p.list), len(p.list)
-		p.add(severity, code, "", message, strings.ReplaceAll(next, nodePlaceholder, name))
-	}
-	p.list[i].Nodes = append(p.list[i].Nodes, name)
-}
-
-func (r *Report) conclude(found *problems) {
-	r.Problems = []Problem{}
-	for _, severity := range []Severity{Error, Warning} {
-		for _, problem := range found.list {
-			if problem.Severity == severity {
-				r.Problems = append(r.Problems, problem)
-			}
-		}
-	}
-	r.Ready = len(r.Problems) == 0 || r.Problems[0].Severity != Error
 }

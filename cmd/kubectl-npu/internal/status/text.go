@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/fn/node"
@@ -15,11 +14,20 @@ import (
 )
 
 // How much the short form shows, so that the problems stay on the screen.
-const shownProblems, shownNodes = 20, 30
+const shownProblems, shownNodes, shownHolders = 20, 30, 10
 
-// Text is the report for a terminal; wide shows every row and more columns.
-func (r *Report) Text(wide bool) string {
-	sections := []string{r.Summary() + "\n", r.problemsText(wide), r.componentsText(wide), r.poolsText(), r.nodesText(wide)}
+// Style is how a report is printed.
+type Style struct {
+	// Wide shows every row, and more columns.
+	Wide   bool
+	Colour bool
+}
+
+// Text is the report for a terminal.
+func (r *Report) Text(style Style) string {
+	sections := []string{
+		r.Summary() + "\n", r.problemsText(style), r.componentsText(style.Wide), r.poolsText(), r.nodesText(style), r.holdersText(style.Wide),
+	}
 	if r.Git != nil {
 		sections = append(sections, r.Git.text())
 	}
@@ -59,19 +67,24 @@ func (p Problem) String() string {
 	case len(p.Nodes) > 1:
 		subject = "nodes " + words.Some(p.Nodes)
 	}
-	return fmt.Sprintf("%s: %s [%s]", subject, p.Message, p.Code)
+	return words.Line(fmt.Sprintf("%s: %s [%s]", subject, p.Message, p.Code))
 }
 
-func (r *Report) problemsText(wide bool) string {
+func (r *Report) problemsText(style Style) string {
 	var text strings.Builder
-	for i, problem := range r.Problems {
-		if i == shownProblems && !wide {
-			fmt.Fprintf(&text, "and %d more (-o wide lists them)\n", len(r.Problems)-i)
-			break
+	problems, rest := shorten(r.Problems, shownProblems, style.Wide)
+	for _, problem := range problems {
+		colour := yellow
+		if problem.Severity == Error {
+			colour = red
 		}
-		fmt.Fprintf(&text, "%-8s %s\n         next: %s\n", strings.ToUpper(string(problem.Severity)), problem, problem.Next)
+		fmt.Fprintf(&text, "%s %s\n", style.paint(colour, fmt.Sprintf("%-8s", strings.ToUpper(string(problem.Severity)))), problem)
+		if problem.Meaning != "" {
+			fmt.Fprintf(&text, "         %s\n", words.Line(problem.Meaning))
+		}
+		fmt.Fprintf(&text, "         next: %s\n", words.Line(problem.Next))
 	}
-	return text.String()
+	return text.String() + rest
 }
 
 func (r *Report) componentsText(wide bool) string {
@@ -86,7 +99,7 @@ func (r *Report) componentsText(wide bool) string {
 		rows = append(rows, row(string(component.Name), component.Health))
 		for _, workload := range component.Workloads {
 			if wide {
-				rows = append(rows, row("  "+workload.Namespace+"/"+workload.Name, workload.Health))
+				rows = append(rows, row(indent+workload.Namespace+"/"+workload.Name, workload.Health))
 			}
 		}
 	}
@@ -94,7 +107,7 @@ func (r *Report) componentsText(wide bool) string {
 }
 
 func (r *Report) poolsText() string {
-	rows := [][]string{{"POOL", "CHIP", "READY", "EXPECTED", "PRESENT", "HEALTHY", "DRIVER", "TO UPGRADE", "DRIFTED"}}
+	rows := [][]string{{"POOL", "CHIP", "READY", "EXPECTED", "PRESENT", "HEALTHY", "USED", "FREE", "DRIVER", "TO UPGRADE", "DRIFTED"}}
 	for _, pool := range r.Pools {
 		chips := make([]string, len(pool.Chips))
 		for i, chip := range pool.Chips {
@@ -108,34 +121,55 @@ func (r *Report) poolsText() string {
 }
 
 func (c Cards) cells() []string {
-	return []string{strconv.Itoa(c.Expected), strconv.Itoa(c.Present), strconv.Itoa(c.Healthy)}
+	return []string{strconv.Itoa(c.Expected), strconv.Itoa(c.Present), strconv.Itoa(c.Healthy), strconv.Itoa(c.Used), strconv.Itoa(c.Free)}
 }
 
-func (r *Report) nodesText(wide bool) string {
-	rows := [][]string{{"NODE", "POOL", "CHIP", "READY", "REASON", "EXPECTED", "PRESENT", "HEALTHY", "DRIVER", "FAULTS"}}
-	if wide {
-		rows[0] = append(rows[0], "TYPE", "DRIFTED", "ENDPOINT")
+func (r *Report) nodesText(style Style) string {
+	rows := [][]string{{"NODE", "POOL", "CHIP", "READY", "REASON", "HEALTHY", "USED", "FREE", "DRIVER"}}
+	if style.Wide {
+		rows[0] = append(rows[0], "PRESENT", "FAULTS", "TYPE", "DRIFTED", "ENDPOINT")
 	}
-	var ready, others []Node
-	for _, n := range r.Nodes {
-		if n.Ready == isTrue {
-			ready = append(ready, n)
-		} else {
-			others = append(others, n)
-		}
+	rows[0] = append(rows[0], "CARDS")
+	isReady := func(n Node) bool { return n.Ready == isTrue }
+	others := slices.DeleteFunc(slices.Clone(r.Nodes), isReady)
+	nodes := append(others, slices.DeleteFunc(slices.Clone(r.Nodes), func(n Node) bool { return !isReady(n) })...)
+	nodes, rest := shorten(nodes, shownNodes, style.Wide)
+	if len(nodes) == 0 {
+		return ""
 	}
-	for i, n := range slices.Concat(others, ready) {
-		if i == shownNodes && !wide {
-			return table(rows) + fmt.Sprintf("and %d more (-o wide lists them)\n", len(r.Nodes)-i)
+	for _, n := range nodes {
+		row := []string{
+			n.Name, n.Pool, string(n.Chip), n.Ready, string(n.Reason), fmt.Sprintf("%d/%d", n.Cards.Healthy, n.Cards.Expected),
+			strconv.Itoa(n.Cards.Used), strconv.Itoa(n.Cards.Free), n.driver(),
 		}
-		row := slices.Concat([]string{n.Name, n.Pool, string(n.Chip), n.Ready, n.Reason}, n.Cards.cells(),
-			[]string{n.driver(), describeFaults(n.Faults)})
-		if wide {
-			row = append(row, n.AcceleratorType, strconv.FormatBool(n.Drifted), n.Endpoint)
+		if style.Wide {
+			row = append(row, strconv.Itoa(n.Cards.Present), describeFaults(n.Faults), n.AcceleratorType, strconv.FormatBool(n.Drifted), n.Endpoint)
 		}
-		rows = append(rows, row)
+		rows = append(rows, append(row, ""))
 	}
-	return table(rows)
+	// The maps go in after the rest is aligned and escaped, as they may hold colours.
+	lines := strings.SplitAfter(table(rows), "\n")
+	for i, n := range nodes {
+		lines[i+1] = strings.TrimSuffix(lines[i+1], "-\n") + style.cardMap(n.Devices) + "\n"
+	}
+	return strings.Join(lines, "") + rest + style.legend() + "\n"
+}
+
+func (r *Report) holdersText(wide bool) string {
+	rows := [][]string{{"IN USE BY", "KIND", "CARDS", "PODS", "NODES"}}
+	holders, rest := shorten(r.Holders, shownHolders, wide)
+	for _, h := range holders {
+		rows = append(rows, []string{h.Namespace + "/" + h.Name, h.Kind, strconv.Itoa(h.Cards), strconv.Itoa(h.Pods), words.Some(h.Nodes)})
+	}
+	return table(rows) + rest
+}
+
+// shorten returns the items that the short form shows, and a line about the rest.
+func shorten[T any](items []T, limit int, wide bool) ([]T, string) {
+	if wide || len(items) <= limit {
+		return items, ""
+	}
+	return items[:limit], fmt.Sprintf("and %d more (-o wide lists them)\n", len(items)-limit)
 }
 
 func (n Node) driver() string {
@@ -159,50 +193,15 @@ func (g *Git) text() string {
 	}
 	rows := [][]string{{"NOT AS THE POLICY SAYS", "STATE", "FIELD"}}
 	for _, difference := range g.Differences {
-		rows = append(rows, []string{difference.Object, difference.State, difference.Field})
+		rows = append(rows, []string{difference.Object, string(difference.State), difference.Field})
 	}
 	return table(rows)
 }
 
-// NodeText is the report of Explain for a terminal.
-func (r *Report) NodeText() string {
-	n := r.Nodes[0]
-	facts := [][]string{
-		{"Node:", n.Name},
-		{"NPUs ready:", fmt.Sprintf("%s (%s) %s", n.Ready, n.Reason, n.Message)},
-		{"Pool:", n.Pool},
-		{"Drifted:", strconv.FormatBool(n.Drifted)},
-		{"Cordoned:", strconv.FormatBool(n.Cordoned)},
-		{"Chip:", string(n.Chip)},
-		{"Accelerator type:", n.AcceleratorType},
-		{"Cards:", fmt.Sprintf("%d expected, %d present, %d healthy", n.Cards.Expected, n.Cards.Present, n.Cards.Healthy)},
-	}
-	for _, fault := range n.Faults {
-		facts = append(facts, []string{"Fault:", fault.Card + " " + fault.Code + " " + fault.Level})
-	}
-	facts = append(facts, []string{"Driver:", n.driver()}, stepFact("Driver set-up:", n.Driver), stepFact("Runtime set-up:", n.Runtime),
-		[]string{"Endpoint:", n.Endpoint}, []string{"Endpoint from:", n.EndpointSource})
-	if !n.Heartbeat.IsZero() {
-		facts = append(facts, []string{"Last report:", n.Heartbeat.Format(time.RFC3339)})
-	}
-	for _, job := range n.Jobs {
-		facts = append(facts, []string{"In use by:", job})
-	}
-	pods := [][]string{{"COMPONENT", "POD", "STATE"}}
-	for _, pod := range n.Pods {
-		pods = append(pods, []string{string(pod.Component), pod.Namespace + "/" + pod.Name, pod.State})
-	}
-	return joinSections([]string{r.problemsText(true), table(facts), table(pods)})
-}
+// indent is the only space that a cell keeps at its start.
+const indent = "  "
 
-func stepFact(title string, step *node.Step) []string {
-	if step == nil {
-		return []string{title, ""}
-	}
-	return []string{title, strings.TrimSuffix(string(step.State)+": "+words.Line(step.Message), ": ")}
-}
-
-// table aligns rows. A heading alone gives nothing.
+// table aligns rows, and escapes their cells. A heading alone gives nothing.
 func table(rows [][]string) string {
 	if len(rows) < 2 {
 		return ""
@@ -211,7 +210,11 @@ func table(rows [][]string) string {
 	writer := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
-			row[i] = cmp.Or(row[i], "-")
+			cell, indented := strings.CutPrefix(row[i], indent)
+			row[i] = cmp.Or(words.Line(cell), "-")
+			if indented {
+				row[i] = indent + row[i]
+			}
 		}
 		_, _ = fmt.Fprintln(writer, strings.Join(row, "\t")) // A strings.Builder cannot fail.
 	}

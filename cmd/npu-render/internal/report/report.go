@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
-	"golang.org/x/term"
-
+	"github.com/npu-render/npu-render/cmd/internal/terminal"
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
@@ -22,7 +20,7 @@ func Formats() []string { return []string{"text", "json", "sarif"} }
 func Write(w io.Writer, format string, texts map[string][]byte, findings policy.Findings) error {
 	switch format {
 	case "text":
-		_, err := io.WriteString(w, text(texts, findings, palette(coloured(w))))
+		_, err := io.WriteString(w, text(texts, findings, palette(terminal.Coloured(w))))
 		return err
 	case "json":
 		return WriteJSON(w, jsonReport{
@@ -58,9 +56,4 @@ func count(findings policy.Findings, severity policy.Severity) int {
 		}
 	}
 	return n
-}
-
-func coloured(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
 }

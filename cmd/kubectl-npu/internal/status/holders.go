@@ -1,0 +1,162 @@
+package status
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
+)
+
+// Holder is a job, or a pod without one, that holds cards.
+type Holder struct {
+	Namespace string `json:"namespace"`
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	Pods      int    `json:"pods"`
+	// Cards counts a card of which a pod holds a part as one.
+	Cards int      `json:"cards"`
+	Nodes []string `json:"nodes"`
+}
+
+type owner struct{ namespace, kind, name string }
+
+// claim is what one pod holds.
+type claim struct {
+	pod   string
+	owner owner
+	// units is what it requests, in cards, shares, vNPUs or cores.
+	units int
+	// numbers are those of the cards that its annotations name.
+	numbers []int
+}
+
+// readClaims goes through the pods that are not the stack's, and keeps little of each.
+func (o *observed) readClaims(ctx context.Context, client *kube.Client) error {
+	options := metav1.ListOptions{LabelSelector: "!" + node.LabelComponent, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
+	err := kube.Each(ctx, client.CoreV1().Pods("").List, options, o.addClaim)
+	if apierrors.IsForbidden(err) {
+		o.claimsForbidden = true
+		return nil
+	}
+	return err
+}
+
+func (o *observed) addClaim(pod *corev1.Pod) {
+	limits := resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})
+	c := claim{pod: pod.Namespace + "/" + pod.Name, owner: owner{pod.Namespace, "Pod", pod.Name}, units: stack.CountNPUs(limits)}
+	if c.units <= 0 || pod.Spec.NodeName == "" || stack.Finished(pod) {
+		return
+	}
+	if controller := stack.ControllerOf(pod); controller.Name != "" {
+		c.owner.kind, c.owner.name = controller.Kind, controller.Name
+	}
+	// Volcano's choice is under the resource's name, until the device plugin adds what the pod really got.
+	names := pod.Annotations[ascend.AllocatedAnnotation]
+	for resource := range limits {
+		if names == "" && ascend.IsNPUResource(string(resource)) {
+			names = pod.Annotations[string(resource)]
+		}
+	}
+	// The pod's owner can write these, so they name no more cards than it requests.
+	for name := range strings.SplitSeq(names, ",") {
+		device, ok := deviceinfo.ParseDevice(name)
+		if ok && len(c.numbers) < c.units && !slices.Contains(c.numbers, device.Number) {
+			c.numbers = append(c.numbers, device.Number)
+		}
+	}
+	o.claims[pod.Spec.NodeName] = append(o.claims[pod.Spec.NodeName], c)
+}
+
+// holding is how many cards of a node one pod holds.
+type holding struct {
+	owner owner
+	cards int
+}
+
+// occupy marks the cards that pods hold. capacity is the node's, in the units of the claims.
+func (l cardList) occupy(claims []claim, capacity int) (holdings []holding) {
+	offered := l.count(func(c Card) bool { return c.State != Missing })
+	cardsFor := func(units int) int {
+		if capacity <= offered {
+			return min(units, offered)
+		}
+		return (min(units, capacity)*offered + capacity - 1) / capacity
+	}
+	unplaced := 0
+	for _, c := range claims {
+		cards := l.place(c)
+		if cards == 0 {
+			cards, unplaced = cardsFor(c.units), unplaced+c.units
+		}
+		holdings = append(holdings, holding{c.owner, cards})
+	}
+	l.holdAny(cardsFor(unplaced))
+	for i := range l {
+		if l[i].held && l[i].State == Free {
+			l[i].State = InUse
+		}
+	}
+	return holdings
+}
+
+// place marks the cards that a pod names, and counts them.
+func (l cardList) place(c claim) (cards int) {
+	for i := range l {
+		if l[i].Name != "" && slices.Contains(c.numbers, l[i].number) {
+			l[i].held, l[i].Pods = true, append(l[i].Pods, c.pod)
+			cards++
+		}
+	}
+	return cards
+}
+
+// holdAny marks cards for the pods that name none: first the working ones that the plugin does not list as free.
+func (l cardList) holdAny(n int) {
+	for _, likely := range []func(Card) bool{
+		func(c Card) bool { return c.usable() && !c.listedFree },
+		Card.usable,
+		func(c Card) bool { return c.State != Missing },
+	} {
+		for i := range l {
+			if n > 0 && !l[i].held && likely(l[i]) {
+				l[i].held = true
+				n--
+			}
+		}
+	}
+}
+
+// holdersOf adds up each job's pods, and puts the jobs with the most cards first.
+func holdersOf(nodes []Node) []Holder {
+	var holders []Holder
+	index := map[owner]int{}
+	for _, n := range nodes {
+		for _, held := range n.holdings {
+			i, seen := index[held.owner]
+			if !seen {
+				i, index[held.owner] = len(holders), len(holders)
+				holders = append(holders, Holder{Namespace: held.owner.namespace, Kind: held.owner.kind, Name: held.owner.name})
+			}
+			h := &holders[i]
+			h.Pods, h.Cards = h.Pods+1, h.Cards+held.cards
+			if len(h.Nodes) == 0 || h.Nodes[len(h.Nodes)-1] != n.Name {
+				h.Nodes = append(h.Nodes, n.Name)
+			}
+		}
+	}
+	slices.SortStableFunc(holders, func(a, b Holder) int {
+		return cmp.Or(b.Cards-a.Cards, cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return holders
+}
