@@ -23,6 +23,9 @@ func Ours(program *release.Program) Dialect { return Dialect{ours: true, program
 // FlagsOf is the dialect of one of MindCluster's or Volcano's programs.
 func FlagsOf(program *release.Program) Dialect { return Dialect{program: program} }
 
+// Program returns the list of its flags, or nil.
+func (d Dialect) Program() *release.Program { return d.program }
+
 func (d Dialect) isListed() bool      { return d.program != nil }
 func (d Dialect) isVendors() bool     { return d.isListed() && !d.ours }
 func (d Dialect) isVolcano() bool     { return d.isVendors() && d.program.Volcano }

@@ -36,6 +36,8 @@ type Flag struct {
 	Required bool
 	// Default is given only where a rule or a wired setting reads it.
 	Default string
+	// Accepts describes the values that pass Check.
+	Accepts string
 	// Check says what is wrong with a value, if anything.
 	Check func(value string) error
 }
@@ -99,7 +101,7 @@ func (f Flag) byDefault(value string) Flag {
 
 // checked makes a flag from a test and the words for what passes it.
 func checked(name, want string, ok func(value string) bool) Flag {
-	return Flag{Name: name, Check: func(value string) error {
+	return Flag{Name: name, Accepts: want, Check: func(value string) error {
 		if !ok(value) {
 			return errors.New("must be " + want)
 		}
@@ -107,7 +109,7 @@ func checked(name, want string, ok func(value string) bool) Flag {
 	}}
 }
 
-func text(name string) Flag { return checked(name, "", func(string) bool { return true }) }
+func text(name string) Flag { return checked(name, "any text", func(string) bool { return true }) }
 
 func boolean(name string) Flag {
 	f := checked(name, "true or false", func(value string) bool {
@@ -162,6 +164,7 @@ func required(f Flag) Flag {
 
 func optional(f Flag) Flag {
 	check := f.Check
+	f.Accepts += ", or nothing"
 	f.Check = func(value string) error {
 		if value == "" {
 			return nil

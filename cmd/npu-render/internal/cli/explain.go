@@ -11,17 +11,21 @@ import (
 )
 
 func newExplain() *cobra.Command {
-	return &cobra.Command{
+	var release string
+	command := &cobra.Command{
 		Use:   "explain [FIELD | CODE]",
-		Short: "Describe a field of the policy, or a finding's code",
-		Long: `Describe a field of the policy and the fields below it, or the code of a finding.
-A field's path may leave out "spec". With no argument, it lists the sections.`,
+		Short: "Describe a field of the policy, or a code, reason or state",
+		Long: `Describe a field of the policy and the fields below it, the code of a finding, or a
+reason, state, fault level or problem code of "kubectl npu status". A field's path may leave
+out "spec". A section's flags lists what its program accepts. With no argument, it lists the sections.`,
 		Example: `  npu-render explain driver.version
   npu-render explain pools
-  npu-render explain MixedReleases`,
+  npu-render explain devicePlugin.flags --release v26.1.0
+  npu-render explain MixedReleases
+  npu-render explain DevicesUnhealthy`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := schema.Explain(strings.Join(args, ""))
+			text, err := schema.Explain(strings.Join(args, ""), release)
 			if err != nil {
 				return exit.With(exit.Usage, err)
 			}
@@ -29,4 +33,6 @@ A field's path may leave out "spec". With no argument, it lists the sections.`,
 			return err
 		},
 	}
+	command.Flags().StringVar(&release, "release", "", "List the flags of this MindCluster release or Volcano version, not of the default one")
+	return command
 }

@@ -9,31 +9,43 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-
-	"github.com/npu-render/npu-render/fn/policy"
 )
 
-// Explain describes a finding's code, or a field and those below it. A path may
-// leave out "spec", be in any letter case, and hold the indexes and keys that
-// findings give: pools[0].driver.version. An empty one means spec.
-func Explain(topic string) (string, error) {
+// Explain describes a code, a reason or a state, or a field and those below it. A path may
+// leave out "spec", be in any letter case, and hold the indexes and keys that findings give:
+// pools[0].driver.version. An empty one means spec. A section's flags are listed for release,
+// or for the default one if that is "".
+func Explain(topic, release string) (string, error) {
 	var root Schema
 	if err := json.Unmarshal([]byte(JSON), &root); err != nil {
 		return "", fmt.Errorf("read the built-in schema: %w", err)
 	}
-	text, err := root.explainField(topic)
-	if err == nil {
-		return text, nil
-	}
-	for _, code := range policy.Codes() {
-		if strings.EqualFold(string(code.Code), topic) {
-			return fmt.Sprintf("%s  %s\n\n%s\n%s", code.Code, code.Severity, wrap(code.Summary, "  "), wrap(code.Fix, "  ")), nil
+	text, path, err := root.explainField(topic)
+	if err != nil {
+		if text = explainCode(topic); text == "" {
+			return "", withNearestCode(err, topic)
 		}
 	}
-	return "", err
+	flags, err := listFlags(path, release)
+	if err != nil {
+		return "", err
+	}
+	if flags == "" && release != "" {
+		return "", errReleaseUnused
+	}
+	return text + flags, nil
 }
 
-func (s *Schema) explainField(topic string) (string, error) {
+// withNearestCode improves the error about a topic that starts with a capital, as codes do and fields do not.
+func withNearestCode(err error, topic string) error {
+	if strings.Contains(topic, ".") || topic[:1] == strings.ToLower(topic[:1]) {
+		return err
+	}
+	return fmt.Errorf("there is no field or code %q; the nearest code is %q", topic, nearest(topic, codeNames()))
+}
+
+// explainField also returns the field's full path.
+func (s *Schema) explainField(topic string) (string, []string, error) {
 	names := strings.FieldsFunc(regexp.MustCompile(`\[[^]]*]`).ReplaceAllString(topic, ""), func(r rune) bool { return r == '.' })
 	if len(names) == 0 || s.member(names[0]) == "" {
 		names = slices.Insert(names, 0, "spec")
@@ -43,7 +55,7 @@ func (s *Schema) explainField(topic string) (string, error) {
 		owner = s.object(field)
 		names[i] = owner.member(name)
 		if names[i] == "" {
-			return "", unknownField(name, strings.Join(names[:i], "."), owner)
+			return "", nil, unknownField(name, strings.Join(names[:i], "."), owner)
 		}
 		field = owner.Properties[names[i]]
 	}
@@ -62,7 +74,7 @@ func (s *Schema) explainField(topic string) (string, error) {
 		help := wrap(object.Properties[name].Description, "      ")
 		fmt.Fprintf(&b, "  %s  %s\n%s", name, facts(object, append(slices.Clip(names), name)), help)
 	}
-	return b.String(), nil
+	return b.String(), names, nil
 }
 
 // inherits reports whether a path is in a pool, in a section that also exists cluster-wide.
@@ -96,11 +108,14 @@ func unknownField(name, parent string, owner *Schema) error {
 	if len(known) == 0 {
 		return fmt.Errorf("%s has no fields of its own", parent)
 	}
+	return fmt.Errorf("%s has no field %q; the nearest is %q", parent, name, nearest(name, known))
+}
+
+func nearest(name string, known []string) string {
 	distance := func(other string) int {
 		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
 	}
-	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	return fmt.Errorf("%s has no field %q; the nearest is %q", parent, name, nearest)
+	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 }
 
 // facts gives the type, the allowed values and the default of the last of names.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/npu-render/npu-render/cmd/internal/glossary"
 	"github.com/npu-render/npu-render/cmd/internal/literal"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
 	"github.com/npu-render/npu-render/fn/policy"
@@ -20,6 +21,16 @@ func codeTable() string {
 		table += literal.Row(literal.Code(string(code.Code)), string(code.Severity), prose.Replace(code.Summary), prose.Replace(code.Fix))
 	}
 	return table
+}
+
+func glossaryTables() (text string) {
+	for _, group := range glossary.Groups() {
+		text += "\n## " + group.Title + "\n\n" + literal.Header("Name", "Meaning", "What to do")
+		for _, entry := range group.Entries {
+			text += literal.Row(literal.Code(entry.Name), prose.Replace(entry.Meaning), prose.Replace(entry.Next))
+		}
+	}
+	return strings.TrimSuffix(text, "\n")
 }
 
 type referencePage struct{ Example, Types string }

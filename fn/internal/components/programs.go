@@ -1,0 +1,16 @@
+package components
+
+import (
+	"github.com/npu-render/npu-render/fn/internal/release"
+	"github.com/npu-render/npu-render/internal/catalog"
+)
+
+// ProgramOf returns the program of a component's main workload, or nil if its flags are not listed.
+func ProgramOf(name catalog.Name) *release.Program {
+	for _, row := range rows {
+		if row.Name == name {
+			return row.Workloads[0].Dialect.Program()
+		}
+	}
+	return nil
+}
