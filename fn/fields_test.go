@@ -32,7 +32,9 @@ var samples = map[string]string{
 	".command": "[/x]", ".args": "[-logLevel=1]", "vcscheduler.commandSpec.args": "[-v=1]", "vccontroller.commandSpec.args": "[-v=1]",
 	".rotate": "9", ".managed": "false", ".nodeLabels": "false", ".flavor": "external",
 	"vnpu.managed": "true", "dra.managed": "true", "inferOperator.managed": "true", "rdmaDevicePlugin.managed": "true",
-	".name": "other",
+	".name": "other", ".interval": "99s", "ociRuntime.interval": "99", "pools.0.enabled": "false",
+	"agent.flags": "{hold-down: 1m}", "driver.flags": "{interval: 1m}", "ociRuntime.flags": "{log-level: debug}",
+	"mindioacp.flags": "{interval: 1m}",
 
 	"string": "x", "bool": "true", "int32": "99", "int64": "99", "[]string": "[x]", "map[string]string": "{x: x}",
 	"v1.ResourceList":              "{ephemeral-storage: 1Gi}",

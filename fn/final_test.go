@@ -2,6 +2,7 @@ package fn_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -129,6 +130,9 @@ func TestASettingThatCannotWorkDrawsAFinding(t *testing.T) {
 		const section = `vcscheduler: {schedulerConfigMap: '{actions: "%s", tiers: [{plugins: [{name: volcano-npu}, %s]}]}'%s}`
 		return fmt.Sprintf(section, actions, plugins, more)
 	}
+	const huawei = "release: v26.1.0, clusterd: {imageSpec: {registry: swr.cn-south-1.myhuaweicloud.com, repository: ascendhub/clusterd}}"
+	const inHouse = "images: {mirror: r.example.com}, " +
+		"driver: {version: 25.5.0, packages: [{chip: 910B, arch: arm64, url: 'https://files.example.com/a.zip'}]"
 	const refused = "error SchedulerConfig: spec.vcscheduler.schedulerConfigMap…"
 	for _, c := range []struct{ spec, want string }{
 		{"agent: {commandSpec: {args: [--hold-down=60s]}}", "error MissingField: spec.agent.commandSpec…exits without --node-name"},
@@ -136,6 +140,8 @@ func TestASettingThatCannotWorkDrawsAFinding(t *testing.T) {
 		{"ociRuntime: {commandSpec: {args: [--restart=sometimes]}}", "error FlagValue: spec.ociRuntime.commandSpec…idle"},
 		{"ociRuntime: {commandSpec: {args: [--handler=ascend]}}", "warning WiredSetting: spec.ociRuntime…wait for ever"},
 		{"mindiotft: {commandSpec: {args: [--once]}}", "warning WiredSetting: spec.mindiotft.commandSpec…must keep running"},
+		{"agent: {flags: {hold-down: soon}}", "error FlagValue: spec.agent.flags[hold-down]…a duration"},
+		{"driver: {version: 25.5.0, flags: {interval: 1m}}, pools: [{name: a, chip: 910B, driver: {commandSpec: {command: [/a]}}}]", ""},
 		{"mindiotft: {commandSpec: {command: [/bin/bash, /install.sh]}}", ""},
 
 		{scheduler("enqueue, alocate", "", ""), refused + "alocate"},
@@ -158,6 +164,17 @@ func TestASettingThatCannotWorkDrawsAFinding(t *testing.T) {
 		{"agent: {nodeSelector: {openfuyao.com/npu.present: ''}}", cannot + "agent…never start"},
 		{"pools: [{name: a, nodeSelector: {host-arch: arm64}}]", cannot + "pools[0]…would get no node"},
 		{"pools: [{name: a, requirements: [{key: host-arch, operator: NotIn, values: [huawei-x86]}]}]", ""},
+		{"pools: [{name: default, enabled: false}]", cannot + "pools[0].enabled…no node is set up"},
+		{"pools: [{name: a, chip: 910B, enabled: false}]", "error InvalidValue: spec.pools[0].enabled"},
+		{huawei, cannot + "clusterd.imageSpec…end in a base system"},
+		{huawei + ", images: {os: ubuntu22.04}", ""},
+		{inHouse + "}", "info NoEffect: spec.driver.packages…nothing is downloaded"},
+		{inHouse + ", source: packages}", ""},
+		{"images: {os: ubuntu22.04}", "warning NoEffect: spec.images.os"},
+		{"vcscheduler: {arguments: {grace-overtime: '1'}}", "warning NoEffect: spec.vcscheduler.arguments[grace-overtime]"},
+		{"vcscheduler: {arguments: {useClusterInfoManager: false}}", "warning WiredSetting: spec.vcscheduler.arguments[useClusterInfoManager]"},
+		{"agent: {podMonitor: {enabled: true, interval: '30'}}", "error InvalidValue: spec.agent.podMonitor.interval"},
+		{"devicePlugin: {flags: {presetVirtualDevice: false}}", "info ResourceChanged: spec.devicePlugin…huawei.com/npu-core"},
 		{"agent: {gateTaint: node.kubernetes.io/not-ready}", cannot + "agent.gateTaint"},
 		{"nodeD: {resources: {limits: {memory: 512m}, requests: {memory: 512m}}}", cannot + "nodeD.resources.limits[memory]"},
 		{"nodeD: {resources: {limits: {cpu: 500M}}}", cannot + "nodeD.resources.limits[cpu]"},
@@ -207,5 +224,18 @@ func TestASlipOfTheKeyboardIsNamedOnItsLine(t *testing.T) {
 		if got := findingsText(result); len(result.Findings) != min(len(want), 1) || !strings.Contains(got, want) {
 			t.Errorf("for %q\nwant only %q, got:\n%s", rest, want, got)
 		}
+	}
+}
+
+func TestAPoolKeepsThePackagesOfAVersionThatItSpellsInAnotherCase(t *testing.T) {
+	t.Parallel()
+	result := mustRender(t, "driver: {version: 24.1.RC1, packages: [{chip: 910B, arch: arm64, url: 'https://files.example.com/a.zip'}]}, "+
+		"pools: [{name: same, chip: 910B, driver: {version: 24.1.rc1}}, {name: other, chip: A3, driver: {version: 25.5.0}}]")
+	got := map[string]int{}
+	for _, driver := range result.Drivers {
+		got[driver.Pool] = len(driver.Packages)
+	}
+	if want := map[string]int{"default": 1, "same": 1, "other": 0}; !maps.Equal(got, want) {
+		t.Errorf("packages by pool: %v, want %v", got, want)
 	}
 }

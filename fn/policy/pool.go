@@ -12,6 +12,12 @@ type Pool struct {
 	// Name is the value of the pool label, and the suffix of the pool's DaemonSets.
 	// The pool named default has no selector and configures all remaining nodes.
 	Name string `json:"name" required:""`
+	// Enabled can be false only in the pool named default, which then gets no DaemonSets.
+	// An NPU node that matches no pool reports NoPool.
+	Enabled *bool `json:"enabled,omitempty"`
+	// AllowEmpty says that the pool may have no node, as when it scales to zero. Argo CD
+	// then calls its DaemonSets healthy, and `kubectl npu status` does not warn.
+	AllowEmpty bool `json:"allowEmpty,omitempty"`
 	// NodeSelector lists labels that a node must have.
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
 	// Requirements on a node's labels, with the operators In, NotIn, Exists,

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -171,6 +172,29 @@ func (v *validator) flagNames(flags map[string]string, at *field.Path) {
 	}
 }
 
+// prometheusDuration is Prometheus's form of a duration: whole numbers, with the larger units first.
+var prometheusDuration = regexp.MustCompile(`^([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?$`)
+
+var ourLabels = []string{
+	node.LabelComponent, "app.kubernetes.io/name", "app.kubernetes.io/component", "app.kubernetes.io/part-of", "app.kubernetes.io/managed-by",
+}
+
+func (v *validator) monitor(monitor *Switch, at *field.Path) {
+	v.AddErrors(kuberules.Labels(monitor.Labels, at.Child("labels")))
+	for _, key := range ourLabels {
+		if _, set := monitor.Labels[key]; set {
+			v.Put(finding.New(finding.NoEffect, at.Child("labels").Key(key), "has no effect: every object gets this label from the renderer").
+				WithFix("Have Prometheus select by another label."))
+		}
+	}
+	if !prometheusDuration.MatchString(monitor.Interval) {
+		v.Add(finding.InvalidValue, at.Child("interval"), "%q is not a duration such as 30s or 1m30s", monitor.Interval)
+	}
+	if hasSettings := len(monitor.Labels) > 0 || monitor.Interval != ""; hasSettings && !monitor.On() {
+		v.Add(finding.SectionOff, at, "enabled is not true, so its settings are unused")
+	}
+}
+
 func (v *validator) pluginName(name string, at *field.Path) {
 	valid := strings.HasPrefix(name, release.PluginPrefix) && !strings.HasSuffix(name, ".so") && !strings.ContainsAny(name, "/ \t\n")
 	if name != "" && !valid {
@@ -230,7 +254,14 @@ func (v *validator) pool(pool *Pool, at *field.Path) {
 		v.Put(finding.New(finding.InvalidValue, at, "a pool cannot select on %s, which the agent writes from the pools", node.LabelPool).
 			WithFix("Select on a label of your own."))
 	}
-	if pool.Exporter.ServiceMonitor.Enabled != nil {
+	if pool.Enabled != nil && pool.Name != node.DefaultPool {
+		f := finding.New(finding.InvalidValue, at.Child("enabled"), "only the pool named default can be switched off")
+		if *pool.Enabled {
+			f = finding.New(finding.NoEffect, at.Child("enabled"), "has no effect: a named pool is always on")
+		}
+		v.Put(f.WithFix("Remove the field. To do without a pool, remove the pool."))
+	}
+	if !reflect.ValueOf(pool.Exporter.ServiceMonitor).IsZero() {
 		v.Put(finding.New(finding.NoEffect, at.Child("exporter", "serviceMonitor"),
 			"has no effect in a pool: one ServiceMonitor covers them all").
 			WithFix("Set spec.exporter.serviceMonitor."))

@@ -40,6 +40,9 @@ type Program struct {
 // Driver configures the driver's installer.
 type Driver struct {
 	Workload `json:",inline"`
+	// Flags sets single flags of npu-setup, by name and without dashes, and keeps the generated
+	// rest. It cannot be used with commandSpec.
+	Flags map[string]string `json:"flags,omitempty"`
 	// InitImageSpec names the image that holds the catalogue of driver packages.
 	InitImageSpec Image `json:"initImageSpec,omitzero"`
 	// LogRotate becomes the installer's log flags.
@@ -48,9 +51,9 @@ type Driver struct {
 	// same. A node that has another version keeps it until its upgrade is approved.
 	Version string `json:"version,omitempty"`
 	// Source says where packages may come from: auto looks on the host and then
-	// downloads; local never downloads packages or prerequisites. The default is auto,
-	// or local when images.mirror is set.
-	Source string `json:"source,omitempty" enum:"auto,local"`
+	// downloads; local never downloads packages or prerequisites; packages downloads
+	// only the URLs in packages. The default is auto, or local when images.mirror is set.
+	Source string `json:"source,omitempty" enum:"auto,local,packages"`
 	// Packages says where to download the packages of this version.
 	Packages []DriverPackage `json:"packages,omitempty"`
 }
@@ -70,6 +73,9 @@ type DriverPackage struct {
 // OCIRuntime configures the installer of the Ascend runtime.
 type OCIRuntime struct {
 	Workload `json:",inline"`
+	// Flags sets single flags of npu-setup, by name and without dashes, and keeps the generated
+	// rest. It cannot be used with commandSpec.
+	Flags map[string]string `json:"flags,omitempty"`
 	// InitRuntimeImageSpec names the image that holds the Ascend runtime.
 	InitRuntimeImageSpec Image `json:"initRuntimeImageSpec,omitzero"`
 	// InitConfigImageSpec names the image of the init container that inspects the
@@ -117,6 +123,9 @@ type Exporter struct {
 // MindIOACP configures MindIO ACP.
 type MindIOACP struct {
 	Workload `json:",inline"`
+	// Flags sets single flags of npu-setup, by name and without dashes, and keeps the generated
+	// rest. It cannot be used with commandSpec.
+	Flags map[string]string `json:"flags,omitempty"`
 	// Version is the version of the library to place. Unset, it is whichever the image holds.
 	Version string `json:"version,omitempty"`
 }
@@ -171,6 +180,9 @@ type VCScheduler struct {
 	// SchedulerConfigMap is the whole text of volcano-scheduler.conf. Its NPU plugin's
 	// name is made to fit the image, and wired settings that it leaves out are added.
 	SchedulerConfigMap string `json:"schedulerConfigMap,omitempty"`
+	// Arguments sets single init-params of the NPU plugin, such as grace-over-time, and
+	// keeps the rest.
+	Arguments map[string]string `json:"arguments,omitempty"`
 	// PluginName pins the NPU plugin's name: its file under /plugins in the image,
 	// without ".so". Unset, every name that the release may use is listed, and the
 	// scheduler logs an error each cycle for those that it does not find.

@@ -112,6 +112,10 @@ type Images struct {
 	// Mirror replaces the registry of every image and keeps its path. It is a host,
 	// with an optional port and path: registry.example.com:5000/npu.
 	Mirror string `json:"mirror,omitempty"`
+	// OS picks the images' base system in the releases whose tags end in one, from
+	// v26.1.0. With ubuntu22.04, Volcano's images are those on Alpine. A tag that you
+	// write yourself is left as it is.
+	OS string `json:"os,omitempty" enum:"ubuntu22.04,openeuler24.03"`
 	// PullSecrets names Secrets to put on every pod. They must exist in each of the
 	// stack's namespaces.
 	PullSecrets []string `json:"pullSecrets,omitempty"`
@@ -145,6 +149,9 @@ type DaemonSets struct {
 // Agent configures npu-agent.
 type Agent struct {
 	Workload `json:",inline"`
+	// Flags sets single flags of npu-agent, by name and without dashes, and keeps the generated
+	// rest. It cannot be used with commandSpec.
+	Flags map[string]string `json:"flags,omitempty"`
 	// NodeLabels says whether the agent writes the presence labels. Set it to false
 	// where another program does. The pool label is written either way.
 	NodeLabels *bool `json:"nodeLabels,omitempty" default:"true"`
@@ -166,6 +173,11 @@ type Agent struct {
 type Switch struct {
 	// Enabled turns the feature on.
 	Enabled *bool `json:"enabled,omitempty"`
+	// Labels go on a monitor or a set of rules, so that your Prometheus selects it.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Interval is the time between a monitor's scrapes, or between evaluations of the
+	// rules, such as 30s. Unset, it is your Prometheus's own.
+	Interval string `json:"interval,omitempty"`
 }
 
 // On reports whether the feature is enabled.

@@ -57,6 +57,15 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 		return false
 	case *Agent:
 		v.name(typed.GateTaint, labelKey, path.Child("gateTaint"))
+		v.flagNames(typed.Flags, path.Child("flags"))
+	case *Switch:
+		v.monitor(typed, path)
+	case *NodeD:
+		if snapshot := typed.ContainerSnapshot; len(snapshot.Labels) > 0 || snapshot.Interval != "" {
+			v.Add(finding.NoEffect, path.Child("containerSnapshot"), "labels and interval have no effect here: they are for monitors and rules")
+		}
+	case *MindIOACP:
+		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Pool:
 		v.pool(typed, path)
 	case *Workload:
@@ -71,12 +80,14 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 		v.path(typed.LogFile, path.Child("logFile"))
 	case *Driver:
 		v.driver(typed, path)
+		v.flagNames(typed.Flags, path.Child("flags"))
 	case *VCScheduler:
 		v.pluginName(typed.PluginName, path.Child("pluginName"))
 	case *Resources:
 		v.AddErrors(kuberules.Resources(corev1.ResourceRequirements{Limits: typed.Limits, Requests: typed.Requests}, path))
 	case *OCIRuntime:
 		v.name(typed.ExistingClass, dnsSubdomain, path.Child("existingClass"))
+		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Volcano:
 		if typed.Flavor == FlavorVNPU {
 			v.Add(finding.Unsupported, path.Child("flavor"), "flavor vnpu is not supported yet")

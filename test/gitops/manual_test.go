@@ -73,7 +73,7 @@ func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
 	}
 }
 
-func TestThePatchThatAllowsAnEmptyPoolMarksItAndRestartsNothing(t *testing.T) {
+func TestAllowingAnEmptyPoolMarksItAndRestartsNothing(t *testing.T) {
 	t.Parallel()
 	u := NewUser(t)
 	const policy = "argo-cd/app/npu-policy.yaml"

@@ -1,8 +1,10 @@
 package stack
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +16,8 @@ import (
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // BenchmarkRender compares the CPU time of whole processes, run in turn, with that of
-// plain kustomize building the same objects from a file. The targets are 0.15 for
-// render, 1.35 for kustomize with the plugin, and 50 MiB for render's peak memory.
+// plain kustomize building the same objects from a file. The targets are 0.10 for
+// render, 1.20 for kustomize with the plugin, and 50 MiB for render's peak memory.
 func BenchmarkRender(b *testing.B) {
 	policy := []byte(header + "spec: {driver: {version: 25.5.0}}\n")
 	env := installPlugin(b)
@@ -24,19 +26,53 @@ func BenchmarkRender(b *testing.B) {
 		exec.Command(testtool.Program(b, "npu-render"), "render", "-"),
 		kustomize(b, env, "generators", policy),
 	}
-	seconds := make([][]float64, len(commands))
+	seconds := cpuSeconds(b, commands, env, policy)
+	b.ReportMetric(seconds[1]/seconds[0], "render/kustomize")
+	b.ReportMetric(seconds[2]/seconds[0], "plugin/kustomize")
+	b.ReportMetric(seconds[1]*1000, "render-cpu-ms")
+	b.ReportMetric(peakMiB(b, commands[1], policy), "render-MiB")
+}
+
+// BenchmarkPatches compares rendering 20 pools with 10 patches on every DaemonSet with
+// kustomize applying those patches to the same objects. The target is 0.25.
+func BenchmarkPatches(b *testing.B) {
+	var pools, patches []string
+	for i := range 20 {
+		pools = append(pools, fmt.Sprintf("{name: p%d, nodeSelector: {rack: r%[1]d}}", i))
+	}
+	for i := range 10 {
+		const patch = "{target: {kind: DaemonSet}, patch: '{kind: DaemonSet, metadata: {name: any, annotations: {a%d: b}}}'}"
+		patches = append(patches, fmt.Sprintf(patch, i))
+	}
+	unpatched := header + "spec:\n  driver: {version: 25.5.0}\n  pools: [" + strings.Join(pools, ", ") + "]\n"
+	patchList := "patches: [" + strings.Join(patches, ", ") + "]\n"
+
+	dir := b.TempDir()
+	must(0, os.WriteFile(filepath.Join(dir, "stack.yaml"), npuRender(b, unpatched, "render", "-"), 0o644))(b)
+	must(0, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("resources: [stack.yaml]\n"+patchList), 0o644))(b)
+	seconds := cpuSeconds(b, []*exec.Cmd{
+		exec.Command(testtool.Require(b, "kustomize"), "build", dir),
+		exec.Command(testtool.Program(b, "npu-render"), "render", "-"),
+	}, nil, []byte(unpatched+"  "+patchList))
+	b.ReportMetric(seconds[1]/seconds[0], "render/kustomize")
+}
+
+// cpuSeconds runs the commands in turn, and returns the median user and system time of each.
+func cpuSeconds(b *testing.B, commands []*exec.Cmd, env []string, stdin []byte) []float64 {
+	runs := make([][]float64, len(commands))
 	for b.Loop() {
 		for i, model := range commands {
 			command := exec.Command(model.Path, model.Args[1:]...)
 			command.Env = env
-			output(b, command, string(policy))
-			seconds[i] = append(seconds[i], (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds())
+			output(b, command, string(stdin))
+			runs[i] = append(runs[i], (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds())
 		}
 	}
-	b.ReportMetric(median(seconds[1])/median(seconds[0]), "render/kustomize")
-	b.ReportMetric(median(seconds[2])/median(seconds[0]), "plugin/kustomize")
-	b.ReportMetric(median(seconds[1])*1000, "render-cpu-ms")
-	b.ReportMetric(peakMiB(b, commands[1], policy), "render-MiB")
+	medians := make([]float64, len(runs))
+	for i := range runs {
+		medians[i] = median(runs[i])
+	}
+	return medians
 }
 
 // peakMiB reads the peak from /proc while the program waits to write its output,

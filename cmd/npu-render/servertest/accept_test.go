@@ -2,12 +2,15 @@ package servertest
 
 import (
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,6 +55,53 @@ func TestTheServerAcceptsWhatAnAcceptedPolicyRenders(t *testing.T) {
 	if *policies >= 100 && lopsided {
 		t.Error("the generator must make a fair share of both good and bad policies")
 	}
+}
+
+// The generated patch is applied here, without the renderer, so that the server can be asked about what we refuse.
+func TestWhatWeSayTheServerWouldRejectItRejects(t *testing.T) {
+	server := newJudge(t)
+	targets := patchTargets(t)
+	var refused uint64
+	for seed := *firstSeed; seed < *firstSeed+*policies; seed++ {
+		g := generator{rand.New(rand.NewPCG(seed, 1))}
+		target, operation, err := g.change(targets)
+		must(t, err)
+		operations, err := json.Marshal([]tree{operation})
+		must(t, err)
+		spec := baseSpec()
+		spec["patches"] = []tree{patchOn(target, operations)}
+		text, err := policyText(spec)
+		must(t, err)
+		claims := fmt.Sprint(errorsOf(render(text)))
+		if !strings.Contains(claims, "the API server would reject") || slices.ContainsFunc(stricterThanTheServer, func(words string) bool {
+			return strings.Contains(claims, words)
+		}) {
+			continue
+		}
+		refused++
+		if server.try(t.Context(), patched(t, target, operations)) == nil {
+			t.Errorf("-seed %d -policies 1: the server takes %s on %s, but we say:\n%s", seed, operations, target.GetName(), claims)
+		}
+	}
+	if *policies >= 100 && refused < *policies/20 {
+		t.Errorf("only %d of %d patches were refused", refused, *policies)
+	}
+}
+
+// stricterThanTheServer has the words of each refusal of what the server takes, and then drops.
+var stricterThanTheServer = []string{"refuses or drops this field"}
+
+func patched(t *testing.T, target *unstructured.Unstructured, operations []byte) fn.Object {
+	t.Helper()
+	data, err := target.MarshalJSON()
+	must(t, err)
+	patch, err := jsonpatch.DecodePatch(operations)
+	must(t, err)
+	data, err = patch.Apply(data)
+	must(t, err)
+	var meta metav1.PartialObjectMetadata
+	must(t, json.Unmarshal(data, &meta))
+	return fn.Object{APIVersion: meta.APIVersion, Kind: meta.Kind, Namespace: meta.Namespace, Name: meta.Name, YAML: data}
 }
 
 func TestTheJudgeRefusesABadWorkloadAndABadPod(t *testing.T) {

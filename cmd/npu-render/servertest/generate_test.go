@@ -197,9 +197,9 @@ func (g generator) operation(path string, content tree, t reflect.Type) tree {
 	return tree{"op": "add", "path": path, "value": g.value(t, m)}
 }
 
-// patch changes one of the targets, which are of kinds that client-go knows.
-func (g generator) patch(targets []*unstructured.Unstructured) (tree, error) {
-	target := pick(g, targets)
+// change makes an operation on one of the targets, which are of kinds that client-go knows.
+func (g generator) change(targets []*unstructured.Unstructured) (target *unstructured.Unstructured, operation tree, err error) {
+	target = pick(g, targets)
 	// Half of the patches are for workloads, and roles would crowd out the rest.
 	kind := pick(g, split("DaemonSet DaemonSet DaemonSet DaemonSet DaemonSet Deployment Deployment Deployment "+
 		"Service Service NetworkPolicy RuntimeClass any any any any"))
@@ -208,9 +208,21 @@ func (g generator) patch(targets []*unstructured.Unstructured) (tree, error) {
 	}
 	typed, err := scheme.Scheme.New(target.GroupVersionKind())
 	if err != nil {
+		return nil, nil, err
+	}
+	return target, g.operation("", target.Object, reflect.TypeOf(typed).Elem()), nil
+}
+
+func patchOn(target *unstructured.Unstructured, text []byte) tree {
+	return tree{"patch": string(text), "target": tree{"kind": target.GetKind(), "name": target.GetName()}}
+}
+
+// patch writes a change as a JSON patch or as a strategic merge patch.
+func (g generator) patch(targets []*unstructured.Unstructured) (tree, error) {
+	target, operation, err := g.change(targets)
+	if err != nil {
 		return nil, err
 	}
-	operation := g.operation("", target.Object, reflect.TypeOf(typed).Elem())
 	var patch any = []tree{operation}
 	// A change that is in no list can also be a strategic merge patch.
 	if path := fmt.Sprint(operation["path"]); !strings.ContainsAny(path, "-0123456789") && g.chance(0.4) {
@@ -220,7 +232,7 @@ func (g generator) patch(targets []*unstructured.Unstructured) (tree, error) {
 		}
 	}
 	text, err := json.Marshal(patch)
-	return tree{"patch": string(text), "target": tree{"kind": target.GetKind(), "name": target.GetName()}}, err
+	return patchOn(target, text), err
 }
 
 func baseSpec() tree {

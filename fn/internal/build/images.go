@@ -39,13 +39,24 @@ func (t Table) imageSources(w *transform.Workload, declared *Workload, in Input,
 		}
 		return image.WithTag(inBase, strings.Replace(image.Tag(inBase), release.Base.String(), in.Stack.Release.String(), 1))
 	}
-	main := imageSource{in.Settings.ImageSpec, in.At("imageSpec"), inRelease(w.Main.Image)}
+	// Only the vendor's programs come on several base systems.
+	suffix := ""
+	if declared.Dialect.isVendors() && declared.DefaultTag == nil {
+		suffix = release.TagSuffix(in.Stack.Release, in.Spec.Images.OS, declared.Dialect.isVolcano())
+	}
+	withSuffix := func(inBase string) string {
+		if inBase == w.Main.Image {
+			return inRelease(inBase) + suffix
+		}
+		return inRelease(inBase)
+	}
+	main := imageSource{in.Settings.ImageSpec, in.At("imageSpec"), withSuffix(w.Main.Image)}
 	sources := imageSources{mainSecrets: main.spec.ImagePullSecrets, byContainer: map[string]imageSource{}}
 	for _, c := range kinds.Containers(w.Pod) {
 		source := main
 		for _, own := range in.Settings.InitImages {
 			if own.Container == c.Name {
-				source = imageSource{own.Spec, in.At(own.Field), inRelease(c.Image)}
+				source = imageSource{own.Spec, in.At(own.Field), withSuffix(c.Image)}
 			}
 		}
 		if c.Image == ourImage {
@@ -98,6 +109,10 @@ func versionsInTag(mainImage string, dialect Dialect, in Input, found *finding.C
 		if known, ok := release.FindVolcano(*volcano); ok {
 			versions.Volcano, knownVolcano = known.Version, true
 		}
+	}
+	if versions.FromTag && release.LacksTagSuffix(mainImage, tag, versions.MindCluster) {
+		found.Put(finding.New(finding.CannotWork, at, "from v26.1.0, Huawei's registry has only tags that end in a base system, and not %s", tag).
+			WithFix("Set images.os to ubuntu22.04 or openeuler24.03, or add that ending to the tag that you wrote."))
 	}
 	switch {
 	case dialect.isVolcano() && mindCluster == nil && strings.Contains(mainImage, "volcanosh/"):

@@ -62,6 +62,9 @@ func setMetadata(draft *Draft, in Input, found *finding.Collector) {
 		w.SetLabels(object.Merge(w.GetLabels(), sets.Labels))
 		w.SetAnnotations(object.Merge(w.GetAnnotations(), sets.Annotations))
 		w.Template.Annotations = object.Merge(w.Template.Annotations, sets.Annotations)
+		if in.Pool.AllowEmpty {
+			object.Annotate(w.Object, node.AnnotationAllowEmpty, "true")
+		}
 	}
 	labelPods(w, in.Settings.PodLabels, fixed, in.At("podLabels"), found)
 	w.Template.Annotations = object.Merge(w.Template.Annotations, in.Settings.PodAnnotations)

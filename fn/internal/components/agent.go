@@ -31,6 +31,7 @@ var agent = build.Row{
 		whole := s.Agent
 		whole.GateTaint = ""
 		section := build.WorkloadSection(whole, whole.Workload)
+		section.Flags = whole.Flags
 		// The agent's image has no shell with which to extend them.
 		section.AppendPath, section.AppendLibraryPath = nil, nil
 		return section
@@ -126,12 +127,8 @@ func configureAgent(in build.Input, draft *build.Draft, found *finding.Collector
 		admission := object.Find[*admissionv1.ValidatingAdmissionPolicy](draft.Include("agent-admission"))
 		confineAgent(admission, agentOnly(in.Spec.Namespace, draft.Pod.ServiceAccountName), settings)
 	}
-	if settings.PodMonitor.On() {
-		draft.Include("agent-podmonitor")
-	}
-	if settings.PrometheusRule.On() {
-		draft.Include("agent-alerts")
-	}
+	includeMonitor(draft, "agent-podmonitor", settings.PodMonitor)
+	includeMonitor(draft, "agent-alerts", settings.PrometheusRule)
 	if len(settings.AppendPath)+len(settings.AppendLibraryPath) > 0 {
 		found.Add(finding.NoEffect, in.At(""),
 			"appendPath and appendLibraryPath have no effect: the agent runs no other program and loads no library")

@@ -1,7 +1,9 @@
 package components
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/image"
 	"github.com/npu-render/npu-render/fn/internal/release"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -106,6 +109,9 @@ func checkUnused(stack build.View, found *finding.Collector) {
 		reportIf(spec.Host.RuntimeConfig != "", top.Child("host", "runtimeConfig"), noInstaller)
 	}
 
+	reportIf(spec.Images.OS != "" && !release.HasTagSuffix.Has(stack.Release), top.Child("images", "os"),
+		"the tags of "+stack.Release.String()+" name no base system")
+
 	classInherited := false
 	for _, p := range stack.Pools {
 		runtimeManaged := p.Spec.OCIRuntime.IsManaged()
@@ -131,5 +137,33 @@ func checkSharing(stack build.View, found *finding.Collector) {
 				"the %s of pool %q ignores shareDevCount: its cards are offered whole", chip, plugin.Pool.Name).
 				WithFix("Set the flag only in pools of 310P or 310B cards."))
 		}
+	}
+}
+
+// checkDynamicVNPU names each pool whose resource dynamic vNPU replaces. That is a warning where one of
+// several pools only inherits the setting, and a note otherwise.
+func checkDynamicVNPU(stack build.View, found *finding.Collector) {
+	plugins := stack.All(catalog.DevicePlugin)
+	for _, plugin := range plugins {
+		if !plugin.Line.Is(presetVNPUs, "false") {
+			continue
+		}
+		at := plugin.Line.At(presetVNPUs)
+		f := finding.New(finding.ResourceChanged, at, "with dynamic vNPU, pool %q offers %s in place of %s",
+			plugin.Pool.Name, ascend.CoreResource, cmp.Or(plugin.Pool.Chip.Resource(), "whole cards"))
+		inherited := plugin.Pool.Path != nil && !strings.HasPrefix(at.String(), plugin.Pool.Path.String())
+		if !inherited || len(plugins) == 1 {
+			f.Severity = finding.Info
+		}
+		found.Put(f)
+	}
+}
+
+// checkSomePoolIsOn warns of a policy whose only pool is switched off.
+func checkSomePoolIsOn(stack build.View, found *finding.Collector) {
+	if only := stack.Pools[0]; len(stack.Pools) == 1 && only.IsOff() {
+		found.Put(finding.New(finding.CannotWork, only.Path.Child("enabled"),
+			"the default pool is off and there is no other, so no node is set up").
+			WithFix("Add a pool, or remove the field."))
 	}
 }

@@ -25,7 +25,7 @@ var driver = build.Row{
 	Name: catalog.Driver, Base: "driver",
 	Section: func(s *policy.Spec) build.Section {
 		section := build.WorkloadSection(s.Driver, s.Driver.Workload, initImage(payloadContainer, s.Driver.InitImageSpec))
-		section.Log = &s.Driver.LogRotate
+		section.Flags, section.Log = s.Driver.Flags, &s.Driver.LogRotate
 		return section
 	},
 	Workloads: installer("npu-driver", release.SetupDriver, configureDriver),
@@ -38,7 +38,7 @@ type Driver struct {
 	// Chip is empty if the pool does not say.
 	Chip    node.Chip `json:"chip,omitempty"`
 	Version string    `json:"version"`
-	// Source is auto or local.
+	// Source is auto, local or packages.
 	Source string `json:"source"`
 	// HostDirectory is where the packages are looked for on each node.
 	HostDirectory string                 `json:"hostDirectory"`
@@ -72,6 +72,12 @@ func configureDriver(in build.Input, draft *build.Draft, found *finding.Collecto
 	draft.SetFlag("source", driverSource(in.Spec))
 	if settings.Source != "" {
 		draft.NoteFlagFor("source", "source", settings.Source)
+	}
+	if localByDefault := settings.Source == "" && in.Spec.Images.Mirror != ""; localByDefault && len(settings.Packages) > 0 {
+		note := finding.New(finding.NoEffect, in.At("packages"), "with images.mirror, nothing is downloaded from these URLs").
+			WithFix("Set driver.source to packages, or to local if the files are on the nodes.")
+		note.Severity = finding.Info // The checksums still apply to the files on the nodes.
+		found.Put(note)
 	}
 	draft.SetFlag("driver-path", path.Clean(in.Spec.Host.DriverPath))
 	for _, p := range settings.Packages {

@@ -33,9 +33,7 @@ var exporter = build.Row{
 var defaultSockets = map[string]string{modeContainerd: containerdSocket, modeDocker: "/run/cri-dockerd.sock", modeISula: "/run/isulad.sock"}
 
 func configureExporter(in build.Input, draft *build.Draft, found *finding.Collector) {
-	if in.Spec.Exporter.ServiceMonitor.On() {
-		draft.Include("exporter-servicemonitor")
-	}
+	includeMonitor(draft, "exporter-servicemonitor", in.Spec.Exporter.ServiceMonitor)
 	e := engineOf(in.Spec.Host)
 	if e.mode == "" {
 		draft.Unmount(engineVolume)

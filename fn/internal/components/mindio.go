@@ -16,7 +16,11 @@ var mindIOTFT = build.Row{
 
 var mindIOACP = build.Row{
 	Name: catalog.MindIOACP, Base: "mindio-acp",
-	Section: func(s *policy.Spec) build.Section { return build.WorkloadSection(s.MindIOACP, s.MindIOACP.Workload) },
+	Section: func(s *policy.Spec) build.Section {
+		section := build.WorkloadSection(s.MindIOACP, s.MindIOACP.Workload)
+		section.Flags = s.MindIOACP.Flags
+		return section
+	},
 	Workloads: installer("mindio-acp", release.SetupMindIO, func(in build.Input, draft *build.Draft, _ *finding.Collector) {
 		if version := in.Spec.MindIOACP.Version; version != "" {
 			draft.SetFlagFor("version", "version", version)

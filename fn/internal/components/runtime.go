@@ -20,10 +20,12 @@ var ociRuntime = build.Row{
 	Section: func(s *policy.Spec) build.Section {
 		whole := s.OCIRuntime
 		whole.ExistingClass = ""
-		return build.WorkloadSection(whole, whole.Workload,
+		section := build.WorkloadSection(whole, whole.Workload,
 			build.InitImage{Container: payloadContainer, Field: "initRuntimeImageSpec", Spec: whole.InitRuntimeImageSpec},
 			build.InitImage{Container: "config", Field: "initConfigImageSpec", Spec: whole.InitConfigImageSpec},
 		)
+		section.Flags = whole.Flags
+		return section
 	},
 	Workloads: installer("ascend-runtime", release.SetupRuntime, configureRuntime),
 	Check:     checkRuntimePods,

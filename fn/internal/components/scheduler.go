@@ -2,6 +2,7 @@ package components
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,6 +73,11 @@ func setSchedulerConfig(in build.Input, draft *build.Draft, found *finding.Colle
 		}
 		namePlugin(config, usersOwn, image.Tag(draft.Main.Image), in, found)
 		deriveParams(config, usersOwn, in.Stack)
+		arguments := in.Spec.VCScheduler.Arguments
+		for _, key := range slices.Sorted(maps.Keys(arguments)) {
+			config.SetParam(key, arguments[key])
+			checkArgument(key, in, found)
+		}
 		config.QuoteParams()
 		configMap.Data[schedconf.Key], err = config.Text()
 	}

@@ -33,6 +33,9 @@ func checkSchedulerConfig(stack build.View, found *finding.Collector) {
 		checkPluginStillListed(config, stack.Unpatched(), at, found)
 	}
 	checkActions(config, scheduler.Versions, at, found)
+	if _, set := stack.Spec.VCScheduler.Arguments[usesClusterD]; set {
+		at = scheduler.At("arguments[" + usesClusterD + "]")
+	}
 	checkParamsAgree(config, stack, at, found)
 	if file, _ := scheduler.Line.Value("scheduler-conf"); file != "" && scheduler.Pod().MountOf(file) == nil {
 		found.Put(finding.New(finding.WiredSetting, scheduler.Line.At("scheduler-conf"),
@@ -96,5 +99,13 @@ func checkSchedulerHasFlag(line build.CommandLine, flag, otherwise string, found
 			"without --%s the scheduler %s, and places jobs without regard to NPUs", flag, otherwise).
 			WithFix("Use flags in place of commandSpec, or pass --scheduler-conf=/volcano.scheduler/%s and --plugins-dir=/plugins "+
 				"on the program's own line.", schedconf.Key))
+	}
+}
+
+// checkArgument warns of a key of vcscheduler.arguments that the release's NPU plugin does not read.
+func checkArgument(key string, in build.Input, found *finding.Collector) {
+	if known := release.SchedulerArguments(in.Versions.MindCluster); in.Versions.FromTag && !slices.Contains(known, key) {
+		found.Put(finding.New(finding.NoEffect, in.At("arguments["+key+"]"), "the NPU plugin %s reads no %q", in.Versions.MindCluster, key).
+			WithFix("The nearest that it reads is %q.", finding.Nearest(key, known)))
 	}
 }

@@ -46,6 +46,8 @@ func checkStack(stack build.View, found *finding.Collector) {
 	checkPoolSelectors(stack, found)
 	checkGateTaint(stack.Spec, found)
 	checkSharing(stack, found)
+	checkDynamicVNPU(stack, found)
+	checkSomePoolIsOn(stack, found)
 }
 
 // The init containers that several bases have.

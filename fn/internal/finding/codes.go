@@ -207,6 +207,9 @@ var (
 	PoolOverlap = define("PoolOverlap", Warning,
 		"A node could match two pools. The agent would report PoolConflict for it.",
 		"Select the pools by different values of one label, or by chip.")
+	ResourceChanged = define("ResourceChanged", Warning,
+		"Dynamic vNPU makes a pool offer AI cores in place of whole cards. It is only a note unless the pool inherits the setting.",
+		"Jobs on that pool must ask for the new resource. To keep whole cards there, use static vNPUs, which each pool can choose.")
 	PatchFailed = define("PatchFailed", Error,
 		"A patch is malformed, cannot be applied, or leaves an invalid object.",
 		"Correct the patch.")

@@ -59,15 +59,18 @@ func mergeLists(base, over reflect.Value, key string) reflect.Value {
 	if key == fields.MergeAppend {
 		return reflect.AppendSlice(both, over)
 	}
+	places := map[string]int{}
+	for i := base.Len() - 1; i >= 0; i-- {
+		places[base.Index(i).FieldByName(key).String()] = i
+	}
 	for _, entry := range over.Seq2() {
-		i := 0
-		for i < both.Len() && !both.Index(i).FieldByName(key).Equal(entry.FieldByName(key)) {
-			i++
-		}
-		if i == both.Len() {
+		name := entry.FieldByName(key).String()
+		if i, has := places[name]; has {
+			both.Index(i).Set(entry)
+		} else {
+			places[name] = both.Len()
 			both = reflect.Append(both, entry)
 		}
-		both.Index(i).Set(entry)
 	}
 	return both
 }
@@ -75,6 +78,9 @@ func mergeLists(base, over reflect.Value, key string) reflect.Value {
 // dropSuperseded drops the inherited settings that no longer apply beside the pool's own:
 // for example the tag, where the pool's repository is a whole reference.
 func (m merger) dropSuperseded(base, over reflect.Value) {
+	if flags := base.FieldByName("Flags"); flags.IsValid() && over.FieldByName("CommandSpec").Interface().(policy.Command).IsSet() {
+		flags.SetZero()
+	}
 	switch inherited := base.Addr().Interface().(type) {
 	case *policy.Image:
 		repository := over.Interface().(policy.Image).Repository
@@ -88,18 +94,17 @@ func (m merger) dropSuperseded(base, over reflect.Value) {
 		if over.Interface().(policy.Command).IsSet() {
 			*inherited = policy.Command{}
 		}
-	case *policy.Flagged:
-		if over.Interface().(policy.Flagged).CommandSpec.IsSet() {
-			inherited.Flags = nil
-		}
 	case *policy.Workload:
 		if m.named || len(over.Interface().(policy.Workload).SelectorLabels) > 0 {
 			inherited.SelectorLabels = nil
 		}
 	case *policy.Driver:
 		own := DriverVersion(over.Interface().(policy.Driver))
+		if own != "" && !ascend.SameDriverVersion(own, DriverVersion(*inherited)) {
+			inherited.Packages = nil
+		}
 		if own != "" && own != DriverVersion(*inherited) {
-			inherited.Version, inherited.Packages = "", nil
+			inherited.Version = ""
 			inherited.Env = slices.DeleteFunc(slices.Clone(inherited.Env), isDriverVersion)
 		}
 	}

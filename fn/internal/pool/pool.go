@@ -44,6 +44,9 @@ func Resolve(spec *policy.Spec) []Pool {
 	return slices.CompactFunc(pools, func(a, b Pool) bool { return a.Name == b.Name })
 }
 
+// IsOff reports whether the pool is switched off, and so gets no workloads.
+func (p Pool) IsOff() bool { return p.Enabled != nil && !*p.Enabled }
+
 // Suffixed derives the pool's own name or label value from a shared one. The
 // default pool's is the shared one itself.
 func (p Pool) Suffixed(name string) string {
@@ -102,6 +105,7 @@ func (p Pool) Node() node.Pool {
 	if p.Devices != nil {
 		described.Devices = int(*p.Devices)
 	}
+	described.Settings.Disabled = p.IsOff()
 	described.Hash = hash(described, p.Spec.Host)
 	return described
 }

@@ -11,7 +11,7 @@ import (
 // Agent is npu-agent.
 var Agent = &Program{Binary: "npu-agent", Pflag: true, Flags: []Flag{
 	required(text("node-name")), required(text("config")), text("kubeconfig"), text("host-root").byDefault("/"),
-	optional(address("listen")), duration("hold-down"), boolean("version"),
+	optional(address("listen")), duration("hold-down"), duration("settle"), boolean("version"),
 }}
 
 func setup(command []string, flags ...Flag) *Program {
@@ -26,7 +26,7 @@ func setup(command []string, flags ...Flag) *Program {
 // The commands of npu-setup that the installers' pods run.
 var (
 	SetupDriver = setup([]string{"driver"},
-		oneOf("source", "auto", "local"), text("driver-path").byDefault(ascend.DriverDir), text("package"), text("approval-file"))
+		oneOf("source", "auto", "local", "packages"), text("driver-path").byDefault(ascend.DriverDir), text("package"), text("approval-file"))
 	SetupRuntime = setup([]string{"runtime"},
 		text("handler").byDefault("ascend"), boolean("default"), oneOf("restart", "idle", "always", "never"),
 		text("config-file"), text("endpoint"), text("endpoint-file"))

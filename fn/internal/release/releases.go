@@ -72,6 +72,22 @@ var SchedulerParams = []struct {
 	{"prefer-previous-node", "true", From("26.1.0")},
 }
 
+// SchedulerArguments lists the parameters that a release's NPU plugin reads.
+func SchedulerArguments(v Version) []string {
+	keys := []string{
+		"grace-over-time", "presetVirtualDevice", "useClusterInfoManager", "nslb-version", "shared-tor-num", "super-pod-size", "reserve-nodes",
+	}
+	for _, param := range SchedulerParams {
+		if param.Span.Has(v) {
+			keys = append(keys, param.Key)
+		}
+	}
+	if From("26.0.0").Has(v) {
+		keys = append(keys, "resource-level-config")
+	}
+	return keys
+}
+
 // HasDynamicVNPU reports whether a release's device plugin can split a chip on demand.
 func HasDynamicVNPU(chip node.Chip, v Version) bool {
 	if chip == node.ChipA3 {

@@ -19,7 +19,7 @@ if ours and desired == 0 and annotations["npu.openfuyao.com/allow-empty"] ~= "tr
   local new = (obj.metadata.creationTimestamp or "") > os.date("%Y-%m-%dT%H:%M:%SZ", os.time(os.date("!*t")) - 600)
   return {
     status = new and "Progressing" or "Degraded",
-    message = "No node matches. If the pool may be empty, set the annotation npu.openfuyao.com/allow-empty=true",
+    message = "No node matches. If the pool may be empty, give it allowEmpty: true in the policy",
   }
 end
 local message = updated .. " of " .. desired .. " pods are updated, and " .. available .. " available"
