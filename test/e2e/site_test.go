@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/engineer"
 	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testnode"
@@ -26,9 +27,17 @@ const (
 	newDriver = "25.5.1"
 )
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // site is an air-gapped cluster, its registry and its engineer.
 type site struct {
-	*engineer
+	*engineer.Engineer
+	t        *testing.T
 	cluster  *testcluster.Cluster
 	mirror   mirror
 	kubelets *simulation.Simulation
@@ -41,9 +50,10 @@ func newSite(t *testing.T) *site {
 		testtool.Unavailable(t, errors.New("the nodes need root, for their namespaces"))
 	}
 	t.Chdir(testtool.Root(t)) // The nodes build their stand-in program in the main module.
-	dist := buildPackages(t)
+	dist := t.TempDir()
+	must(t, engineer.BuildPackages(dist))
 	s := &site{cluster: testcluster.New(t, testcluster.Options{Restricted: true}), mirror: startMirror(t), servers: map[string]*server{}}
-	s.engineer = newEngineer(t, dist, s.cluster.Kubeconfig)
+	s.t, s.Engineer = t, engineer.New(t, dist, s.cluster.Kubeconfig)
 	for _, name := range []string{"control-1", "train-1", "train-2", "infer-1"} {
 		s.servers[name] = startServer(t, strings.TrimPrefix(s.cluster.Config.Host, "https://"), s.mirror.host)
 	}
@@ -95,14 +105,14 @@ func (s *site) node(name string) *corev1.Node {
 // sync does what a merge and a GitOps controller would, and waits for that many NPU nodes.
 func (s *site) sync(nodes int) {
 	s.t.Helper()
-	s.run("npu-render render policy.yaml -o rendered")
-	s.run("kubectl apply --server-side -k rendered >/dev/null")
+	s.Run("npu-render render policy.yaml -o rendered")
+	s.Run("kubectl apply --server-side -k rendered >/dev/null")
 	s.wait(nodes)
 }
 
 func (s *site) wait(nodes int) {
 	s.t.Helper()
-	s.run(fmt.Sprintf("kubectl npu wait --policy policy.yaml --nodes %d --timeout 4m", nodes))
+	s.Run(fmt.Sprintf("kubectl npu wait --policy policy.yaml --nodes %d --timeout 4m", nodes))
 }
 
 // startJob has the scheduler place a container that holds the driver's device open, and returns its node.
@@ -110,7 +120,7 @@ func (s *site) startJob() string {
 	s.t.Helper()
 	image := s.mirror.host + "/team/training:v1"
 	s.mirror.push(image, testnode.File{Name: wire.Program[1:], Data: []byte(s.servers["control-1"].Read(wire.Program))})
-	s.run(`kubectl create namespace team
+	s.Run(`kubectl create namespace team
 kubectl label namespace team pod-security.kubernetes.io/enforce=privileged
 kubectl -n team create serviceaccount training
 kubectl -n team create -f - <<END
