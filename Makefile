@@ -67,6 +67,7 @@ test-containerd: $(CONTAINERD2) $(addprefix $(TOOLS)/bin/,$(OTHER_CONTAINERDS)) 
 	CI=true MORE_CONTAINERDS='$(OTHER_CONTAINERDS) $(MORE_CONTAINERDS)' go test -count=1 -vet=off -timeout=60m $(TESTFLAGS) ./cmd/npu-setup
 
 test-node: tools ## Test on a real node under qemu; needs root
+	$(FETCH) kubelet
 	go test -tags=$(TAGS),nodesuite -count=1 -vet=off -timeout=60m -v $(TESTFLAGS) ./test/node
 
 test-vendor: tools ## Test with MindCluster's and Volcano's programs from VENDOR_PROGRAMS; needs root

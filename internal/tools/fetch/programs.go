@@ -21,7 +21,7 @@ type program struct {
 func (f fetcher) describe(name string) (program, error) {
 	p := program{name: name}
 	switch name {
-	case "kubectl", "kube-apiserver", "kube-controller-manager", "kube-scheduler":
+	case "kubectl", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet":
 		p.conda = "kubernetes-client=" + kubernetesVersion
 		if name != "kubectl" {
 			p.conda, p.linuxOnly = "kubernetes-server="+kubernetesVersion, true

@@ -32,6 +32,9 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
+// ServiceIP is the address of the Service "kubernetes".
+const ServiceIP = "10.96.0.1"
+
 // Options says how a cluster differs from the default one.
 type Options struct {
 	// Restricted enforces the Pod Security level "restricted" in every namespace
@@ -44,6 +47,9 @@ type Options struct {
 	Controllers []string
 	// AuditPolicy, the text of an audit policy, turns on the log at AuditLog.
 	AuditPolicy string
+	// AtServiceIP has the API server listen where pods look for it, at port 443 of ServiceIP, and not on loopback.
+	// That address must be one of the test's own network namespace.
+	AtServiceIP bool
 	// APIServerFlags are added to the API server's command line.
 	APIServerFlags []string
 }

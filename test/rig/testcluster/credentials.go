@@ -30,7 +30,8 @@ type Identity struct {
 }
 
 func (c *Cluster) writeCredentials() error {
-	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, []string{"localhost"})
+	ip, port := c.apiAddress()
+	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey(ip, nil, []string{"localhost"})
 	if err != nil {
 		return fmt.Errorf("make a certificate: %w", err)
 	}
@@ -45,7 +46,7 @@ func (c *Cluster) writeCredentials() error {
 		}
 	}
 	c.Config = &rest.Config{
-		Host:            loopbackURL("https", c.ports.api),
+		Host:            "https://" + ip + ":" + port,
 		TLSClientConfig: rest.TLSClientConfig{CAData: certPEM},
 		BearerToken:     token,
 		QPS:             -1,

@@ -47,6 +47,6 @@ func (p ports) release() {
 	}
 }
 
-func loopbackURL(scheme string, port int) string {
-	return fmt.Sprintf("%s://127.0.0.1:%d", scheme, port)
+func loopbackURL(port int) string {
+	return fmt.Sprintf("http://127.0.0.1:%d", port)
 }

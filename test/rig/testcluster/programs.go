@@ -81,10 +81,17 @@ func (c *Cluster) awaitNamespace(ctx context.Context, name string) error {
 }
 
 func (c *Cluster) startEtcd() error {
-	client, peer := loopbackURL("http", c.ports.etcd), loopbackURL("http", c.ports.peer)
+	client, peer := loopbackURL(c.ports.etcd), loopbackURL(c.ports.peer)
 	return c.run(etcd, "--name=test", "--data-dir="+c.path("etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls="+client, "--advertise-client-urls="+client,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=test="+peer)
+}
+
+func (c *Cluster) apiAddress() (ip, port string) {
+	if c.options.AtServiceIP {
+		return ServiceIP, "443"
+	}
+	return "127.0.0.1", strconv.Itoa(c.ports.api)
 }
 
 // StopAPIServer kills the API server, for a test of an outage.
@@ -99,9 +106,10 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 // StartAPIServer undoes StopAPIServer, and waits until the server is ready. Its
 // address, data and credentials stay the same.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
+	ip, port := c.apiAddress()
 	args := []string{
-		"--etcd-servers=" + loopbackURL("http", c.ports.etcd),
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + strconv.Itoa(c.ports.api),
+		"--etcd-servers=" + loopbackURL(c.ports.etcd),
+		"--bind-address=" + ip, "--advertise-address=" + ip, "--secure-port=" + port,
 		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
 		"--cert-dir=" + c.Dir, "--tls-cert-file=" + c.path(certFile), "--tls-private-key-file=" + c.path(keyFile),
 		"--token-auth-file=" + c.path(tokenFile), "--authorization-mode=Node,RBAC",

@@ -147,7 +147,7 @@ func installDriver(installer wire.Installer, prefix string) error {
 		return errNeedsReboot
 	}
 	fmt.Println("Driver package installed successfully! The new version takes effect immediately.")
-	return nil
+	return loadDevices()
 }
 
 func startDaemon() error {

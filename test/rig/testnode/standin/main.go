@@ -64,6 +64,8 @@ func run(name string, args []string) error {
 		return install(args[0], args[1:])
 	case "uninstaller":
 		return errors.Join(logCall(append([]string{"uninstall"}, args...)...), uninstall())
+	case "load":
+		return loadDevices()
 	case "npu-smi":
 		return smi()
 	case "getent", "groupadd", "useradd", "usermod":

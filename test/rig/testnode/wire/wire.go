@@ -151,6 +151,7 @@ func DriverFiles(prefix, version string) map[string]string {
 		prefix + "/driver/version.info":            "Version=" + version + "\npackage_version=" + version + "\n",
 		prefix + "/driver/lib64/driver/libdcmi.so": "",
 		prefix + "/driver/script/uninstall.sh":     "#!" + Program + " uninstaller\n",
+		"/usr/local/dcmi/libdcmi.so":               "",
 		"/dev/davinci_manager":                     "",
 		"/dev/hisi_hdc":                            "",
 		"/dev/devmm_svm":                           "",
