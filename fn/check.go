@@ -32,6 +32,7 @@ func tooLarge(spec *policy.Spec, found *finding.Collector) bool {
 // checkObjects applies the API server's rules to the finished objects. origins gives
 // the section or patch to blame for each workload and each patched object.
 func checkObjects(objects []object.Object, origins map[object.Object]*field.Path, spec *policy.Spec, found *finding.Collector) {
+	minor, _ := release.KubernetesMinor(spec.KubernetesVersion)
 	seen := map[kinds.ID]bool{}
 	for _, o := range objects {
 		id, at := kinds.IDOf(o), origins[o]
@@ -46,18 +47,21 @@ func checkObjects(objects []object.Object, origins map[object.Object]*field.Path
 		if strings.HasPrefix(at.String(), "spec.patches") {
 			code = finding.PatchFailed
 		}
-		for _, err := range kuberules.Object(o) {
-			found.Add(code, at, "the API server would reject %s: %v", id, err)
+		for _, err := range kuberules.InForce(kuberules.Object(o), minor) {
+			if kuberules.ServerRejects(err) {
+				found.Add(code, at, "the API server would reject %s: %v", id, err)
+			} else {
+				found.Add(code, at, "in %s: %v", id, err)
+			}
 		}
 		if workload, hasPods := kinds.WorkloadOf(o); hasPods {
-			minor, _ := release.KubernetesMinor(spec.KubernetesVersion)
 			const fix = "Set kubernetesVersion to your cluster's if that is newer; otherwise remove the field."
 			forVersion, forNewest := kuberules.TooNew(workload.Template, minor, field.NewPath("spec", "template"))
 			for _, err := range forVersion {
 				found.Put(finding.New(finding.KubernetesCompatibility, at, "in %s: %v", id, err).WithFix(fix))
 			}
 			for _, err := range forNewest {
-				found.Put(finding.New(code, at, "the API server would reject %s: %v", id, err).WithFix(fix))
+				found.Put(finding.New(code, at, "in %s: %v", id, err).WithFix(fix))
 			}
 		}
 	}

@@ -170,6 +170,8 @@ func TestASettingThatCannotWorkDrawsAFinding(t *testing.T) {
 		{huawei + ", images: {os: ubuntu22.04}", ""},
 		{inHouse + "}", "info NoEffect: spec.driver.packages…nothing is downloaded"},
 		{inHouse + ", source: packages}", ""},
+		{"nodeD: {env: [{name: 1A}]}", "error InvalidValue: spec.nodeD.env[0].name…from kubernetesVersion 1.32"},
+		{"kubernetesVersion: '1.32', ignoreWarnings: [KubernetesCompatibility], nodeD: {env: [{name: 1A}]}", ""},
 		{"images: {os: ubuntu22.04}", "warning NoEffect: spec.images.os"},
 		{"vcscheduler: {arguments: {grace-overtime: '1'}}", "warning NoEffect: spec.vcscheduler.arguments[grace-overtime]"},
 		{"vcscheduler: {arguments: {useClusterInfoManager: false}}", "warning WiredSetting: spec.vcscheduler.arguments[useClusterInfoManager]"},

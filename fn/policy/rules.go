@@ -141,7 +141,8 @@ func (v *validator) placement(placement *Placement, at *field.Path) {
 }
 
 func (v *validator) workload(w *Workload, at *field.Path) {
-	v.AddErrors(kuberules.Env(w.Env, at.Child("env")))
+	minor, _ := release.KubernetesMinor(v.doc.Policy.Spec.KubernetesVersion)
+	v.AddErrors(kuberules.InForce(kuberules.Env(w.Env, at.Child("env")), minor))
 	v.AddErrors(kuberules.Volumes(w.VolumeSpec.Volumes, at.Child("volumeSpec", "volumes")))
 	v.AddErrors(kuberules.VolumeMounts(w.VolumeSpec.VolumeMounts, at.Child("volumeSpec", "volumeMounts")))
 	v.AddErrors(kuberules.Affinity(w.Affinity, at.Child("affinity")))

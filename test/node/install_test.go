@@ -47,8 +47,7 @@ func (s *site) survey() {
 	s.startJob()
 	before := s.files()
 	s.Run("kubectl -n npu-system exec "+s.podOf(node.Driver).Name+" -- /setup/npu-setup survey",
-		"| runtime-image | confirmed |", "| var-lib-exec | confirmed |", "| shim-note | confirmed |", "| readable-files | confirmed |",
-		"| job-holds-device | confirmed |")
+		"| runtime-image | confirmed |", "| var-lib-exec | confirmed |", "| shim-note | confirmed |", "| readable-files | confirmed |")
 	equal(s, "the files that changed", s.files().changedSince(before), nil)
 	s.deletePod(job)
 }

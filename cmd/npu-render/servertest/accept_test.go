@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -73,9 +72,7 @@ func TestWhatWeSayTheServerWouldRejectItRejects(t *testing.T) {
 		text, err := policyText(spec)
 		must(t, err)
 		claims := fmt.Sprint(errorsOf(render(text)))
-		if !strings.Contains(claims, "the API server would reject") || slices.ContainsFunc(stricterThanTheServer, func(words string) bool {
-			return strings.Contains(claims, words)
-		}) {
+		if !strings.Contains(claims, "the API server would reject") {
 			continue
 		}
 		refused++
@@ -87,9 +84,6 @@ func TestWhatWeSayTheServerWouldRejectItRejects(t *testing.T) {
 		t.Errorf("only %d of %d patches were refused", refused, *policies)
 	}
 }
-
-// stricterThanTheServer has the words of each refusal of what the server takes, and then drops.
-var stricterThanTheServer = []string{"refuses or drops this field"}
 
 func patched(t *testing.T, target *unstructured.Unstructured, operations []byte) fn.Object {
 	t.Helper()
@@ -205,4 +199,26 @@ func (j judge) try(ctx context.Context, object fn.Object) error {
 	}
 	j.passed[string(object.YAML)] = true
 	return nil
+}
+
+func TestWhatNewerServersAllowIsRenderedOnlyForThem(t *testing.T) {
+	server := newJudge(t)
+	for _, pod := range []string{
+		`{dnsConfig: {searches: ["."]}}`, `{dnsConfig: {searches: [_tcp.example.com]}}`, `{containers: [{name: noded, env: [{name: "1 A"}]}]}`,
+	} {
+		spec := baseSpec()
+		spec["patches"] = []tree{{"target": tree{"kind": "DaemonSet", "name": "noded"}, "patch": "spec: {template: {spec: " + pod + "}}"}}
+		for version, allowed := range map[string]bool{"1.31": false, "1.34": true} {
+			spec["kubernetesVersion"] = version
+			text, err := policyText(spec)
+			must(t, err)
+			result := render(text)
+			if result.Findings.HasErrors() == allowed {
+				t.Errorf("%s on %s: the errors are %v", pod, version, errorsOf(result))
+			}
+			for _, object := range result.Objects {
+				must(t, server.try(t.Context(), object))
+			}
+		}
+	}
 }

@@ -18,7 +18,7 @@ func (c *checker) containers(pod *corev1.PodSpec, path *field.Path) {
 		names.once(c, at.Child("name"), container.Name)
 		c.container(container, pod, at)
 		c.ports(container.Ports, pod.HostNetwork, hostPorts, at.Child("ports"))
-		c.forbidIf(container.RestartPolicy != nil, at.Child("restartPolicy"), "only an init container takes one")
+		c.restartPolicy(container.RestartPolicy, at.Child("restartPolicy"))
 	}
 	for i := range pod.InitContainers {
 		container, at := &pod.InitContainers[i], path.Child("initContainers").Index(i)
@@ -26,7 +26,7 @@ func (c *checker) containers(pod *corev1.PodSpec, path *field.Path) {
 		c.container(container, pod, at)
 		// Init containers run one at a time, so they may share a host port.
 		c.ports(container.Ports, pod.HostNetwork, seen{}, at.Child("ports"))
-		oneOfIfSet(c, at.Child("restartPolicy"), container.RestartPolicy, corev1.ContainerRestartPolicyAlways)
+		c.restartPolicy(container.RestartPolicy, at.Child("restartPolicy"))
 		if !sidecar(container) {
 			const why = "an init container takes this only with restartPolicy: Always"
 			c.forbidIf(container.Lifecycle != nil, at.Child("lifecycle"), why)
@@ -40,6 +40,10 @@ func (c *checker) containers(pod *corev1.PodSpec, path *field.Path) {
 
 func sidecar(container *corev1.Container) bool {
 	return container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways
+}
+
+func (c *checker) restartPolicy(policy *corev1.ContainerRestartPolicy, path *field.Path) {
+	oneOfIfSet(c, path, policy, corev1.ContainerRestartPolicyAlways, corev1.ContainerRestartPolicyOnFailure, corev1.ContainerRestartPolicyNever)
 }
 
 func (c *checker) container(container *corev1.Container, pod *corev1.PodSpec, path *field.Path) {

@@ -19,7 +19,8 @@ func (c *checker) env(env []corev1.EnvVar, path *field.Path) {
 	names := seen{}
 	for i, variable := range env {
 		at := path.Index(i)
-		c.required(at.Child("name"), variable.Name, validation.IsEnvVarName)
+		c.requireIf(variable.Name == "", at.Child("name"), "")
+		c.envName(at.Child("name"), variable.Name)
 		names.once(c, at.Child("name"), variable.Name)
 		if variable.ValueFrom != nil {
 			c.forbidIf(variable.Value != "", at.Child("valueFrom"), "cannot be set together with value")
@@ -84,10 +85,18 @@ func (c *checker) resourceRef(ref *corev1.ResourceFieldSelector, path *field.Pat
 	}
 }
 
+func (c *checker) envName(path *field.Path, name string) {
+	if len(validation.IsRelaxedEnvVarName(name)) > 0 {
+		c.optional(path, name, validation.IsRelaxedEnvVarName)
+		return
+	}
+	c.before(32, func() { c.optional(path, name, validation.IsEnvVarName) })
+}
+
 func (c *checker) envFrom(sources []corev1.EnvFromSource, path *field.Path) {
 	for i, source := range sources {
 		at := path.Index(i)
-		c.optional(at.Child("prefix"), source.Prefix, validation.IsEnvVarName)
+		c.envName(at.Child("prefix"), source.Prefix)
 		c.exactlyOne(at, "configMapRef and secretRef", source.ConfigMapRef != nil, source.SecretRef != nil)
 		if source.ConfigMapRef != nil {
 			c.required(at.Child("configMapRef", "name"), source.ConfigMapRef.Name, validation.IsDNS1123Subdomain)

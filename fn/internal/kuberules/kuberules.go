@@ -3,7 +3,7 @@
 //
 // It reads values as they are written, before the server fills in defaults, so
 // an empty field that has a default passes. Where Kubernetes 1.25 to 1.34
-// disagree, the strictest of them counts. A workload is also held to the rules
+// disagree, the strictest of them counts, unless InForce lifts the rule. A workload is also held to the rules
 // for its pods, because a DaemonSet whose pods are refused is of no use.
 // Errors come in a fixed order, with paths under the one given.
 package kuberules

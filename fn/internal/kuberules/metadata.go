@@ -44,15 +44,22 @@ func (c *checker) metadata(meta metav1.Object, name apivalidation.ValidateNameFu
 	identity := metav1.ObjectMeta{
 		Name: meta.GetName(), GenerateName: meta.GetGenerateName(), Namespace: meta.GetNamespace(), OwnerReferences: meta.GetOwnerReferences(),
 	}
-	c.addSorted(apivalidation.ValidateObjectMeta(&identity, namespaced, name, path))
+	hasNamespace := identity.Namespace != ""
+	c.addSorted(apivalidation.ValidateObjectMeta(&identity, hasNamespace, name, path))
+	c.ours(func() {
+		c.requireIf(namespaced && !hasNamespace, path.Child("namespace"), "without one, the GitOps tool would choose it")
+		c.forbidIf(!namespaced && hasNamespace, path.Child("namespace"), "this kind has none")
+	})
 	c.inherited(meta, path)
 	const why = "is set by the server"
-	c.forbidIf(meta.GetResourceVersion() != "", path.Child("resourceVersion"), why)
-	c.forbidIf(meta.GetUID() != "", path.Child("uid"), why)
-	c.forbidIf(meta.GetGeneration() != 0, path.Child("generation"), why)
-	c.forbidIf(meta.GetDeletionTimestamp() != nil, path.Child("deletionTimestamp"), why)
-	c.forbidIf(meta.GetDeletionGracePeriodSeconds() != nil, path.Child("deletionGracePeriodSeconds"), why)
-	c.forbidIf(meta.GetManagedFields() != nil, path.Child("managedFields"), why)
+	c.ours(func() {
+		c.forbidIf(meta.GetResourceVersion() != "", path.Child("resourceVersion"), why)
+		c.forbidIf(meta.GetUID() != "", path.Child("uid"), why)
+		c.forbidIf(meta.GetDeletionTimestamp() != nil, path.Child("deletionTimestamp"), why)
+		c.forbidIf(meta.GetDeletionGracePeriodSeconds() != nil, path.Child("deletionGracePeriodSeconds"), why)
+		c.forbidIf(meta.GetGeneration() != 0, path.Child("generation"), why)
+		c.forbidIf(meta.GetManagedFields() != nil, path.Child("managedFields"), why)
+	})
 }
 
 // inherited checks the metadata that a pod takes from its template.

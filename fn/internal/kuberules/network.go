@@ -24,7 +24,9 @@ func (c *checker) protocol(protocol corev1.Protocol, path *field.Path) {
 // node ports, and its IP families.
 func (c *checker) service(service *corev1.ServiceSpec, path *field.Path) {
 	// An ExternalName would cut the Service off from the pods that it is rendered for.
-	oneOf(c, path.Child("type"), service.Type, "", corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer)
+	c.ours(func() {
+		oneOf(c, path.Child("type"), service.Type, "", corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer)
+	})
 	balanced := service.Type == corev1.ServiceTypeLoadBalancer
 	exposed := balanced || service.Type == corev1.ServiceTypeNodePort
 	c.labels(service.Selector, path.Child("selector"))

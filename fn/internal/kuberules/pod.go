@@ -33,13 +33,14 @@ func (c *checker) template(template *corev1.PodTemplateSpec, path *field.Path) {
 		c.required(at.Child("runtimeClassName"), *pod.RuntimeClassName, validation.IsDNS1123Subdomain)
 	}
 	if pod.OS != nil {
-		oneOf(c, at.Child("os", "name"), pod.OS.Name, corev1.Linux)
+		c.ours(func() { oneOf(c, at.Child("os", "name"), pod.OS.Name, corev1.Linux) })
 	}
-	c.forbidIf(len(pod.Overhead) > 0, at.Child("overhead"), "is set by the server, from the RuntimeClass")
+	c.ours(func() {
+		c.forbidIf(len(pod.Overhead) > 0, at.Child("overhead"), "is set by the server, from the RuntimeClass")
+	})
 	secrets := seen{}
 	for i, secret := range pod.ImagePullSecrets {
 		name := at.Child("imagePullSecrets").Index(i).Child("name")
-		c.required(name, secret.Name)
 		secrets.once(c, name, secret.Name)
 	}
 	for i, gate := range pod.ReadinessGates {
@@ -73,8 +74,10 @@ func (c *checker) placement(pod *corev1.PodSpec, path *field.Path) {
 	c.topologySpread(pod.TopologySpreadConstraints, path.Child("topologySpreadConstraints"))
 	c.optional(path.Child("priorityClassName"), pod.PriorityClassName, validation.IsDNS1123Subdomain)
 	const derived = "is set by the server, from priorityClassName"
-	c.forbidIf(pod.Priority != nil, path.Child("priority"), derived)
-	c.forbidIf(pod.PreemptionPolicy != nil, path.Child("preemptionPolicy"), derived)
+	c.ours(func() {
+		c.forbidIf(pod.Priority != nil, path.Child("priority"), derived)
+		c.forbidIf(pod.PreemptionPolicy != nil, path.Child("preemptionPolicy"), derived)
+	})
 	gates := seen{}
 	for i, gate := range pod.SchedulingGates {
 		at := path.Child("schedulingGates").Index(i).Child("name")
@@ -112,7 +115,7 @@ func (c *checker) network(pod *corev1.PodSpec, path *field.Path) {
 	c.forbidIf(len(dns.Searches) > 32 || len(strings.Join(dns.Searches, " ")) > 2048, at.Child("searches"),
 		"takes at most 32 domains and 2048 characters")
 	for i, domain := range dns.Searches {
-		c.required(at.Child("searches").Index(i), strings.TrimSuffix(domain, "."), validation.IsDNS1123Subdomain)
+		c.searchDomain(at.Child("searches").Index(i), domain)
 	}
 	for i, option := range dns.Options {
 		c.required(at.Child("options").Index(i).Child("name"), option.Name)
@@ -122,4 +125,15 @@ func (c *checker) network(pod *corev1.PodSpec, path *field.Path) {
 func ipAddress(value string) []string {
 	address, err := netip.ParseAddr(value)
 	return reasonIf(err != nil || address.Zone() != "" || address.Is4In6(), "must be an IP address, such as 10.0.0.1")
+}
+
+// searchDomain may be a single dot, or hold underscores, from Kubernetes 1.33.
+func (c *checker) searchDomain(path *field.Path, domain string) {
+	name := strings.TrimSuffix(domain, ".")
+	strict := func() { c.required(path, name, validation.IsDNS1123Subdomain) }
+	if domain == "." || len(validation.IsDNS1123SubdomainWithUnderscore(name)) == 0 {
+		c.before(33, strict)
+		return
+	}
+	strict()
 }

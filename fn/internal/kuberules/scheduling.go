@@ -86,7 +86,7 @@ func (c *checker) nodeRequirements(requirements []corev1.NodeSelectorRequirement
 			if len(requirement.Values) != 1 {
 				invalid(c, values, requirement.Values, operator+" takes exactly one value")
 			} else if _, err := strconv.ParseInt(requirement.Values[0], 10, 64); err != nil {
-				invalid(c, values.Index(0), requirement.Values[0], operator+" takes a whole number")
+				c.ours(func() { invalid(c, values.Index(0), requirement.Values[0], operator+" takes a whole number") })
 			}
 		}
 		for j, value := range requirement.Values {

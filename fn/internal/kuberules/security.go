@@ -17,7 +17,9 @@ func userNamespace(pod *corev1.PodSpec) bool { return pod.HostUsers != nil && !*
 
 func (c *checker) id(id *int64, path *field.Path) { between(c, path, id, 0, math.MaxInt32) }
 
-const linuxOnly = "the stack runs on Linux only"
+func (c *checker) linuxOnly(options *corev1.WindowsSecurityContextOptions, path *field.Path) {
+	c.ours(func() { c.forbidIf(options != nil, path, "the stack runs on Linux only") })
+}
 
 func (c *checker) containerSecurity(context *corev1.SecurityContext, pod *corev1.PodSpec, path *field.Path) {
 	if context == nil {
@@ -26,7 +28,7 @@ func (c *checker) containerSecurity(context *corev1.SecurityContext, pod *corev1
 	c.id(context.RunAsUser, path.Child("runAsUser"))
 	c.id(context.RunAsGroup, path.Child("runAsGroup"))
 	c.profiles(context.SeccompProfile, context.AppArmorProfile, path)
-	c.forbidIf(context.WindowsOptions != nil, path.Child("windowsOptions"), linuxOnly)
+	c.linuxOnly(context.WindowsOptions, path.Child("windowsOptions"))
 	oneOfIfSet(c, path.Child("procMount"), context.ProcMount, corev1.DefaultProcMount, corev1.UnmaskedProcMount)
 	c.forbidIf(context.ProcMount != nil && *context.ProcMount == corev1.UnmaskedProcMount && !userNamespace(pod),
 		path.Child("procMount"), "Unmasked needs hostUsers: false")
@@ -57,7 +59,7 @@ func (c *checker) podSecurity(pod *corev1.PodSpec, path *field.Path) {
 		c.id(&group, at.Child("supplementalGroups").Index(i))
 	}
 	c.profiles(context.SeccompProfile, context.AppArmorProfile, at)
-	c.forbidIf(context.WindowsOptions != nil, at.Child("windowsOptions"), linuxOnly)
+	c.linuxOnly(context.WindowsOptions, at.Child("windowsOptions"))
 	oneOfIfSet(c, at.Child("fsGroupChangePolicy"), context.FSGroupChangePolicy, "OnRootMismatch", "Always")
 	oneOfIfSet(c, at.Child("supplementalGroupsPolicy"), context.SupplementalGroupsPolicy, "Merge", "Strict")
 	oneOfIfSet(c, at.Child("seLinuxChangePolicy"), context.SELinuxChangePolicy, "Recursive")

@@ -3,6 +3,7 @@ package kuberules
 import (
 	"fmt"
 	"reflect"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -41,8 +42,6 @@ func firstServed(owner, name string) int {
 		return 26
 	case "PodSpec.SchedulingGates", "TopologySpreadConstraint.MatchLabelKeys", "TopologySpreadConstraint.MinDomains":
 		return 27
-	case "Container.RestartPolicy":
-		return 29
 	case "LifecycleHandler.Sleep", "SecurityContext.AppArmorProfile", "PodSecurityContext.AppArmorProfile":
 		return 30
 	case "PodAffinityTerm.MatchLabelKeys", "PodAffinityTerm.MismatchLabelKeys", "VolumeMount.RecursiveReadOnly":
@@ -54,7 +53,8 @@ func firstServed(owner, name string) int {
 		"PersistentVolumeClaimSpec.VolumeAttributesClassName":
 		return 34
 	case "VolumeSource.Image", "VolumeProjection.ClusterTrustBundle", "VolumeProjection.PodCertificate",
-		"EnvVarSource.FileKeyRef", "Container.RestartPolicyRules", "Lifecycle.StopSignal", "TypedObjectReference.Namespace",
+		"EnvVarSource.FileKeyRef", "Container.RestartPolicy", "Container.RestartPolicyRules",
+		"Lifecycle.StopSignal", "TypedObjectReference.Namespace",
 		"PodSpec.HostnameOverride", "PodSpec.SchedulingGroup", "PodSpec.EvictionResponders",
 		"EmptyDirVolumeSource.Mode", "VolumeMount.BindMountOptions", "HTTPGetAction.Protocol", "GRPCAction.Mode",
 		"SecretVolumeSource.DefaultUser", "ConfigMapVolumeSource.DefaultUser", "ProjectedVolumeSource.DefaultUser",
@@ -62,6 +62,15 @@ func firstServed(owner, name string) int {
 		return later
 	}
 	return 0
+}
+
+// isSidecarMark matches restartPolicy: Always on an init container, which came before the field's other uses.
+func isSidecarMark(n fields.Node) bool {
+	if n.Type != reflect.TypeFor[*corev1.ContainerRestartPolicy]() {
+		return false
+	}
+	isAlways := reflect.Indirect(n.Value).String() == string(corev1.ContainerRestartPolicyAlways)
+	return isAlways && strings.Contains(n.Path().String(), ".initContainers[")
 }
 
 // walkSet calls found for each field that is set and that 1.25 lacks.
@@ -74,6 +83,9 @@ func walkSet(value reflect.Value, path *field.Path, found func(since int, at *fi
 			return true
 		}
 		since := firstServed(n.Owner.Name(), n.Name)
+		if isSidecarMark(n) {
+			since = 29
+		}
 		if since > 0 {
 			found(since, n.Path())
 		}
