@@ -11,10 +11,8 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/pool"
 	"github.com/npu-render/npu-render/fn/internal/transform"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
-
-// baseNamespace is the namespace that spec.namespace replaces.
-const baseNamespace = "npu-system"
 
 // component is one row, built for one pool.
 type component struct {
@@ -75,7 +73,7 @@ func (c *component) main() *Built { return c.workloads[0] }
 // include adds a base's objects, and returns them.
 func (c *component) include(base string) []object.Object {
 	objects := c.loadBase(base)
-	transform.Namespace(objects, baseNamespace, c.pool.Spec.Namespace)
+	transform.Namespace(objects, kinds.BaseNamespace, c.pool.Spec.Namespace)
 	c.objects = append(c.objects, objects...)
 	return objects
 }

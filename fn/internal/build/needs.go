@@ -7,6 +7,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // Needs lists what a component needs and no one component owns. Each is rendered once.
@@ -70,10 +71,10 @@ func (t Table) loadCRDs(needed []*CRDs, stack View, found *finding.Collector) []
 func (t Table) loadNamespaces(used map[string]bool, ours string) []object.Object {
 	// If ours is named like one of the others, its labels win.
 	namespaces := slices.DeleteFunc(t.LoadBase("namespaces"), func(o object.Object) bool {
-		return o.GetName() == ours && ours != baseNamespace
+		return o.GetName() == ours && ours != kinds.BaseNamespace
 	})
 	for _, namespace := range namespaces {
-		if namespace.GetName() == baseNamespace {
+		if namespace.GetName() == kinds.BaseNamespace {
 			namespace.SetName(ours)
 		}
 	}

@@ -198,7 +198,7 @@ func (a *adopter) give(ctx context.Context, progress *plan.Progress, successor s
 func (a *adopter) awaitController(ctx context.Context, progress *plan.Progress, ref kinds.ID,
 	done func(appsv1.DaemonSetStatus) bool,
 ) error {
-	return a.client.Await(ctx, a.Timeout, progress.Say, func() (string, error) {
+	return a.client.Await(ctx, a.Timeout, progress.Say, func(ctx context.Context) (string, error) {
 		live, err := a.client.AppsV1().DaemonSets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 		if err != nil {
 			return "", err

@@ -54,7 +54,7 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 	if o.resumed || len(o.rest) == 0 || canaryDone {
 		return o, nil
 	}
-	jobs, err := stack.Jobs(ctx, a.client, keepsBusy)
+	jobs, err := a.stack.Jobs(ctx, a.client, keepsBusy)
 	if err != nil {
 		return o, err
 	}
@@ -190,7 +190,7 @@ func (a *adopter) move(ctx context.Context, name string, say func(string)) error
 		if !up {
 			continue
 		}
-		if err := a.client.Await(ctx, a.Timeout, say, a.recoveryCheck(ctx, name, role, expected)); err != nil {
+		if err := a.client.Await(ctx, a.Timeout, say, a.recoveryCheck(name, role, expected)); err != nil {
 			return err
 		}
 	}
@@ -248,9 +248,9 @@ func (a *adopter) endOldPods(ctx context.Context, pods []*corev1.Pod, role catal
 }
 
 // recoveryCheck returns a check that passes once the node's new pods of a role work.
-func (a *adopter) recoveryCheck(ctx context.Context, name string, role catalog.Role, expected expectation) func() (string, error) {
+func (a *adopter) recoveryCheck(name string, role catalog.Role, expected expectation) func(context.Context) (string, error) {
 	var since time.Time
-	return func() (string, error) {
+	return func(ctx context.Context) (string, error) {
 		waiting, err := a.awaitedOn(ctx, name, role, expected)
 		if waiting != "" || err != nil || role != catalog.DeviceUser || expected.Allocatable == 0 {
 			since = time.Time{}

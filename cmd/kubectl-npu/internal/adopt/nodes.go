@@ -151,7 +151,7 @@ func (a *adopter) addStartAgent() {
 		if err := a.writeAll(ctx, objects, asRendered); err != nil {
 			return err
 		}
-		return a.client.Await(ctx, a.Timeout, progress.Say, func() (string, error) {
+		return a.client.Await(ctx, a.Timeout, progress.Say, func(ctx context.Context) (string, error) {
 			nodes, err := a.currentNodes(ctx)
 			var silent []string
 			for _, p := range a.nodes {

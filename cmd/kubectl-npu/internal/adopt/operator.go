@@ -44,7 +44,7 @@ func (a *adopter) addStop(workload *kube.Object, text, patch string) {
 		if err != nil {
 			return err
 		}
-		return a.client.Await(ctx, a.Timeout, progress.Say, func() (string, error) {
+		return a.client.Await(ctx, a.Timeout, progress.Say, func(ctx context.Context) (string, error) {
 			pods, err := a.client.Pods(ctx, ref.Namespace, stopped[0].PodSelector())
 			pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
 				// A chart may give all its pods the same labels; a pod's name begins with its workload's.

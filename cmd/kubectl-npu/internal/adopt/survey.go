@@ -63,13 +63,13 @@ type oldPod struct {
 func takeSurvey(ctx context.Context, client *kube.Client, options Options) (*survey, error) {
 	s := &survey{handedOver: map[node.Component]bool{}}
 	var err error
-	if s.stack, err = stack.Read(ctx, client); err != nil {
+	if s.stack, err = stack.ReadWith(ctx, client, options.Rendered); err != nil {
 		return nil, err
 	}
 	if s.wanted, err = stack.DecodeWorkloads(options.Rendered.Objects...); err != nil {
 		return nil, err
 	}
-	if s.live, err = stack.Live(ctx, client, options.Rendered); err != nil {
+	if s.live, err = s.stack.Live(ctx, client, options.Rendered); err != nil {
 		return nil, err
 	}
 	for _, want := range options.Rendered.Objects {

@@ -125,7 +125,7 @@ func (a *adopter) resource(object *kube.Object) (dynamic.ResourceInterface, erro
 
 // awaitResource is resource for an object whose CRD may have been written a moment ago.
 func (a *adopter) awaitResource(ctx context.Context, object *kube.Object) (resource dynamic.ResourceInterface, err error) {
-	err = a.client.Await(ctx, a.Timeout, func(string) {}, func() (waiting string, err error) {
+	err = a.client.Await(ctx, a.Timeout, func(string) {}, func(context.Context) (waiting string, err error) {
 		resource, err = a.resource(object)
 		if meta.IsNoMatchError(err) {
 			a.client.Rediscover()
@@ -239,7 +239,7 @@ func (a *adopter) remove(ctx context.Context, progress *plan.Progress, refs []ki
 			return err
 		}
 	}
-	return a.client.Await(ctx, a.Timeout, progress.Say, func() (string, error) {
+	return a.client.Await(ctx, a.Timeout, progress.Say, func(ctx context.Context) (string, error) {
 		for _, ref := range refs {
 			if live, err := a.client.Get(ctx, ref); live != nil || err != nil {
 				return fmt.Sprintf("waiting for %s to go", ref), err

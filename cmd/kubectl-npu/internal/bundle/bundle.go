@@ -87,7 +87,7 @@ func Write(ctx context.Context, client *kube.Client, out io.Writer, options Opti
 	c.objects(ctx, live, chosen)
 	c.pods(ctx, chosen)
 	c.events(ctx, live)
-	jobs, err := stack.Jobs(ctx, client, stack.UsesNPUs)
+	jobs, err := live.Jobs(ctx, client, stack.UsesNPUs)
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(jobs)) {
 		lines = append(lines, words.Each(jobs[name])...)
@@ -124,14 +124,14 @@ func (c *collector) objects(ctx context.Context, live *stack.Stack, nodes []stri
 		objects, err := c.client.List(ctx, kind, metav1.ListOptions{LabelSelector: node.LabelComponent})
 		c.miss("objects/"+kind.Kind, err)
 		for _, object := range objects {
-			if stack.Generated(object) {
+			if live.Owns(object) {
 				c.object(kinds.IDOf(object), object, nil)
 			}
 		}
 	}
 	var others []kinds.ID
 	for _, workload := range live.Foreign {
-		if workload.Component() != "" {
+		if workload.Component() != "" || status.IsNPUPlugin(workload) {
 			others = append(others, workload.ID())
 		}
 	}

@@ -29,7 +29,7 @@ func aBundleHasTheEvidenceAndNoSecret(w *world, file string) {
 		"status.txt": "Ascend910-3:80E01801", "status.yaml": "inSync: false", "versions.txt": "Kubernetes v1.", "jobs.txt": "default/trainer",
 		"nodes/train-1.yaml": "DevicesUnhealthy", "events.txt": "FailedCreate", "objects/DaemonSet/mindx-dl/noded.yaml": "UPLOAD_TOKEN",
 		"objects/ConfigMap/kube-system/mindx-dl-deviceinfo-train-1.yaml": "80E01801",
-		"objects/DaemonSet/kube-system/vendor-plugin.yaml":               "v6.0.0",
+		"objects/DaemonSet/kube-system/other-plugin.yaml":                "example.com/ascend-device-plugin:v1",
 	} {
 		if !strings.Contains(files["npu-bundle/"+name], want) {
 			w.t.Errorf("%s lacks %q", name, want)

@@ -45,7 +45,7 @@ func classify(err error) (code int, message string) {
 		return exit.NoAccess, "cannot reach the cluster: " + request.Err.Error()
 	case apierrors.IsUnauthorized(err):
 		return exit.NoAccess, "the cluster does not accept your credentials; log in again, or check --context"
-	case apierrors.IsForbidden(err):
+	case apierrors.IsForbidden(err), errors.Is(err, stack.ErrNoEvidence):
 		return exit.NoAccess, "not permitted: " + err.Error()
 	}
 	return exit.Failed, err.Error()

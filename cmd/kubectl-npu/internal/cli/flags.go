@@ -32,6 +32,16 @@ func durationFlag(command *cobra.Command, value *time.Duration, name string, pre
 	command.Flags().Var(duration{value: value}, name, usage)
 }
 
+// durationOf returns where a command keeps a duration flag's value, or nil if it has no such flag.
+func durationOf(command *cobra.Command, name string) *time.Duration {
+	if flag := command.Flags().Lookup(name); flag != nil {
+		if d, isDuration := flag.Value.(duration); isDuration {
+			return d.value
+		}
+	}
+	return nil
+}
+
 // count is a flag for a whole number above zero.
 type count struct{ value *int }
 

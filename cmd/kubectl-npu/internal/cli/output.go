@@ -1,16 +1,14 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 
-	"sigs.k8s.io/yaml"
-
+	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/encode"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 )
 
@@ -30,23 +28,15 @@ func (f *format) Set(value string) error {
 
 func (f format) structured() bool { return f == "json" || f == "yaml" }
 
-// terminalControls are those that JSON allows in a string, and that a terminal acts on: DEL, C1, and the changes of direction.
-var terminalControls = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
-
 // print writes value as JSON or YAML if one was asked for, and otherwise its text.
 func (a *app) print(value any, text func(wide bool) string) error {
 	var out []byte
 	var err error
 	switch a.output {
 	case "json":
-		var encoded bytes.Buffer
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(value)
-		out = terminalControls.ReplaceAllFunc(encoded.Bytes(), func(r []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(r)[0]) })
+		out, err = encode.JSON(value)
 	case "yaml":
-		out, err = yaml.Marshal(value)
+		out, err = encode.YAML(value)
 	default:
 		out = []byte(text(a.output == "wide"))
 	}
@@ -72,6 +62,10 @@ func (a *app) carryOut(ctx context.Context, p *plan.Plan, apply bool) error {
 	if len(p.Blockers) > 0 {
 		return errors.New("blocked, so nothing was changed")
 	}
+	if apply && len(p.MissingRights) > 0 {
+		missing := words.Some(words.Each(p.MissingRights))
+		return exit.With(exit.NoAccess, fmt.Errorf("not permitted: you may not %s, so nothing was changed", missing))
+	}
 	if apply && len(p.Steps) > 0 {
 		fmt.Fprintln(a.prose())
 		if err := p.Run(ctx, a.prose()); err != nil {
@@ -83,6 +77,8 @@ func (a *app) carryOut(ctx context.Context, p *plan.Plan, apply bool) error {
 	}
 	switch {
 	case len(p.Steps) == 0:
+	case len(p.MissingRights) > 0:
+		fmt.Fprintln(a.prose(), "\nNothing was changed. Someone with those rights can add --apply to carry out the plan.")
 	case !apply:
 		fmt.Fprintln(a.prose(), "\nNothing was changed. Add --apply to carry out the plan.")
 	case p.Incomplete:

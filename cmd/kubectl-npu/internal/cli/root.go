@@ -26,6 +26,8 @@ type app struct {
 	config   *genericclioptions.ConfigFlags
 	interval time.Duration
 	output   format
+	// timeout is the --timeout of the chosen command, if it has one.
+	timeout *time.Duration
 }
 
 func newApp(streams genericiooptions.IOStreams) *app {
@@ -43,7 +45,12 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 	if strings.HasPrefix(filepath.Base(argv[0]), "kubectl_complete-") {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
-	result := cobraexit.Execute(ctx, a.rootCommand(), args)
+	root := a.rootCommand()
+	// Execute reports an unknown command.
+	if chosen, _, err := root.Find(args); err == nil {
+		a.timeout = durationOf(chosen, "timeout")
+	}
+	result := cobraexit.Execute(ctx, root, args)
 	if result.Refused {
 		return a.exit(ctx, fmt.Errorf("%w; see %s --help", result.Err, result.Command))
 	}
@@ -78,6 +85,9 @@ Exit codes: 0 ready or done; 1 not ready, blocked or failed; 2 wrong usage;
 	return root
 }
 
+// leastPatience is what one request gets under the shortest --timeout.
+const leastPatience = 10 * time.Second
+
 var errNoCluster = errors.New("no cluster is configured; set KUBECONFIG or pass --kubeconfig")
 
 // connect makes the clients, without sending a request.
@@ -94,6 +104,10 @@ func (a *app) connect() (*kube.Client, error) {
 	client, err := kube.New(config, a.interval)
 	if err != nil {
 		return nil, exit.With(exit.NoAccess, err)
+	}
+	client.Say = func(text string) { fmt.Fprintln(a.ErrOut, text) }
+	if a.timeout != nil && *a.timeout > 0 {
+		client.Patience = min(client.Patience, max(*a.timeout, leastPatience))
 	}
 	return client, nil
 }

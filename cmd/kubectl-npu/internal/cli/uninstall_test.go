@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
@@ -28,10 +29,14 @@ const pluginOnly = noServices + noExtras + "driver: {version: 25.3.RC1}\nnodeD: 
 
 // sameNodes fails unless the Nodes are as they were. The kubelet never withdraws a
 // resource's name, so the machines start with theirs at 0, and its capacity is left out.
+// So is the device plugin's own annotation.
 func (w *world) sameNodes(before []*corev1.Node) {
 	w.t.Helper()
 	after, err := w.client.Nodes(w.ctx)
 	w.must(err)
+	for _, n := range after {
+		delete(n.Annotations, deviceinfo.BaseAnnotation)
+	}
 	if diff := cmp.Diff(before, after, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(metav1.ObjectMeta{}, "ResourceVersion"),
 		cmpopts.IgnoreFields(corev1.NodeStatus{}, "Capacity")); diff != "" {
 		w.t.Errorf("the Nodes are not as they were:\n%s", diff)
@@ -52,7 +57,7 @@ func (w *world) nodesAtRest() (nodes []*corev1.Node) {
 
 func (w *world) nothingIsLeft() {
 	w.t.Helper()
-	objects, err := stack.Objects(w.ctx, w.client)
+	objects, err := w.stack().Objects(w.ctx, w.client)
 	w.must(err)
 	if len(objects) > 0 {
 		w.t.Errorf("left: %v", kube.IDs(objects))
@@ -157,7 +162,7 @@ func TestUninstallAfterAPruneNeedsThePolicyAndWaitsForANodeThatIsDown(t *testing
 		w.must(err)
 		onRequest = append(onRequest, kube.IDs(slices.DeleteFunc(objects, func(o *kube.Object) bool { return !stack.Generated(o) }))...)
 	}
-	objects, err := stack.Objects(w.ctx, w.client)
+	objects, err := w.stack().Objects(w.ctx, w.client)
 	w.must(err)
 	for _, ref := range kube.IDs(objects) {
 		if ref.GroupKind() != kinds.RuntimeClass {

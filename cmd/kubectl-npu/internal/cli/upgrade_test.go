@@ -146,7 +146,7 @@ func TestFiveNodesOneBusyOneFailingInterruptedOnce(t *testing.T) {
 	})
 	pods, err := w.client.PodsOn(w.ctx, "a-busy")
 	w.must(err)
-	if stack.PodOf(pods, node.DevicePlugin) == nil || len(stack.JobsAmong(pods, stack.UsesNPUs)) != 1 || w.installs("a-busy") > 0 {
+	if stack.PodOf(pods, node.DevicePlugin) == nil || len(stack.Territory{}.JobsAmong(pods, stack.UsesNPUs)) != 1 || w.installs("a-busy") > 0 {
 		t.Fatal("the busy node was disturbed")
 	}
 	endMounter()

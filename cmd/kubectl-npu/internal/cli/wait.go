@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -40,8 +41,8 @@ been applied yet is waited for too.`,
 			var report *status.Report
 			var absent error
 			options := status.Options{Pool: pool, Rendered: rendered, VerdictOnly: !a.output.structured()}
-			err = client.Await(command.Context(), timeout, func(text string) { fmt.Fprintln(a.prose(), text) }, func() (string, error) {
-				report, absent = status.Collect(command.Context(), client, options)
+			err = client.Await(command.Context(), timeout, func(text string) { fmt.Fprintln(a.prose(), text) }, func(ctx context.Context) (string, error) {
+				report, absent = status.Collect(ctx, client, options)
 				_, unknownPool := errors.AsType[*stack.NameError](absent)
 				if unknownPool || errors.Is(absent, stack.ErrNotInstalled) {
 					return absent.Error(), nil

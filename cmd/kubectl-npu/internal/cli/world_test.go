@@ -178,6 +178,13 @@ func (w *world) node(name string) stack.Node {
 	return stack.NewNode(n)
 }
 
+func (w *world) stack() *stack.Stack {
+	w.t.Helper()
+	live, err := stack.Read(w.ctx, w.client)
+	w.must(err)
+	return live
+}
+
 func (w *world) editNode(name string, edit func(*corev1.Node)) {
 	w.t.Helper()
 	w.must(w.client.EditNode(w.ctx, name, func(n *corev1.Node) error { edit(n); return nil }))

@@ -21,40 +21,85 @@ func (e *TimeoutError) Error() string {
 	return fmt.Sprintf("gave up after %s: %s", e.After, e.Waiting)
 }
 
-// Await calls check until it has nothing left to wait for, which it says with
-// an empty string, and passes each new answer to say. A timeout of 0 is no
-// limit. An API server that is away for a while is waited for too.
-func (c *Client) Await(ctx context.Context, timeout time.Duration, say func(string), check func() (waiting string, err error)) error {
-	start, last := time.Now(), ""
+const (
+	waitingForServer = "waiting for the API server to answer again"
+	// overrun is how long a check may go on after the timeout, and leastTime what even the shortest timeout allows for one.
+	overrun, leastTime = time.Second, 5 * time.Second
+	// refusalGrace is how long a check that has worked is repeated after a 403. Behind a load
+	// balancer, the server that refuses need not be the one that says it is ready.
+	refusalGrace = 5 * time.Second
+)
+
+type awaitedKey struct{}
+
+func isAwaited(ctx context.Context) bool { return ctx.Value(awaitedKey{}) != nil }
+
+// WithDeadline returns a context for the requests that are made within a timeout; 0 is no limit.
+func WithDeadline(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, max(timeout+overrun, leastTime), errors.New("no answer within the timeout"))
+}
+
+// Await calls check until it has nothing left to wait for, which it says with an empty string, and passes
+// each new answer to say. A timeout of 0 is no limit. An API server that is away for a while is waited for
+// too. check must use the context that it is given, which ends a request that outlasts the timeout.
+func (c *Client) Await(ctx context.Context, timeout time.Duration, say func(string),
+	check func(context.Context) (waiting string, err error),
+) error {
+	bounded, cancel := WithDeadline(context.WithValue(ctx, awaitedKey{}, true), timeout)
+	defer cancel()
+	start := time.Now()
+	var said, known string
+	var allowedAt time.Time
 	for {
-		waiting, err := check()
+		waiting, err := check(bounded)
+		expired := timeout > 0 && time.Since(start) >= timeout
+		refusedBriefly := apierrors.IsForbidden(err) && time.Since(allowedAt) < c.Interval+refusalGrace
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case transient(err):
-			waiting = "waiting for the API server to answer again"
-		case err != nil || waiting == "":
+		case err == nil && waiting == "":
+			return nil
+		case err == nil:
+			known, allowedAt = waiting, time.Now()
+		case transient(err) || bounded.Err() != nil:
+			// The server that comes back may refuse at first.
+			waiting, allowedAt = waitingForServer, time.Now()
+		case refusedBriefly && !expired:
+			waiting = waitingForServer
+		default:
 			return err
 		}
-		if timeout > 0 && time.Since(start) >= timeout {
+		if expired {
+			if err != nil && known != "" {
+				waiting += "; before that: " + known
+			}
 			return &TimeoutError{After: timeout, Waiting: waiting}
 		}
-		if waiting != last {
+		if waiting != said {
 			say(waiting)
-			last = waiting
+			said = waiting
 		}
-		if err := c.Pause(ctx); err != nil {
+		pause := c.Interval
+		if timeout > 0 {
+			pause = min(pause, timeout-time.Since(start))
+		}
+		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
 }
 
 // Pause lets one Interval pass.
-func (c *Client) Pause(ctx context.Context) error {
+func (c *Client) Pause(ctx context.Context) error { return sleep(ctx, c.Interval) }
+
+func sleep(ctx context.Context, duration time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	case <-time.After(c.Interval):
+	case <-time.After(duration):
 		return nil
 	}
 }

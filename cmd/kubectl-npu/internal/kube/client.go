@@ -5,11 +5,12 @@ package kube
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"path"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -29,8 +30,14 @@ type Client struct {
 	Metadata metadata.Interface
 	// Interval is the pause between two looks at something that is awaited.
 	Interval time.Duration
+	// Patience is the longest that one request takes, with its repeats while the server restarts.
+	Patience time.Duration
+	// Say is told when a request begins to wait for the server.
+	Say func(string)
 
-	mapper meta.ResettableRESTMapper
+	mapper *restmapper.DeferredDiscoveryRESTMapper
+	// discovering is a lock for mapper. Waiting for the mapper's own lock would ignore the caller's deadline.
+	discovering chan struct{}
 }
 
 // New makes the clients. It sends no request.
@@ -39,11 +46,18 @@ func New(config *rest.Config, interval time.Duration) (*Client, error) {
 	// Each command bounds its own concurrency, and the server has priority and fairness.
 	config.QPS = -1
 	config.WarningHandler = rest.NoWarnings{}
-	httpClient, err := rest.HTTPClientFor(config)
+	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err
 	}
-	client := &Client{Interval: interval}
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	client := &Client{Interval: interval, Patience: time.Minute, Say: func(string) {}, discovering: make(chan struct{}, 1)}
+	readyz := *server
+	readyz.Path = path.Join("/", server.Path, "readyz")
+	httpClient := &http.Client{Timeout: config.Timeout, Transport: &patientTransport{next: transport, client: client, readyz: &readyz}}
 	if client.Dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
@@ -56,7 +70,7 @@ func New(config *rest.Config, interval time.Duration) (*Client, error) {
 		return nil, err
 	}
 	// Discovery is kept in memory: kubectl's cache on disk can be hours behind the CRDs.
-	client.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client.Discovery()))
+	client.mapper = restmapper.NewDeferredDiscoveryRESTMapperWithContext(memory.NewMemCacheClientWithContext(client.Discovery()))
 	return client, nil
 }
 

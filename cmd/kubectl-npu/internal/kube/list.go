@@ -2,26 +2,51 @@ package kube
 
 import (
 	"context"
+	"errors"
+	"net/http"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/pager"
 )
 
-// Each calls visit for every item of a list, which it reads in pages of 500.
+// maxExpiries is how often one list may outlast its snapshot.
+const maxExpiries = 5
+
+// Each calls visit once for every item of a list, which it reads in pages of 500. If the server
+// drops the list's snapshot between two pages, the rest comes from a newer one.
 func Each[Item runtime.Object, List runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error),
 	options metav1.ListOptions, visit func(Item),
 ) error {
+	expiries := 0
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return list(ctx, options)
+		for {
+			page, err := list(ctx, options)
+			expired, isStatus := errors.AsType[*apierrors.StatusError](err)
+			if !isStatus || expired.ErrStatus.Code != http.StatusGone || expiries == maxExpiries {
+				return page, err
+			}
+			expiries++
+			// The error says where to go on. If it does not, this starts again.
+			options.Continue = expired.ErrStatus.Continue
+		}
 	})
 	pages.PageBufferSize = 1
+	visited := map[types.NamespacedName]bool{}
 	return pages.EachListItemWithAlloc(ctx, options, func(object runtime.Object) error {
-		if item, ok := object.(Item); ok {
+		metadata, err := meta.Accessor(object)
+		if err != nil {
+			return err
+		}
+		name := types.NamespacedName{Namespace: metadata.GetNamespace(), Name: metadata.GetName()}
+		if item, ok := object.(Item); ok && !visited[name] {
+			visited[name] = true
 			visit(item)
 		}
 		return nil

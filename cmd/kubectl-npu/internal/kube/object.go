@@ -36,11 +36,26 @@ func Convert[Pointer any](object *Object, typed Pointer) error {
 // Resource returns the client for a kind in a namespace. Without a version it
 // uses the one that the server prefers.
 func (c *Client) Resource(kind schema.GroupKind, namespace string, version ...string) (dynamic.ResourceInterface, error) {
-	mapping, err := c.mapper.RESTMapping(kind, version...)
+	return c.resource(context.Background(), kind, namespace, version...)
+}
+
+func (c *Client) resource(ctx context.Context, kind schema.GroupKind, namespace string, version ...string,
+) (dynamic.ResourceInterface, error) {
+	mapping, err := c.mapping(ctx, kind, version...)
 	if err != nil {
 		return nil, err
 	}
 	return c.Dynamic.Resource(mapping.Resource).Namespace(namespace), nil
+}
+
+func (c *Client) mapping(ctx context.Context, kind schema.GroupKind, version ...string) (*meta.RESTMapping, error) {
+	select {
+	case c.discovering <- struct{}{}:
+		defer func() { <-c.discovering }()
+		return c.mapper.RESTMappingWithContext(ctx, kind, version...)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 // Rediscover forgets which kinds the server has; call it after adding a CRD.
@@ -48,7 +63,7 @@ func (c *Client) Rediscover() { c.mapper.Reset() }
 
 // Get reads an object. It returns nil if the object, or its whole kind, does not exist.
 func (c *Client) Get(ctx context.Context, ref kinds.ID) (*Object, error) {
-	resource, err := c.Resource(ref.GroupKind(), ref.Namespace)
+	resource, err := c.resource(ctx, ref.GroupKind(), ref.Namespace)
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}
@@ -61,7 +76,7 @@ func (c *Client) Get(ctx context.Context, ref kinds.ID) (*Object, error) {
 
 // List reads a kind's objects in all namespaces. A kind that does not exist has none.
 func (c *Client) List(ctx context.Context, kind schema.GroupKind, options metav1.ListOptions) ([]*Object, error) {
-	resource, err := c.Resource(kind, "")
+	resource, err := c.resource(ctx, kind, "")
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}
@@ -71,7 +86,7 @@ func (c *Client) List(ctx context.Context, kind schema.GroupKind, options metav1
 
 // Patch patches an object.
 func (c *Client) Patch(ctx context.Context, ref kinds.ID, kind types.PatchType, patch []byte) error {
-	resource, err := c.Resource(ref.GroupKind(), ref.Namespace)
+	resource, err := c.resource(ctx, ref.GroupKind(), ref.Namespace)
 	if err == nil {
 		_, err = resource.Patch(ctx, ref.Name, kind, patch, metav1.PatchOptions{})
 	}
@@ -83,7 +98,7 @@ func (c *Client) Patch(ctx context.Context, ref kinds.ID, kind types.PatchType, 
 
 // Delete deletes an object. One that is already gone is no error.
 func (c *Client) Delete(ctx context.Context, ref kinds.ID, dependents metav1.DeletionPropagation) error {
-	resource, err := c.Resource(ref.GroupKind(), ref.Namespace)
+	resource, err := c.resource(ctx, ref.GroupKind(), ref.Namespace)
 	if err == nil {
 		err = resource.Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: &dependents})
 	}

@@ -8,6 +8,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/npu-render/npu-render/cmd/internal/literal"
+	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 )
 
 // Plan is worked out from the cluster alone, so the plan of a second run is
@@ -19,14 +23,17 @@ type Plan struct {
 	Findings []Note `json:"findings,omitempty"`
 	// Blockers keep the steps from running.
 	Blockers []Note `json:"blockers,omitempty"`
-	Steps    []Step `json:"steps,omitempty"`
+	// MissingRights do so too, but leave the plan good for someone who has them.
+	MissingRights []kube.Right `json:"missingRights,omitempty"`
+	Steps         []Step       `json:"steps,omitempty"`
 	// Afterwards is what stays, and what is left to the user.
 	Afterwards []Note `json:"afterwards,omitempty"`
 	// Incomplete is true if the steps leave out nodes that cannot be reached.
 	Incomplete bool `json:"incomplete,omitempty"`
 }
 
-// Note is a sentence, with the lines that belong to it.
+// Note is a sentence, with the lines that belong to it. It may hold what a node or a tenant
+// wrote: control characters are spelled out when it is printed.
 type Note struct {
 	Text string `json:"text"`
 	// Items is a list, of which the short form of the plan shows the first few.
@@ -44,6 +51,16 @@ type Step struct {
 // Add appends a step.
 func (p *Plan) Add(text string, items []string, run func(context.Context, *Progress) error) {
 	p.Steps = append(p.Steps, Step{Note{Text: text, Items: items}, run})
+}
+
+// Require asks the server for the rights that the steps need, and notes those that the user lacks.
+// Without it, a step would find out after earlier ones have changed things.
+func (p *Plan) Require(ctx context.Context, client *kube.Client, rights ...kube.Right) error {
+	missing, err := client.Lacks(ctx, rights)
+	if err == nil {
+		p.MissingRights = append(p.MissingRights, missing...)
+	}
+	return err
 }
 
 // Run runs the steps in order and stops at the first that fails. What earlier
@@ -77,7 +94,7 @@ func (p *Progress) line(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// A closed terminal must not stop a change half-way.
-	_, _ = fmt.Fprintln(p.out, time.Now().Format(time.TimeOnly), text)
+	_, _ = fmt.Fprintln(p.out, time.Now().Format(time.TimeOnly), literal.Line(text))
 }
 
 // shortList is how many items the short form shows.
@@ -86,7 +103,7 @@ const shortList = 10
 // Text is the plan up to its last step; wide shows every item of long lists.
 func (p *Plan) Text(wide bool) string {
 	var text strings.Builder
-	text.WriteString(p.Summary + "\n")
+	text.WriteString(literal.Line(p.Summary) + "\n")
 	text.WriteString(section("Findings", p.Findings, wide))
 	if len(p.Steps) > 0 {
 		text.WriteString("\nPlan:\n")
@@ -95,6 +112,9 @@ func (p *Plan) Text(wide bool) string {
 		text.WriteString(step.format(fmt.Sprintf("%2d. ", i+1), wide))
 	}
 	text.WriteString(section("Blocked by", p.Blockers, wide))
+	if len(p.MissingRights) > 0 {
+		text.WriteString(section("Not permitted", []Note{{Text: "With --apply, you also need to:", Items: words.Each(p.MissingRights)}}, true))
+	}
 	return text.String()
 }
 
@@ -116,16 +136,16 @@ func section(title string, notes []Note, wide bool) string {
 func (n Note) format(bullet string, wide bool) string {
 	const indent = "      "
 	var text strings.Builder
-	text.WriteString(bullet + n.Text + "\n")
+	text.WriteString(bullet + literal.Line(n.Text) + "\n")
 	for i, item := range n.Items {
 		if i == shortList && !wide {
 			fmt.Fprintf(&text, "%sand %d more (-o wide lists them)\n", indent, len(n.Items)-i)
 			break
 		}
-		text.WriteString(indent + item + "\n")
+		text.WriteString(indent + literal.Line(item) + "\n")
 	}
 	for line := range strings.Lines(n.Snippet) {
-		text.WriteString(indent + strings.TrimSuffix(line, "\n") + "\n")
+		text.WriteString(indent + literal.Line(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return text.String()
 }

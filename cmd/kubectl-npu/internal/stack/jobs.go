@@ -31,22 +31,27 @@ func (j Job) String() string {
 	return text + ")"
 }
 
-// Jobs goes through every pod of the cluster and returns, by node, those for
-// which why has an answer.
-func Jobs(ctx context.Context, client *kube.Client, why func(*corev1.Pod) string) (map[string][]Job, error) {
+// Jobs goes through every pod of the cluster and returns, by node, those for which why has
+// an answer. Of each it keeps only the metadata, the node, the scheduler and the phase.
+func (t Territory) Jobs(ctx context.Context, client *kube.Client, why func(*corev1.Pod) string) (map[string][]Job, error) {
 	jobs := map[string][]Job{}
 	options := metav1.ListOptions{FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"}
 	err := kube.Each(ctx, client.CoreV1().Pods("").List, options, func(pod *corev1.Pod) {
-		jobs[pod.Spec.NodeName] = append(jobs[pod.Spec.NodeName], JobsAmong([]*corev1.Pod{pod}, why)...)
+		for _, job := range t.JobsAmong([]*corev1.Pod{pod}, why) {
+			pod.ManagedFields = nil
+			pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, SchedulerName: pod.Spec.SchedulerName}
+			pod.Status = corev1.PodStatus{Phase: pod.Status.Phase}
+			jobs[pod.Spec.NodeName] = append(jobs[pod.Spec.NodeName], job)
+		}
 	})
 	return jobs, err
 }
 
-// JobsAmong returns the unfinished pods, other than ours, for which why has an answer.
-func JobsAmong(pods []*corev1.Pod, why func(*corev1.Pod) string) []Job {
+// JobsAmong returns the unfinished pods, other than the stack's, for which why has an answer.
+func (t Territory) JobsAmong(pods []*corev1.Pod, why func(*corev1.Pod) string) []Job {
 	var jobs []Job
 	for _, pod := range pods {
-		if Finished(pod) || ComponentOf(pod) != "" {
+		if Finished(pod) || t.OwnsPod(pod) {
 			continue
 		}
 		if reason := why(pod); reason != "" {

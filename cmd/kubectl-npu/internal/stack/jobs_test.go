@@ -27,15 +27,17 @@ func TestAPodIsAJobOnlyIfItsSpecReachesTheNPUs(t *testing.T) {
 		"a storage plugin":     {`spec: {` + privileged + `, volumes: [{hostPath: {path: /dev}}]}`, ""},
 		"the library alone":    {`spec: {volumes: [{hostPath: {path: /usr/local/Ascend/driver}}]}`, ""},
 		"a job that has ended": {`{spec: {volumes: [{hostPath: {path: /dev/davinci0}}]}, status: {phase: Succeeded}}`, ""},
-		"one of the stack's own": {`{metadata: {labels: {npu.openfuyao.com/component: nodeD}}, ` +
+		"one of the stack's own": {`{metadata: {namespace: mindx-dl, labels: {npu.openfuyao.com/component: nodeD}}, ` +
 			`spec: {volumes: [{hostPath: {path: /dev/davinci0}}]}}`, ""},
+		"a tenant's, with our label": {`{metadata: {namespace: team, labels: {npu.openfuyao.com/component: nodeD}}, ` +
+			`spec: {containers: [{resources: {limits: {huawei.com/Ascend910: 8}}}]}}`, "requests 8 huawei.com/Ascend910"},
 	} {
 		var pod corev1.Pod
 		if err := yaml.UnmarshalStrict([]byte(c.pod), &pod); err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
 		got := ""
-		for _, job := range JobsAmong([]*corev1.Pod{&pod}, UsesNPUs) {
+		for _, job := range (Territory{}).JobsAmong([]*corev1.Pod{&pod}, UsesNPUs) {
 			got = job.Why
 		}
 		if got != c.want {

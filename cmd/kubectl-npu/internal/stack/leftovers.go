@@ -56,6 +56,7 @@ func (s *Stack) Leftovers(ctx context.Context, client *kube.Client) (Leftovers, 
 		}
 	}
 	// With no device plugin left, nothing writes or reads any of the reports.
+	// A look-alike can only spare them.
 	inUse := s.Installed() || slices.ContainsFunc(s.Foreign, func(w Workload) bool { return w.Component() == node.DevicePlugin })
 	for _, reports := range NodeReports() {
 		list := client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(reports.Namespace).List

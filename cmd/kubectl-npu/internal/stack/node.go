@@ -2,7 +2,6 @@ package stack
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"time"
 
@@ -102,15 +101,4 @@ func CountNPUs(resources corev1.ResourceList) int {
 func (n Node) UpgradePending() bool {
 	installed, desired := n.Report.DriverInstalled, n.Report.DriverDesired
 	return installed != "" && desired != "" && !ascend.SameDriverVersion(installed, desired)
-}
-
-// Owned returns the list of what the agent wrote on a Node.
-func Owned(n *corev1.Node) (node.Owned, error) {
-	var owned node.Owned
-	if text, listed := n.Annotations[node.AnnotationOwned]; listed {
-		if err := json.Unmarshal([]byte(text), &owned); err != nil {
-			return owned, fmt.Errorf("annotation %s cannot be read: %w", node.AnnotationOwned, err)
-		}
-	}
-	return owned, nil
 }

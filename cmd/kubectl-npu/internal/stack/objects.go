@@ -31,8 +31,8 @@ func Kinds() []schema.GroupKind {
 	return all
 }
 
-// Objects returns the generated objects of every component, in the order of Kinds.
-func Objects(ctx context.Context, client *kube.Client) ([]*kube.Object, error) {
+// Objects returns the stack's objects, of every component, in the order of Kinds.
+func (t Territory) Objects(ctx context.Context, client *kube.Client) ([]*kube.Object, error) {
 	searched := Kinds()
 	found := make([][]*kube.Object, len(searched))
 	group, ctx := errgroup.WithContext(ctx)
@@ -45,13 +45,13 @@ func Objects(ctx context.Context, client *kube.Client) ([]*kube.Object, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Concat(found...), func(o *kube.Object) bool { return !Generated(o) }), nil
+	return slices.DeleteFunc(slices.Concat(found...), func(o *kube.Object) bool { return !t.Owns(o) }), nil
 }
 
 // Live returns the cluster's copy of each rendered object that it has, and
-// every other generated object of a component.
-func Live(ctx context.Context, client *kube.Client, rendered *Rendered) (map[kinds.ID]*kube.Object, error) {
-	objects, err := Objects(ctx, client)
+// every other object of the stack.
+func (t Territory) Live(ctx context.Context, client *kube.Client, rendered *Rendered) (map[kinds.ID]*kube.Object, error) {
+	objects, err := t.Objects(ctx, client)
 	if err != nil {
 		return nil, err
 	}

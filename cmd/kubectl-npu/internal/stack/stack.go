@@ -13,7 +13,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
@@ -27,26 +26,34 @@ var ErrNotInstalled = errors.New("the NPU stack is not installed in this cluster
 
 // Stack is a cluster at one moment.
 type Stack struct {
+	Territory
 	// Config is nil where the agent is unmanaged or gone.
 	Config *node.Config
 	// Workloads are the rendered ones.
 	Workloads []Workload
-	// Foreign are the DaemonSets that were not rendered.
+	// Foreign are the other DaemonSets, of any namespace and any author.
 	Foreign []Workload
+	// LookAlikes have the marks of a rendered workload or agent's configuration, outside the Territory.
+	LookAlikes []kinds.ID
 	// Nodes are all nodes, with or without NPUs, by name.
 	Nodes []Node
 }
 
-// Read takes a paged list of the nodes, of the agent's ConfigMap and of each kind of workload,
-// whatever the size of the cluster.
+// Read takes a few paged lists, whatever the size of the cluster.
 func Read(ctx context.Context, client *kube.Client) (*Stack, error) {
+	return ReadWith(ctx, client, nil)
+}
+
+// ReadWith is Read for a user who may have named a policy, whose namespaces then count as the stack's.
+func ReadWith(ctx context.Context, client *kube.Client, rendered *Rendered) (*Stack, error) {
 	var (
 		stack       Stack
 		daemonSets  []*appsv1.DaemonSet
 		deployments []*appsv1.Deployment
+		configs     []*corev1.ConfigMap
 		others      []Workload
 		group       sync.WaitGroup
-		errs        [5]error
+		errs        [6]error
 	)
 	for i, read := range []func() error{
 		func() error {
@@ -57,8 +64,9 @@ func Read(ctx context.Context, client *kube.Client) (*Stack, error) {
 		},
 		func() (err error) { daemonSets, err = client.DaemonSets(ctx); return err },
 		func() (err error) { deployments, err = client.Deployments(ctx, node.LabelComponent); return err },
-		func() (err error) { stack.Config, err = readConfig(ctx, client); return err },
+		func() (err error) { configs, err = listConfigs(ctx, client); return err },
 		func() (err error) { others, err = readOtherWorkloads(ctx, client); return err },
+		func() (err error) { stack.Territory, err = readTerritory(ctx, client, rendered); return err },
 	} {
 		group.Go(func() { errs[i] = read() })
 	}
@@ -67,14 +75,32 @@ func Read(ctx context.Context, client *kube.Client) (*Stack, error) {
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
-	for _, workload := range slices.Concat(Workloads(daemonSets...), Workloads(deployments...), others) {
-		if Generated(workload) {
-			stack.Workloads = append(stack.Workloads, workload)
-		} else if workload.Is(kinds.DaemonSet) {
-			stack.Foreign = append(stack.Foreign, workload)
+	workloads := slices.Concat(Workloads(daemonSets...), Workloads(deployments...), others)
+	if rendered == nil {
+		if err := stack.presume(workloads); err != nil {
+			return nil, err
 		}
 	}
+	stack.sortWorkloads(workloads)
+	if err := stack.chooseConfig(configs); err != nil {
+		return nil, err
+	}
 	return &stack, nil
+}
+
+func (s *Stack) sortWorkloads(workloads []Workload) {
+	for _, workload := range workloads {
+		if s.Owns(workload) {
+			s.Workloads = append(s.Workloads, workload)
+			continue
+		}
+		if workload.Is(kinds.DaemonSet) {
+			s.Foreign = append(s.Foreign, workload)
+		}
+		if Generated(workload) {
+			s.LookAlikes = append(s.LookAlikes, workload.ID())
+		}
+	}
 }
 
 // readOtherWorkloads lists the kinds of workload besides DaemonSet and Deployment that some
@@ -97,42 +123,29 @@ func readOtherWorkloads(ctx context.Context, client *kube.Client) ([]Workload, e
 // ReadInstalled is Read, but fails with ErrNotInstalled where there is no stack.
 func ReadInstalled(ctx context.Context, client *kube.Client) (*Stack, error) {
 	stack, err := Read(ctx, client)
-	if err == nil && !stack.Installed() {
-		return nil, ErrNotInstalled
-	}
-	return stack, err
-}
-
-func readConfig(ctx context.Context, client *kube.Client) (*node.Config, error) {
-	options := metav1.ListOptions{FieldSelector: "metadata.name=" + node.ConfigMapName, LabelSelector: node.LabelComponent}
-	found, err := kube.All[*corev1.ConfigMap](ctx, client.CoreV1().ConfigMaps("").List, options)
-	if err != nil || len(found) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	// Until a change of spec.namespace is pruned there are two, and the newer one counts.
-	newest := slices.MaxFunc(found, func(a, b *corev1.ConfigMap) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	var config node.Config
-	if err := yaml.Unmarshal([]byte(newest.Data[node.ConfigKey]), &config); err != nil {
-		return nil, fmt.Errorf("reading ConfigMap %s/%s: %w", newest.Namespace, newest.Name, err)
-	}
-	if config.Kind != node.ConfigKind {
-		return nil, fmt.Errorf("the key %s of ConfigMap %s/%s holds no %s; apply the rendered manifests again",
-			node.ConfigKey, newest.Namespace, newest.Name, node.ConfigKind)
-	}
-	var settings node.Settings
-	if err := yaml.Unmarshal([]byte(newest.Data[node.SettingsKey]), &settings); err != nil {
-		return nil, fmt.Errorf("reading the key %s of ConfigMap %s/%s: %w", node.SettingsKey, newest.Namespace, newest.Name, err)
-	}
-	config.SetSettings(settings)
-	return &config, nil
+	return stack, stack.CheckInstalled()
 }
 
-// Generated says whether the renderer made the object.
+// CheckInstalled fails with ErrNotInstalled where there is no stack.
+func (s *Stack) CheckInstalled() error {
+	switch {
+	case s.Installed():
+		return nil
+	case len(s.LookAlikes) > 0:
+		return fmt.Errorf("%w (outside its namespaces, and so ignored: %s)", ErrNotInstalled, words.Some(words.Each(s.LookAlikes)))
+	}
+	return ErrNotInstalled
+}
+
+// Generated says whether an object has the renderer's mark. Anyone can set that: see Territory.Owns.
 func Generated(object metav1.Object) bool {
 	return object.GetAnnotations()[node.AnnotationGenerated] == "true"
 }
 
-// ComponentOf returns the component that an object or pod belongs to, or "".
+// ComponentOf returns the component that an object or pod says it belongs to, or "".
 func ComponentOf(object metav1.Object) node.Component {
 	return node.Component(object.GetLabels()[node.LabelComponent])
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/npu-render/npu-render/cmd/internal/glossary"
 	"github.com/npu-render/npu-render/cmd/internal/words"
@@ -54,7 +55,8 @@ func TroubleOf(pod *corev1.Pod) *Trouble {
 	describe := fmt.Sprintf("kubectl -n %s describe pod %s", pod.Namespace, pod.Name)
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		waiting := container.State.Waiting
-		if waiting == nil {
+		// The node writes the status, and the name goes into a command for the user to paste.
+		if waiting == nil || len(validation.IsDNS1123Label(container.Name)) > 0 {
 			continue
 		}
 		switch waiting.Reason {

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"slices"
@@ -69,11 +70,11 @@ func observe(live *stack.Stack, now time.Time) *observed {
 
 // Collect reports on the cluster. Its requests are paged lists, none of them for one node.
 func Collect(ctx context.Context, client *kube.Client, options Options) (*Report, error) {
-	live, err := stack.ReadInstalled(ctx, client)
+	live, err := stack.ReadWith(ctx, client, options.Rendered)
 	if err != nil {
 		return nil, err
 	}
-	if err := live.CheckPool(options.Pool); err != nil {
+	if err := cmp.Or(live.CheckInstalled(), live.CheckPool(options.Pool)); err != nil {
 		return nil, err
 	}
 	seen := observe(live, time.Now())
@@ -95,7 +96,7 @@ func Collect(ctx context.Context, client *kube.Client, options Options) (*Report
 	}
 	var git *Git
 	if options.Rendered != nil {
-		objects, err := stack.Live(ctx, client, options.Rendered)
+		objects, err := live.Live(ctx, client, options.Rendered)
 		if err != nil {
 			return nil, err
 		}
@@ -151,7 +152,8 @@ func (o *observed) readRefusals(ctx context.Context, client *kube.Client, kind s
 		onHold := workload.Template.Spec.ServiceAccountName == stack.HoldAccount
 		for _, event := range events {
 			fromEndedHold := !onHold && strings.Contains(event.Message, stack.HoldAccount)
-			if event.InvolvedObject.UID == workload.GetUID() && !fromEndedHold {
+			aboutIt := event.Namespace == workload.GetNamespace() && event.InvolvedObject.UID == workload.GetUID()
+			if aboutIt && !fromEndedHold {
 				o.refusals[workload.ID()] = words.Line(strings.TrimPrefix(event.Message, "Error creating: "))
 			}
 		}
@@ -161,7 +163,7 @@ func (o *observed) readRefusals(ctx context.Context, client *kube.Client, kind s
 
 func (o *observed) report(pool string, git *Git) *Report {
 	var found problems
-	report := &Report{Git: git, Nodes: []Node{}}
+	report := &Report{Git: git, Nodes: []Node{}, Ignored: words.Each(o.LookAlikes)}
 	report.Components = o.components(pool, &found)
 	for _, n := range o.NPUNodes() {
 		if shown(n.Pool(), pool) {
@@ -225,11 +227,11 @@ func (o *observed) reportOn(n stack.Node, pods []*corev1.Pod) *Report {
 	var found problems
 	var ours []Pod
 	for _, pod := range pods {
-		component := stack.ComponentOf(pod)
-		if component == "" {
+		if !o.OwnsPod(pod) {
 			o.addClaim(pod)
 			continue
 		}
+		component := stack.ComponentOf(pod)
 		o.addPod(stack.ControllerOf(pod), pod)
 		ours = append(ours, Pod{component, pod.Namespace, pod.Name, stack.PodState(pod)})
 		if trouble := stack.TroubleOf(pod); trouble != nil && !o.waitsForNode(pod) {
@@ -238,7 +240,7 @@ func (o *observed) reportOn(n stack.Node, pods []*corev1.Pod) *Report {
 		}
 	}
 	row := o.node(n, &found)
-	row.Pods, row.Jobs = ours, words.Each(stack.JobsAmong(pods, stack.UsesNPUs))
+	row.Pods, row.Jobs = ours, words.Each(o.JobsAmong(pods, stack.UsesNPUs))
 	report := &Report{Nodes: []Node{row}}
 	o.finish(report, &found)
 	return report

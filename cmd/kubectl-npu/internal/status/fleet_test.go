@@ -187,6 +187,7 @@ func (f *fleet) observe() *observed {
 		UpdateTime int64
 	}
 	live := &stack.Stack{Config: &node.Config{GateTaint: node.DefaultGateTaint, Pools: []node.Pool{f.pool}}}
+	live.Territory = live.With("ns")
 	live.Workloads = stack.Workloads(slices.Collect(maps.Values(f.workloads))...)
 	if f.clusterD != nil {
 		live.Workloads = append(live.Workloads, stack.Workloads(f.clusterD)...)

@@ -45,6 +45,14 @@ type claim struct {
 func (o *observed) readClaims(ctx context.Context, client *kube.Client) error {
 	options := metav1.ListOptions{LabelSelector: "!" + node.LabelComponent, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
 	err := kube.Each(ctx, client.CoreV1().Pods("").List, options, o.addClaim)
+	if err == nil {
+		// A job may carry our label too. The field selector spares the list of the stack's own pods.
+		options.LabelSelector = node.LabelComponent
+		for _, namespace := range o.Namespaces() {
+			options.FieldSelector += ",metadata.namespace!=" + namespace
+		}
+		err = kube.Each(ctx, client.CoreV1().Pods("").List, options, o.addClaim)
+	}
 	if apierrors.IsForbidden(err) {
 		o.claimsForbidden = true
 		return nil

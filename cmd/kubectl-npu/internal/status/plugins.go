@@ -19,17 +19,16 @@ import (
 
 var namesNPUs = regexp.MustCompile(`(?i)ascend|\bv?npu\b`)
 
-// isNPUPlugin recognises anyone's device plugin for NPUs: it registers with the kubelet, and either
+// IsNPUPlugin recognises anyone's device plugin for NPUs: it registers with the kubelet, and either
 // uses the driver or is named for the cards. Plugins for other devices do only the first.
-func isNPUPlugin(workload stack.Workload) bool {
+func IsNPUPlugin(workload stack.Workload) bool {
 	if component := workload.Component(); component != "" {
 		return component == node.DevicePlugin
 	}
 	pod := workload.Template.Spec
-	registers, usesDriver := false, false
+	usesDriver := false
 	for _, volume := range pod.Volumes {
 		if volume.HostPath != nil {
-			registers = registers || path.Base(volume.HostPath.Path) == "device-plugins"
 			usesDriver = usesDriver || strings.Contains(volume.HostPath.Path, "/Ascend")
 		}
 	}
@@ -37,7 +36,14 @@ func isNPUPlugin(workload stack.Workload) bool {
 	// MindCluster's RDMA plugin uses the driver too.
 	forNetwork := slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return strings.Contains(c.Image, "rdma") })
 	forNPUs := usesDriver || named
-	return registers && forNPUs && !forNetwork
+	return registers(pod) && forNPUs && !forNetwork
+}
+
+// registers says whether a pod mounts the kubelet's directory for device plugins, which an ordinary namespace does not admit.
+func registers(pod corev1.PodSpec) bool {
+	return slices.ContainsFunc(pod.Volumes, func(volume corev1.Volume) bool {
+		return volume.HostPath != nil && path.Base(volume.HostPath.Path) == "device-plugins"
+	})
 }
 
 // readPlugins finds the device plugins on each node, where there can be more than one.
@@ -46,12 +52,12 @@ func (o *observed) readPlugins(ctx context.Context, client *kube.Client) error {
 	var queries []query
 	daemonSets := 0
 	for _, workload := range slices.Concat(o.Workloads, o.Foreign) {
-		if !isNPUPlugin(workload) {
+		if !IsNPUPlugin(workload) {
 			continue
 		}
 		daemonSets++
 		next := query{workload.GetNamespace(), workload.PodSelector()}
-		if stack.Generated(workload) {
+		if o.Owns(workload) {
 			next.selector = node.LabelComponent + "=" + string(node.DevicePlugin)
 		}
 		if !slices.Contains(queries, next) {
@@ -64,7 +70,8 @@ func (o *observed) readPlugins(ctx context.Context, client *kube.Client) error {
 	for _, q := range queries {
 		err := kube.Each(ctx, client.CoreV1().Pods(q.namespace).List, metav1.ListOptions{LabelSelector: q.selector}, func(pod *corev1.Pod) {
 			name, on := pod.Namespace+"/"+pod.Name, pod.Spec.NodeName
-			if !stack.Finished(pod) && !slices.Contains(o.plugins[on], name) {
+			isPlugin := o.Holds(pod.Namespace, node.DevicePlugin) || registers(pod.Spec)
+			if isPlugin && !stack.Finished(pod) && !slices.Contains(o.plugins[on], name) {
 				o.plugins[on] = append(o.plugins[on], name)
 			}
 		})

@@ -145,7 +145,7 @@ func TestAnyonesPluginForNPUsIsRecognised(t *testing.T) {
 			t.Fatal(err)
 		}
 		set.Spec.Template.Spec.Containers = []corev1.Container{{Image: c.image}}
-		if got := isNPUPlugin(stack.Workloads(set)[0]); got != c.want {
+		if got := IsNPUPlugin(stack.Workloads(set)[0]); got != c.want {
 			t.Errorf("%s with %s: got %t", c.image, c.volumes, got)
 		}
 	}

@@ -22,6 +22,9 @@ type Report struct {
 	Holders []Holder `json:"holders,omitempty"`
 	// Git is set when a policy was given.
 	Git *Git `json:"git,omitempty"`
+	// Ignored names the objects that have the stack's marks outside its namespaces. They are no
+	// Problem, because a tenant could then fail a strict check.
+	Ignored []string `json:"ignored,omitempty"`
 }
 
 // Severity says whether a problem makes the stack not ready.

@@ -31,6 +31,9 @@ func (r *Report) Text(style Style) string {
 	if r.Git != nil {
 		sections = append(sections, r.Git.text())
 	}
+	if len(r.Ignored) > 0 {
+		sections = append(sections, "Outside the stack's namespaces, and so ignored: "+words.Some(r.Ignored)+".\n")
+	}
 	return joinSections(sections)
 }
 

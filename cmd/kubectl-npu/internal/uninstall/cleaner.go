@@ -110,7 +110,7 @@ func (u *uninstaller) addSaveCleaner(hosts, unreachable []string) {
 			return err
 		}
 		// Nothing is removed until it is certain that the clean-up pods will be admitted.
-		err := u.client.Await(ctx, u.Timeout, func(string) {}, func() (string, error) {
+		err := u.client.Await(ctx, u.Timeout, func(string) {}, func(ctx context.Context) (string, error) {
 			dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 			_, err := u.client.CoreV1().Pods(u.cleaner.Namespace).Create(ctx, u.pod("dry-run"), dryRun)
 			if apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`) {

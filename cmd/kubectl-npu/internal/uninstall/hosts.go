@@ -110,7 +110,7 @@ func (u *uninstaller) runPod(ctx context.Context, host string, say func(string))
 	pods := u.client.CoreV1().Pods(want.Namespace)
 	var ended *corev1.Pod
 	current := false
-	err := u.client.Await(ctx, u.Timeout, say, func() (string, error) {
+	err := u.client.Await(ctx, u.Timeout, say, func(ctx context.Context) (string, error) {
 		pod, err := pods.Get(ctx, want.Name, metav1.GetOptions{})
 		switch {
 		case apierrors.IsNotFound(err):

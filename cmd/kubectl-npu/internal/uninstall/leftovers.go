@@ -21,7 +21,7 @@ func (u *uninstaller) planLeftovers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	objects, err := stack.Objects(ctx, u.client)
+	objects, err := u.live.Objects(ctx, u.client)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (u *uninstaller) planLeftoverHosts(ctx context.Context, nodes []stack.Node)
 	if len(nodes) == 0 {
 		return nil
 	}
-	jobs, err := stack.Jobs(ctx, u.client, stack.UsesNPUs)
+	jobs, err := u.live.Jobs(ctx, u.client, stack.UsesNPUs)
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ type uninstaller struct {
 
 // Plan works out what is left to remove.
 func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan, error) {
-	live, err := stack.Read(ctx, client)
+	live, err := stack.ReadWith(ctx, client, options.Rendered)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 }
 
 func (u *uninstaller) planAll(ctx context.Context) error {
-	objects, err := stack.Objects(ctx, u.client)
+	objects, err := u.live.Objects(ctx, u.client)
 	if err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (u *uninstaller) addStop(text string, workloads []kinds.ID, roles ...catalo
 }
 
 func (u *uninstaller) awaitGone(ctx context.Context, progress *plan.Progress, selector string, counts func(*corev1.Pod) bool) error {
-	return u.client.Await(ctx, u.Timeout, progress.Say, func() (string, error) {
+	return u.client.Await(ctx, u.Timeout, progress.Say, func(ctx context.Context) (string, error) {
 		var left []string
 		err := kube.Each(ctx, u.client.CoreV1().Pods("").List, metav1.ListOptions{LabelSelector: selector}, func(pod *corev1.Pod) {
 			if counts(pod) && !u.down[pod.Spec.NodeName] {

@@ -34,7 +34,7 @@ func (u *uninstaller) refuse(ctx context.Context, doomed []*kube.Object, hosts [
 			customKinds[kind] = true
 		}
 	}
-	jobs, err := stack.Jobs(ctx, u.client, func(pod *corev1.Pod) string {
+	jobs, err := u.live.Jobs(ctx, u.client, func(pod *corev1.Pod) string {
 		if why := u.needsHost(pod); why != "" {
 			return why
 		}
@@ -81,7 +81,7 @@ func (u *uninstaller) refuseJobs(nodes []string, jobs map[string][]stack.Job) {
 // the plan is made, and npu-setup cannot see one that has not yet opened a card.
 func (u *uninstaller) stillIdle(ctx context.Context, host string) error {
 	pods, err := u.client.PodsOn(ctx, host)
-	if jobs := stack.JobsAmong(pods, u.needsHost); len(jobs) > 0 {
+	if jobs := u.live.JobsAmong(pods, u.needsHost); len(jobs) > 0 {
 		return fmt.Errorf("it has come into use by %s; run the command again when it is idle", words.Some(words.Each(jobs)))
 	}
 	return err

@@ -68,7 +68,7 @@ spec:
 		got = append(got, note.Snippet)
 	}
 	want := []string{
-		"/data/below: nodeD\n/etc/made [2J .cfg: nodeD\n/untyped: nodeD\n/user/made: nodeD, trainer\n",
+		"/data/below: nodeD\n/etc/made\\x1b[2J .cfg: nodeD\n/untyped: nodeD\n/user/made: nodeD, trainer\n",
 		"/run/containerd: nodeD\n",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -26,7 +26,7 @@ var errInstall = errors.New("the installation failed")
 func (a *attempt) install(ctx context.Context) error {
 	for {
 		reboot := false
-		err := a.client.Await(ctx, a.Timeout, a.say, func() (string, error) {
+		err := a.client.Await(ctx, a.Timeout, a.say, func(ctx context.Context) (string, error) {
 			n, pods, err := a.look(ctx)
 			if err != nil {
 				return "", err
@@ -40,7 +40,7 @@ func (a *attempt) install(ctx context.Context) error {
 		if err != nil || !reboot {
 			return err
 		}
-		err = a.client.Await(ctx, a.RebootTimeout, a.say, func() (string, error) {
+		err = a.client.Await(ctx, a.RebootTimeout, a.say, func(ctx context.Context) (string, error) {
 			n, _, err := a.look(ctx)
 			if err != nil || !needsReboot(n) {
 				return "", err
@@ -71,7 +71,7 @@ func (a *attempt) advance(ctx context.Context, n stack.Node, pods []*corev1.Pod)
 	if waiting, err := a.clear(ctx, n, pods); waiting != "" || err != nil {
 		return waiting, err
 	}
-	driver := stack.PodOf(pods, node.Driver)
+	driver := stack.PodOf(a.OwnPods(pods), node.Driver)
 	if driver == nil || !ascend.SameDriverVersion(step.Version, a.version) {
 		return "waiting for a driver pod that is set to " + a.version, nil
 	}
@@ -96,7 +96,7 @@ func (a *attempt) advance(ctx context.Context, n stack.Node, pods []*corev1.Pod)
 // clear gets our own device users off the node.
 func (a *attempt) clear(ctx context.Context, n stack.Node, pods []*corev1.Pod) (string, error) {
 	// A pod that names its node, or tolerates the cordon, can arrive at any time.
-	jobs := stack.JobsAmong(pods, stack.UsesNPUs)
+	jobs := a.JobsAmong(pods, stack.UsesNPUs)
 	if waiting := waitingFor(a.jobsThatStay(jobs)); waiting != "" {
 		return waiting, nil
 	}
@@ -106,7 +106,7 @@ func (a *attempt) clear(ctx context.Context, n stack.Node, pods []*corev1.Pod) (
 			return nil
 		})
 	}
-	if users := deviceUsersAmong(pods); len(users) > 0 {
+	if users := deviceUsersAmong(a.OwnPods(pods)); len(users) > 0 {
 		return "waiting for " + words.Some(users) + " to leave", nil
 	}
 	return waitingFor(jobs), nil

@@ -19,6 +19,7 @@ import (
 type upgrader struct {
 	client *kube.Client
 	Options
+	stack.Territory
 	// workloads are the stack's own.
 	workloads []stack.Workload
 	// avoidsMaintenance holds the UIDs of other people's DaemonSets that keep off a node in maintenance.
@@ -97,14 +98,14 @@ func (a *attempt) awaitJobs(ctx context.Context, stop <-chan struct{}) error {
 	if err := a.client.Pause(ctx); err != nil {
 		return err
 	}
-	return a.client.Await(ctx, a.JobTimeout, a.say, func() (string, error) {
+	return a.client.Await(ctx, a.JobTimeout, a.say, func(ctx context.Context) (string, error) {
 		select {
 		case <-stop:
 			return "", errStopped
 		default:
 		}
 		pods, err := a.client.PodsOn(ctx, a.name)
-		return waitingFor(a.jobsThatStay(stack.JobsAmong(pods, stack.UsesNPUs))), err
+		return waitingFor(a.jobsThatStay(a.JobsAmong(pods, stack.UsesNPUs))), err
 	})
 }
 
@@ -127,12 +128,12 @@ func (a *attempt) verify(ctx context.Context) error {
 	if err := a.client.EditNode(ctx, a.name, a.hold.endMaintenance); err != nil {
 		return err
 	}
-	err := a.client.Await(ctx, a.Timeout, a.say, func() (string, error) {
+	err := a.client.Await(ctx, a.Timeout, a.say, func(ctx context.Context) (string, error) {
 		n, pods, err := a.look(ctx)
 		if err != nil {
 			return "", err
 		}
-		if plugin := stack.PodOf(pods, node.DevicePlugin); plugin != nil && !stack.PodReady(plugin) {
+		if plugin := stack.PodOf(a.OwnPods(pods), node.DevicePlugin); plugin != nil && !stack.PodReady(plugin) {
 			return "waiting for the device plugin: " + stack.PodState(plugin), nil
 		}
 		// The agent overlooks a short absence of the resources, so its report may still describe the old driver's cards.
@@ -169,7 +170,7 @@ func (a *attempt) fail(ctx context.Context, cause error) error {
 
 func (a *attempt) withdraw(ctx context.Context) error {
 	pods, err := a.client.PodsOn(ctx, a.name)
-	if driver := stack.PodOf(pods, node.Driver); driver != nil {
+	if driver := stack.PodOf(a.OwnPods(pods), node.Driver); driver != nil {
 		return a.client.EditPod(ctx, driver, func(pod *metav1.ObjectMeta) { delete(pod.Annotations, node.AnnotationApprovedDriver) })
 	}
 	return err
@@ -188,7 +189,7 @@ func (u *upgrader) abort(ctx context.Context, name string, say func(string)) err
 	if err := a.withdraw(ctx); err != nil {
 		return err
 	}
-	err := u.client.Await(ctx, u.Timeout, say, func() (string, error) {
+	err := u.client.Await(ctx, u.Timeout, say, func(ctx context.Context) (string, error) {
 		n, _, err := a.look(ctx)
 		if err != nil || !n.AgentAlive(time.Now()) {
 			return "", err

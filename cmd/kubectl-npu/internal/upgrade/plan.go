@@ -79,11 +79,14 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := stack.Jobs(ctx, client, stack.UsesNPUs)
+	jobs, err := live.Jobs(ctx, client, stack.UsesNPUs)
 	if err != nil {
 		return nil, err
 	}
-	u := &upgrader{client: client, Options: options, workloads: live.Workloads, avoidsMaintenance: avoidingMaintenance(live.Foreign)}
+	u := &upgrader{
+		client: client, Options: options, Territory: live.Territory,
+		workloads: live.Workloads, avoidsMaintenance: avoidingMaintenance(live.Foreign),
+	}
 	for name := range jobs {
 		jobs[name] = u.jobsThatStay(jobs[name])
 	}

@@ -1,0 +1,38 @@
+package stack
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
+)
+
+// AgentLabels lists the keys of the Node labels that only the agent writes. It may write the presence labels too.
+func AgentLabels() []string { return []string{node.LabelPool, node.LabelInitialized} }
+
+// AgentAnnotations lists the keys of the Node annotations that the agent writes.
+func AgentAnnotations() []string {
+	return []string{
+		node.AnnotationEndpoint, node.AnnotationEndpointSource, node.AnnotationReport, node.AnnotationPoolHash, node.AnnotationOwned,
+	}
+}
+
+// Owned returns the list of what the agent wrote on a Node. The node can write that list, so labels and
+// annotations that no agent writes are left out. The taint is only a claim: compare it with the policy's.
+func Owned(n *corev1.Node) (node.Owned, error) {
+	var owned node.Owned
+	if text, listed := n.Annotations[node.AnnotationOwned]; listed {
+		if err := json.Unmarshal([]byte(text), &owned); err != nil {
+			return node.Owned{}, fmt.Errorf("annotation %s cannot be read: %w", node.AnnotationOwned, err)
+		}
+	}
+	labels := slices.Concat(AgentLabels(), ascend.PresenceLabels())
+	maps.DeleteFunc(owned.Labels, func(key, _ string) bool { return !slices.Contains(labels, key) })
+	owned.Annotations = slices.DeleteFunc(owned.Annotations, func(key string) bool { return !slices.Contains(AgentAnnotations(), key) })
+	return owned, nil
+}
