@@ -74,12 +74,12 @@ func Seal(o Object) ([]byte, error) {
 	if holdsDollar(head) || bytes.ContainsRune(body, '$') {
 		annotate(o, head, fluxSubstitute, "disabled")
 	}
-	text, err := Encode(head)
+	text, err := encodeBlock(head)
 	if err != nil {
 		return nil, err
 	}
 	annotate(o, head, node.AnnotationHash, Hash(text, body))
-	text, err = Encode(head)
+	text, err = encodeBlock(head)
 	return append(text, body...), err
 }
 
@@ -135,7 +135,7 @@ func split(o Object) (head *yaml.Node, body []byte, err error) {
 		}
 	}
 	if len(rest.Content) > 0 {
-		body, err = Encode(rest)
+		body, err = encodeBlock(rest)
 	}
 	return head, body, err
 }
