@@ -41,7 +41,7 @@ const (
 	// AnnotationPoolHash holds the Pool.Hash that the node was initialised under.
 	AnnotationPoolHash = "npu.openfuyao.com/pool-hash"
 	// AnnotationApprovedDriver, on a node's driver pod, approves an upgrade of
-	// that node to exactly the version it holds.
+	// that node to exactly the version it holds. Its value is an Approval.
 	AnnotationApprovedDriver = "npu.openfuyao.com/approved-driver-version"
 )
 

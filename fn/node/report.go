@@ -95,6 +95,10 @@ type Report struct {
 	// Driver and Runtime repeat npu-setup's record; nil where it has none.
 	Driver  *Step `json:"driver,omitempty"`
 	Runtime *Step `json:"runtime,omitempty"`
+	// CanReboot is true if npu-setup understands Approval.RebootFrom. RebootFrom is the id
+	// of the boot that must end before the installed driver takes effect.
+	CanReboot  bool   `json:"canReboot,omitempty"`
+	RebootFrom string `json:"rebootFrom,omitempty"`
 
 	// Seen is the agent's only memory. Deleting AnnotationReport resets it.
 	Seen Seen `json:"seen,omitzero"`

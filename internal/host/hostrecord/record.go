@@ -62,6 +62,10 @@ type Step struct {
 	FirmwareOwed string `json:"firmwareOwed,omitempty"`
 	// RebootFrom is the id of the boot that must end before the driver takes effect.
 	RebootFrom string `json:"rebootFrom,omitempty"`
+	// Rebooting is true from the start of an approved reboot until the next boot, or until its approval is withdrawn.
+	Rebooting bool `json:"rebooting,omitempty"`
+	// CanReboot is written by every release that understands the approval of a reboot. An older one drops it.
+	CanReboot bool `json:"canReboot,omitempty"`
 }
 
 // File is a file that a step wrote.

@@ -27,6 +27,9 @@ func (n *Node) PauseRestarts() (resume func()) { return n.flag(wire.PauseRestart
 // BreakSMI makes npu-smi fail until mended.
 func (n *Node) BreakSMI() (mend func()) { return n.flag(wire.SMIFails) }
 
+// BreakReboot makes systemctl reboot fail until mended.
+func (n *Node) BreakReboot() (mend func()) { return n.flag(wire.RebootFails) }
+
 func (n *Node) flag(path string) (lower func()) {
 	n.t.Helper()
 	n.File(path, "")

@@ -69,6 +69,9 @@ type Software struct {
 	DriverUnreadable bool
 	// Driver and Runtime are npu-setup's last results, or nil.
 	Driver, Runtime *node.Step
+	// CanReboot and RebootFrom repeat the record of the driver's step.
+	CanReboot  bool
+	RebootFrom string
 }
 
 // Software returns what could be read, and an error for the rest.
@@ -97,6 +100,8 @@ func (h *Host) Software(driverDir string) (Software, error) {
 		DriverUnreadable: driverErr != nil,
 		Driver:           step(node.Driver),
 		Runtime:          step(node.OCIRuntime),
+		CanReboot:        record.Steps[node.Driver].CanReboot,
+		RebootFrom:       shorten(record.Steps[node.Driver].RebootFrom),
 	}, errors.Join(bootErr, driverErr, recordErr)
 }
 

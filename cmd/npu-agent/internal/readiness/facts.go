@@ -83,6 +83,8 @@ func gather(o Observation, now time.Time) facts {
 		DriverDesired:   o.Pool.DriverVersion,
 		Driver:          o.Software.Driver,
 		Runtime:         o.Software.Runtime,
+		CanReboot:       o.Software.CanReboot,
+		RebootFrom:      o.Software.RebootFrom,
 		Seen:            seen,
 	}
 	f.report.Expected = cmp.Or(o.Pool.Devices, max(seen.Offered, f.expectedOfBus()))

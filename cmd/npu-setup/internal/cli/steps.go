@@ -127,7 +127,8 @@ func driverCommand(common *options) *cobra.Command {
 	flags.StringArrayVar(&packages, "package", nil,
 		`a package to download, as {"chip":…,"arch":…,"url":…,"sha256":…}; may be repeated`)
 	flags.StringVar(&settings.Payload, "payload", "", "the directory that npu-setup stage has filled")
-	flags.StringVar(&k.annotation, "approval-file", "", "a file with the version that this host may be upgraded to")
+	flags.StringVar(&k.annotation, "approval-file", "",
+		"a file with the version that this host may be upgraded to, and after it reboot=BOOT-ID if that boot may be ended")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		settings.Version = strings.TrimSpace(os.Getenv(ascend.DriverVersionVariable))
 		settings.HostPackages = os.Getenv(ascend.DriverSourceVariable)
@@ -146,7 +147,7 @@ func driverCommand(common *options) *cobra.Command {
 			settings.Packages = append(settings.Packages, p)
 		}
 		return k.keep(command, node.Driver, func(ctx context.Context, r *step.Run) (step.Outcome, error) {
-			settings.Approved = k.annotated()
+			settings.Approved = node.ParseApproval(k.annotated())
 			return settings.Pass(ctx, r)
 		})
 	}

@@ -1,6 +1,7 @@
 // Package driver installs Huawei's NPU driver and firmware on a host that has
-// none, and upgrades them when that host's upgrade has been approved. It never
-// reboots. Huawei's installer unloads modules and resets cards, so it runs only while no process holds one.
+// none, and upgrades them when that host's upgrade has been approved. It reboots
+// only if that is approved too. Huawei's installer unloads modules and resets cards,
+// so it runs only while no process holds one.
 package driver
 
 import (
@@ -17,8 +18,8 @@ import (
 // Settings says what the host should have, and where to get it.
 type Settings struct {
 	Version string
-	// Approved is the version that this host may be upgraded to.
-	Approved string
+	// Approved is what may be done to this host.
+	Approved node.Approval
 	// Dir is the driver's directory on the host, if its install record names none.
 	Dir string
 	// HostPackages is a host directory; Payload is the local one with the image's files.
@@ -43,10 +44,10 @@ const (
 // Pass reports on an installed driver, and installs or upgrades one where it may.
 func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
 	found := inspect(r, s.Dir)
-	r.Entry.Version = s.Version
+	r.Entry.Version, r.Entry.CanReboot = s.Version, true
 	current := ascend.SameDriverVersion(found.Version, s.Version)
 	upToDate := current && !found.unfinished
-	upgrade := !found.needsFirstInstall && !upToDate && ascend.SameDriverVersion(s.Approved, s.Version)
+	upgrade := !found.needsFirstInstall && !upToDate && ascend.SameDriverVersion(s.Approved.Version, s.Version)
 
 	firmwareMatters := current || upgrade
 	if err := r.Rejected(change(firmware, s.Version)); err != nil && firmwareMatters {
@@ -61,7 +62,7 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
 		return r.HandOver("install the firmware of driver "+s.Version, job)
 	}
 	r.Entry.FirmwareOwed = ""
-	return assess(ctx, r, found), nil
+	return s.rebootIfApproved(ctx, r, assess(ctx, r, found)), nil
 }
 
 // owesFirmware reports whether a first install has put its driver in place, but ended before its firmware's turn.

@@ -61,6 +61,14 @@ func (h Host) Restart(ctx context.Context, name string, timeout time.Duration) e
 	})
 }
 
+// Reboot asks systemd for an orderly reboot, and does not wait for it.
+func (h Host) Reboot(ctx context.Context) error {
+	return h.Change("reboot the host", func() error {
+		_, err := h.systemd(ctx, time.Minute, "systemctl", "reboot")
+		return err
+	})
+}
+
 // Service is a command that runs as a transient service, which no pod's end can touch and
 // which systemd starts again if it is killed.
 type Service struct {

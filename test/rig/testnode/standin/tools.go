@@ -30,6 +30,12 @@ func systemctl(args []string) error {
 		return err
 	case "reset-failed":
 		return nil
+	case "reboot":
+		// It only notes the request. The test decides when the node goes down.
+		if exists(wire.RebootFails) {
+			return errors.New("call to Reboot failed: Access denied")
+		}
+		return logCall("systemctl", "reboot")
 	case "start", "restart":
 		if err := logCall("systemctl", args[0], unit.Name); err != nil {
 			return err

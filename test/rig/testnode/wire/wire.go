@@ -23,6 +23,8 @@ const (
 	PauseRestart = "/run/standin/pause-restart"
 	// SMIFails, while it exists, makes npu-smi fail.
 	SMIFails = "/run/standin/npu-smi-fails"
+	// RebootFails, while it exists, makes systemctl reboot fail.
+	RebootFails = "/run/standin/reboot-fails"
 	// Unsynced lists the files that an installer has written since the last sync. A power cut empties them.
 	Unsynced = "/run/standin/unsynced"
 	// DaemonPID holds the id of the process that an installer has left in the background.
