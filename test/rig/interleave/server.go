@@ -89,8 +89,8 @@ func (c *Cluster) describe(r Request) any {
 }
 
 func (s *store) list(r Request) (runtime.Object, error) {
-	byLabel, labelErr := labels.Parse(r.query.Get("labelSelector"))
-	byField, fieldErr := fields.ParseSelector(r.query.Get("fieldSelector"))
+	byLabel, labelErr := labels.Parse(r.Query.Get("labelSelector"))
+	byField, fieldErr := fields.ParseSelector(r.Query.Get("fieldSelector"))
 	if err := errors.Join(labelErr, fieldErr); err != nil {
 		return nil, err
 	}
@@ -207,3 +207,6 @@ func (c *Cluster) report(r Request, before, after Object) {
 		c.Wrote(r, before, after)
 	}
 }
+
+// Deliver carries out a request that Answer has held back. The cluster must be locked.
+func (c *Cluster) Deliver(r Request) (any, error) { return c.serve(r) }

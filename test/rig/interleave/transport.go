@@ -28,10 +28,10 @@ type Request struct {
 	// Resource is such as "pods", and Subresource such as "eviction".
 	Resource, Subresource string
 	Namespace, Name       string
+	Query                 url.Values
 	Body                  []byte
 
 	groupVersion, contentType string
-	query                     url.Values
 }
 
 // Trouble holds the probabilities of what can happen to a request.
@@ -100,7 +100,7 @@ func parse(request *http.Request) (r Request, err error) {
 		r.Body, err = io.ReadAll(request.Body)
 		err = errors.Join(err, request.Body.Close())
 	}
-	r.query, r.contentType = request.URL.Query(), request.Header.Get("Content-Type")
+	r.Query, r.contentType = request.URL.Query(), request.Header.Get("Content-Type")
 	// The longest path is /apis/GROUP/VERSION/namespaces/NAMESPACE/RESOURCE/NAME/SUBRESOURCE.
 	parts := append(strings.Split(request.URL.Path, "/")[1:], make([]string, 8)...)
 	switch {

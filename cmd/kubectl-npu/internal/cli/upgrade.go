@@ -13,7 +13,7 @@ import (
 
 func (a *app) upgradeCommand() *cobra.Command {
 	options := upgrade.Options{MaxUnavailable: intstr.FromInt32(1)}
-	var selector string
+	var selector, evict string
 	command := &cobra.Command{
 		Use:   "upgrade [NODE...]",
 		Short: "Upgrade drivers to the policy's version, node by node, without ending a job",
@@ -22,12 +22,19 @@ func (a *app) upgradeCommand() *cobra.Command {
 A node is cordoned, its NPU jobs are waited for, the device plugin, NodeD and exporter
 are sent away, and the version is approved. When version and cards are verified, the
 node is put back as it was. Each pool's canary goes first, and the first failure stops
-the run. No pod is evicted and no node is rebooted.`,
+the run.
+
+No pod is evicted without --drain or --reboot, and no node is rebooted without --reboot.
+Evictions keep to disruption budgets. Training is waited for, and so is any member of a
+gang, unless --evict selects it.`,
 		Example: `  # What would be upgraded, and which jobs are in the way?
   kubectl npu upgrade
 
   # One pool, a tenth at a time
   kubectl npu upgrade --pool train --max-unavailable 10% --apply
+
+  # Unattended: move the serving pods, wait for training, reboot where needed
+  kubectl npu upgrade --drain --reboot --apply
 
   # Give back a node that a failed or interrupted run left cordoned
   kubectl npu upgrade train-07 --abort --apply`,
@@ -38,6 +45,9 @@ the run. No pod is evicted and no node is rebooted.`,
 		options.Nodes = args
 		if options.Selector, err = labels.Parse(selector); err != nil {
 			return exit.Usagef("--selector: %w", err)
+		}
+		if options.Evict, err = parseEvict(command, evict, options); err != nil {
+			return err
 		}
 		client, err := a.connect()
 		if err != nil {
@@ -56,12 +66,41 @@ the run. No pod is evicted and no node is rebooted.`,
 		"How many of the chosen nodes the upgrade may keep out of service at once")
 	flags.StringSliceVar(&options.Canaries, "canary", nil, "The node to upgrade first in its pool (default: an idle one)")
 	flags.BoolVar(&options.Abort, "abort", false, "Put back the nodes that an upgrade holds, and upgrade nothing")
+	flags.BoolVar(&options.Drain, "drain", false, "Evict the serving pods that hold a node's cards, instead of waiting for them")
+	flags.BoolVar(&options.Reboot, "reboot", false,
+		"Where the install asks for a reboot, evict the other pods and reboot once; a control-plane node must be named")
+	flags.StringVar(&evict, "evict", "", "Also evict the pods with these labels, even training and members of a gang")
+	flags.BoolVar(&options.DeleteEmptyDirData, "delete-emptydir-data", false, "Also evict pods that would lose an emptyDir on the disk")
 	durationFlag(command, &options.JobTimeout, "job-timeout", 0, "How long to wait for a node's jobs; 0 is for ever")
-	durationFlag(command, &options.RebootTimeout, "reboot-timeout", 0, "How long to wait for you to reboot a node; 0 is for ever")
+	durationFlag(command, &options.RebootTimeout, "reboot-timeout", 0,
+		"How long to wait for a node's reboot; 0 is for ever, or with --reboot as long as --timeout")
 	durationFlag(command, &options.Timeout, "timeout", 30*time.Minute,
 		"How long to wait for an installation, and then for the cards; 0 is for ever")
-	command.MarkFlagsMutuallyExclusive("abort", "canary")
+	for _, flag := range []string{"canary", "drain", "reboot"} {
+		command.MarkFlagsMutuallyExclusive("abort", flag)
+	}
 	complete(command, "pool", a.poolNames())
 	complete(command, "canary", a.nodeNames())
 	return command
+}
+
+// parseEvict returns nil without --evict. It refuses the flags that widen an eviction where there is none.
+func parseEvict(command *cobra.Command, text string, options upgrade.Options) (labels.Selector, error) {
+	evicts := options.Drain || options.Reboot
+	for _, flag := range []string{"evict", "delete-emptydir-data"} {
+		if command.Flags().Changed(flag) && !evicts {
+			return nil, exit.Usagef("--%s needs --drain or --reboot", flag)
+		}
+	}
+	if !command.Flags().Changed("evict") {
+		return nil, nil
+	}
+	selector, err := labels.Parse(text)
+	switch {
+	case err != nil:
+		return nil, exit.Usagef("--evict: %w", err)
+	case selector.Empty():
+		return nil, exit.Usagef("--evict is empty, which would select every pod")
+	}
+	return selector, nil
 }

@@ -49,6 +49,8 @@ var scratchKinds = []schema.GroupKind{
 	{Group: "argoproj.io", Kind: "Application"},
 	{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"},
 	{Group: "batch.volcano.sh", Kind: "Job"},
+	{Group: "scheduling.volcano.sh", Kind: "PodGroup"},
+	{Group: "policy", Kind: "PodDisruptionBudget"},
 }
 
 func TestMain(m *testing.M) { os.Exit(shared.Run(m)) }

@@ -2,13 +2,20 @@ package upgrade
 
 import (
 	"encoding/json"
-	"fmt"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+)
+
+const (
+	// labelHeld goes with the hold, so that a run can list the held nodes without reading all others.
+	labelHeld = stack.AnnotationUpgrade
+	// maintenanceReason is the value that an upgrade gives the maintenance label. A label with this value is the upgrade's to remove.
+	maintenanceReason = "driver-upgrade"
 )
 
 // hold is what a node was like before its upgrade. It goes on the Node in the
@@ -25,25 +32,30 @@ type hold struct {
 	DeviceUsers []string `json:"deviceUsers,omitempty"`
 	// Failure is why the last attempt ended.
 	Failure string `json:"failure,omitempty"`
+	// RebootFrom is the one boot whose end this upgrade may approve. It is written before that approval.
+	RebootFrom string `json:"rebootFrom,omitempty"`
+	// Lock is zero while no run works on the node.
+	Lock lock `json:"lock,omitzero"`
 }
 
-// holdOn returns nil for a node that no upgrade holds.
+var errUnreadable = errors.New("its annotation " + stack.AnnotationUpgrade + " cannot be read; --abort removes it")
+
+// holdOn returns nil for a node that no upgrade holds. Its only error is errUnreadable.
 func holdOn(n *corev1.Node) (*hold, error) {
 	text, held := n.Annotations[stack.AnnotationUpgrade]
 	if !held {
 		return nil, nil
 	}
-	var h hold
-	if err := json.Unmarshal([]byte(text), &h); err != nil {
-		return nil, fmt.Errorf("node %s: annotation %s cannot be read, so its earlier state is unknown; "+
-			"restore the node and remove the annotation: %w", n.Name, stack.AnnotationUpgrade, err)
+	var h *hold
+	if json.Unmarshal([]byte(text), &h) != nil || h == nil {
+		return nil, errUnreadable
 	}
-	return &h, nil
+	return h, nil
 }
 
 func newHold(n stack.Node, canary bool, deviceUsers []string) *hold {
 	h := &hold{
-		Cordoned: n.Spec.Unschedulable, Maintenance: n.InMaintenance(), Canary: canary, DeviceUsers: deviceUsers,
+		Cordoned: n.Spec.Unschedulable, Maintenance: n.InMaintenance() && !inOurMaintenance(n.Node), Canary: canary, DeviceUsers: deviceUsers,
 		Present: n.Report.Present, Healthy: n.Report.Healthy, Allocatable: stack.CountNPUs(n.Status.Allocatable),
 	}
 	// A node whose old driver offered nothing has to show that the new one works.
@@ -56,24 +68,34 @@ func newHold(n stack.Node, canary bool, deviceUsers []string) *hold {
 func (h *hold) writeTo(n *corev1.Node) error {
 	text, err := json.Marshal(h)
 	metav1.SetMetaDataAnnotation(&n.ObjectMeta, stack.AnnotationUpgrade, string(text))
+	metav1.SetMetaDataLabel(&n.ObjectMeta, labelHeld, "")
 	return err
 }
 
-// endMaintenance lets the device users back, unless someone else had sent them away.
-func (h *hold) endMaintenance(n *corev1.Node) error {
-	if !h.Maintenance {
-		delete(n.Labels, node.LabelMaintenance)
-	}
-	return nil
+func inOurMaintenance(n *corev1.Node) bool {
+	return n.Labels[node.LabelMaintenance] == maintenanceReason
 }
 
-// Restore puts a held node back as it was, and does nothing to any other.
-func Restore(n *corev1.Node) error {
-	h, err := holdOn(n)
-	if h == nil {
-		return err
+// endMaintenance lets the device users back, unless someone else has sent them away.
+func endMaintenance(n *corev1.Node) {
+	if inOurMaintenance(n) {
+		delete(n.Labels, node.LabelMaintenance)
 	}
-	n.Spec.Unschedulable = h.Cordoned
+}
+
+// isMarked says whether Restore would change the node.
+func isMarked(n stack.Node) bool {
+	return n.HeldByUpgrade() || inOurMaintenance(n.Node) || metav1.HasLabel(n.ObjectMeta, labelHeld)
+}
+
+// Restore takes off whatever an upgrade has put on a node. It never cordons, and it
+// uncordons only where the hold says that the cordon is the upgrade's. It does not fail.
+func Restore(n *corev1.Node) error {
+	if h, _ := holdOn(n); h != nil && !h.Cordoned {
+		n.Spec.Unschedulable = false
+	}
 	delete(n.Annotations, stack.AnnotationUpgrade)
-	return h.endMaintenance(n)
+	delete(n.Labels, labelHeld)
+	endMaintenance(n)
+	return nil
 }

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 )
@@ -36,11 +35,4 @@ func (u *upgrader) jobsThatStay(jobs []stack.Job) []stack.Job {
 		owner := metav1.GetControllerOf(job.Pod)
 		return owner != nil && u.avoidsMaintenance[owner.UID]
 	})
-}
-
-func waitingFor(jobs []stack.Job) string {
-	if len(jobs) == 0 {
-		return ""
-	}
-	return "waiting for " + words.Some(words.Each(jobs))
 }

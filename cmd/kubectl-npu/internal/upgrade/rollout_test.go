@@ -37,13 +37,14 @@ type script struct {
 func play(t *testing.T, targets []target, limit int) *script {
 	s := &script{t: t, running: map[string]chan error{}, result: make(chan error, 1)}
 	go func() {
-		s.result <- rollOut(t.Context(), targets, limit, func(_ context.Context, _ <-chan struct{}, next target) error {
+		_, err := rollOut(t.Context(), targets, limit, func(_ context.Context, _ <-chan struct{}, next target) error {
 			end := make(chan error)
 			s.mu.Lock()
 			s.running[next.Name] = end
 			s.mu.Unlock()
 			return <-end
 		})
+		s.result <- err
 	}()
 	return s
 }
@@ -104,6 +105,21 @@ func TestANodeThatFailedEarlierMustSucceedBeforeAnotherStarts(t *testing.T) {
 		s.step("a1 a2", "a1", nil)
 		s.step("a2 a3", "a2", nil)
 		s.step("a3", "a3", nil)
+		if err := <-s.result; err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func TestACanaryThatIsPassedOverHandsItsPlaceOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		targets := named("a1", "a2", "a3", "a4")
+		markCanaries(targets, nil)
+		s := play(t, targets, 3)
+		s.step("a1", "a1", errDeleted)
+		s.step("a2", "a2", nil)
+		s.step("a3 a4", "a3", nil)
+		s.step("a4", "a4", nil)
 		if err := <-s.result; err != nil {
 			t.Fatal(err)
 		}

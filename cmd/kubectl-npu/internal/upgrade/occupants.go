@@ -1,0 +1,67 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+)
+
+// occupants are the plan's lines for the pods on one node.
+type occupants struct {
+	// awaited and evicted hold cards.
+	awaited, evicted []string
+	// delayReboot hold none, and are not evicted for a reboot.
+	delayReboot []string
+}
+
+func (o occupants) busy() bool { return len(o.awaited)+len(o.delayReboot) > 0 }
+
+// readOccupants goes through every pod of the cluster once, and keeps no more than a line of any.
+func (u *upgrader) readOccupants(ctx context.Context, targets []target) error {
+	byNode := map[string]*occupants{}
+	for i := range targets {
+		byNode[targets[i].Name] = &targets[i].pods
+	}
+	sizes := sync.OnceValues(func() (gangSizes, error) { return u.readGangSizes(ctx, "", metav1.ListOptions{}) })
+	sizeOf := func(group types.NamespacedName) (int64, error) {
+		all, err := sizes()
+		if apierrors.IsForbidden(err) { // The plan names that right as missing.
+			return 0, nil
+		}
+		return all[group], err
+	}
+	var failure error
+	err := kube.Each(ctx, u.client.CoreV1().Pods("").List, metav1.ListOptions{FieldSelector: stack.PlacedPods}, func(pod *corev1.Pod) {
+		if found := byNode[pod.Spec.NodeName]; found != nil && failure == nil {
+			failure = u.addOccupant(found, pod, sizeOf)
+		}
+	})
+	return cmp.Or(err, failure)
+}
+
+func (u *upgrader) addOccupant(found *occupants, pod *corev1.Pod, sizeOf gangSizer) error {
+	job, counts := u.obstacle(pod)
+	holdsCards := job.Why != endedByReboot
+	matters := holdsCards || u.Reboot
+	if !counts || !matters {
+		return nil
+	}
+	evicted, err := u.mayEvict(&job, sizeOf)
+	switch {
+	case holdsCards && evicted:
+		found.evicted = append(found.evicted, job.String())
+	case holdsCards:
+		found.awaited = append(found.awaited, job.String())
+	case !evicted:
+		found.delayReboot = append(found.delayReboot, job.String())
+	}
+	return err
+}

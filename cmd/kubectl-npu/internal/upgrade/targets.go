@@ -1,0 +1,156 @@
+package upgrade
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+)
+
+// target is a node to upgrade, as the plan saw it.
+type target struct {
+	stack.Node
+	// held is set if an earlier run left the node out of service.
+	held   *hold
+	canary bool
+	pods   occupants
+}
+
+func (t target) String() string {
+	text := fmt.Sprintf("%s (pool %s): %s -> %s", t.Name, t.Pool(), cmp.Or(t.Report.DriverInstalled, "none"), t.Report.DriverDesired)
+	cordoned := t.Spec.Unschedulable
+	if t.held != nil {
+		cordoned = t.held.Cordoned
+	}
+	for _, remark := range []struct {
+		holds bool
+		text  string
+	}{
+		{t.canary, "canary"},
+		{t.begun() && !t.failedBefore(), "begun earlier"},
+		{t.failedBefore(), "failed earlier, and is tried again before any other"},
+		{t.pods.busy(), "busy"},
+		{len(t.pods.evicted) > 0, "drained"},
+		{cordoned, "stays cordoned"},
+	} {
+		if remark.holds {
+			text += "; " + remark.text
+		}
+	}
+	return text
+}
+
+// begun is also true for a node whose hold is gone, and which still has an upgrade's maintenance label.
+func (t target) begun() bool { return t.held != nil || inOurMaintenance(t.Node.Node) }
+
+func (t target) failedBefore() bool { return t.held != nil && t.held.Failure != "" }
+
+func (t target) locked() bool { return t.held != nil && t.held.Lock.live() }
+
+func choose(live *stack.Stack, options Options) ([]stack.Node, error) {
+	if err := live.CheckPool(options.Pool); err != nil {
+		return nil, err
+	}
+	candidates := slices.DeleteFunc(slices.Clone(live.Nodes), func(n stack.Node) bool { return !n.HasNPUs() && !isMarked(n) })
+	for _, name := range slices.Concat(options.Nodes, options.Canaries) {
+		if !slices.ContainsFunc(candidates, func(n stack.Node) bool { return n.Name == name }) {
+			_, err := live.NPUNode(name)
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(candidates, func(n stack.Node) bool {
+		notNamed := len(options.Nodes) > 0 && !slices.Contains(options.Nodes, n.Name)
+		inOtherPool := options.Pool != "" && n.Pool() != options.Pool
+		return notNamed || inOtherPool || !options.Selector.Matches(labels.Set(n.Labels))
+	}), nil
+}
+
+// findTargets returns the nodes to upgrade, and why others must wait.
+func (u *upgrader) findTargets(live *stack.Stack, chosen []stack.Node) (targets []target, leftOut []string) {
+	for _, n := range chosen {
+		held, err := holdOn(n.Node)
+		t := target{Node: n, held: held, canary: held != nil && held.Canary}
+		reason := u.whyLeftOut(n, u.plannedAt)
+		if n.Up() && n.AgentAlive(u.plannedAt) && live.AgentBehind(n) {
+			reason = "its agent has not yet read the synced configuration"
+		}
+		switch {
+		case err != nil:
+			leftOut = append(leftOut, n.Name+": "+err.Error())
+		case t.begun():
+			targets = append(targets, t)
+		case !n.UpgradePending() && !live.AgentBehind(n):
+		case reason != "":
+			leftOut = append(leftOut, n.Name+": "+reason)
+		default:
+			targets = append(targets, t)
+		}
+	}
+	return targets, leftOut
+}
+
+// whyLeftOut says why a node's upgrade cannot begin, or "".
+func (o Options) whyLeftOut(n stack.Node, now time.Time) string {
+	switch {
+	case !n.Up():
+		return "the node is not Ready"
+	case !n.AgentAlive(now):
+		return "its agent has stopped reporting"
+	case n.Report.Driver == nil:
+		return "npu-setup has not reported on its driver; see the logs of its driver pod and its agent"
+	}
+	return o.whyNoReboot(n)
+}
+
+// rank puts the nodes that make the best canaries first: an idle one whose cards all work proves the most.
+func (t target) rank() int {
+	switch {
+	case t.begun():
+		return 0
+	case t.pods.busy():
+		return 4
+	case t.InMaintenance() || t.Report.Healthy < max(t.Report.Expected, 1):
+		return 3
+	case len(t.pods.evicted) > 0:
+		return 2
+	}
+	return 1
+}
+
+// markCanaries gives one to each pool that no earlier run has begun, and moves them forward.
+func markCanaries(targets []target, named []string) {
+	covered := map[string]bool{}
+	for _, name := range named {
+		// A canary that is already upgraded is no error, since an interrupted command is repeated with the same flags.
+		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == name }); i >= 0 {
+			targets[i].canary, covered[targets[i].Pool()] = true, true
+		}
+	}
+	for i, t := range targets {
+		if !covered[t.Pool()] {
+			covered[t.Pool()] = true
+			targets[i].canary = t.canary || t.held == nil
+		}
+	}
+	first := func(t target) int {
+		if t.begun() || t.canary {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(targets, func(a, b target) int { return first(a) - first(b) })
+}
+
+func heldElsewhere(live *stack.Stack, targets []target) []string {
+	var names []string
+	for _, n := range live.Nodes {
+		if n.HeldByUpgrade() && !slices.ContainsFunc(targets, func(t target) bool { return t.Name == n.Name }) {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
