@@ -95,7 +95,7 @@ func Start(t *testing.T, cluster *testcluster.Cluster, options Options) *Machine
 		}
 		m.qemu.Kill()
 	})
-	must(t, m.awaitBoot(""))
+	must(t, m.AwaitBoot(""))
 	return m
 }
 
@@ -155,8 +155,8 @@ func (m *Machine) BootID() (string, error) {
 	return strings.TrimSpace(id), err
 }
 
-// awaitBoot waits until the node answers from a boot other than earlier.
-func (m *Machine) awaitBoot(earlier string) error {
+// AwaitBoot waits until the node answers from a boot other than earlier.
+func (m *Machine) AwaitBoot(earlier string) error {
 	for deadline := time.Now().Add(Patience); ; time.Sleep(2 * time.Second) {
 		id, err := m.BootID()
 		if err == nil && id != earlier {
@@ -180,7 +180,7 @@ func (m *Machine) Reboot() error {
 	if _, err := m.Run("systemd-run --quiet --on-active=1 --timer-property=AccuracySec=1 systemctl reboot"); err != nil {
 		return err
 	}
-	return m.awaitBoot(earlier)
+	return m.AwaitBoot(earlier)
 }
 
 // CutPower loses whatever the node has not written to its disk, and returns when it answers again.
@@ -189,7 +189,7 @@ func (m *Machine) CutPower() error {
 	if err := m.powerOn(); err != nil {
 		return err
 	}
-	return m.awaitBoot("")
+	return m.AwaitBoot("")
 }
 
 // saveLogs keeps the console, the journal and the pods' logs, which would go with the namespaces.
