@@ -75,9 +75,9 @@ func (u *upgrader) abortAll(ctx context.Context, nodes []stack.Node, progress *p
 
 // abort gives a node back, but never in the middle of an installation.
 func (a *attempt) abort(ctx context.Context) error {
-	err := a.client.Await(ctx, patience, a.say, func(ctx context.Context) (string, error) { return "", a.editNode(ctx, a.seize) })
+	err := a.client.Await(ctx, a.patience(), a.say, func(ctx context.Context) (string, error) { return "", a.editNode(ctx, a.seize) })
 	if err == nil {
-		err = a.await(ctx, patience, func(ctx context.Context, v view) (string, error) { return "", a.withdraw(ctx, v) })
+		err = a.await(ctx, a.patience(), func(ctx context.Context, v view) (string, error) { return "", a.withdraw(ctx, v) })
 	}
 	if err == nil {
 		settled := time.Now().Add(settlingLooks * a.client.Interval)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/yaml"
 
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/interleave"
 )
 
@@ -138,6 +139,16 @@ func TestOnlyANodeWhoseInstallAsksForItIsDrainedAndRebooted(t *testing.T) {
 		f.ends(r, "", "b: approved one reboot", "b: done")
 		f.checkDisruptions(1, bystander)
 		f.checkUpgraded("a", "b")
+	})
+}
+
+func TestThePlanSaysWhatTheEvictionOfAServiceMeansForJobs(t *testing.T) {
+	withFleet(t, "a", func(f *fleet) {
+		needingReboots(f)
+		f.Put(&corev1.Pod{ObjectMeta: ours(node.ClusterD, "clusterd"), Spec: corev1.PodSpec{NodeName: "a"}})
+	}, func(f *fleet) {
+		f.ends(f.begin(Options{Reboot: true}), "", "services of the stack are evicted:\n      clusterd on a: Interrupts fault recovery")
+		f.checkDisruptions(1, "clusterd")
 	})
 }
 

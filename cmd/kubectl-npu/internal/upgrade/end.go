@@ -62,7 +62,7 @@ func (a *attempt) finish(ctx context.Context) (standing, error) {
 
 // giveBack withdraws the approval and then restores the node. It returns whether the node is still cordoned.
 func (a *attempt) giveBack(ctx context.Context) (cordoned bool, err error) {
-	err = a.client.Await(ctx, patience, a.say, func(ctx context.Context) (string, error) {
+	err = a.client.Await(ctx, a.patience(), a.say, func(ctx context.Context) (string, error) {
 		v, err := a.look(ctx)
 		if errors.Is(err, errGivenBack) { // Perhaps by an earlier try, whose answer was lost.
 			cordoned = v.Spec.Unschedulable
@@ -98,7 +98,7 @@ func (a *attempt) restore(ctx context.Context) error {
 // fail leaves the node held, with the cause on it. npu-setup tries a failed install again only when its approval is given anew.
 func (a *attempt) fail(ctx context.Context, cause error) error {
 	state := "stays cordoned"
-	err := a.unlock(ctx, patience, func(n *corev1.Node, h *hold) {
+	err := a.unlock(ctx, a.patience(), func(n *corev1.Node, h *hold) {
 		h.Failure, h.RebootFrom = cause.Error(), ""
 		if !n.Spec.Unschedulable {
 			state = "stays held, though not cordoned"

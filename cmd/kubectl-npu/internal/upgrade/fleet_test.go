@@ -249,6 +249,7 @@ type machine struct {
 	seen             node.Approval
 	lateTicks        int
 	boot, rebootFrom string
+	heartbeat        metav1.Time
 	// installTicks, shutdownTicks and downTicks count down.
 	installTicks, shutdownTicks, downTicks int
 	installs, reboots                      int
@@ -389,7 +390,7 @@ func (m *machine) runSetup() {
 		m.state = node.StepWaiting
 	case m.installed != m.desired:
 		m.Notef("%s begins its install", m.name)
-		m.state, m.installTicks = node.StepInProgress, 1+m.Rand.IntN(8)
+		m.state, m.installTicks = node.StepInProgress, 1+m.Rand.IntN(20)
 		m.installs++
 	case m.rebootFrom != m.boot:
 		m.state, m.rebootFrom = node.StepReady, ""
@@ -429,13 +430,18 @@ func (m *machine) report() {
 	if !m.tooOld {
 		report.CanReboot, report.RebootFrom = true, m.rebootFrom
 	}
+	text, heartbeat := encode(report), metav1.NewTime(time.Now().Truncate(node.Heartbeat))
+	if n := (stack.Node{Node: m.node()}); n.Up() && n.Annotations[node.AnnotationReport] == text && m.heartbeat == heartbeat {
+		return
+	}
+	m.heartbeat = heartbeat
 	m.edit(func(n *corev1.Node) {
-		metav1.SetMetaDataAnnotation(&n.ObjectMeta, node.AnnotationReport, encode(report))
+		metav1.SetMetaDataAnnotation(&n.ObjectMeta, node.AnnotationReport, text)
 		n.Status.NodeInfo.BootID = m.boot
 		n.Status.Allocatable = corev1.ResourceList{cardResource: *resource.NewQuantity(int64(cards), resource.DecimalSI)}
 		n.Status.Conditions = []corev1.NodeCondition{
 			{Type: corev1.NodeReady, Status: corev1.ConditionTrue},
-			{Type: node.ConditionReady, Status: npuReady, LastHeartbeatTime: metav1.NewTime(time.Now().Truncate(node.Heartbeat))},
+			{Type: node.ConditionReady, Status: npuReady, LastHeartbeatTime: heartbeat},
 		}
 	})
 }

@@ -110,7 +110,7 @@ func (a *attempt) renew(ctx context.Context) error {
 // run out. It fails as soon as that run shows that it is alive.
 func (u *upgrader) awaitEndOfRun(ctx context.Context, t target, say func(string)) error {
 	planned := t.held.Lock
-	return u.client.Await(ctx, u.lockTime()+patience, say, func(ctx context.Context) (string, error) {
+	return u.client.Await(ctx, u.lockTime()+u.patience(), say, func(ctx context.Context) (string, error) {
 		n, err := u.client.Node(ctx, t.Name)
 		if err != nil {
 			return "", kube.IgnoreNotFound(err)

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -11,8 +12,11 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 )
 
-// patience bounds the steps that wait for nothing but the API server.
-const patience = 5 * time.Minute
+// patience bounds the steps that wait for nothing but the API server. A short --timeout shortens it, but leaves time for a few tries.
+func (o Options) patience() time.Duration {
+	const shortest, longest = 10 * time.Second, 5 * time.Minute
+	return min(cmp.Or(atLeast(o.Timeout, shortest), longest), longest)
+}
 
 // atLeast raises a timeout, of which 0 is no limit.
 func atLeast(timeout, least time.Duration) time.Duration {

@@ -3,6 +3,7 @@ package upgrade
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // occupants are the plan's lines for the pods on one node.
@@ -20,6 +22,8 @@ type occupants struct {
 	awaited, evicted []string
 	// delayReboot hold none, and are not evicted for a reboot.
 	delayReboot []string
+	// services are the stack's own pods that a reboot evicts, and that jobs on other nodes depend on.
+	services []string
 }
 
 func (o occupants) busy() bool { return len(o.awaited)+len(o.delayReboot) > 0 }
@@ -55,7 +59,10 @@ func (u *upgrader) addOccupant(found *occupants, pod *corev1.Pod, sizeOf gangSiz
 		return nil
 	}
 	evicted, err := u.mayEvict(&job, sizeOf)
+	component, _ := catalog.Find(stack.ComponentOf(pod))
 	switch {
+	case u.OwnsPod(pod) && component.Jobs.Threat > 0:
+		found.services = append(found.services, fmt.Sprintf("%s on %s: %s", component.Name, pod.Spec.NodeName, component.Jobs.Restart))
 	case holdsCards && evicted:
 		found.evicted = append(found.evicted, job.String())
 	case holdsCards:

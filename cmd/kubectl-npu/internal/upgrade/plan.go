@@ -130,10 +130,12 @@ func notePods(p *plan.Plan, targets []target) {
 		all.awaited = append(all.awaited, t.pods.awaited...)
 		all.evicted = append(all.evicted, t.pods.evicted...)
 		all.delayReboot = append(all.delayReboot, t.pods.delayReboot...)
+		all.services = append(all.services, t.pods.services...)
 	}
 	note(&p.Findings, "These pods are waited for, and never evicted:", all.awaited)
 	note(&p.Findings, "These pods are evicted, within their disruption budgets:", all.evicted)
 	note(&p.Findings, "If their node needs a reboot, these pods are waited for, and never evicted:", all.delayReboot)
+	note(&p.Findings, "If their node needs a reboot, these services of the stack are evicted:", all.services)
 }
 
 func (u *upgrader) noteReboots(p *plan.Plan, targets []target) {

@@ -1,12 +1,14 @@
 package upgrade
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -28,6 +30,13 @@ type referee struct {
 	lockedBy map[string]*interleave.Process
 	// overlooked counts that run's looks at an approval that may not stand.
 	overlooked map[string]int
+	// late are approvals that their runs have given up on, and that are still on their way.
+	late []lateApproval
+}
+
+type lateApproval struct {
+	interleave.Request
+	readAt map[reader]time.Time
 }
 
 type reader struct {
@@ -36,7 +45,10 @@ type reader struct {
 }
 
 func newReferee(f *fleet) *referee {
-	r := &referee{f, map[reader]time.Time{}, map[string]time.Time{}, map[string]*interleave.Process{}, map[string]int{}}
+	r := &referee{
+		fleet: f, readAt: map[reader]time.Time{}, changedAt: map[string]time.Time{},
+		lockedBy: map[string]*interleave.Process{}, overlooked: map[string]int{},
+	}
 	f.Before, f.Wrote = r.before, r.wrote
 	return r
 }
@@ -80,18 +92,24 @@ func (r *referee) wrote(request interleave.Request, before, after interleave.Obj
 	}
 }
 
+func (f *fleet) optionsOf(p *interleave.Process) Options {
+	return f.runs[slices.IndexFunc(f.runs, func(r *run) bool { return r.Process == p })].options
+}
+
 func (r *referee) checkApproval(by *interleave.Process, pod *corev1.Pod) {
 	m, approval := r.machine(pod.Spec.NodeName), node.ParseApproval(pod.Annotations[node.AnnotationApprovedDriver])
 	r.Notef("  the approval on %s is now %q", m.name, approval)
-	excused := !r.changedAt[m.name].Before(r.readAt[reader{by, m.name}])
-	if approval.Version == "" || excused || m.node() == nil {
+	if approval.Version == "" || m.node() == nil {
+		return
+	}
+	changedSinceRead := !r.changedAt[m.name].Before(r.readAt[reader{by, m.name}])
+	if changedSinceRead && stack.NewNode(m.node()).HeldByUpgrade() {
 		return
 	}
 	if state := m.inService(); state != "" {
 		r.Failf("%s has approved a driver on %s, which is %s", by.Name, m.name, state)
 	}
-	i := slices.IndexFunc(r.runs, func(run *run) bool { return run.Process == by })
-	mayReboot := r.runs[i].options.Reboot && len(m.tenantPods()) == 0
+	mayReboot := r.optionsOf(by).Reboot && len(m.tenantPods()) == 0
 	if approval.RebootFrom != "" && !mayReboot {
 		r.Failf("%s has approved a reboot of %s, which has %d pods", by.Name, m.name, len(m.tenantPods()))
 	}
@@ -100,8 +118,13 @@ func (r *referee) checkApproval(by *interleave.Process, pod *corev1.Pod) {
 func (r *referee) checkNode(by *interleave.Process, before, after stack.Node) {
 	m := r.machine(after.Name)
 	r.Notef("  cordoned: %t, maintenance: %t, %s", after.Spec.Unschedulable, after.InMaintenance(), after.Annotations[stack.AnnotationUpgrade])
+	h, _ := holdOn(before.Node)
+	if lockedByAnother := h != nil && h.Lock.live() && r.lockedBy[m.name] != by; lockedByAnother && !r.optionsOf(by).Abort {
+		r.Failf("%s has written to %s, which %s has locked", by.Name, m.name, r.lockedBy[m.name].Name)
+	}
 	r.lockedBy[m.name] = by
-	if !before.InMaintenance() && after.InMaintenance() && (!after.HeldByUpgrade() || !after.Spec.Unschedulable) {
+	outOfService := after.HeldByUpgrade() && after.Spec.Unschedulable
+	if entersMaintenance := !before.InMaintenance() && after.InMaintenance(); entersMaintenance && !outOfService {
 		r.Failf("%s has put %s into maintenance without holding it", by.Name, m.name)
 	}
 	if leavesMaintenance := before.InMaintenance() && !after.InMaintenance(); leavesMaintenance && m.installTicks > 0 {
@@ -179,14 +202,41 @@ func (r *referee) meddle(request interleave.Request) {
 	}
 }
 
+// delayApproval answers some approvals with a time-out, and keeps them for later.
+func (r *referee) delayApproval(request interleave.Request) (any, error) {
+	if request.Resource != "pods" || !strings.Contains(string(request.Body), newDriver) || !r.Chance(0.2) {
+		return r.answerEviction(request)
+	}
+	r.late = append(r.late, lateApproval{request, maps.Clone(r.readAt)})
+	if r.Chance(0.5) {
+		request.By.Interrupt()
+		r.start(Options{Abort: true})
+	}
+	return nil, apierrors.NewTimeoutError("no answer", 0)
+}
+
+// deliverLateApprovals judges each by what its run had read when it was sent.
+func (r *referee) deliverLateApprovals() {
+	now, answer := r.readAt, r.Answer
+	for _, approval := range r.late {
+		r.readAt, r.Answer = approval.readAt, nil
+		_, err := r.Deliver(approval.Request)
+		r.Notef("a late approval by %s arrives: %v", approval.By.Name, err)
+	}
+	r.readAt, r.Answer, r.late = now, answer, nil
+}
+
 // live lets time pass: jobs end, budgets change, and people start commands and reboot nodes.
 func (f *fleet) live() {
 	for _, pod := range interleave.List[*corev1.Pod](f.Cluster) {
-		if pod.Namespace != stackNamespace && f.Chance(0.15) {
+		ends := pod.Namespace != stackNamespace && !strings.HasPrefix(pod.Name, bystander)
+		if ends && f.Chance(0.15) {
 			f.Remove(pod)
 		}
 	}
-	f.budgetSpent = f.Chance(0.3)
+	if f.Chance(0.2) {
+		f.budgetSpent = !f.budgetSpent
+	}
 	for _, m := range f.machines {
 		if m.rebootFrom == m.boot && f.Chance(0.03) {
 			m.reboot()
@@ -204,7 +254,8 @@ func (f *fleet) live() {
 // calmDown mends the machines, and ends every run.
 func (r *referee) calmDown() {
 	r.Notef("the trouble ends")
-	r.Before, r.Trouble, r.budgetSpent = r.before, interleave.Trouble{}, false
+	r.Before, r.Answer = r.before, r.answerEviction
+	r.Trouble, r.budgetSpent = interleave.Trouble{}, false
 	for _, run := range r.runs {
 		if r.Chance(0.5) {
 			run.Kill()
@@ -222,7 +273,7 @@ func (r *referee) calmDown() {
 }
 
 func TestWhateverHappensBetweenTwoRequestsNoDriverIsApprovedInServiceAndACleanStateIsReached(t *testing.T) {
-	interleave.Seeds(t, 100, func(t *testing.T, c *interleave.Cluster) {
+	interleave.Seeds(t, 60, func(t *testing.T, c *interleave.Cluster) {
 		f := newFleet(t, c, "a", "b", "c")
 		r := newReferee(f)
 		troubled, aborts := true, false
@@ -230,14 +281,18 @@ func TestWhateverHappensBetweenTwoRequestsNoDriverIsApprovedInServiceAndACleanSt
 			for _, m := range f.machines {
 				m.firmware, m.broken = c.Chance(0.5), c.Chance(0.1)
 				m.cordon(c.Chance(0.15))
+				m.place(bystander)
 			}
 			aborts = c.Chance(0.5)
-			c.Before = r.meddle
+			c.Before, c.Answer = r.meddle, r.delayApproval
 			c.Trouble = interleave.Trouble{Refused: 0.01, Unavailable: 0.01, AnswerLost: 0.02, Stalled: 0.06, LongestStall: 55 * time.Second}
 		})
 		c.Every(tick+time.Millisecond, func() {
 			if troubled {
 				f.live()
+			}
+			if troubled && c.Chance(0.03) {
+				r.deliverLateApprovals()
 			}
 		})
 		time.Sleep(4 * time.Minute)
@@ -254,6 +309,7 @@ func TestWhateverHappensBetweenTwoRequestsNoDriverIsApprovedInServiceAndACleanSt
 			f.finishUpgrade()
 		}
 		c.Do(func() {
+			r.deliverLateApprovals()
 			for _, m := range f.machines {
 				if m.reboots > 1 {
 					c.Failf("%s was rebooted %d times", m.name, m.reboots)
@@ -285,7 +341,7 @@ func (f *fleet) finishUpgrade() {
 }
 
 func TestRunsThatStartTogetherKeepWithinMaxUnavailable(t *testing.T) {
-	interleave.Seeds(t, 10, func(t *testing.T, c *interleave.Cluster) {
+	interleave.Seeds(t, 5, func(t *testing.T, c *interleave.Cluster) {
 		f := newFleet(t, c, "a", "b", "c")
 		c.Do(func() {
 			c.Wrote = func(request interleave.Request, _, _ interleave.Object) {

@@ -17,7 +17,7 @@ import (
 
 // take cordons and locks a node, once that keeps within --max-unavailable.
 func (a *attempt) take(ctx context.Context, t target) error {
-	return a.client.Await(ctx, atLeast(a.JobTimeout, patience), a.say, func(ctx context.Context) (string, error) {
+	return a.client.Await(ctx, atLeast(a.JobTimeout, a.patience()), a.say, func(ctx context.Context) (string, error) {
 		a.taking <- struct{}{}
 		defer func() { <-a.taking }()
 		switch {
