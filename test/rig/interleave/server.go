@@ -135,6 +135,9 @@ func (c *Cluster) create(s *store, r Request) (Object, error) {
 	if s.objects[key(r.Namespace, object.GetName())] != nil {
 		return nil, apierrors.NewAlreadyExists(schema.GroupResource{Resource: r.Resource}, object.GetName())
 	}
+	if r.Query.Has("dryRun") {
+		return object, nil
+	}
 	return c.write(s, r, nil, object), nil
 }
 

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	selectors "k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
@@ -81,6 +82,10 @@ func Blockers(ctx context.Context, client *kube.Client, objects []*kube.Object, 
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", c.by, err)
 		}
+		// A mark that names no namespace fits a tenant's Application of the same name too. Only the user can tell them apart.
+		if vouched && len(controllers) > 1 {
+			continue
+		}
 		for _, found := range controllers {
 			if i := slices.IndexFunc(claimed[c], found.restores); i >= 0 {
 				text := fmt.Sprintf("%s would put %s back. Pause it:", found.ref, claimed[c][i])
@@ -96,7 +101,8 @@ func find(ctx context.Context, client *kube.Client, ref kinds.ID) ([]*controller
 	if err != nil {
 		return nil, err
 	}
-	objects, err := kube.All[*kube.Object](ctx, resource.List, metav1.ListOptions{FieldSelector: "metadata.name=" + ref.Name})
+	named := metav1.ListOptions{FieldSelector: selectors.OneTermEqualSelector("metadata.name", ref.Name).String()}
+	objects, err := kube.All[*kube.Object](ctx, resource.List, named)
 	if err != nil {
 		return nil, err
 	}

@@ -30,12 +30,19 @@ const (
 	refusalGrace = 5 * time.Second
 )
 
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+// Final marks an error that ends an Await, even if it is one that passes.
+func Final(err error) error { return finalError{err} }
+
 type awaitedKey struct{}
 
 func isAwaited(ctx context.Context) bool { return ctx.Value(awaitedKey{}) != nil }
 
-// WithDeadline returns a context for the requests that are made within a timeout; 0 is no limit.
-func WithDeadline(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+// withDeadline returns a context for the requests that are made within a timeout; 0 is no limit.
+func withDeadline(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	if timeout == 0 {
 		return context.WithCancel(ctx)
 	}
@@ -48,7 +55,7 @@ func WithDeadline(ctx context.Context, timeout time.Duration) (context.Context, 
 func (c *Client) Await(ctx context.Context, timeout time.Duration, say func(string),
 	check func(context.Context) (waiting string, err error),
 ) error {
-	bounded, cancel := WithDeadline(context.WithValue(ctx, awaitedKey{}, true), timeout)
+	bounded, cancel := withDeadline(context.WithValue(ctx, awaitedKey{}, true), timeout)
 	defer cancel()
 	start := time.Now()
 	var said, known string
@@ -62,6 +69,8 @@ func (c *Client) Await(ctx context.Context, timeout time.Duration, say func(stri
 			return context.Cause(ctx)
 		case err == nil && waiting == "":
 			return nil
+		case errors.As(err, new(finalError)):
+			return err
 		case err == nil:
 			known, allowedAt = waiting, time.Now()
 		case transient(err) || bounded.Err() != nil:

@@ -14,12 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/util/retry"
 )
 
@@ -35,9 +33,7 @@ type Client struct {
 	// Say is told when a request begins to wait for the server.
 	Say func(string)
 
-	mapper *restmapper.DeferredDiscoveryRESTMapper
-	// discovering is a lock for mapper. Waiting for the mapper's own lock would ignore the caller's deadline.
-	discovering chan struct{}
+	kinds kindCache
 }
 
 // New makes the clients. It sends no request.
@@ -54,7 +50,7 @@ func New(config *rest.Config, interval time.Duration) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := &Client{Interval: interval, Patience: time.Minute, Say: func(string) {}, discovering: make(chan struct{}, 1)}
+	client := &Client{Interval: interval, Patience: time.Minute, Say: func(string) {}, kinds: kindCache{lock: make(chan struct{}, 1)}}
 	readyz := *server
 	readyz.Path = path.Join("/", server.Path, "readyz")
 	httpClient := &http.Client{Timeout: config.Timeout, Transport: &patientTransport{next: transport, client: client, readyz: &readyz}}
@@ -69,8 +65,6 @@ func New(config *rest.Config, interval time.Duration) (*Client, error) {
 	if client.Interface, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
-	// Discovery is kept in memory: kubectl's cache on disk can be hours behind the CRDs.
-	client.mapper = restmapper.NewDeferredDiscoveryRESTMapperWithContext(memory.NewMemCacheClientWithContext(client.Discovery()))
 	return client, nil
 }
 

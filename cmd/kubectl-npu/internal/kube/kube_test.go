@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // server answers in the test's own goroutine, on its simulated clock.
@@ -224,6 +225,24 @@ func TestAListOutlastsItsSnapshot(t *testing.T) {
 	always := connect(t, phase{func(*http.Request) (*http.Response, error) { return refuse(http.StatusGone, "Expired", "") }, time.Hour})
 	if _, err := always.Nodes(t.Context()); !apierrors.IsResourceExpired(err) {
 		t.Errorf("a list that always expires: %v", err)
+	}
+}
+
+func TestAGroupThatCannotBeDescribedIsNotTakenForAbsent(t *testing.T) {
+	client := connect(t, phase{readyBut(func(request *http.Request) (*http.Response, error) {
+		switch request.URL.Path {
+		case "/cluster/api":
+			return answer(http.StatusOK, `{}`)
+		case "/cluster/apis":
+			return answer(http.StatusOK, `{"groups":[{"name":"apps","versions":[{"groupVersion":"apps/v1","version":"v1"}]}]}`)
+		}
+		return refuse(http.StatusServiceUnavailable, "ServiceUnavailable", "")
+	}), time.Hour})
+	if _, err := client.List(t.Context(), kinds.DaemonSet, metav1.ListOptions{}); !apierrors.IsServiceUnavailable(err) {
+		t.Errorf("a kind of that group: %v", err)
+	}
+	if _, err := client.List(t.Context(), kinds.Role, metav1.ListOptions{}); err != nil {
+		t.Errorf("a kind of no group: %v", err)
 	}
 }
 

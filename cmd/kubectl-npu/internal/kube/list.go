@@ -3,7 +3,9 @@ package kube
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -77,11 +79,32 @@ func (c *Client) Pods(ctx context.Context, namespace, selector string) ([]*corev
 	return All[*corev1.Pod](ctx, c.CoreV1().Pods(namespace).List, metav1.ListOptions{LabelSelector: selector})
 }
 
+// EachRunningPod visits every pod of the cluster that is bound to a node and has not ended.
+func (c *Client) EachRunningPod(ctx context.Context, visit func(*corev1.Pod)) error {
+	options := metav1.ListOptions{FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"}
+	return Each(ctx, c.CoreV1().Pods("").List, options, visit)
+}
+
 // PodsOn lists the pods that are bound to a node.
 func (c *Client) PodsOn(ctx context.Context, node string) ([]*corev1.Pod, error) {
 	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()}
 	return All[*corev1.Pod](ctx, c.CoreV1().Pods("").List, options)
 }
+
+// Log returns the end of a container's log. It stops at options.LimitBytes, which must be set, even if the node does not.
+func (c *Client) Log(ctx context.Context, pod *corev1.Pod, options *corev1.PodLogOptions) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, min(c.Patience, logPatience))
+	defer cancel()
+	stream, err := c.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Stream(ctx)
+	if err != nil {
+		return "", err
+	}
+	log, err := io.ReadAll(io.LimitReader(stream, *options.LimitBytes))
+	return string(log), errors.Join(err, stream.Close())
+}
+
+// logPatience keeps a kubelet that does not answer from holding up the rest.
+const logPatience = 30 * time.Second
 
 // DaemonSets lists the DaemonSets of every namespace.
 func (c *Client) DaemonSets(ctx context.Context) ([]*appsv1.DaemonSet, error) {

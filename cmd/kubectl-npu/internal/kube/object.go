@@ -48,19 +48,6 @@ func (c *Client) resource(ctx context.Context, kind schema.GroupKind, namespace 
 	return c.Dynamic.Resource(mapping.Resource).Namespace(namespace), nil
 }
 
-func (c *Client) mapping(ctx context.Context, kind schema.GroupKind, version ...string) (*meta.RESTMapping, error) {
-	select {
-	case c.discovering <- struct{}{}:
-		defer func() { <-c.discovering }()
-		return c.mapper.RESTMappingWithContext(ctx, kind, version...)
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
-// Rediscover forgets which kinds the server has; call it after adding a CRD.
-func (c *Client) Rediscover() { c.mapper.Reset() }
-
 // Get reads an object. It returns nil if the object, or its whole kind, does not exist.
 func (c *Client) Get(ctx context.Context, ref kinds.ID) (*Object, error) {
 	resource, err := c.resource(ctx, ref.GroupKind(), ref.Namespace)
@@ -82,6 +69,17 @@ func (c *Client) List(ctx context.Context, kind schema.GroupKind, options metav1
 	}
 	objects, err := All[*Object](ctx, resource.List, options)
 	return objects, ignoreAbsent(err)
+}
+
+// EachMetadata is Each for the metadata of a kind's objects, in all namespaces. A kind that does not exist has none.
+func (c *Client) EachMetadata(ctx context.Context, kind schema.GroupKind, options metav1.ListOptions,
+	visit func(*metav1.PartialObjectMetadata),
+) error {
+	mapping, err := c.mapping(ctx, kind)
+	if err == nil {
+		err = Each(ctx, c.Metadata.Resource(mapping.Resource).List, options, visit)
+	}
+	return ignoreAbsent(err)
 }
 
 // Patch patches an object.

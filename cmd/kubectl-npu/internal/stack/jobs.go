@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -31,15 +30,11 @@ func (j Job) String() string {
 	return text + ")"
 }
 
-// PlacedPods is the field selector for the pods that have a node and have not ended.
-const PlacedPods = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
-
 // Jobs goes through every pod of the cluster and returns, by node, those for which why has
 // an answer. Of each it keeps only the metadata, the node, the scheduler and the phase.
 func (t Territory) Jobs(ctx context.Context, client *kube.Client, why func(*corev1.Pod) string) (map[string][]Job, error) {
 	jobs := map[string][]Job{}
-	options := metav1.ListOptions{FieldSelector: PlacedPods}
-	err := kube.Each(ctx, client.CoreV1().Pods("").List, options, func(pod *corev1.Pod) {
+	err := client.EachRunningPod(ctx, func(pod *corev1.Pod) {
 		for _, job := range t.JobsAmong([]*corev1.Pod{pod}, why) {
 			pod.ManagedFields = nil
 			pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, SchedulerName: pod.Spec.SchedulerName}

@@ -25,14 +25,40 @@ func AgentAnnotations() []string {
 // Owned returns the list of what the agent wrote on a Node. The node can write that list, so labels and
 // annotations that no agent writes are left out. The taint is only a claim: compare it with the policy's.
 func Owned(n *corev1.Node) (node.Owned, error) {
+	owned, err := claimed(n)
+	maps.DeleteFunc(owned.Labels, func(key, _ string) bool { return !isAgentLabel(key) })
+	owned.Annotations = slices.DeleteFunc(owned.Annotations, func(key string) bool { return !isAgentAnnotation(key) })
+	return owned, err
+}
+
+// FalseClaims names what Owned leaves out.
+func FalseClaims(n *corev1.Node) (names []string) {
+	owned, _ := claimed(n) // A list that cannot be read claims nothing.
+	for _, key := range slices.Sorted(maps.Keys(owned.Labels)) {
+		if !isAgentLabel(key) {
+			names = append(names, "label "+key)
+		}
+	}
+	for _, key := range owned.Annotations {
+		if !isAgentAnnotation(key) {
+			names = append(names, "annotation "+key)
+		}
+	}
+	return names
+}
+
+func claimed(n *corev1.Node) (node.Owned, error) {
 	var owned node.Owned
 	if text, listed := n.Annotations[node.AnnotationOwned]; listed {
 		if err := json.Unmarshal([]byte(text), &owned); err != nil {
 			return node.Owned{}, fmt.Errorf("annotation %s cannot be read: %w", node.AnnotationOwned, err)
 		}
 	}
-	labels := slices.Concat(AgentLabels(), ascend.PresenceLabels())
-	maps.DeleteFunc(owned.Labels, func(key, _ string) bool { return !slices.Contains(labels, key) })
-	owned.Annotations = slices.DeleteFunc(owned.Annotations, func(key string) bool { return !slices.Contains(AgentAnnotations(), key) })
 	return owned, nil
 }
+
+func isAgentLabel(key string) bool {
+	return slices.Contains(AgentLabels(), key) || slices.Contains(ascend.PresenceLabels(), key)
+}
+
+func isAgentAnnotation(key string) bool { return slices.Contains(AgentAnnotations(), key) }

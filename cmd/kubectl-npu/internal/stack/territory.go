@@ -133,6 +133,11 @@ func (t Territory) Presumed() string {
 	return ""
 }
 
+// Proves says whether there is evidence for a namespace itself. Only such a one may choose an image.
+func (t Territory) Proves(namespace string) bool {
+	return namespace == metav1.NamespaceSystem || t.namespaces[namespace] > presumed
+}
+
 // Outlasts says whether a namespace will still count as the stack's when its other objects are gone.
 func (t Territory) Outlasts(namespace string) bool {
 	return namespace == metav1.NamespaceSystem || t.namespaces[namespace] == marked

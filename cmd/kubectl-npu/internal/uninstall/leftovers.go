@@ -42,44 +42,62 @@ func (u *uninstaller) planLeftovers(ctx context.Context) error {
 	if u.plan.Blockers, err = gitops.Blockers(ctx, u.client, objects, u.GitOpsPaused); err != nil {
 		return err
 	}
+	if u.needs, err = u.client.MayOn(ctx, "delete", slices.Concat(kube.IDs(objects), found.Reports)...); err != nil {
+		return err
+	}
 	u.addDelete("Remove the objects of pools that the policy no longer has.", kube.IDs(objects))
 	u.addDelete("Remove MindCluster's reports on nodes that no longer run it.", found.Reports)
-	u.plan.Afterwards = append(u.plan.Afterwards, mountsOf(found.Workloads).notes()...)
-	return u.planLeftoverHosts(ctx, found.Hosts)
+	u.stays = mountsOf(found.Workloads).notes()
+	err = u.planLeftoverHosts(ctx, found.Hosts)
+	u.setPending(nil)
+	return err
 }
 
 func (u *uninstaller) planLeftoverHosts(ctx context.Context, nodes []stack.Node) error {
 	if len(nodes) == 0 {
 		return nil
 	}
-	jobs, err := u.live.Jobs(ctx, u.client, stack.UsesNPUs)
+	// underClass has a line about a pod of each node that has a RuntimeClass. It may be one of the stack's.
+	underClass := map[string]string{}
+	jobs := map[string][]string{}
+	err := u.client.EachRunningPod(ctx, func(pod *corev1.Pod) {
+		host := pod.Spec.NodeName
+		if class := pod.Spec.RuntimeClassName; class != nil {
+			underClass[host] = fmt.Sprintf("%s: %s/%s runs under RuntimeClass %s", host, pod.Namespace, pod.Name, *class)
+		}
+		jobs[host] = append(jobs[host], words.Each(u.live.JobsAmong([]*corev1.Pod{pod}, stack.UsesNPUs))...)
+	})
 	if err != nil {
 		return err
 	}
-	var hosts, spared []string
+	var hosts, spared, running []string
 	for _, n := range nodes {
-		pods, err := u.client.PodsOn(ctx, n.Name)
-		if err != nil {
-			return err
-		}
-		// The pool may rely on the handler that we set up, through ociRuntime.existingClass.
-		i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.RuntimeClassName != nil && !stack.Finished(pod) })
 		switch {
-		case u.down[n.Name]:
+		case !n.Up():
 			spared = append(spared, n.Name+": the node is not Ready")
-		case i >= 0:
-			pod, class := pods[i], *pods[i].Spec.RuntimeClassName
-			spared = append(spared, fmt.Sprintf("%s: %s/%s runs under RuntimeClass %s", n.Name, pod.Namespace, pod.Name, class))
+		case underClass[n.Name] != "":
+			spared = append(spared, underClass[n.Name])
 		default:
-			hosts = append(hosts, n.Name)
+			hosts, running = append(hosts, n.Name), append(running, jobs[n.Name]...)
 		}
 	}
 	if len(spared) > 0 {
-		u.plan.Afterwards = append(u.plan.Afterwards, plan.Note{Text: "These nodes keep their runtime set-up:", Items: spared})
+		u.stays = append(u.stays, plan.Note{Text: "These nodes keep their runtime set-up:", Items: spared})
 	}
-	u.refuseJobs(hosts, jobs)
+	u.refuseJobs(running)
 	u.refuseWithoutCleaner(hosts)
+	if len(hosts) == 0 || u.cleaner == nil {
+		return nil
+	}
 	u.addCleanHosts(hosts)
-	u.addDropCleaner(len(hosts) > 0)
+	u.needCleanerPodsDeleted()
+	// A template is not this command's to drop: an unfinished removal still needs it.
+	u.plan.Add("Remove the clean-up pods, once every node is clean.", nil, func(ctx context.Context, progress *plan.Progress) error {
+		if u.setPending(hosts); len(u.pending) > 0 {
+			progress.Say(keptForNextRun)
+			return nil
+		}
+		return u.deleteCleanerPods(ctx)
+	})
 	return nil
 }

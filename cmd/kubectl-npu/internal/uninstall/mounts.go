@@ -1,7 +1,6 @@
 package uninstall
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
@@ -17,9 +15,6 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
-
-// mountsAnnotation keeps the mounts in the clean-up pod's template, as JSON.
-const mountsAnnotation = "npu.openfuyao.com/mounts"
 
 // mounts has each path that a host gets when a pod mounts it, with the components that do. They are listed
 // and never deleted: nothing records whether the host had one before, and they hold logs and rank tables.
@@ -73,27 +68,10 @@ func (m mounts) add(hostPath string, components ...node.Component) {
 	}
 }
 
-func (m mounts) saveIn(template *corev1.PodTemplate) error {
-	text, err := json.Marshal(m)
-	metav1.SetMetaDataAnnotation(&template.ObjectMeta, mountsAnnotation, string(text))
-	return err
-}
-
-// addSaved adds what an earlier run knew. An older release of this program saved none.
-func (m mounts) addSaved(template *corev1.PodTemplate) error {
-	text, found := template.Annotations[mountsAnnotation]
-	if !found {
-		return nil
-	}
-	var saved mounts
-	if err := json.Unmarshal([]byte(text), &saved); err != nil {
-		return fmt.Errorf("annotation %s of PodTemplate %s/%s cannot be read; remove it: %w",
-			mountsAnnotation, template.Namespace, template.Name, err)
-	}
-	for hostPath, components := range saved {
+func (m mounts) merge(other mounts) {
+	for hostPath, components := range other {
 		m.add(hostPath, components...)
 	}
-	return nil
 }
 
 // notes lists every path, as a snippet: a list would be cut short, and a finished removal cannot be asked again.

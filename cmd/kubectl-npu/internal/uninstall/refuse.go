@@ -17,41 +17,38 @@ import (
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
+// reach is what is deleted, of the things that other people's pods depend on.
+type reach struct {
+	classes, namespaces []string
+	customKinds         []schema.GroupKind
+}
+
 // refuse adds a blocker for whatever would break, or would undo the removal.
 func (u *uninstaller) refuse(ctx context.Context, doomed []*kube.Object, hosts []string) error {
-	customKinds, namespaces := map[schema.GroupKind]bool{}, map[string]bool{}
 	for _, object := range doomed {
 		switch kinds.IDOf(object).GroupKind() {
 		case kinds.RuntimeClass:
-			u.classes = append(u.classes, object.GetName())
+			u.reach.classes = append(u.reach.classes, object.GetName())
 		case kinds.Namespace:
-			namespaces[object.GetName()] = true
+			u.reach.namespaces = append(u.reach.namespaces, object.GetName())
 		case kinds.CRD:
 			kind, err := kube.Defines(object)
 			if err != nil {
 				return err
 			}
-			customKinds[kind] = true
+			u.reach.customKinds = append(u.reach.customKinds, kind)
 		}
 	}
 	jobs, err := u.live.Jobs(ctx, u.client, func(pod *corev1.Pod) string {
 		if why := u.needsHost(pod); why != "" {
 			return why
 		}
-		for _, owner := range pod.OwnerReferences {
-			if customKinds[schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()] {
-				return fmt.Sprintf("--delete-crds would delete its %s %s", owner.Kind, owner.Name)
-			}
-		}
-		if namespaces[pod.Namespace] && pod.Labels[cleanerLabel] == "" {
-			return "--delete-namespaces would delete it"
-		}
-		return ""
+		return u.goesWithShared(pod)
 	})
 	if err != nil {
 		return err
 	}
-	u.refuseJobs(slices.Sorted(maps.Keys(jobs)), jobs)
+	u.refuseJobs(describe(jobs))
 	u.refuseWithoutCleaner(hosts)
 	blockers, err := gitops.Blockers(ctx, u.client, doomed, u.GitOpsPaused)
 	u.plan.Blockers = append(u.plan.Blockers, blockers...)
@@ -60,29 +57,59 @@ func (u *uninstaller) refuse(ctx context.Context, doomed []*kube.Object, hosts [
 
 // needsHost says why a pod needs its host to stay as it is, or "".
 func (u *uninstaller) needsHost(pod *corev1.Pod) string {
-	why := stack.UsesNPUs(pod)
-	if class := pod.Spec.RuntimeClassName; why == "" && class != nil && slices.Contains(u.classes, *class) {
+	why, class := stack.UsesNPUs(pod), pod.Spec.RuntimeClassName
+	if why != "" || class == nil {
+		return why
+	}
+	// A pool that runs no installer may rely on the handler that we set up, through ociRuntime.existingClass.
+	if u.Leftovers || slices.Contains(u.reach.classes, *class) {
 		return "runs under RuntimeClass " + *class
 	}
-	return why
+	return ""
 }
 
-func (u *uninstaller) refuseJobs(nodes []string, jobs map[string][]stack.Job) {
-	var running []string
-	for _, name := range nodes {
-		running = append(running, words.Each(jobs[name])...)
+// goesWithShared says why deleting the CRDs or the namespaces would end a pod, or "".
+func (u *uninstaller) goesWithShared(pod *corev1.Pod) string {
+	for _, owner := range pod.OwnerReferences {
+		if slices.Contains(u.reach.customKinds, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) {
+			return fmt.Sprintf("--delete-crds would delete its %s %s", owner.Kind, owner.Name)
+		}
 	}
+	if slices.Contains(u.reach.namespaces, pod.Namespace) && !u.isCleanerPod(pod) {
+		return "--delete-namespaces would delete it"
+	}
+	return ""
+}
+
+// deleteShared looks for pods again first. Cleaning the hosts can take hours.
+func (u *uninstaller) deleteShared(ctx context.Context, refs []kinds.ID) error {
+	jobs, err := u.live.Jobs(ctx, u.client, u.goesWithShared)
+	if err != nil {
+		return err
+	}
+	if started := describe(jobs); len(started) > 0 {
+		return fmt.Errorf("pods have started since the plan was made: %s; run the command again when they have ended", words.Some(started))
+	}
+	return u.delete(ctx, refs)
+}
+
+// describe has a line for each job, by node.
+func describe(jobs map[string][]stack.Job) (lines []string) {
+	for _, name := range slices.Sorted(maps.Keys(jobs)) {
+		lines = append(lines, words.Each(jobs[name])...)
+	}
+	return lines
+}
+
+func (u *uninstaller) refuseJobs(running []string) {
 	if len(running) > 0 {
 		u.plan.Blockers = append(u.plan.Blockers, plan.Note{Text: "These pods would break. End them first:", Items: running})
 	}
 }
 
-// stillIdle looks again just before a host is changed. A queued job can start after
-// the plan is made, and npu-setup cannot see one that has not yet opened a card.
-func (u *uninstaller) stillIdle(ctx context.Context, host string) error {
-	pods, err := u.client.PodsOn(ctx, host)
-	if jobs := u.live.JobsAmong(pods, u.needsHost); len(jobs) > 0 {
-		return fmt.Errorf("it has come into use by %s; run the command again when it is idle", words.Some(words.Each(jobs)))
+func (u *uninstaller) refuseWithoutCleaner(hosts []string) {
+	if len(hosts) > 0 && u.cleaner == nil {
+		const text = "The workloads are gone, so nothing says which image cleans the hosts. " + namePolicy
+		u.plan.Blockers = append(u.plan.Blockers, plan.Note{Text: text})
 	}
-	return err
 }

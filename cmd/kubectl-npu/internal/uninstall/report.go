@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 )
 
 // report is what npu-setup remove said of a host. Its text is all that there is to go by:
@@ -61,13 +63,22 @@ func (u *uninstaller) readReport(ctx context.Context, pod *corev1.Pod) (report, 
 	const tries = 5
 	end := &corev1.PodLogOptions{TailLines: new(int64(1000)), LimitBytes: new(int64(1 << 20))}
 	for range tries {
-		log, err := u.client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, end).DoRaw(ctx)
-		if r := parseReport(string(log)); err == nil && r.read {
-			return r, nil
+		log, err := u.client.Log(ctx, pod, end)
+		if r := parseReport(log); err == nil && r.read {
+			return u.ifStillThere(ctx, pod, r)
 		}
 		if err := u.client.Pause(ctx); err != nil {
 			return report{}, err
 		}
 	}
 	return report{}, nil
+}
+
+// ifStillThere drops a report that may be that of another run's pod of the same name, which need not have ended.
+func (u *uninstaller) ifStillThere(ctx context.Context, pod *corev1.Pod, r report) (report, error) {
+	now, err := u.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+	if err != nil || now.UID != pod.UID {
+		return report{}, kube.IgnoreNotFound(err)
+	}
+	return r, nil
 }

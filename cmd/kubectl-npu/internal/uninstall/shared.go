@@ -3,7 +3,6 @@ package uninstall
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,14 +20,32 @@ type shared struct {
 }
 
 func (u *uninstaller) findShared(ctx context.Context) (found shared, err error) {
-	generated := func(kind schema.GroupKind) ([]*kube.Object, error) {
-		all, err := u.client.List(ctx, kind, metav1.ListOptions{})
-		return slices.DeleteFunc(all, func(o *kube.Object) bool { return !stack.Generated(o) || o.GetDeletionTimestamp() != nil }), err
-	}
-	if found.crds, err = generated(kinds.CRD); err == nil {
-		found.namespaces, err = generated(kinds.Namespace)
+	if found.crds, err = u.generated(ctx, kinds.CRD); err == nil {
+		found.namespaces, err = u.generated(ctx, kinds.Namespace)
 	}
 	return found, err
+}
+
+// generated goes through the metadata first: a cluster's CRDs can come to hundreds of megabytes.
+func (u *uninstaller) generated(ctx context.Context, kind schema.GroupKind) ([]*kube.Object, error) {
+	var names []string
+	err := u.client.EachMetadata(ctx, kind, metav1.ListOptions{}, func(object *metav1.PartialObjectMetadata) {
+		if stack.Generated(object) && object.DeletionTimestamp == nil {
+			names = append(names, object.Name)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	var objects []*kube.Object
+	for _, name := range names {
+		named, err := u.client.List(ctx, kind, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, named...)
+	}
+	return objects, nil
 }
 
 func (s shared) doomed(options Options) []*kube.Object {
@@ -43,9 +60,9 @@ func (s shared) doomed(options Options) []*kube.Object {
 }
 
 // addShared deletes what was asked for, and lists what stays.
-func (u *uninstaller) addShared(ctx context.Context, found shared, nodesAreDown bool) error {
+func (u *uninstaller) addShared(ctx context.Context, found shared) error {
 	stays := func(text string, items ...string) {
-		u.plan.Afterwards = append(u.plan.Afterwards, plan.Note{Text: text, Items: items})
+		u.stays = append(u.stays, plan.Note{Text: text, Items: items})
 	}
 	crds, namespaces := kube.IDs(found.crds), kube.IDs(found.namespaces)
 	switch {
@@ -56,7 +73,7 @@ func (u *uninstaller) addShared(ctx context.Context, found shared, nodesAreDown 
 			return err
 		}
 		u.plan.Add("Delete the CRDs, and every object of their kinds.", counted, func(ctx context.Context, _ *plan.Progress) error {
-			return u.delete(ctx, crds)
+			return u.deleteShared(ctx, crds)
 		})
 	default:
 		stays("The CRDs stay, with the jobs and queues in them (--delete-crds):", words.Each(crds)...)
@@ -65,16 +82,14 @@ func (u *uninstaller) addShared(ctx context.Context, found shared, nodesAreDown 
 	case len(namespaces) == 0:
 	case !u.DeleteNamespaces:
 		stays("The namespaces stay (--delete-namespaces):", words.Each(namespaces)...)
-	case nodesAreDown:
-		stays("The namespaces stay until every node is clean:", words.Each(namespaces)...)
 	default:
-		const text = "Delete the namespaces, and everything that is in them."
+		const text = "Delete the namespaces, and everything that is in them, once every node is clean."
 		u.plan.Add(text, words.Each(namespaces), func(ctx context.Context, progress *plan.Progress) error {
-			if len(u.unfinished) > 0 {
+			if len(u.pending) > 0 {
 				progress.Say(keptForNextRun) // The clean-up pod's template is in one of them.
 				return nil
 			}
-			return u.delete(ctx, namespaces)
+			return u.deleteShared(ctx, namespaces)
 		})
 	}
 	if u.RemoveDriver {
@@ -95,11 +110,12 @@ func (u *uninstaller) countInstances(ctx context.Context, crds []*kube.Object) (
 		if err != nil {
 			return nil, err
 		}
-		instances, err := u.client.List(ctx, kind, metav1.ListOptions{})
+		count := 0
+		err = u.client.EachMetadata(ctx, kind, metav1.ListOptions{}, func(*metav1.PartialObjectMetadata) { count++ })
 		if err != nil {
 			return nil, err
 		}
-		lines[i] = fmt.Sprintf("%s, with %s", object.GetName(), words.Count(len(instances), "object"))
+		lines[i] = fmt.Sprintf("%s, with %s", object.GetName(), words.Count(count, "object"))
 	}
 	return lines, nil
 }

@@ -55,16 +55,14 @@ spec:
 	if err != nil {
 		t.Fatal(err)
 	}
-	var template corev1.PodTemplate
-	if err := mountsOf(stack.Workloads(&daemonSet)).saveIn(&template); err != nil {
-		t.Fatal(err)
-	}
-	later := mounts{"/user/made": {"trainer"}}
-	if err := later.addSaved(&template); err != nil {
-		t.Fatal(err)
+	first := memory{cleaner: &cleaner{namespace: "ns", image: "ours"}, mounts: mountsOf(stack.Workloads(&daemonSet))}
+	template, err := first.template("kube-system")
+	later := memory{mounts: mounts{"/user/made": {"trainer"}}}
+	if err != nil || later.load(template) != nil || later.cleaner.namespace != "ns" || later.cleaner.image != "ours" {
+		t.Fatal(err, later.cleaner)
 	}
 	var got []string
-	for _, note := range later.notes() {
+	for _, note := range later.mounts.notes() {
 		got = append(got, note.Snippet)
 	}
 	want := []string{

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
@@ -43,7 +42,7 @@ func (u *upgrader) readOccupants(ctx context.Context, targets []target) error {
 		return all[group], err
 	}
 	var failure error
-	err := kube.Each(ctx, u.client.CoreV1().Pods("").List, metav1.ListOptions{FieldSelector: stack.PlacedPods}, func(pod *corev1.Pod) {
+	err := u.client.EachRunningPod(ctx, func(pod *corev1.Pod) {
 		if found := byNode[pod.Spec.NodeName]; found != nil && failure == nil {
 			failure = u.addOccupant(found, pod, sizeOf)
 		}
