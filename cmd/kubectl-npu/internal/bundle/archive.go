@@ -11,9 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/encode"
 )
 
 // archive redacts everything that goes into it. It may be used concurrently.
@@ -60,7 +59,7 @@ func (a *archive) yaml(name string, value any, readErr error) {
 		err = json.Unmarshal(content, &decoded)
 	}
 	if err == nil {
-		content, err = yaml.Marshal(redact(decoded))
+		content, err = encode.YAML(redact(decoded))
 	}
 	if !a.miss(name, err) {
 		a.add(name, content)

@@ -21,7 +21,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/version"
-	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -47,12 +46,6 @@ type Result struct {
 	Missing []string `json:"missing,omitempty"`
 }
 
-const (
-	logBytes = 4 << 20
-	// logPatience keeps a kubelet that does not answer from holding up the rest.
-	logPatience = 30 * time.Second
-)
-
 type collector struct {
 	client *kube.Client
 	Options
@@ -62,7 +55,10 @@ type collector struct {
 // Write writes a gzipped tar archive. A part that cannot be read is listed in
 // the archive and in the result, and is no error.
 func Write(ctx context.Context, client *kube.Client, out io.Writer, options Options) (*Result, error) {
-	live, err := stack.ReadInstalled(ctx, client)
+	live, err := stack.ReadWith(ctx, client, options.Rendered)
+	if err == nil {
+		err = live.CheckInstalled()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +68,7 @@ func Write(ctx context.Context, client *kube.Client, out io.Writer, options Opti
 		}
 	}
 	c := &collector{client, options, newArchive(out)}
-	server, err := client.Discovery().ServerVersion()
+	server, err := client.Discovery().ServerVersionWithContext(ctx)
 	c.text("versions.txt", fmt.Sprintf("kubectl-npu %s\nKubernetes %s\n", version.String(), server), err)
 
 	report, err := status.Collect(ctx, client, status.Options{Rendered: options.Rendered})
@@ -85,12 +81,14 @@ func Write(ctx context.Context, client *kube.Client, out io.Writer, options Opti
 		c.yaml("nodes/"+n.Name+".yaml", n.Node, nil)
 	}
 	c.objects(ctx, live, chosen)
-	c.pods(ctx, chosen)
+	c.pods(ctx, live, chosen)
 	c.events(ctx, live)
 	jobs, err := live.Jobs(ctx, client, stack.UsesNPUs)
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(jobs)) {
-		lines = append(lines, words.Each(jobs[name])...)
+		for _, job := range jobs[name] {
+			lines = append(lines, words.Line(job.String()))
+		}
 	}
 	c.text("jobs.txt", strings.Join(append(lines, ""), "\n"), err)
 
@@ -151,46 +149,7 @@ func (c *collector) object(ref kinds.ID, object *kube.Object, err error) {
 	c.yaml(path.Join("objects", ref.Kind, ref.Namespace, ref.Name+".yaml"), object, err)
 }
 
-// pods keeps the chosen nodes' pods, the cluster-wide services', and a few more that are in trouble.
-func (c *collector) pods(ctx context.Context, nodes []string) {
-	var pods []*corev1.Pod
-	troubled := 0
-	err := kube.Each(ctx, c.client.CoreV1().Pods("").List, metav1.ListOptions{LabelSelector: node.LabelComponent}, func(pod *corev1.Pod) {
-		switch {
-		case slices.Contains(nodes, pod.Spec.NodeName), stack.RoleOf(pod) == catalog.Service:
-		case stack.TroubleOf(pod) != nil && troubled < c.MaxNodes:
-			troubled++
-		default:
-			return
-		}
-		pods = append(pods, pod)
-	})
-	c.miss("pods", err)
-	c.miss("pods", kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error {
-		dir := path.Join("pods", pod.Namespace, pod.Name)
-		c.yaml(dir+"/pod.yaml", pod, nil)
-		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			if container.State.Waiting == nil {
-				c.log(ctx, pod, container.Name, dir+"/"+container.Name+".log", false)
-			}
-			if container.LastTerminationState.Terminated != nil {
-				c.log(ctx, pod, container.Name, dir+"/"+container.Name+".previous.log", true)
-			}
-		}
-		return nil
-	}))
-}
-
-func (c *collector) log(ctx context.Context, pod *corev1.Pod, container, name string, previous bool) {
-	ctx, cancel := context.WithTimeout(ctx, logPatience)
-	defer cancel()
-	options := &corev1.PodLogOptions{
-		Container: container, Previous: previous, Timestamps: true, TailLines: new(int64(c.Tail)), LimitBytes: new(int64(logBytes)),
-	}
-	reply := c.client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Do(ctx)
-	log, _ := reply.Raw() // Error, unlike Raw, has the server's own words.
-	c.text(name, string(log), reply.Error())
-}
+var nodeEventNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem}
 
 // events keeps those about NPU nodes and about the stack's workloads and their pods.
 func (c *collector) events(ctx context.Context, live *stack.Stack) {
@@ -201,9 +160,10 @@ func (c *collector) events(ctx context.Context, live *stack.Stack) {
 	var lines []string
 	err := kube.Each(ctx, c.client.CoreV1().Events("").List, metav1.ListOptions{}, func(event *corev1.Event) {
 		about := event.InvolvedObject
-		aboutNode := about.Kind == "Node" && nodes[about.Name]
+		// Any namespace can hold an event that says it is about a node.
+		aboutNode := about.Kind == "Node" && nodes[about.Name] && slices.Contains(nodeEventNamespaces, event.Namespace)
 		aboutStack := slices.ContainsFunc(live.Workloads, func(w stack.Workload) bool {
-			return about.Namespace == w.GetNamespace() && strings.HasPrefix(about.Name, w.GetName())
+			return event.Namespace == w.GetNamespace() && strings.HasPrefix(about.Name, w.GetName())
 		})
 		if !aboutNode && !aboutStack {
 			return
@@ -214,7 +174,7 @@ func (c *collector) events(ctx context.Context, live *stack.Stack) {
 		}
 		id := kinds.ID{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name}
 		stamp := when.UTC().Format(time.RFC3339)
-		lines = append(lines, fmt.Sprintf("%s %s %s %s: %s\n", stamp, event.Type, event.Reason, id, words.Line(event.Message)))
+		lines = append(lines, words.Line(fmt.Sprintf("%s %s %s %s: %s", stamp, event.Type, event.Reason, id, event.Message))+"\n")
 	})
 	slices.Sort(lines)
 	c.text("events.txt", strings.Join(lines, ""), err)
