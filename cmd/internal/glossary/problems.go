@@ -96,7 +96,8 @@ var Problems = Group{"Other problems", "problem", []Entry{
 	{"AdoptionUnfinished", "an adoption is under way, or was left half-way", "kubectl npu adopt POLICY --apply"},
 	{"Leftovers", "a removed pool or node has left something", "kubectl npu uninstall --leftovers"},
 	{"Cordoned", "the card is held back because its node is cordoned, which is no problem in itself", "kubectl uncordon " + Node},
-	{"Gated", "the card is held back because its node has the gate taint", "mend the node's problem, and the agent removes the taint"},
+	{"Gated", "the node has the gate taint, so its cards are held back; an error if nothing else is wrong with it",
+		"mend any other problem of the node, and the agent soon removes the taint; if it lasts, check the agent: " + findAgentPod},
 }}
 
 // Causes say why a component is not running. Each but NoNodes and NodeBlocked is also the code of an error.

@@ -93,7 +93,7 @@ func TestTheUsableCardsAreThoseThatTheSchedulerWillUse(t *testing.T) {
 		"the node is cordoned":   {func(f *fleet) { f.a.Spec.Unschedulable = true }, "!!!! !!!!", "", "", ""},
 		"the node is gated": {func(f *fleet) {
 			f.a.breakCard(3, "80E3A201", "SeparateNPU")
-			f.a.Spec.Taints = []corev1.Taint{{Key: node.DefaultGateTaint}}
+			f.a.Spec.Taints = []corev1.Taint{{Key: node.DefaultGateTaint, Effect: corev1.TaintEffectNoSchedule}}
 		}, "!!!X !!!!", "", "error DevicesUnhealthy", ""},
 		"the plugin does not know of a lost card": {func(f *fleet) {
 			f.a.notReady(node.ReasonDevicesMissing, 7)

@@ -25,6 +25,7 @@ func (o *observed) components(pool string, found *problems) []Component {
 			if workload.Component() == name && shown(workload.Pool(), pool) && !o.PoolRemoved(workload) {
 				ref := workload.ID()
 				row := Workload{ref.Kind, ref.Namespace, ref.Name, workload.Pool(), o.health(workload)}
+				row.current = progressOf(workload).current()
 				component.Workloads = append(component.Workloads, row)
 			}
 		}
@@ -70,6 +71,7 @@ func (o *observed) missingPools(component Component, only string) []string {
 
 func (c *Component) sumUp(missingPools []string) {
 	if len(missingPools) > 0 {
+		c.lacksWorkload = true
 		c.Health = Health{State: Pending, Cause: stack.WorkloadMissing, Message: "no DaemonSet for pool " + words.Some(missingPools)}
 	}
 	ready, desired := 0, 0

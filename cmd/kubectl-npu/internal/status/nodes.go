@@ -1,10 +1,15 @@
 package status
 
 import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // inspection is the work on one node's row and problems.
@@ -34,10 +39,12 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 		Drifted:         in.pool.Name != "" && hash != "" && hash != in.pool.Hash,
 		Cordoned:        n.Spec.Unschedulable, Maintenance: n.InMaintenance(), upgradePending: n.UpgradePending(),
 	}
+	in.row.podNotReady = slices.ContainsFunc(o.unreadyOn[n.Name], func(pod *corev1.Pod) bool { return stack.RoleOf(pod) != catalog.Service })
 	in.judge()
 	in.mapCards()
 	in.reportVerdict()
 	in.checkScheduler()
+	in.checkGate()
 	in.occupyCards()
 	in.checkPlugins()
 	in.checkLabels()
@@ -117,10 +124,8 @@ func (in *inspection) closedBy() Code {
 	if in.row.Cordoned {
 		return codeCordoned
 	}
-	for _, taint := range in.n.Spec.Taints {
-		if in.Config != nil && taint.Key == in.Config.GateTaint {
-			return codeGated
-		}
+	if in.gated() {
+		return codeGated
 	}
 	return ""
 }

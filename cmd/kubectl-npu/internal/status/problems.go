@@ -17,7 +17,7 @@ var causeOrder = []Code{
 	Code(node.ReasonDriverNotReady), Code(node.ReasonRuntimeNotReady), Code(node.ReasonMaintenance),
 	codeTwoDevicePlugins, Code(node.ReasonDevicePluginNotReady), Code(node.ReasonResourceNotRegistered), codeNotOffered,
 	Code(node.ReasonDevicesMissing), Code(node.ReasonDevicesUnhealthy), Code(node.ReasonNetworkNotReady), codeDuplicateAddress,
-	codeServerFault, codeSwitchFault, codeLabelConflict, codeNotInClusterD, codeCardsIsolated, codeCardsWithheld,
+	codeServerFault, codeSwitchFault, codeLabelConflict, codeNotInClusterD, codeCardsIsolated, codeCardsWithheld, codeGated,
 }
 
 // firstEffect is the first problem that a component's trouble can cause. For any other component

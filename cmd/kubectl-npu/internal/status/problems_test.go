@@ -164,7 +164,8 @@ func TestWhatANodeOrATenantWroteIsPrintedEscaped(t *testing.T) {
 	f.job("job", "a", ascend910, 1, hostile)
 	f.pods[0].OwnerReferences[0].Kind, f.pods[0].OwnerReferences[0].Name = hostile, hostile
 	report, seen := f.report(), f.observe()
-	for _, text := range []string{report.Text(Style{Wide: true}), report.Awaited(1), seen.reportOn(seen.Nodes[0], f.pods).NodeText(Style{})} {
+	unmet := report.Unmet(Goal{Ready: true})
+	for _, text := range []string{report.Text(Style{Wide: true}), unmet, seen.reportOn(seen.Nodes[0], f.pods).NodeText(Style{})} {
 		raw := strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })
 		if raw || strings.Contains(text, "\nFAKE") {
 			t.Errorf("printed raw:\n%q", text)

@@ -17,6 +17,8 @@ type progress struct {
 	// For a Job, ready counts the pods that have completed.
 	desired, ready, updated int
 	settled                 bool
+	// stale is true while a DaemonSet's status describes an earlier spec.
+	stale bool
 	// lacksPods is set where only an event can say why a pod was not created.
 	lacksPods bool
 	// refusal says why a pod was not admitted, and failure why a Job has given up.
@@ -35,11 +37,19 @@ func progressOf(workload stack.Workload) progress {
 
 func (p progress) complete() bool { return p.ready >= p.desired && p.updated >= p.desired }
 
+// current is the most pods that can be both ready and up to date.
+func (p progress) current() int {
+	if p.stale {
+		return 0
+	}
+	return min(p.ready, p.updated)
+}
+
 func daemonSetProgress(d *appsv1.DaemonSet) progress {
 	s := d.Status
 	p := progress{desired: int(s.DesiredNumberScheduled), ready: int(s.NumberAvailable), updated: int(s.UpdatedNumberScheduled)}
 	current := s.ObservedGeneration >= d.Generation
-	p.settled = current && p.complete()
+	p.settled, p.stale = current && p.complete(), !current
 	p.lacksPods = !current || s.CurrentNumberScheduled < s.DesiredNumberScheduled
 	return p
 }

@@ -81,6 +81,8 @@ type Health struct {
 	next string
 	// reportedByNodes is true if each pod is held up by a problem that its node reports.
 	reportedByNodes bool
+	// current counts a workload's pods that are ready and up to date, as far as its status shows.
+	current int
 }
 
 // Component has the state of its worst workload.
@@ -88,6 +90,8 @@ type Component struct {
 	Name node.Component `json:"name"`
 	Health
 	Workloads []Workload `json:"workloads,omitempty"`
+
+	lacksWorkload bool
 }
 
 // Workload is one DaemonSet, Deployment or Job.
@@ -158,7 +162,9 @@ type Node struct {
 	Jobs []string `json:"jobs,omitempty"`
 
 	upgradePending bool
-	holdings       []holding
+	// podNotReady is true if a pod of a node component is not ready there.
+	podNotReady bool
+	holdings    []holding
 }
 
 // Pod is one of the stack's pods on a node.

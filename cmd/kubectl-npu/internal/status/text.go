@@ -39,27 +39,19 @@ func (r *Report) Text(style Style) string {
 
 // Summary is the verdict in one line.
 func (r *Report) Summary() string {
+	if r.Ready {
+		return "Ready: " + r.counts() + "."
+	}
+	return "Not ready: " + r.counts() + "."
+}
+
+func (r *Report) counts() string {
 	var all Pool
 	for _, n := range r.Nodes {
 		all.count(n)
 	}
-	verdict := "Ready"
-	if !r.Ready {
-		verdict = "Not ready"
-	}
-	return fmt.Sprintf("%s: %d of %s ready, %d of %s healthy.", verdict,
+	return fmt.Sprintf("%d of %s ready, %d of %s healthy",
 		all.ReadyNodes, words.Count(all.Nodes, "NPU node"), all.Cards.Healthy, words.Count(all.Cards.Expected, "card"))
-}
-
-// Awaited says in one line what keeps the report from being ready with at least that many nodes, or "".
-func (r *Report) Awaited(nodes int) string {
-	switch {
-	case !r.Ready:
-		return fmt.Sprintf("%s %s", r.Summary(), r.Problems[0])
-	case len(r.Nodes) < nodes:
-		return fmt.Sprintf("%d of %s have joined", len(r.Nodes), words.Count(nodes, "NPU node"))
-	}
-	return ""
 }
 
 func (p Problem) String() string {
