@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 )
 
@@ -95,6 +96,9 @@ func TestWrongUsageIsRefusedBeforeTheClusterIsLookedFor(t *testing.T) {
 		"status --interval 0s":                  "at least 1ms",
 		"wait --timeout -1s":                    "at least 0s",
 		"wait --nodes 0":                        "above 0",
+		"wait --for synced":                     "pass --policy",
+		"wait --for done":                       "one of ready, synced",
+		"wait --min-ready 101%":                 "from 1% to 100%",
 		"upgrade --max-unavailable 0":           "above 0",
 		"upgrade --max-unavailable 150%":        "from 1% to 100%",
 		"upgrade -l a=(":                        "--selector",
@@ -111,6 +115,23 @@ func TestWrongUsageIsRefusedBeforeTheClusterIsLookedFor(t *testing.T) {
 	}
 	faulty := policyFile(t, "driver: {version: 25.3.RC1}\ndevicePlugn: {}")
 	start(t, "adopt", faulty, "--kubeconfig", absent).exits(exitUsage, "policy.yaml:6", "devicePlugin", "has errors")
+}
+
+func TestHelpShowsACommandsOwnFlagsFirstAndTheConnectionFlagsApart(t *testing.T) {
+	root := newApp(genericiooptions.IOStreams{}).rootCommand()
+	for _, command := range append(root.Commands(), root) {
+		help := start(t, append(strings.Fields(command.CommandPath())[2:], "--help")...).exits(exitOK).stdout.String()
+		ours, connection, _ := strings.Cut(help, "\nConnection Flags")
+		own, _, _ := strings.Cut(ours, "\nGlobal Flags")
+		if strings.Contains(ours, "--kubeconfig ") || !strings.Contains(connection, "--kubeconfig ") || !strings.Contains(ours, "--output ") {
+			t.Errorf("the flags are not apart:\n%s", help)
+		}
+		command.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
+			if !flag.Hidden && !strings.Contains(own, " --"+flag.Name+" ") {
+				t.Errorf("--%s is not among the first:\n%s", flag.Name, help)
+			}
+		})
+	}
 }
 
 func TestEveryCommandHasHelpWithAnExampleThatItAccepts(t *testing.T) {

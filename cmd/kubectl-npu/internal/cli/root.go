@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/tools/clientcmd"
@@ -76,7 +77,13 @@ Exit codes: 0 ready or done; 1 not ready, blocked or failed; 2 wrong usage;
 	root.SetOut(a.Out)
 	root.SetErr(a.ErrOut)
 	flags := root.PersistentFlags()
-	a.config.AddFlags(flags)
+	connection := pflag.NewFlagSet("connection", pflag.ContinueOnError)
+	a.config.AddFlags(connection)
+	flags.AddFlagSet(connection)
+	root.SetUsageFunc(func(command *cobra.Command) error {
+		_, err := fmt.Fprint(command.OutOrStderr(), usage(command, connection))
+		return err
+	})
 	flags.Var(duration{&a.interval, time.Millisecond}, "interval", "How often to look while waiting")
 	flags.VarP(&a.output, "output", "o", "Output format: wide, json or yaml")
 	complete(root, "output", cobra.FixedCompletions([]string{"wide", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
