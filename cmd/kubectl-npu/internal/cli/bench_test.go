@@ -83,26 +83,35 @@ func BenchmarkStatusOn5000Nodes(b *testing.B) {
 	}
 }
 
-// countPagedLists fails on any request of ours that is not a paged list, or that names a node.
-func countPagedLists(b *testing.B, auditLog string) (count int) {
+type auditedRead struct{ Verb, RequestURI, UserAgent string }
+
+// auditedReads returns our program's requests.
+func auditedReads(b *testing.B, auditLog string) (reads []auditedRead) {
 	log, err := os.ReadFile(auditLog)
 	if err != nil {
 		b.Fatal(err)
 	}
 	for line := range strings.Lines(string(log)) {
-		var event struct{ Verb, RequestURI, UserAgent string }
-		if json.Unmarshal([]byte(line), &event) != nil || !strings.HasPrefix(event.UserAgent, "kubectl-npu/") {
-			continue
-		}
-		count++
-		if event.Verb != "list" || !strings.Contains(event.RequestURI, "limit=500") || strings.Contains(event.RequestURI, "nodeName") {
-			b.Errorf("not a paged list of the cluster: %s %s", event.Verb, event.RequestURI)
+		var read auditedRead
+		if json.Unmarshal([]byte(line), &read) == nil && strings.HasPrefix(read.UserAgent, "kubectl-npu/") {
+			reads = append(reads, read)
 		}
 	}
-	if count == 0 {
+	return reads
+}
+
+// countPagedLists fails on any request of ours that is not a paged list, or that names a node.
+func countPagedLists(b *testing.B, auditLog string) int {
+	reads := auditedReads(b, auditLog)
+	for _, read := range reads {
+		if read.Verb != "list" || !strings.Contains(read.RequestURI, "limit=500") || strings.Contains(read.RequestURI, "nodeName") {
+			b.Errorf("not a paged list of the cluster: %s %s", read.Verb, read.RequestURI)
+		}
+	}
+	if len(reads) == 0 {
 		b.Error("the audit log has no request of ours")
 	}
-	return count
+	return len(reads)
 }
 
 func populate(b *testing.B, cluster *testcluster.Cluster) error {
@@ -192,7 +201,7 @@ func halfFree() string {
 }
 
 func cardAddresses(nodeName string) string {
-	number, _ := strconv.Atoi(strings.TrimPrefix(nodeName, "npu-"))
+	number, _ := strconv.Atoi(nodeName[strings.LastIndex(nodeName, "-")+1:])
 	var cards []string
 	for card := range 8 {
 		cards = append(cards, fmt.Sprintf(`"Ascend910-%d":{"IP":"10.%d.%d.%d","SuperDeviceID":0}`, card, number/256, number%256, card+1))

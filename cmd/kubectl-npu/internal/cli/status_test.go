@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -47,7 +46,8 @@ func TestAFleetFromStartToTrouble(t *testing.T) {
 	}{
 		{"wait outlasts the installation", waitOutlastsTheInstallation},
 		{"status reports on a working fleet", statusReportsOnAWorkingFleet},
-		{"the documented role is enough to read the status", theDocumentedRoleIsEnough},
+		{"the documented roles are enough", theDocumentedRolesAreEnough},
+		{"a tenant's look-alikes change nothing", lookAlikesChangeNothing},
 		{"nodes and pools are completed", nodesAndPoolsAreCompleted},
 		{"status compares the cluster with the policy", statusComparesWithThePolicy},
 		{"ClusterD's isolation counts in status and wait", clusterDsIsolationCounts},
@@ -67,6 +67,7 @@ func waitOutlastsTheInstallation(w *world, file string) {
 	waiting.exits(exitOK, "Ready: 4 of 4 NPU nodes ready, 22 of 22 cards healthy.")
 	w.npu("wait", "--pool", "train").exits(exitOK, "2 of 2 NPU nodes")
 	w.npu("wait", "--pool", "train", "--nodes", "3", "--timeout", "1ms").exits(exitFailed, "gave up", "2 of 3 NPU nodes have joined")
+	w.npu("wait", "--for", "synced", "-f", file).exits(exitOK, "Synced. The cluster runs what the policy says")
 	w.npu("wait", "--pool", "spare", "--timeout", "1ms").exits(exitFailed, "pool spare: has no node")
 	w.npu("wait", "--pool", "trian", "--timeout", "1ms").exits(exitUsage, `no pool "trian"; the cluster has default, infer, spare, train`)
 }
@@ -96,18 +97,6 @@ func statusReportsOnAWorkingFleet(w *world, _ string) {
 	w.npu("status", "nobody").exits(exitUsage, `there is no node "nobody"`)
 }
 
-func theDocumentedRoleIsEnough(w *world, _ string) {
-	manual, err := os.ReadFile("../../../../docs/kubectl-npu.md")
-	w.must(err)
-	_, role, _ := strings.Cut(string(manual), "```yaml\n")
-	role, _, _ = strings.Cut(role, "```")
-	w.apply(role + `---
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: viewer, labels: {test: x}},
- roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: npu-status}, subjects: [{kind: User, name: viewer}]}`)
-	w.eventually([]string{"status", "--as", "viewer"}, exitOK)
-	w.npu("status", "node/train-1", "--as", "viewer").exits(exitOK)
-}
-
 func nodesAndPoolsAreCompleted(w *world, _ string) {
 	for line, want := range map[string]string{
 		"status tr": "train-1\ntrain-2\n", "upgrade --pool s": "spare\n", "adopt --canary o": "odd\n", "status -o ": "wide\njson\nyaml\n",
@@ -126,6 +115,7 @@ func statusComparesWithThePolicy(w *world, file string) {
 	other := policyFile(w.t, strings.Replace(fleet, "name: spare", "name: reserve", 1))
 	w.npu("status", "-f", other).exits(exitFailed, "[OutOfSync]", "ConfigMap npu-system/npu-agent outdated",
 		"DaemonSet mindx-dl/noded-reserve missing", "DaemonSet mindx-dl/noded-spare extra")
+	w.npu("wait", "--for", "synced", "-f", other, "--timeout", "1ms").exits(exitFailed, "gave up after 1ms: not synced: ConfigMap")
 	spare := kinds.NewID(kinds.DaemonSet, "mindx-dl", "noded-spare")
 	w.must(w.client.Patch(w.ctx, spare, types.JSONPatchType,
 		[]byte(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"by-hand"}]`)))
@@ -136,6 +126,8 @@ func clusterDsIsolationCounts(w *world, _ string) {
 	w.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: clusterd-manual-info-cm, namespace: cluster-system, labels: {test: x}},
  data: {train-2: '{"Total":["Ascend910-3"],"Detail":{"Ascend910-3":[{"FaultCode":"80E3A201"}]}}'}}`)
 	w.npu("wait", "--timeout", "1ms", "--as", "viewer").exits(exitFailed, "21 of 22 cards healthy", "has isolated Ascend910-3")
+	w.npu("wait", "--min-ready", "75%").exits(exitOK, "3 of 4 NPU nodes ready, and --min-ready 75% asks for 3 (not ready: train-2)")
+	w.npu("wait", "--min-ready", "76%", "--timeout", "1ms").exits(exitFailed, "gave up after 1ms: too few ready nodes", "asks for 4")
 	w.npu("status", "train-2").exits(exitFailed, "Ascend910-3 held back CardsIsolated 80E3A201")
 	w.must(w.Client.CoreV1().ConfigMaps("cluster-system").Delete(w.ctx, "clusterd-manual-info-cm", metav1.DeleteOptions{}))
 }

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -15,19 +12,6 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testnode"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
-
-// grant gives a user a ClusterRole as a page of the manual shows it.
-func (w *world) grant(user, page, role string) {
-	text, err := os.ReadFile(testtool.Root(w.t, "docs", page))
-	w.must(err)
-	block := regexp.MustCompile("(?s)```yaml\n([^`]*name: " + role + "\n.*?)```").FindSubmatch(text)
-	if block == nil {
-		w.t.Fatalf("%s shows no role %s", page, role)
-	}
-	w.apply(strings.Replace(string(block[1]), "metadata:\n", "metadata:\n  labels: {test: x}\n", 1))
-	w.apply(fmt.Sprintf("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %s-%s, labels: {test: x}}, "+
-		"subjects: [{kind: User, name: %[1]s}], roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %[2]s}}", user, role))
-}
 
 // deploy makes a Deployment whose pods are in the PodGroup of its name, as Volcano's controller would have it.
 func (w *world) deploy(name string, replicas, minMember int, container string) {
@@ -88,15 +72,15 @@ func TestADrainKeepsToItsBudgetAndWaitsForAGangAndTheNodeRebootsOnce(t *testing.
 
 	// Each missing right is found before anything is changed.
 	unattended := []string{"upgrade", "a", "--drain", "--reboot", "--apply", "--as", "operator"}
-	w.grant("operator", "kubectl-npu.md", "npu-status")
+	w.grant("operator", "npu-status")
 	w.eventually(unattended, exitNoAccess, "get nodes patch nodes patch pods in namespace npu-system "+
 		"create pods/eviction list podgroups.scheduling.volcano.sh", "nothing was changed")
 	if diff := cmp.Diff(before, w.standings("a")); diff != "" {
 		t.Fatal(diff)
 	}
-	w.grant("operator", "driver-upgrades.md", "npu-upgrade")
+	w.grant("operator", "npu-upgrade")
 	w.eventually([]string{"upgrade", "a", "--as", "operator"}, exitOK, "Nothing was changed. Add --apply")
-	w.grant("operator", "driver-upgrades.md", "npu-upgrade-drain")
+	w.grant("operator", "npu-upgrade-drain")
 	w.eventually([]string{"upgrade", "a", "--drain", "--as", "operator"}, exitOK, "Nothing was changed. Add --apply",
 		"never evicted: default/ranks-", "a member of a gang", "within their disruption budgets: default/serve-")
 
