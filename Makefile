@@ -58,7 +58,7 @@ test: tools ## Run every test, and say which were skipped and why
 CONCURRENT = ./cmd/kubectl-npu/internal/cli ./cmd/kubectl-npu/internal/upgrade $(if $(LINUX),./cmd/npu-agent)
 
 test-race: tools ## Test the concurrent packages under the race detector; needs a C compiler
-	CGO_ENABLED=1 go run ./internal/tools/runtests . -race -count=1 -vet=off -timeout=20m $(TESTFLAGS) $(CONCURRENT)
+	CGO_ENABLED=1 INTERLEAVE_SEEDS=3 go run ./internal/tools/runtests . -race -count=1 -vet=off -timeout=20m $(TESTFLAGS) $(CONCURRENT)
 
 # Each has a module in test/rig/testnode, and takes minutes to compile. MORE_CONTAINERDS can add programs on PATH.
 OTHER_CONTAINERDS := containerd1.7 containerd2.0 containerd2.1

@@ -46,6 +46,8 @@ type fleetCommand struct {
 var fleetCommands = []fleetCommand{
 	{name: "uninstall", line: "uninstall POLICY --delete-crds --delete-namespaces", code: exitFailed, want: "its set-up on 1500 nodes"},
 	{name: "upgrade", line: "upgrade", want: "on 1500 nodes"},
+	{name: "upgrade-unattended", line: "upgrade --drain --reboot", want: "on 1500 nodes"},
+	{name: "upgrade-abort", line: "upgrade --abort", want: "No chosen node is held"},
 }
 
 // BenchmarkPlansOn1500Nodes runs the built program, and checks its peak memory and its requests. Each node
@@ -144,7 +146,7 @@ func populateForPlans(b *testing.B, cluster *testcluster.Cluster, policy string)
 func busyNode(name string) *corev1.Node {
 	report, _ := json.Marshal(node.Report{ // It is plain data.
 		Version: node.ReportVersion, Chip: node.Chip910B, Expected: 8, Present: 8, Healthy: 8, DriverInstalled: "25.3.RC1",
-		DriverDesired: "25.5.0", Driver: &node.Step{State: node.StepUpgradePending, Version: "25.5.0"},
+		DriverDesired: "25.5.0", Driver: &node.Step{State: node.StepUpgradePending, Version: "25.5.0"}, CanReboot: true,
 	})
 	n := &corev1.Node{ObjectMeta: metav1.ObjectMeta{
 		Name: name,

@@ -210,11 +210,11 @@ func TestSomeoneElsesMaintenanceLabelStays(t *testing.T) {
 }
 
 func TestANodeThatCannotBeUncordonedIsNeverSaidToBeGivenBack(t *testing.T) {
-	refuseUncordon := func(r interleave.Request) (any, error) {
+	refuseUncordon := func(r interleave.Request) error {
 		if r.Name == "a" && strings.Contains(string(r.Body), `"unschedulable":null`) {
-			return nil, apierrors.NewBadRequest("a webhook has refused it")
+			return apierrors.NewBadRequest("a webhook has refused it")
 		}
-		return nil, nil
+		return nil
 	}
 	for name, c := range map[string]struct {
 		options Options
@@ -229,7 +229,7 @@ func TestANodeThatCannotBeUncordonedIsNeverSaidToBeGivenBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withFleet(t, "a b", c.prepare, func(f *fleet) {
-				f.Do(func() { f.Answer = refuseUncordon })
+				f.Do(func() { f.Answer = func(r interleave.Request) (any, error) { return nil, refuseUncordon(r) } })
 				for _, options := range []Options{c.options, {Abort: true}} {
 					r := f.begin(options)
 					f.ends(r, "it could not be given back, and may still be cordoned: updating node a: a webhook has refused it")
