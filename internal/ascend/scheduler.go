@@ -2,6 +2,16 @@ package ascend
 
 import "strings"
 
+// Names in the scheduler's configuration.
+const (
+	// SchedulerConfigKey is the file's name in the scheduler's ConfigMap.
+	SchedulerConfigKey = "volcano-scheduler.conf"
+	// SchedulerPluginPrefix starts the name of the NPU plugin.
+	SchedulerPluginPrefix = "volcano-npu"
+	// SchedulerParams names the entry of configurations that the NPU plugin reads.
+	SchedulerParams = "init-params"
+)
+
 // LinkRule says which jobs the scheduler keeps off a card whose network link is down.
 // The kubelet offers such a card all the same.
 type LinkRule string

@@ -8,6 +8,9 @@ import "slices"
 // of the component's section in the policy.
 type Name string
 
+// SearchPathPrefix starts the name of the variable that holds what a policy adds to a search path, such as PATH.
+const SearchPathPrefix = "NPU_EXTRA_"
+
 // Role is what a component does in a cluster.
 type Role int
 

@@ -13,13 +13,11 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/internal/transform"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // logVolume is the name of the log directory's volume in every base.
 const logVolume = "log"
-
-// logLevels is in the order of MindCluster's numbers, which start at -1.
-var logLevels = []string{"debug", "info", "warning", "error", "critical"}
 
 // logSetting is a field of logRotate, with its flag in MindCluster's programs and
 // in ours, and the variable that a commandSpec can use.
@@ -28,11 +26,11 @@ type logSetting struct {
 }
 
 var (
-	logLevel    = logSetting{"logRotate.logLevel", "logLevel", "log-level", "NPU_OPERATOR_LOG_LEVEL"}
-	logFile     = logSetting{"logRotate.logFile", "logFile", "log-file", "NPU_OPERATOR_LOG_FILE"}
-	logBackups  = logSetting{"logRotate.rotate", "maxBackups", "log-max-backups", "NPU_OPERATOR_ROTATE"}
-	logAge      = logSetting{"logRotate.maxAge", "maxAge", "log-max-age", "NPU_OPERATOR_MAX_AGE"}
-	logCompress = logSetting{"logRotate.compress", "isCompress", "", "NPU_OPERATOR_COMPRESS"}
+	logLevel    = logSetting{"logRotate.logLevel", "logLevel", "log-level", ascend.LogLevelVariable}
+	logFile     = logSetting{"logRotate.logFile", "logFile", "log-file", ascend.LogFileVariable}
+	logBackups  = logSetting{"logRotate.rotate", "maxBackups", "log-max-backups", ascend.LogRotateVariable}
+	logAge      = logSetting{"logRotate.maxAge", "maxAge", "log-max-age", ascend.LogMaxAgeVariable}
+	logCompress = logSetting{"logRotate.compress", "isCompress", "", ascend.LogCompressVariable}
 	logSettings = []logSetting{logLevel, logFile, logBackups, logAge, logCompress}
 )
 
@@ -64,7 +62,7 @@ func setLogFlags(draft *Draft, dialect Dialect, in Input, found *finding.Collect
 		file = path.Clean(log.LogFile)
 	}
 	values := logValues{
-		logLevel:    strconv.Itoa(slices.Index(logLevels, log.LogLevel) - 1),
+		logLevel:    ascend.LogLevelNumber(log.LogLevel),
 		logFile:     file,
 		logBackups:  strconv.Itoa(int(*log.Rotate)),
 		logAge:      strconv.Itoa(int(*log.MaxAge)),

@@ -20,7 +20,12 @@ type Line struct {
 	given   map[string]string
 	// Problems are what the program would reject or misread.
 	Problems []Problem
+	// Written lists the flags in their order, also those that the program does not define.
+	Written []Written
 }
+
+// Written is a flag as the command line has it. A bare switch has the value "true".
+type Written struct{ Name, Value string }
 
 // Problem is one fault of a command line.
 type Problem struct {
@@ -85,14 +90,18 @@ func (l *Line) next(words []string) []string {
 	case !defined:
 		l.unknownFlag(name)
 		if !hasValue && len(rest) > 0 && !strings.HasPrefix(rest[0], "-") {
-			return rest[1:]
+			value, rest = rest[0], rest[1:]
+		} else if !hasValue {
+			value = "true"
 		}
+		l.Written = append(l.Written, Written{name, value})
 		return rest
 	case hasValue:
 	case flag.Bool:
 		value = "true"
 		if len(rest) > 0 && flag.Check(rest[0]) == nil {
 			l.add(finding.FlagValue, name, fmt.Sprintf("Write %s=%s.", word, rest[0]), "%s followed by %q is read as true", word, rest[0])
+			l.Written = append(l.Written, Written{name, value})
 			return rest[1:]
 		}
 	case len(rest) == 0:
@@ -105,6 +114,7 @@ func (l *Line) next(words []string) []string {
 		l.add(finding.FlagValue, name, "", "%s is %q, and in %s it %v", name, value, l.programName(), err)
 	}
 	l.given[name] = flag.Canonical(value)
+	l.Written = append(l.Written, Written{name, value})
 	return rest
 }
 

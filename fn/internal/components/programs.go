@@ -14,3 +14,16 @@ func ProgramOf(name catalog.Name) *release.Program {
 	}
 	return nil
 }
+
+// MainContainers names the main container of each of a component's workloads.
+func MainContainers(name catalog.Name) []string {
+	var names []string
+	for _, row := range rows {
+		for _, workload := range row.Workloads {
+			if row.Name == name {
+				names = append(names, workload.Container)
+			}
+		}
+	}
+	return names
+}

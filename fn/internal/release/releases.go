@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // Release is a release of MindCluster.
@@ -118,6 +119,19 @@ func Find(v Version) (Release, bool) {
 	return releases[i], true
 }
 
+// Nearest returns the newest known release that is not after a version, or else the oldest.
+func Nearest(v Version) Version {
+	if Known(v) {
+		return v
+	}
+	for _, r := range slices.Backward(releases) {
+		if r.Version.Before(v) {
+			return r.Version
+		}
+	}
+	return releases[0].Version
+}
+
 // Known reports whether Find finds a version.
 func Known(v Version) bool {
 	_, found := Find(v)
@@ -134,7 +148,7 @@ func FindVolcano(v Version) (Volcano, bool) {
 }
 
 // PluginPrefix starts the name of the scheduler's NPU plugin.
-const PluginPrefix = "volcano-npu"
+const PluginPrefix = ascend.SchedulerPluginPrefix
 
 // PluginNames lists the names that the NPU plugin may have in a release's
 // scheduler image. Up to 7.3.0 the name ends in the architecture. From 7.3.1 the

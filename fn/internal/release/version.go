@@ -86,6 +86,9 @@ func (v Version) compare(w Version) int {
 	return cmp.Or(v.major-w.major, v.minor-w.minor, v.patch-w.patch, v.servicePack-w.servicePack)
 }
 
+// Before reports whether v is older than w.
+func (v Version) Before(w Version) bool { return v.compare(w) < 0 }
+
 // Span is a run of versions. Its zero value is all of them.
 type Span struct {
 	from, before *Version

@@ -12,10 +12,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // Key is the file's name in the scheduler's ConfigMap.
-const Key = "volcano-scheduler.conf"
+const Key = ascend.SchedulerConfigKey
 
 // Limits. The vendor's file is about 1 KiB, with some 100 keys and values.
 const (
@@ -24,7 +25,7 @@ const (
 	maxDepth  = 32
 )
 
-const paramsName = "init-params"
+const paramsName = ascend.SchedulerParams
 
 // Config is a configuration that has the shape the scheduler needs.
 type Config struct {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/internal/cmdline"
 	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -88,7 +89,7 @@ func (w *Workload) ExtendSearchPath(variable string, directories []string) {
 	if len(directories) == 0 {
 		return
 	}
-	extra := "NPU_EXTRA_" + variable
+	extra := catalog.SearchPathPrefix + variable
 	SetEnv(w.Main, Text(extra, strings.Join(directories, ":")))
 	script := fmt.Sprintf(`export %[1]s="${%[1]s:+$%[1]s:}$%[2]s"`, variable, extra) + thenTheProgram
 	w.Main.Command = append([]string{"/bin/sh", "-c", script, "sh"}, w.Main.Command...)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/npu-render/npu-render/bases"
 )
@@ -27,6 +28,11 @@ func Rendered() []Kind {
 // InFixedNamespace reports whether some base holds this very object, in a namespace that no policy changes.
 func InFixedNamespace(id ID) bool {
 	return id.Namespace != "" && id.Namespace != BaseNamespace && slices.Contains(inBases(), id)
+}
+
+// InBases identifies the objects of a kind as the bases name them.
+func InBases(kind schema.GroupKind) []ID {
+	return slices.DeleteFunc(slices.Clone(inBases()), func(id ID) bool { return id.GroupKind() != kind })
 }
 
 // inBases reads the embedded files. They are generated and a test loads each, so reading cannot fail.

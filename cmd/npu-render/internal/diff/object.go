@@ -12,6 +12,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/npu-render/npu-render/cmd/internal/poddefaults"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
@@ -45,7 +46,7 @@ func parseWorkload(typed kinds.Object, data []byte) (*workload, error) {
 	}
 	w := &workload{replicas: 1}
 	w.Workload, _ = kinds.WorkloadOf(typed)
-	fillDefaults(&w.Template.Spec)
+	poddefaults.Fill(&w.Template.Spec) // So that spelling out a default counts as no restart.
 	switch typed := typed.(type) {
 	case *appsv1.DaemonSet:
 		w.updateStrategy = typed.Spec.UpdateStrategy
