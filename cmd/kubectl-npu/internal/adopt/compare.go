@@ -28,7 +28,9 @@ func (a *adopter) compare(ctx context.Context) error {
 	}
 	a.compareOwned()
 	a.compareRestarts()
-	a.compareHostPaths()
+	a.compareSettings()
+	a.compareServices()
+	a.compareOthers()
 	// The rendered CRDs come before the objects of their kinds.
 	defined := map[schema.GroupKind]bool{}
 	for _, want := range a.Rendered.Objects {
@@ -151,15 +153,15 @@ func (a *adopter) compareRestarts() {
 	}
 	var stranded []string
 	for _, pod := range a.oldPods {
-		n, npus := byName[pod.Spec.NodeName]
+		n, npus := byName[pod.node]
 		switch {
-		case pod.Spec.NodeName == "":
+		case pod.node == "":
 		case npus && a.rendersOn(pod.component, n.after):
 			restarted[pod.component] = append(restarted[pod.component], n.Name)
 		case npus && pod.component == node.DevicePlugin && stack.CountNPUs(n.Status.Capacity) > 0:
 			stranded = append(stranded, fmt.Sprintf("%s (pool %s)", n.Name, n.pool.Name))
 		default:
-			ended[pod.component] = append(ended[pod.component], pod.Spec.NodeName)
+			ended[pod.component] = append(ended[pod.component], pod.node)
 		}
 	}
 	var restarts, added []string
@@ -181,7 +183,7 @@ func (a *adopter) compareRestarts() {
 		}
 	}
 	a.findList("These restart once. Running jobs keep their NPUs:", restarts)
-	a.findList("These are new, and start everywhere at once:", added)
+	a.findList("These are new. The agent starts on every node at once, and the other DaemonSets on the canary first:", added)
 	if len(stranded) > 0 {
 		a.block(plan.Note{Items: stranded,
 			Text: "These nodes would lose their device plugin, because the rendered one does not select them or tolerate their taints:"})

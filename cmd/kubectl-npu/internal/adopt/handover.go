@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog"
@@ -27,9 +28,8 @@ import (
 // hold and lose their pods; the rendered ones are written on hold; each pod goes
 // to the one for its node; and only then may they make pods. From there on a
 // node's new pod starts when its old one has gone, and never beside it.
-func (a *adopter) addHandOver() {
+func (a *adopter) addHandOver(o order) {
 	objects := a.pending(func(c node.Component) bool { return a.handedOver[c] })
-	daemonSets := slices.DeleteFunc(slices.Clone(objects), func(o *kube.Object) bool { return o.GetKind() != kinds.DaemonSet.Kind })
 	// What is new may be needed by what is handed over, as the RuntimeClass is by the device plugin.
 	added := a.pending(func(c node.Component) bool {
 		return !a.handedOver[c] && catalog.RoleOf(c).PerPool()
@@ -53,8 +53,8 @@ func (a *adopter) addHandOver() {
 			func() error { return a.remove(ctx, progress, a.removed(kinds.DaemonSet)) },
 			func() error { return a.writeAll(ctx, objects, onHold) },
 			func() error { return a.attach(ctx, progress) },
-			func() error { return a.writeAll(ctx, added, asRendered) },
-			func() error { return a.writeAll(ctx, daemonSets, inTransit) },
+			func() error { return a.writeAll(ctx, slices.DeleteFunc(slices.Clone(added), isDaemonSet), asRendered) },
+			func() error { return a.startDaemonSets(ctx, o) },
 		} {
 			if err := stage(); err != nil {
 				return err
@@ -62,6 +62,13 @@ func (a *adopter) addHandOver() {
 		}
 		return nil
 	})
+}
+
+func isDaemonSet(object *kube.Object) bool { return object.GetKind() == kinds.DaemonSet.Kind }
+
+// onNodes says whether a component's DaemonSets stay in transit until the last step.
+func (a *adopter) onNodes(component node.Component) bool {
+	return a.handedOver[component] || catalog.RoleOf(component).PerPool()
 }
 
 func (a *adopter) verb(ref kinds.ID) string {
@@ -85,7 +92,8 @@ func (a *adopter) detach(ctx context.Context, progress *plan.Progress) error {
 		if err := a.awaitController(ctx, progress, old.ID(), func(appsv1.DaemonSetStatus) bool { return true }); err != nil {
 			return err
 		}
-		pods, err := podsOf(ctx, a.client, old.Workload)
+		var pods []*corev1.Pod
+		err := eachPodOf(ctx, a.client, old.Workload, func(pod *corev1.Pod) { pods = append(pods, pod) })
 		if err != nil {
 			return err
 		}
@@ -140,23 +148,7 @@ func successorOf(pod *corev1.Pod, wanted []stack.Workload, n *corev1.Node) (succ
 	if len(candidates) == 0 {
 		return successor, false
 	}
-	return mostLike(pod.Spec, candidates), true
-}
-
-// mostLike returns the first of the workloads that share the most container names and images with a pod.
-func mostLike(pod corev1.PodSpec, candidates []stack.Workload) stack.Workload {
-	likeness := func(w stack.Workload) (shared int) {
-		for _, container := range pod.Containers {
-			if w.RunsImage(stack.ImageName(container.Image)) {
-				shared++
-			}
-			if slices.ContainsFunc(w.Template.Spec.Containers, func(c corev1.Container) bool { return c.Name == container.Name }) {
-				shared++
-			}
-		}
-		return shared
-	}
-	return slices.MaxFunc(candidates, func(a, b stack.Workload) int { return likeness(a) - likeness(b) })
+	return settings.MostLike(pod.Spec, candidates), true
 }
 
 func (a *adopter) give(ctx context.Context, progress *plan.Progress, successor stack.Workload, pods []*corev1.Pod,
@@ -235,7 +227,7 @@ func (a *adopter) addFinish() {
 			return a.writeAll(ctx, services, asRendered)
 		})
 	}
-	objects := a.pending(func(c node.Component) bool { return a.handedOver[c] })
+	objects := a.pending(a.onNodes)
 	const text = "Give the DaemonSets their update strategy, and their roles only the rendered rules."
 	a.plan.Add(text, nil, func(ctx context.Context, _ *plan.Progress) error {
 		if err := a.forgetHolds(ctx); err != nil {
@@ -252,7 +244,8 @@ func (a *adopter) forgetHolds(ctx context.Context) error {
 		return err
 	}
 	return kube.ForEach(ctx, revisions, kube.Writers, func(revision *appsv1.ControllerRevision) error {
-		if !bytes.Contains(revision.Data.Raw, fmt.Appendf(nil, "%q", stack.HoldAccount)) {
+		inStack := slices.ContainsFunc(a.wanted, func(w stack.Workload) bool { return w.GetNamespace() == revision.Namespace })
+		if !inStack || !bytes.Contains(revision.Data.Raw, fmt.Appendf(nil, "%q", stack.HoldAccount)) {
 			return nil
 		}
 		err := a.client.AppsV1().ControllerRevisions(revision.Namespace).Delete(ctx, revision.Name, metav1.DeleteOptions{})

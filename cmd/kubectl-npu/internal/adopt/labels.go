@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -67,10 +66,7 @@ func suggestPools(nodes []placed) (settings []poolSetting, groups []string) {
 	members := map[poolType][]placed{}
 	var order []poolType
 	for _, n := range nodes {
-		// The agent tells some types from PCI ids, and the device plugin sets card-910b-infer.
-		kind := typeOf(n)
-		given := kind == cmp.Or(n.pool.AcceleratorType, n.Report.Seen.AcceleratorType) || kind == "card-910b-infer"
-		if kind != "" && !given {
+		if kind := typeOf(n); n.NeedsAcceleratorType() && kind != n.pool.AcceleratorType {
 			key := poolType{n.pool.Name, kind}
 			if members[key] == nil {
 				order = append(order, key)
@@ -79,7 +75,7 @@ func suggestPools(nodes []placed) (settings []poolSetting, groups []string) {
 		}
 	}
 	for _, key := range order {
-		chip := members[key][0].chip
+		chip := members[key][0].Chip
 		allHaveType := func(among func(placed) bool) bool {
 			return !slices.ContainsFunc(nodes, func(n placed) bool { return among(n) && typeOf(n) != key.kind })
 		}
@@ -87,7 +83,7 @@ func suggestPools(nodes []placed) (settings []poolSetting, groups []string) {
 		switch {
 		case allHaveType(func(n placed) bool { return n.pool.Name == key.pool }):
 			setting.Name = key.pool
-		case key.pool == node.DefaultPool && chip != "" && allHaveType(func(n placed) bool { return n.chip == chip }):
+		case key.pool == node.DefaultPool && chip != "" && allHaveType(func(n placed) bool { return n.Chip == chip }):
 			setting.Chip = chip
 		default:
 			setting.NodeSelector = map[string]string{ascend.LabelAcceleratorType: key.kind}

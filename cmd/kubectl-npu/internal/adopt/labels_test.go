@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/running"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -17,31 +18,10 @@ func labelled(labels map[string]string) stack.Node {
 	return stack.Node{Node: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(labels), Labels: labels}}}
 }
 
-func TestTheChipIsReadFromWhicheverLabelGivesIt(t *testing.T) {
-	for _, c := range []struct {
-		key, value string
-		want       node.Chip
-	}{
-		{"feature.node.kubernetes.io/pci-1200_19e5_d802.present", "true", node.Chip910B},
-		{"feature.node.kubernetes.io/pci-1200_19e5_a250.present", "true", ""},
-		{"d802", "true", ""},
-		{"accelerator-type", "module-a3-16", node.ChipA3},
-		{"accelerator-type", "half", node.Chip910},
-		{"node.kubernetes.io/npu.chip.name", "910B3", node.Chip910B},
-		{"node.kubernetes.io/npu.chip.name", "910ProB", node.Chip910},
-		{"accelerator", "huawei-Ascend310P", node.Chip310P},
-		{"accelerator", "huawei-Ascend910", ""},
-	} {
-		if got := chipOf(labelled(map[string]string{c.key: c.value})); got != c.want {
-			t.Errorf("%s=%s: got %q, want %q", c.key, c.value, got, c.want)
-		}
-	}
-}
-
 func TestSuggestedPoolsUseTheWidestSelectorThatKeepsTypesApart(t *testing.T) {
 	const eight, sixteen = "module-910b-8", "module-910b-16"
 	server := func(chip node.Chip, kind, given string) placed {
-		return placed{Node: labelled(map[string]string{ascend.LabelAcceleratorType: kind}), chip: chip,
+		return placed{Server: running.Server{Node: labelled(map[string]string{ascend.LabelAcceleratorType: kind}), Chip: chip},
 			pool: node.Pool{Name: node.DefaultPool, AcceleratorType: given}}
 	}
 	byLabel := func(kind string) poolSetting {

@@ -15,6 +15,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/running"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog"
@@ -32,10 +33,10 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 	var o order
 	count := map[string]int{}
 	for _, pod := range a.oldPods {
-		count[pod.Spec.NodeName]++
+		count[pod.node]++
 	}
 	for _, n := range a.stack.Nodes {
-		if adopting(n) {
+		if running.Adopting(n) {
 			o.first, o.resumed = append(o.first, n.Name), true
 		} else if count[n.Name] > 0 {
 			o.rest = append(o.rest, n.Name)
@@ -51,28 +52,38 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 		return count[n.Name] == 0 && n.Up() && stack.CountNPUs(n.Status.Allocatable) > 0
 	})
 	canaryDone := proven && !slices.Contains(o.rest, a.Canary)
-	if o.resumed || len(o.rest) == 0 || canaryDone {
+	// With no old pod to move, a canary is only for trying the new ones.
+	hasNewPods := slices.ContainsFunc(a.stack.Workloads, func(w stack.Workload) bool { return w.Pool() != "" })
+	needsCanary := len(o.rest) > 0 && !canaryDone
+	if len(o.rest) == 0 {
+		needsCanary = a.CanaryOnly && !hasNewPods && len(a.nodes) > 0
+	}
+	if o.resumed || !needsCanary {
 		return o, nil
 	}
-	jobs, err := a.stack.Jobs(ctx, a.client, keepsBusy)
+	jobs, err := a.stack.Jobs(ctx, a.client, a.keepsBusy)
 	if err != nil {
 		return o, err
 	}
 	a.refuseUntriedHooks(jobs)
 	canary := a.Canary
-	if !slices.Contains(o.rest, canary) {
+	mayBeCanary := func(name string) bool { return name != "" && (count[name] > 0 || len(o.rest) == 0) }
+	if !mayBeCanary(canary) {
 		// The idle node that works and has the most old pods tries the most stop hooks.
 		canary = ""
-		best := 0
+		best := -1
 		for _, n := range a.nodes {
 			score := count[n.Name]
-			if score > 0 && stack.CountNPUs(n.Status.Allocatable) > 0 {
+			if stack.CountNPUs(n.Status.Allocatable) > 0 {
 				score += len(stack.Components())
 			}
-			if n.Up() && len(jobs[n.Name]) == 0 && score > best {
+			if mayBeCanary(n.Name) && n.Up() && len(jobs[n.Name]) == 0 && score > best {
 				canary, best = n.Name, score
 			}
 		}
+	}
+	if a.Canary != "" && canary != a.Canary {
+		a.find(plan.Note{Text: fmt.Sprintf("Node %s has no old pod, so it cannot be the canary.", a.Canary)})
 	}
 	if canary == "" {
 		a.block(plan.Note{Text: "No NPU node is idle, and what the old pods do when they stop is unconfirmed. " +
@@ -86,12 +97,10 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 // refuseUntriedHooks keeps a first run from reaching busy nodes whose old installers act
 // on the host when they stop. The canary's own check sees only that the NPUs come back.
 func (a *adopter) refuseUntriedHooks(jobs map[string][]stack.Job) {
-	hasStopHook := func(c corev1.Container) bool { return c.Lifecycle != nil && c.Lifecycle.PreStop != nil }
 	var hooked []string
 	for _, pod := range a.oldPods {
-		busy := len(jobs[pod.Spec.NodeName]) > 0
-		if busy && catalog.RoleOf(pod.component) == catalog.Installer && slices.ContainsFunc(pod.Spec.Containers, hasStopHook) {
-			hooked = append(hooked, fmt.Sprintf("%s on %s", pod.component, pod.Spec.NodeName))
+		if len(jobs[pod.node]) > 0 && catalog.RoleOf(pod.component) == catalog.Installer && pod.hasStopHook {
+			hooked = append(hooked, fmt.Sprintf("%s on %s", pod.component, pod.node))
 		}
 	}
 	if len(hooked) > 0 && !a.CanaryOnly {
@@ -101,8 +110,8 @@ func (a *adopter) refuseUntriedHooks(jobs map[string][]stack.Job) {
 }
 
 // keepsBusy leaves out the daemons, the old stack's among them, which hold the devices on every node.
-func keepsBusy(pod *corev1.Pod) string {
-	if stack.ControllerOf(pod).Kind == kinds.DaemonSet.Kind || pod.Labels[stack.Adopting] != "" {
+func (a *adopter) keepsBusy(pod *corev1.Pod) string {
+	if stack.ControllerOf(pod).Kind == kinds.DaemonSet.Kind || a.isMarked(pod) {
 		return ""
 	}
 	return stack.UsesNPUs(pod)
@@ -151,6 +160,7 @@ func (a *adopter) addMove(o order) {
 		add("Move the canary: replace its old pods, and see that its NPUs come back.", o.first)
 	}
 	if !a.CanaryOnly {
+		a.addRelease(o)
 		add(fmt.Sprintf("Move the other nodes, %d at a time.", limit), o.rest)
 	}
 }
@@ -164,7 +174,7 @@ type expectation struct {
 // move replaces a node's old pods: the installers first, so that the old device
 // plugin still runs if one of their stop hooks breaks the host.
 func (a *adopter) move(ctx context.Context, name string, say func(string)) error {
-	pods, err := a.client.PodsOn(ctx, name)
+	pods, err := a.podsOn(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -172,7 +182,7 @@ func (a *adopter) move(ctx context.Context, name string, say func(string)) error
 	var up bool
 	err = a.client.EditNode(ctx, name, func(n *corev1.Node) error {
 		up = stack.NewNode(n).Up()
-		if adopting(n) {
+		if running.Adopting(n) {
 			return json.Unmarshal([]byte(n.Annotations[stack.Adopting]), &expected)
 		}
 		expected = a.expectationFor(n, pods)
@@ -269,7 +279,7 @@ func (a *adopter) recoveryCheck(name string, role catalog.Role, expected expecta
 
 // awaitedOn says what a node still lacks for the components of a role, or "".
 func (a *adopter) awaitedOn(ctx context.Context, name string, role catalog.Role, expected expectation) (string, error) {
-	pods, err := a.client.PodsOn(ctx, name)
+	pods, err := a.podsOn(ctx, name)
 	if err != nil {
 		return "", err
 	}

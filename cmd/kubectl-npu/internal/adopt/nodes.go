@@ -6,31 +6,23 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/nodepool"
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/running"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
-	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
-	"github.com/npu-render/npu-render/internal/host/pci"
 )
-
-// nfdPrefix begins every label of Node Feature Discovery.
-const nfdPrefix = "feature.node.kubernetes.io/"
 
 // placed is an NPU node with the pool that it will be in.
 type placed struct {
-	stack.Node
-	// chip is "" if no label gives it away.
-	chip node.Chip
+	running.Server
 	pool node.Pool
 	// after is the Node with its pool label.
 	after *corev1.Node
@@ -39,19 +31,16 @@ type placed struct {
 func (a *adopter) placeNodes() {
 	pools := a.Rendered.Agent.Pools
 	var conflicts, unknown []string
-	for _, n := range a.stack.Nodes {
-		chip := chipOf(n)
-		if chip == "" && !n.HasNPUs() {
-			continue
-		}
-		names := nodepool.Matching(pools, n.Labels, chip)
+	for _, n := range a.stack.Servers() {
+		names := n.Pools(pools)
 		if len(names) > 1 {
 			conflicts = append(conflicts, n.Name+": "+strings.Join(names, ", "))
 		}
-		if chip == "" && slices.ContainsFunc(pools, func(p node.Pool) bool { return p.Chip != "" && p.Name != node.DefaultPool }) {
+		if n.Chip == "" && slices.ContainsFunc(pools, func(p node.Pool) bool { return p.Chip != "" && p.Name != node.DefaultPool }) {
 			unknown = append(unknown, n.Name)
 		}
-		p := placed{Node: n, chip: chip, pool: node.Pool{Name: names[0]}, after: n.DeepCopy()}
+		p := placed{Server: n, pool: node.Pool{Name: names[0]}, after: new(*n.Node.Node)}
+		p.after.Labels = maps.Clone(n.Labels)
 		if i := slices.IndexFunc(pools, func(pool node.Pool) bool { return pool.Name == names[0] }); i >= 0 {
 			p.pool = pools[i]
 		}
@@ -63,40 +52,12 @@ func (a *adopter) placeNodes() {
 	}
 	a.findList("No label gives these nodes' chip, so the plan assumes a pool for them. The agent corrects it before any pod moves:",
 		unknown)
-	onNFDLabel := func(r corev1.NodeSelectorRequirement) bool { return strings.HasPrefix(r.Key, nfdPrefix) }
+	onNFDLabel := func(r corev1.NodeSelectorRequirement) bool { return strings.HasPrefix(r.Key, running.NFDPrefix) }
 	for _, pool := range pools {
 		if slices.ContainsFunc(pool.Requirements, onNFDLabel) {
 			a.find(plan.Note{Text: fmt.Sprintf("Pool %s selects on a label of NFD. Keep an NFD running, or select on chip.", pool.Name)})
 		}
 	}
-}
-
-// chipOf reads the agent's report, else NFD's PCI label, else MindCluster's labels.
-func chipOf(n stack.Node) node.Chip {
-	if n.Report.Chip != "" {
-		return n.Report.Chip
-	}
-	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
-		device, _ := strings.CutPrefix(strings.TrimSuffix(key, ".present"), nfdPrefix+"pci-1200_19e5_")
-		if id, err := strconv.ParseUint(device, 16, 16); err == nil && device != key && pci.ChipOf(uint16(id)) != "" {
-			return pci.ChipOf(uint16(id))
-		}
-	}
-	kind, name := n.Labels[ascend.LabelAcceleratorType], n.Labels["node.kubernetes.io/npu.chip.name"]
-	switch {
-	case strings.Contains(kind, "-a3-"):
-		return node.ChipA3
-	case strings.Contains(kind, "-910b-"), strings.HasPrefix(name, "910B") && name != "910B":
-		return node.Chip910B // Plain "910B" is a first-generation chip.
-	case kind == "module", kind == "half", strings.HasPrefix(name, "910"):
-		return node.Chip910
-	}
-	for _, chip := range []node.Chip{node.Chip310, node.Chip310P, node.ChipA5} {
-		if n.Labels[ascend.LabelAccelerator] == chip.Accelerator() {
-			return chip
-		}
-	}
-	return ""
 }
 
 func (a *adopter) addLabelNodes() {
@@ -166,7 +127,7 @@ func (a *adopter) addStartAgent() {
 			if len(silent) == 0 {
 				return "", err
 			}
-			pods, err := a.client.PodsOn(ctx, silent[0])
+			pods, err := a.podsOn(ctx, silent[0])
 			state := "no pod yet"
 			if pod := stack.PodOf(pods, node.Agent); pod != nil {
 				state = stack.PodState(pod)

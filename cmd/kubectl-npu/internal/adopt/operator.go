@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/running"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
@@ -70,7 +71,7 @@ type ownedObject struct {
 }
 
 func isPolicy(owner metav1.OwnerReference) bool {
-	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == policyKind
+	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == running.PolicyKind
 }
 
 // findOwned searches every kind, since which ones the operator makes depends on its version.

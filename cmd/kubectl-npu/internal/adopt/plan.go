@@ -13,6 +13,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/gitops"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/running"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
@@ -21,14 +22,11 @@ import (
 // ErrNothingToAdopt means that the cluster runs no NPU stack of any kind.
 var ErrNothingToAdopt = errors.New("nothing to adopt: this cluster runs neither openFuyao's operator nor MindCluster")
 
-// NoOperator is the Options.Operator of a cluster whose old policy has no operator any more.
-const NoOperator = "none"
-
 // Options say what to adopt and how.
 type Options struct {
-	Rendered *stack.Rendered
-	// Operator is "namespace/name" of the operator's Deployment, if it cannot be recognised.
-	Operator string
+	running.Options
+	// AllowDowngrade and AcceptLosses let the rendered stack have older images, and lack settings of the running one.
+	AllowDowngrade, AcceptLosses bool
 	// Recreate allows replacing a workload whose selector or namespace differs.
 	Recreate bool
 	// Canary is the node to move first; "" picks an idle one. CanaryOnly stops after it.
@@ -68,17 +66,16 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 		a.addAfterwards()
 		return a.plan, nil
 	}
-	origin := "MindCluster's manifests"
-	if found.policy != nil || found.operator != nil {
-		origin = "openFuyao's operator"
-	}
 	a.placeNodes()
-	a.plan.Summary = fmt.Sprintf("Adopt the NPU stack on %s from %s.", words.Count(len(a.nodes), "node"), origin)
+	a.plan.Summary = fmt.Sprintf("Adopt the NPU stack on %s from %s.", words.Count(len(a.nodes), "node"), found.stack.Origin())
 	if err := a.compare(ctx); err != nil {
 		return nil, err
 	}
 	order, err := a.moveOrder(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := a.refuseOldControllers(ctx); err != nil {
 		return nil, err
 	}
 	backup := a.newBackup(time.Now())
@@ -89,17 +86,17 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 	a.addLabelNodes()
 	a.addDisown()
 	a.addStartAgent()
-	a.addHandOver()
+	a.addHandOver(order)
 	a.addMove(order)
 	if a.CanaryOnly {
 		a.afterwards(plan.Note{Text: "Look at the canary's host, then run the command again without --canary-only. " +
-			"Do not sync from Git before that."})
+			"Do not sync from Git before that. Meanwhile, a node whose old device plugin ends may get no new one."})
 	} else {
 		a.addFinish()
 		a.addAfterwards()
 	}
 	a.afterwards(backup.wayBack())
-	return a.plan, nil
+	return a.plan, a.requireRights(ctx)
 }
 
 func (a *adopter) find(note plan.Note)       { a.plan.Findings = append(a.plan.Findings, note) }
@@ -115,9 +112,9 @@ func (a *adopter) findList(text string, items []string) {
 
 // refuseGitOps blocks while a controller would restart the operator or put an old object back.
 func (a *adopter) refuseGitOps(ctx context.Context) error {
-	if a.policy != nil && a.operator == nil && a.Operator != NoOperator {
+	if a.policy != nil && a.operator == nil && a.Operator != running.NoOperator {
 		a.block(plan.Note{Text: "The cluster has an NPUClusterPolicy, but its operator was not found, and a running one undoes every change. " +
-			"Pass --operator NAMESPACE/NAME, or --operator " + NoOperator + " if it is gone."})
+			"Pass --operator NAMESPACE/NAME, or --operator " + running.NoOperator + " if it is gone."})
 	}
 	watched := slices.DeleteFunc(a.touched(), func(o *kube.Object) bool { return stack.Generated(o) })
 	blockers, err := gitops.Blockers(ctx, a.client, watched, a.GitOpsPaused)
@@ -131,40 +128,14 @@ func (a *adopter) addAfterwards() {
 		a.afterwards(plan.Note{Text: "The old policy now owns nothing, and can go:",
 			Snippet: "kubectl delete npuclusterpolicy " + a.policy.GetName()})
 	}
-	holding := map[helmRelease]bool{}
-	for _, object := range a.Rendered.Objects {
-		if release, ok := helmReleaseOf(a.live[kinds.IDOf(object)]); ok && !holding[release] {
-			holding[release] = true
-			a.afterwards(plan.Note{
-				Text:    fmt.Sprintf("Never uninstall the Helm release %s: that would delete adopted objects. Make Helm forget it:", release.name),
-				Snippet: fmt.Sprintf("kubectl -n %s delete secret -l owner=helm,name=%s", release.namespace, release.name),
-			})
-		}
-	}
-	if release, ok := helmReleaseOf(a.operator); ok && !holding[release] {
-		a.afterwards(plan.Note{Text: "The operator, npu-feature-discovery and the NFD that came with them can go now, and not earlier:",
-			Snippet: fmt.Sprintf("helm uninstall -n %s %s", release.namespace, release.name)})
-	} else if a.operator != nil {
-		a.afterwards(plan.Note{Text: "The operator and npu-feature-discovery can be deleted, and after them NFD if nothing else needs it."})
-	}
-}
-
-type helmRelease struct{ namespace, name string }
-
-func helmReleaseOf(object *kube.Object) (helmRelease, bool) {
-	if object == nil {
-		return helmRelease{}, false
-	}
-	annotations := object.GetAnnotations()
-	release := helmRelease{annotations["meta.helm.sh/release-namespace"], annotations["meta.helm.sh/release-name"]}
-	return release, release.name != ""
+	a.addHelmAdvice()
 }
 
 // pending returns the rendered objects of the chosen components that the cluster does not hold as rendered.
 func (a *adopter) pending(chosen func(node.Component) bool) []*kube.Object {
 	return slices.DeleteFunc(slices.Clone(a.Rendered.Objects), func(want *kube.Object) bool {
 		live := a.live[kinds.IDOf(want)]
-		done := live != nil && stack.Generated(live) && !adopting(live) &&
+		done := live != nil && stack.Generated(live) && !running.Adopting(live) &&
 			live.GetAnnotations()[node.AnnotationHash] == want.GetAnnotations()[node.AnnotationHash]
 		component := stack.ComponentOf(want)
 		// A hand-over writes its components' objects several times, whatever their state.

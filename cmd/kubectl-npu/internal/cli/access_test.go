@@ -15,7 +15,7 @@ import (
 // everyCommand has a command line for each command that needs a cluster.
 func everyCommand(t *testing.T) [][]string {
 	return [][]string{
-		{"status"}, {"status", "a"}, {"wait", "--timeout", "1ms"}, {"upgrade", "--apply"}, {"uninstall", "--apply"},
+		{"status"}, {"status", "a"}, {"wait", "--timeout", "1ms"}, {"upgrade", "--apply"}, {"uninstall", "--apply"}, {"export"},
 		{"adopt", policyFile(t, "driver: {version: 25.3.RC1}"), "--apply", "--backup-dir", t.TempDir()},
 		{"bundle", filepath.Join(t.TempDir(), "bundle.tar.gz")},
 	}
@@ -74,8 +74,8 @@ func TestNothingInstalledGetsOneLine(t *testing.T) {
 	w.boot(cpuServer())
 	for _, args := range everyCommand(t) {
 		want := "the NPU stack is not installed"
-		if args[0] == "adopt" {
-			want = "nothing to adopt"
+		if args[0] == "adopt" || args[0] == "export" {
+			want = "nothing to " + args[0]
 		}
 		w.npu(args...).exits(exitNotInstalled, want).printsOneLine()
 		if args[0] == "bundle" {

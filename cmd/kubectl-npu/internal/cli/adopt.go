@@ -15,13 +15,14 @@ func (a *app) adoptCommand() *cobra.Command {
 		Use:   "adopt POLICY",
 		Short: "Take a running stack over from openFuyao's operator or MindCluster",
 		Long: `Compare what runs with what the policy renders, and say what differs, what restarts
-and which settings would keep today's selectors and node labels.
+and which settings would keep today's selectors and node labels. A downgrade or a
+lost setting blocks the plan until you accept it.
 
 With --apply: save a backup, stop the operator, label the nodes, release the old
 policy's objects and replace them, one idle node first. Jobs go on running. Run it
 before the first sync from Git.`,
-		Example: `  # Start from the operator's own policy, and read the plan
-  kubectl get npuclusterpolicy cluster -o yaml > policy.yaml
+		Example: `  # Start from what runs, and read the plan
+  kubectl npu export > policy.yaml
   kubectl npu adopt policy.yaml
 
   # Move one node, look at it, then move the rest
@@ -46,11 +47,12 @@ before the first sync from Git.`,
 		return a.carryOut(command.Context(), p, *apply)
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.Operator, "operator", "",
-		"The operator's Deployment as NAMESPACE/NAME, if it is not recognised; or "+adopt.NoOperator)
+	runningFlags(command, &options.Options)
+	flags.BoolVar(&options.AllowDowngrade, "allow-downgrade", false, "Let the policy name an older release than the one that runs")
+	flags.BoolVar(&options.AcceptLosses, "accept-losses", false, "Let the policy drop or change the settings that the plan lists as lost")
 	flags.BoolVar(&options.Recreate, "recreate", false, "Replace a workload whose selector or namespace differs, instead of refusing")
 	flags.StringVar(&options.Canary, "canary", "", "The node to move first (default: an idle one)")
-	flags.BoolVar(&options.CanaryOnly, "canary-only", false, "Stop after the first node")
+	flags.BoolVar(&options.CanaryOnly, "canary-only", false, "Stop after the first node; no installer starts on any other")
 	flags.StringVar(&options.BackupDir, "backup-dir", ".", "Where to make the backup's directory")
 	flags.StringVar(&options.FieldManager, "field-manager", "kubectl",
 		"Who owns the fields afterwards; with Argo CD's server-side apply, argocd-controller")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,13 +37,14 @@ var jobsCRD = kinds.NewID(kinds.CRD, "", "jobs.batch.volcano.sh")
 // the object at ownedFrom on with the first one as their owner.
 func (w *world) create(file string, ownedFrom int) (made []*kube.Object) {
 	w.t.Helper()
-	w.apply("{apiVersion: v1, kind: Namespace, metadata: {name: mindx-dl}}")
-	w.apply("{apiVersion: v1, kind: Namespace, metadata: {name: volcano-system}}")
 	text, err := os.ReadFile(file)
 	w.must(err)
 	for i, document := range strings.Split(string(text), "\n---\n") {
 		object := &kube.Object{}
 		w.must(yaml.Unmarshal([]byte(document), object))
+		if namespace := object.GetNamespace(); namespace != "" && w.get(kinds.NewID(kinds.Namespace, "", namespace)) == nil {
+			w.apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + namespace + "}}")
+		}
 		labels := map[string]string{testLabel: "x"}
 		for key, value := range object.GetLabels() {
 			labels[key] = value
@@ -124,6 +126,19 @@ func (w *world) watchPlugins(nodes int) (history func() pluginHistory) {
 		}
 	})
 	return func() pluginHistory { stop(); return worst }
+}
+
+// watchInstallers lists the components that change hosts, each with a node for which a pod of it was ever made.
+func (w *world) watchInstallers() (made func() []string) {
+	seen := map[string]bool{}
+	stop := watchAll(w, w.Client.CoreV1().Pods("").Watch, func(pod *corev1.Pod, _ bool) {
+		if stack.RoleOf(pod) == catalog.Installer && pod.Labels[stack.Adopting] == "" {
+			// The controller names the node in the pod's affinity, before the pod is bound.
+			on := pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields[0].Values[0]
+			seen[fmt.Sprintf("%s on %s", stack.ComponentOf(pod), on)] = true
+		}
+	})
+	return func() []string { stop(); return slices.Sorted(maps.Keys(seen)) }
 }
 
 // asRendered checks that each live workload has the spec which a new one would
@@ -213,7 +228,7 @@ mindioacp: {managed: false}
 	w.awaitPlugins(4)
 	history, backups := w.watchPlugins(4), t.TempDir()
 	adopt := func(file string, flags ...string) *run {
-		return w.npu(append([]string{"adopt", file, "--backup-dir", backups, "--settle", "0s"}, flags...)...)
+		return w.npu(append([]string{"adopt", file, "--backup-dir", backups, "--settle", "0s", "--accept-losses"}, flags...)...)
 	}
 
 	// The first plan is blocked, and prints the settings that the policy needs.
@@ -309,8 +324,7 @@ mindioacp: {managed: false}
 
 func TestAdoptingFromMindClusterNeverRunsTwoPluginsAndCanBeUndone(t *testing.T) {
 	const spec = noExtras + `
-driver: {managed: false}
-ociRuntime: {managed: false}
+driver: {version: 25.3.RC1}
 exporter: {managed: false}
 trainer: {managed: false}
 vccontroller: {managed: false}
@@ -332,7 +346,7 @@ devicePlugin: {updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavaila
 	w.awaitPlugins(5)
 	history, backups, file := w.watchPlugins(5), t.TempDir(), policyFile(t, spec)
 	adopt := func(flags ...string) *run {
-		return w.npu(append([]string{"adopt", file, "--backup-dir", backups, "--settle", "0s"}, flags...)...)
+		return w.npu(append([]string{"adopt", file, "--backup-dir", backups, "--settle", "0s", "--accept-losses"}, flags...)...)
 	}
 	adopt().exits(exitFailed, "from MindCluster's manifests", "ascend-device-plugin-daemonset-910, by ascend-device-plugin",
 		"Pass --recreate to replace them: Deployment mindx-dl/clusterd selects app in (clusterd)")
@@ -342,7 +356,8 @@ devicePlugin: {updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavaila
 	adopt("--recreate").exits(exitFailed, "would lose their device plugin", "d (pool default)")
 	w.editNode("d", func(n *corev1.Node) { n.Spec.Taints = nil })
 
-	// A canary whose new device plugin crashes holds up every other node, in a second run too.
+	// A canary whose new device plugin crashes holds up every other node, in a second run too. No installer starts on those.
+	installers := w.watchInstallers()
 	w.kubelets.Overrule(func(pod *corev1.Pod) (simulation.PodFate, bool) {
 		isNew := simulation.ComponentOf(pod) == catalog.DevicePlugin && pod.Labels[stack.Adopting] == ""
 		return simulation.PodCrashing, isNew && pod.DeletionTimestamp == nil
@@ -358,6 +373,16 @@ devicePlugin: {updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavaila
 	adopt("--recreate").exits(exitOK, "Finish the nodes that an earlier run began. c ", "Move the other nodes, 2 at a time")
 	w.kubelets.Overrule(nil)
 	w.awaitPlugins(5)
+	for range 2 {
+		adopt("--recreate", "--apply", "--canary-only").exits(exitOK)
+	}
+	if got, want := installers(), []string{"driver on c", "ociRuntime on c"}; !slices.Equal(got, want) {
+		t.Errorf("installers were made as %q, want %q", got, want)
+	}
+	// The old DaemonSets are gone, and their pods still show what another policy would lose.
+	w.npu("adopt", policyFile(t, spec+"release: v7.2.RC1"), "--recreate", "--accept-losses").exits(exitFailed,
+		"--allow-downgrade: ", "DaemonSet kube-system/ascend-device-plugin-daemonset-910: image of device-plugin-01 changes")
+	w.npu("export").exits(exitFailed, "an adoption is unfinished")
 	adopt("--recreate", "--apply").exits(exitOK, "Never uninstall the Helm release mindcluster", "owner=helm,name=mindcluster")
 
 	w.asRendered(file)

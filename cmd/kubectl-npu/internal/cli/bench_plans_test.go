@@ -17,8 +17,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
@@ -48,6 +50,46 @@ var fleetCommands = []fleetCommand{
 	{name: "upgrade", line: "upgrade", want: "on 1500 nodes"},
 	{name: "upgrade-unattended", line: "upgrade --drain --reboot", want: "on 1500 nodes"},
 	{name: "upgrade-abort", line: "upgrade --abort", want: "No chosen node is held"},
+	{name: "export", line: "export", want: "came from npu-render"},
+	{name: "export-earlier", line: "export", want: "acceleratorType: module-910b-8", prepare: makeStackEarlier},
+	{name: "adopt", line: "adopt POLICY --canary npu-node-0000", want: "nodeD on 1500 nodes"},
+}
+
+// makeStackEarlier takes the renderer's mark off the workloads and removes the agent. Every node gets a pod of each DaemonSet.
+func makeStackEarlier(ctx context.Context, cluster *testcluster.Cluster) error {
+	client, err := kube.New(cluster.Config, 0)
+	if err != nil {
+		return err
+	}
+	live, err := stack.Read(ctx, client)
+	if err != nil {
+		return err
+	}
+	unmark := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: null}}}`, node.AnnotationGenerated)
+	var pods []*corev1.Pod
+	for _, w := range live.Workloads {
+		if w.Component() == node.Agent {
+			err = client.Delete(ctx, w.ID(), metav1.DeletePropagationBackground)
+		} else {
+			err = client.Patch(ctx, w.ID(), types.MergePatchType, unmark)
+		}
+		if err != nil {
+			return err
+		}
+		if w.Pool() == "" || w.Component() == node.DevicePlugin {
+			continue
+		}
+		for _, n := range live.Nodes {
+			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.GetNamespace(), Name: w.GetName() + "-" + n.Name}, Spec: w.Template.Spec}
+			pod.Labels, pod.Spec.NodeName = w.Template.Labels, n.Name
+			pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(w, kinds.DaemonSet.WithVersion("v1"))}
+			pods = append(pods, pod)
+		}
+	}
+	return kube.ForEach(ctx, pods, 16, func(pod *corev1.Pod) error {
+		_, err := client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
+		return err
+	})
 }
 
 // BenchmarkPlansOn1500Nodes runs the built program, and checks its peak memory and its requests. Each node

@@ -68,7 +68,7 @@ func TestAdoptSaysWhatStandsInItsWayAndWhatJobsWouldLose(t *testing.T) {
 	w.job("trainer", "busy", eightCards, "")
 	w.awaitPlugins(2)
 	adopt := func(spec string, flags ...string) []string {
-		return append([]string{"adopt", policyFile(t, spec), "--backup-dir", t.TempDir()}, flags...)
+		return append([]string{"adopt", policyFile(t, spec), "--backup-dir", t.TempDir(), "--accept-losses"}, flags...)
 	}
 
 	w.npu(adopt(spec)...).exits(exitFailed, "its operator was not found", "--operator none")

@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/util/yaml"
-
 	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
@@ -33,9 +31,9 @@ func (a *app) render(arg string) (*stack.Rendered, error) {
 	}
 	rendered := &stack.Rendered{Agent: result.Agent}
 	for _, object := range result.Objects {
-		decoded := &kube.Object{}
-		if err := yaml.Unmarshal(object.YAML, decoded); err != nil {
-			return nil, fmt.Errorf("reading the rendered %s %s: %w", object.Kind, object.Name, err)
+		decoded, err := stack.DecodeRendered(object)
+		if err != nil {
+			return nil, err
 		}
 		rendered.Objects = append(rendered.Objects, decoded)
 	}

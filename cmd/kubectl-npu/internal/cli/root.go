@@ -62,8 +62,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:         "kubectl-npu",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl npu"},
-		Short:       "Check, adopt, upgrade and remove the Ascend NPU stack",
-		Long: `Check, adopt, upgrade and remove the Ascend NPU stack that npu-render renders.
+		Short:       "Check, export, adopt, upgrade and remove the Ascend NPU stack",
+		Long: `Check, export, adopt, upgrade and remove the Ascend NPU stack that npu-render renders.
 
 A command that changes things prints its plan, and acts only with --apply. It can
 be interrupted and run again.
@@ -87,7 +87,7 @@ Exit codes: 0 ready or done; 1 not ready, blocked or failed; 2 wrong usage;
 	flags.Var(duration{&a.interval, time.Millisecond}, "interval", "How often to look while waiting")
 	flags.VarP(&a.output, "output", "o", "Output format: wide, json or yaml")
 	complete(root, "output", cobra.FixedCompletions([]string{"wide", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
-	root.AddCommand(a.statusCommand(), a.waitCommand(), a.adoptCommand(), a.upgradeCommand(),
+	root.AddCommand(a.statusCommand(), a.waitCommand(), a.exportCommand(), a.adoptCommand(), a.upgradeCommand(),
 		a.uninstallCommand(), a.bundleCommand(), a.versionCommand())
 	return root
 }

@@ -38,6 +38,8 @@ type Note struct {
 	Text string `json:"text"`
 	// Items is a list, of which the short form of the plan shows the first few.
 	Items []string `json:"items,omitempty"`
+	// Whole makes the short form show all of Items too.
+	Whole bool `json:"-"`
 	// Snippet is text to paste, and is always shown whole.
 	Snippet string `json:"snippet,omitempty"`
 }
@@ -138,7 +140,7 @@ func (n Note) format(bullet string, wide bool) string {
 	var text strings.Builder
 	text.WriteString(bullet + literal.Line(n.Text) + "\n")
 	for i, item := range n.Items {
-		if i == shortList && !wide {
+		if i == shortList && !wide && !n.Whole {
 			fmt.Fprintf(&text, "%sand %d more (-o wide lists them)\n", indent, len(n.Items)-i)
 			break
 		}

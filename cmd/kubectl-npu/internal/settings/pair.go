@@ -1,0 +1,176 @@
+package settings
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/cmd/internal/poddefaults"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
+)
+
+// Pair is a running workload, and a rendered one that takes over some of its pods.
+type Pair struct {
+	Live, Rendered *Side
+}
+
+// Pairs matches each live workload with what takes its place in each pool that it serves. A
+// workload that serves no pool is left out, unless none of its component does.
+func Pairs(live []stack.Workload, served map[kinds.ID][]string, rendered []stack.Workload) []Pair {
+	var pairs []Pair
+	add := func(w stack.Workload, takesOver func(stack.Workload) bool) {
+		candidates := slices.DeleteFunc(slices.Clone(rendered), func(r stack.Workload) bool {
+			return r.Component() != w.Component() || !r.Is(w.ID().GroupKind()) || !takesOver(r)
+		})
+		if i := slices.IndexFunc(candidates, func(r stack.Workload) bool { return r.ID() == w.ID() }); i >= 0 {
+			candidates = candidates[i : i+1]
+		}
+		if len(candidates) > 0 {
+			pairs = append(pairs, Pair{NewSide(w), NewSide(MostLike(w.Template.Spec, candidates))})
+		}
+	}
+	for _, w := range live {
+		for _, pool := range slices.Sorted(slices.Values(served[w.ID()])) {
+			add(w, func(r stack.Workload) bool { return r.Pool() == pool })
+		}
+		if !catalog.RoleOf(w.Component()).PerPool() {
+			add(w, func(stack.Workload) bool { return true })
+		}
+	}
+	for _, w := range live {
+		paired := slices.ContainsFunc(pairs, func(p Pair) bool { return p.Live.Component() == w.Component() })
+		if !paired && len(served[w.ID()]) == 0 {
+			add(w, func(r stack.Workload) bool { return r.Pool() == node.DefaultPool })
+		}
+	}
+	return pairs
+}
+
+// Unpaired returns the live workloads that are in no pair.
+func Unpaired(live []stack.Workload, pairs []Pair) []stack.Workload {
+	return slices.DeleteFunc(slices.Clone(live), func(w stack.Workload) bool {
+		return slices.ContainsFunc(pairs, func(p Pair) bool { return p.Live.ID() == w.ID() })
+	})
+}
+
+// MostLike returns the first of the workloads that share the most container names and images with a pod.
+func MostLike(pod corev1.PodSpec, candidates []stack.Workload) stack.Workload {
+	likeness := func(w stack.Workload) (shared int) {
+		for _, container := range pod.Containers {
+			if w.RunsImage(stack.ImageName(container.Image)) {
+				shared++
+			}
+			if slices.ContainsFunc(w.Template.Spec.Containers, func(c corev1.Container) bool { return c.Name == container.Name }) {
+				shared++
+			}
+		}
+		return shared
+	}
+	return slices.MaxFunc(candidates, func(a, b stack.Workload) int { return likeness(a) - likeness(b) })
+}
+
+// Side is one workload of a Pair.
+type Side struct {
+	stack.Workload
+	// Pod is a copy of its pod template, without the API server's defaults.
+	Pod *corev1.PodSpec
+	// Main runs the component's program.
+	Main *corev1.Container
+}
+
+// NewSide prepares a workload for reading.
+func NewSide(w stack.Workload) *Side {
+	pod := w.Template.Spec.DeepCopy()
+	poddefaults.Strip(pod)
+	component, _ := catalog.Find(w.Component())
+	names := fn.MainContainers(component.Name)
+	main := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return slices.Contains(names, c.Name) })
+	if main < 0 {
+		main = slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return stack.ImageName(c.Image) == component.Earlier.Image })
+	}
+	return &Side{w, pod, &pod.Containers[max(main, 0)]}
+}
+
+// IsOurs says whether we rendered the workload.
+func (s *Side) IsOurs() bool { return stack.Generated(s) }
+
+// Container returns the container or init container of a name, or nil.
+func (s *Side) Container(name string) *corev1.Container {
+	for _, c := range kinds.Containers(s.Pod) {
+		if c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+// Env returns a variable of the main container, or nil.
+func (s *Side) Env(name string) *corev1.EnvVar {
+	for i, variable := range slices.Backward(s.Main.Env) {
+		if variable.Name == name {
+			return &s.Main.Env[i]
+		}
+	}
+	return nil
+}
+
+// Flag returns the last value that the program is given for a flag, or "".
+func (s *Side) Flag(name string) string {
+	invocation, _ := fn.InvocationOf(s.Component(), *s.Main) // One that cannot be read has no flags.
+	value, _ := lastValue(invocation, name)
+	return value
+}
+
+// Volume returns a volume of the pod, or nil.
+func (s *Side) Volume(name string) *corev1.Volume {
+	if i := slices.IndexFunc(s.Pod.Volumes, func(v corev1.Volume) bool { return v.Name == name }); i >= 0 {
+		return &s.Pod.Volumes[i]
+	}
+	return nil
+}
+
+// MountOf returns the main container's mount that holds a path, or nil, and the rest of the path below it.
+func (s *Side) MountOf(inContainer string) (nearest *corev1.VolumeMount, rest string) {
+	for i, mount := range s.Main.VolumeMounts {
+		below, within := strings.CutPrefix(cleanPath(inContainer)+"/", strings.TrimSuffix(cleanPath(mount.MountPath), "/")+"/")
+		if below = strings.TrimSuffix(below, "/"); within && (nearest == nil || len(below) < len(rest)) {
+			nearest, rest = &s.Main.VolumeMounts[i], below
+		}
+	}
+	return nearest, rest
+}
+
+// HostPath returns the path on the host that the main container sees at a path, or "".
+func (s *Side) HostPath(inContainer string) string {
+	mount, rest := s.MountOf(inContainer)
+	if mount == nil {
+		return ""
+	}
+	volume := s.Volume(mount.Name)
+	if volume == nil || volume.HostPath == nil {
+		return ""
+	}
+	return path.Join(volume.HostPath.Path, cmp.Or(mount.SubPath, mount.SubPathExpr), rest)
+}
+
+// cleanPath also spells /var/run as the /run that it links to.
+func cleanPath(p string) string {
+	p = path.Clean(p)
+	if rest, linked := strings.CutPrefix(p, "/var/run/"); linked {
+		return "/run/" + rest
+	}
+	return p
+}
+
+// replacesInstaller says whether the pair is one of the operator's installers and ours. Ours runs npu-setup,
+// so the old one's command line, mounts and hooks mean nothing to it.
+func (p Pair) replacesInstaller() bool {
+	return !p.Live.IsOurs() && catalog.RoleOf(p.Live.Component()) == catalog.Installer
+}
