@@ -15,6 +15,7 @@ type fileTree map[string]string
 var busy = []string{
 	"/var/lib/containerd", "/var/lib/kubelet", "/var/lib/cni", "/var/lib/systemd", "/var/lib/nodevm",
 	"/var/log/journal", "/var/log/pods", "/var/log/containers", "/var/log/wtmp", "'*/tmp/systemd-private-*'",
+	"'/tmp/runc-process*'", // Each exec probe has one while it runs.
 }
 
 // files knows a file by its type, mode, owner and link target. Under /etc it adds the content, since a file there may be put back as it
