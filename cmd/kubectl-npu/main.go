@@ -17,6 +17,7 @@ import (
 func main() {
 	// Every failure comes back as an error; client-go's own log would only repeat it.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	cli.SaveMemory()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second interrupt ends the program at once.
 	context.AfterFunc(ctx, stop)

@@ -40,6 +40,7 @@ The exit code is 1 if there is an error. "npu-render explain CODE" describes a c
 			if len(args) == 1 && policy+pool != "" {
 				return exit.Usagef("--policy and --pool are about more than one node; leave them out, or the node")
 			}
+			saveTime()
 			rendered, client, err := a.renderAndConnect(policy)
 			if err != nil {
 				return err

@@ -55,6 +55,7 @@ policy renders. A stack or pool that has not been applied yet is waited for too.
 		if flags.Changed("min-ready") {
 			goal.MinReady = &minReady
 		}
+		saveTime()
 		rendered, client, err := a.renderAndConnect(policy)
 		if err != nil {
 			return err

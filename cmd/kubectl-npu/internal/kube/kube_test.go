@@ -116,7 +116,7 @@ func TestARequestRidesOutARestartButNotATrueRefusal(t *testing.T) {
 		"a restart behind a gateway":    {[]phase{{behindGateway, 9 * time.Second}}, "", 9 * time.Second},
 		"an answer that breaks off":     {[]phase{{breaking, time.Second}}, "", time.Second},
 		"a true refusal":                {[]phase{{readyBut(forbidding), forever}}, "403", 0},
-		"a proxy that refuses all":      {[]phase{{forbidding, forever}}, "403", 21 * time.Second},
+		"a proxy that refuses all":      {[]phase{{forbidding, forever}}, "403", startingTime},
 		"a server that stays away":      {[]phase{{down, forever}}, "no answer for 1m0s", time.Minute},
 		"a server that stops answering": {[]phase{{frozen, forever}}, "no answer for 1m0s", time.Minute},
 	} {
@@ -140,6 +140,17 @@ func TestARequestRidesOutARestartButNotATrueRefusal(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAProxyThatRefusesAllDelaysOnlyTheFirstRefusal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, start := connect(t, phase{forbidding, time.Hour}), time.Now()
+		for range 3 {
+			if _, err := client.Node(t.Context(), "a"); !apierrors.IsForbidden(err) || time.Since(start) != startingTime {
+				t.Errorf("%v after %s", err, time.Since(start))
+			}
+		}
+	})
 }
 
 func TestAServerThatHasNeverAnsweredIsNotWaitedFor(t *testing.T) {

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,33 +16,18 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/pager"
 )
 
 // maxExpiries is how often one list may outlast its snapshot.
 const maxExpiries = 5
 
-// Each calls visit once for every item of a list, which it reads in pages of 500. If the server
-// drops the list's snapshot between two pages, the rest comes from a newer one.
+// Each calls visit once for every item of a list, which it reads in pages of options.Limit, or else 500.
+// If the server drops the list's snapshot between two pages, the rest comes from a newer one.
 func Each[Item runtime.Object, List runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error),
 	options metav1.ListOptions, visit func(Item),
 ) error {
-	expiries := 0
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		for {
-			page, err := list(ctx, options)
-			expired, isStatus := errors.AsType[*apierrors.StatusError](err)
-			if !isStatus || expired.ErrStatus.Code != http.StatusGone || expiries == maxExpiries {
-				return page, err
-			}
-			expiries++
-			// The error says where to go on. If it does not, this starts again.
-			options.Continue = expired.ErrStatus.Continue
-		}
-	})
-	pages.PageBufferSize = 1
 	visited := map[types.NamespacedName]bool{}
-	return pages.EachListItemWithAlloc(ctx, options, func(object runtime.Object) error {
+	visitOnce := func(object runtime.Object) error {
 		metadata, err := meta.Accessor(object)
 		if err != nil {
 			return err
@@ -52,7 +38,28 @@ func Each[Item runtime.Object, List runtime.Object](ctx context.Context, list fu
 			visit(item)
 		}
 		return nil
-	})
+	}
+	// client-go's pager fetches ahead, and so holds up to three pages.
+	options.Limit = cmp.Or(options.Limit, 500)
+	for expiries := 0; ; {
+		page, err := list(ctx, options)
+		refusal, refused := errors.AsType[*apierrors.StatusError](err)
+		if refused && refusal.ErrStatus.Code == http.StatusGone && expiries < maxExpiries {
+			expiries++
+			// The error says where to go on. If it does not, this starts again.
+			options.Continue = refusal.ErrStatus.Continue
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if options.Continue, err = meta.NewAccessor().Continue(page); err != nil {
+			return err
+		}
+		if err := meta.EachListItemWithAlloc(page, visitOnce); err != nil || options.Continue == "" {
+			return err
+		}
+	}
 }
 
 // All returns every item of a paged list, without its managed fields.
@@ -82,6 +89,8 @@ func (c *Client) Pods(ctx context.Context, namespace, selector string) ([]*corev
 // EachRunningPod visits every pod of the cluster that is bound to a node and has not ended.
 func (c *Client) EachRunningPod(ctx context.Context, visit func(*corev1.Pod)) error {
 	options := metav1.ListOptions{FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"}
+	// A plan holds every node by now, and a training job's pod is large.
+	options.Limit = 200
 	return Each(ctx, c.CoreV1().Pods("").List, options, visit)
 }
 

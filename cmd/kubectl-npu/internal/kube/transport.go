@@ -16,7 +16,7 @@ import (
 
 // startingTime is how long a 403 is doubted while the server does not say that it is ready.
 // It ends the wait where a proxy refuses that question too.
-const startingTime = 20 * time.Second
+const startingTime = 10 * time.Second
 
 // patientTransport carries a request through a restart of the API server, and ends it after Client.Patience.
 type patientTransport struct {
@@ -27,6 +27,8 @@ type patientTransport struct {
 	answered atomic.Bool
 	// away is true from the first lost request until the next answer.
 	away atomic.Bool
+	// neverReady is true once startingTime has been spent in vain, and until a request is lost.
+	neverReady atomic.Bool
 }
 
 // RoundTrip returns a response whose body has been read, so that a connection that breaks half-way counts as lost too.
@@ -64,13 +66,20 @@ func (t *patientTransport) sendToReadyServer(ctx context.Context, request *http.
 	for {
 		response, err := t.send(ctx, request)
 		switch {
-		case err != nil || !isRefusal(request, response):
-			return response, err
+		case err != nil:
+			t.neverReady.Store(false)
+			return nil, err
+		case !isRefusal(request, response):
+			return response, nil
 		case t.ready(ctx, request):
 			return t.send(ctx, request)
 		case response.StatusCode != http.StatusForbidden:
 			return nil, fmt.Errorf("%w: %s", errNotReady, response.Status)
-		case time.Since(start) > startingTime || t.pause(ctx) != nil:
+		case t.neverReady.Load() || time.Since(start) >= startingTime:
+			t.neverReady.Store(true)
+			return response, nil
+		}
+		if t.pause(ctx) != nil {
 			return response, nil
 		}
 	}

@@ -46,25 +46,24 @@ const admitsPrivileged = "pod-security.kubernetes.io/enforce=privileged"
 func readTerritory(ctx context.Context, client *kube.Client, rendered *Rendered) (Territory, error) {
 	var t Territory
 	bindings := metav1.ListOptions{LabelSelector: node.LabelComponent}
-	bindingsErr := kube.Each(ctx, client.RbacV1().ClusterRoleBindings().List, bindings, func(binding *rbacv1.ClusterRoleBinding) {
+	err := kube.Each(ctx, client.RbacV1().ClusterRoleBindings().List, bindings, func(binding *rbacv1.ClusterRoleBinding) {
 		for _, subject := range binding.Subjects {
 			if Generated(binding) && subject.Kind == rbacv1.ServiceAccountKind {
 				t.add(subject.Namespace, bound)
 			}
 		}
 	})
+	if err := t.allowRefusal(err); err != nil {
+		return t, err
+	}
 	namespaces := metav1.ListOptions{LabelSelector: admitsPrivileged}
-	namespacesErr := kube.Each(ctx, client.CoreV1().Namespaces().List, namespaces, func(namespace *corev1.Namespace) {
+	err = kube.Each(ctx, client.CoreV1().Namespaces().List, namespaces, func(namespace *corev1.Namespace) {
 		if Generated(namespace) {
 			t.add(namespace.Name, marked)
 		}
 	})
-	for _, err := range []error{bindingsErr, namespacesErr} {
-		if apierrors.IsForbidden(err) {
-			t.partial = true
-		} else if err != nil {
-			return t, err
-		}
+	if err := t.allowRefusal(err); err != nil {
+		return t, err
 	}
 	if rendered != nil {
 		for _, object := range rendered.Objects {
@@ -74,6 +73,15 @@ func readTerritory(ctx context.Context, client *kube.Client, rendered *Rendered)
 		}
 	}
 	return t, nil
+}
+
+// allowRefusal notes a 403, and returns any other error.
+func (t *Territory) allowRefusal(err error) error {
+	if apierrors.IsForbidden(err) {
+		t.partial = true
+		return nil
+	}
+	return err
 }
 
 func (t *Territory) add(namespace string, why evidence) {

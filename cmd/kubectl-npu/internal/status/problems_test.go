@@ -187,7 +187,11 @@ func TestColourAddsNothingButColour(t *testing.T) {
 }
 
 func TestSomeoneWhoMayNotListEverythingStillGetsAVerdict(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/readyz" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
 	defer server.Close()
 	limited, err := kube.New(&rest.Config{Host: server.URL}, 0)
 	if err != nil {

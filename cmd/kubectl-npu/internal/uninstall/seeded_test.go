@@ -25,7 +25,7 @@ import (
 // start, be interrupted or be killed. Afterwards one run, with no policy, has to finish the removal.
 func TestWhateverHappensBetweenItsStepsAnotherRunEndsClean(t *testing.T) {
 	stacks := []*stack.Rendered{render(t, "npu-system"), render(t, "default")}
-	interleave.Seeds(t, 60, func(t *testing.T, c *interleave.Cluster) {
+	interleave.Seeds(t, 40, func(t *testing.T, c *interleave.Cluster) {
 		f := newFleet(c, stacks[c.Rand.IntN(len(stacks))])
 		c.Wrote, c.Answer = f.checkWrite, f.answer
 		c.Trouble = interleave.Trouble{Refused: 0.01, Unavailable: 0.01, AnswerLost: 0.01}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
@@ -43,7 +44,11 @@ func (u *uninstaller) generated(ctx context.Context, kind schema.GroupKind) ([]*
 		if err != nil {
 			return nil, err
 		}
-		objects = append(objects, named...)
+		for _, object := range named {
+			// A CRD's schemas are nearly all of it, and are not needed.
+			unstructured.RemoveNestedField(object.Object, "spec", "versions")
+			objects = append(objects, object)
+		}
 	}
 	return objects, nil
 }
