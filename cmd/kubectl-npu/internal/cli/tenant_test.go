@@ -40,7 +40,8 @@ func lookAlikesChangeNothing(w *world, file string) {
 	defer w.lookAlikes("a-team")()
 	defer w.lookAlikes("default")()
 	defer func() {
-		w.must(w.client.Patch(w.ctx, kinds.NewID(kinds.Namespace, "", "a-team"), types.MergePatchType, []byte(`{"metadata":{"annotations":null}}`)))
+		namespace := kinds.NewID(kinds.Namespace, "", "a-team")
+		w.must(w.client.Patch(w.ctx, namespace, types.MergePatchType, []byte(`{"metadata":{"annotations":null}}`)))
 	}()
 
 	for _, user := range []string{"viewer", "first"} {

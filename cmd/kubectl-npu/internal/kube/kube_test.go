@@ -185,11 +185,11 @@ func TestAWaitRidesOutARestartAndKeepsItsDeadline(t *testing.T) {
 		want   string
 		takes  time.Duration
 	}{
-		"a restart":                       {[]phase{{down, 6 * time.Second}, {forbidding, 3 * time.Second}}, "gave up after 30s: not yet", timeout},
-		"one of several servers restarts": {[]phase{{readyBut(forbidding), 4 * time.Second}}, "gave up after 30s: not yet", timeout},
-		"a right that is taken away":      {[]phase{{readyBut(forbidding), forever}}, "403", 8 * time.Second},
-		"a server that stays away":        {[]phase{{down, forever}}, "to answer again; before that: not yet", timeout},
-		"a frozen server":                 {[]phase{{frozen, forever}}, "to answer again; before that: not yet", timeout + overrun},
+		"a restart":                  {[]phase{{down, 6 * time.Second}, {forbidding, 3 * time.Second}}, "gave up after 30s: not yet", timeout},
+		"one server of several":      {[]phase{{readyBut(forbidding), 4 * time.Second}}, "gave up after 30s: not yet", timeout},
+		"a right that is taken away": {[]phase{{readyBut(forbidding), forever}}, "403", 8 * time.Second},
+		"a server that stays away":   {[]phase{{down, forever}}, "to answer again; before that: not yet", timeout},
+		"a frozen server":            {[]phase{{frozen, forever}}, "to answer again; before that: not yet", timeout + overrun},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			client, start := connect(t, append([]phase{{working, time.Second}}, c.phases...)...), time.Now()
