@@ -32,6 +32,8 @@ const (
 type backup struct {
 	dir   string
 	files map[string][]*kube.Object
+	// nodes become a file only when the backup is saved, so that a plan holds no second copy of a fleet.
+	nodes []stack.Node
 	// late is set if an earlier run has already changed the cluster.
 	late bool
 }
@@ -39,7 +41,7 @@ type backup struct {
 func (a *adopter) newBackup(now time.Time) *backup {
 	b := &backup{
 		dir:   filepath.Join(a.BackupDir, "npu-adopt-"+now.UTC().Format("20060102-150405.000")),
-		files: map[string][]*kube.Object{}, late: a.stack.Installed(),
+		files: map[string][]*kube.Object{}, nodes: a.stack.Nodes, late: a.stack.Installed(),
 	}
 	remade := map[kinds.ID]bool{}
 	for _, want := range a.Rendered.Objects {
@@ -65,12 +67,6 @@ func (a *adopter) newBackup(now time.Time) *backup {
 		if a.verb(w.ID()) == "create" {
 			b.files[fileCreated] = append(b.files[fileCreated], stub(w.GetObjectKind().GroupVersionKind().GroupVersion().String(), w.ID()))
 		}
-	}
-	for _, n := range a.stack.Nodes {
-		object := stub("v1", kinds.ID{Kind: "Node", Name: n.Name})
-		object.SetLabels(n.Labels)
-		object.SetAnnotations(n.Annotations)
-		b.files[fileNodes] = append(b.files[fileNodes], object)
 	}
 	return b
 }
@@ -111,6 +107,12 @@ func (b *backup) save(context.Context, *plan.Progress) (err error) {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(staging) }() // Gone already, after the rename.
+	for _, n := range b.nodes {
+		object := stub("v1", kinds.ID{Kind: "Node", Name: n.Name})
+		object.SetLabels(n.Labels)
+		object.SetAnnotations(n.Annotations)
+		b.files[fileNodes] = append(b.files[fileNodes], object)
+	}
 	for name, objects := range b.files {
 		var stream bytes.Buffer
 		for _, object := range objects {

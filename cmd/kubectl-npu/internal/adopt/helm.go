@@ -1,15 +1,17 @@
 package adopt
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/running"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -43,7 +45,7 @@ func (a *adopter) adviceOn(release running.HelmRelease) plan.Note {
 	if left := a.leftIn(release); len(left) > 0 {
 		return plan.Note{
 			Text: fmt.Sprintf("Never upgrade or uninstall the Helm release %s: that would undo the adoption. Keep its record for now, "+
-				"as nothing else describes these. Put their manifests, and their roles', in Git:", release.Name),
+				"as nothing else describes these. Put their manifests in Git, with any roles that they use:", release.Name),
 			Items: words.Each(left), Snippet: fmt.Sprintf("helm get manifest -n %s %s", namespace, name),
 		}
 	}
@@ -53,9 +55,25 @@ func (a *adopter) adviceOn(release running.HelmRelease) plan.Note {
 	}
 }
 
-// leftIn returns the workloads of a release that adoption does not take over.
-func (a *adopter) leftIn(release running.HelmRelease) []stack.Workload {
-	return slices.DeleteFunc(slices.Concat(a.kept, a.stack.Unknown), func(w stack.Workload) bool { return !release.Holds(w) })
+// leftIn returns the workloads and CRDs of a release that adoption does not take over.
+func (a *adopter) leftIn(release running.HelmRelease) []kinds.ID {
+	var left []kinds.ID
+	for _, w := range slices.Concat(a.kept, a.stack.Unknown) {
+		if release.Holds(w) {
+			left = append(left, w.ID())
+		}
+	}
+	return append(left, a.otherCRDs[release]...)
+}
+
+func (s *survey) findOtherCRDs(ctx context.Context, client *kube.Client) error {
+	s.otherCRDs = map[running.HelmRelease][]kinds.ID{}
+	return client.EachMetadata(ctx, kinds.CRD, metav1.ListOptions{}, func(crd *metav1.PartialObjectMetadata) {
+		id := kinds.NewID(kinds.CRD, "", crd.Name)
+		if release, installed := running.HelmReleaseOf(crd); installed && s.live[id] == nil {
+			s.otherCRDs[release] = append(s.otherCRDs[release], id)
+		}
+	})
 }
 
 // shellWord quotes an annotation's value for a command that the user will paste.

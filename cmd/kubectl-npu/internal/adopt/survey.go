@@ -41,6 +41,8 @@ type survey struct {
 	orphans []stack.Workload
 	// handedOver holds the components that have old DaemonSets or old pods.
 	handedOver map[node.Component]bool
+	// otherCRDs holds, by release, the CRDs that Helm installed and the policy does not render.
+	otherCRDs map[running.HelmRelease][]kinds.ID
 	// foreign are the rendered objects that exist, and were made by someone else.
 	foreign []*kube.Object
 }
@@ -94,6 +96,9 @@ func takeSurvey(ctx context.Context, client *kube.Client, options Options) (*sur
 		}
 	}
 	if err := s.findWorkloads(ctx, client); err != nil {
+		return nil, err
+	}
+	if err := s.findOtherCRDs(ctx, client); err != nil {
 		return nil, err
 	}
 	return s, s.findOldPods(ctx, client)

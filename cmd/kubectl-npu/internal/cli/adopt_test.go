@@ -403,6 +403,9 @@ func (w *world) goBack(backups string, old []*kube.Object) {
 	t.Helper()
 	first, err := filepath.Glob(backups + "/npu-adopt-*")
 	w.must(err)
+	if nodes, err := os.ReadFile(first[0] + "/nodes.yaml"); !strings.Contains(string(nodes), "workerselector: dls-worker-node") {
+		t.Errorf("the backup lacks the nodes' labels (%v)", err)
+	}
 	for _, step := range []string{
 		"delete --ignore-not-found --cascade=foreground -f created.yaml", "replace -f replaced.yaml", "create -f deleted.yaml",
 	} {
