@@ -3,6 +3,7 @@
 package node
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/test/rig/nodevm"
 	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testnode"
@@ -48,7 +50,9 @@ func (s *site) survey() {
 	before := s.files()
 	s.Run("kubectl -n npu-system exec "+s.podOf(node.Driver).Name+" -- /setup/npu-setup survey",
 		"| runtime-image | confirmed |", "| var-lib-exec | confirmed |", "| shim-note | confirmed |", "| readable-files | confirmed |")
-	equal(s, "the files that changed", s.files().changedSince(before), nil)
+	// The runtime logs each call, and containerd makes some whenever it likes.
+	isRuntimeLog := func(path string) bool { return strings.HasPrefix(path, ascend.RuntimeLogDir) }
+	equal(s, "the files that changed", slices.DeleteFunc(s.files().changedSince(before), isRuntimeLog), nil)
 	s.deletePod(job)
 }
 
