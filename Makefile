@@ -71,7 +71,8 @@ test-node: tools ## Test on a real node under qemu; needs root
 	go test -tags=$(TAGS),nodesuite -count=1 -vet=off -timeout=60m -v $(TESTFLAGS) ./test/node
 
 test-vendor: tools ## Test with MindCluster's and Volcano's programs from VENDOR_PROGRAMS; needs root
-	VENDOR_PROGRAMS='$(abspath $(VENDOR_PROGRAMS))' go test -tags=$(TAGS),vendorsuite -count=1 -vet=off -timeout=60m -v $(TESTFLAGS) ./test/mindcluster
+	VENDOR_PROGRAMS='$(abspath $(VENDOR_PROGRAMS))' VENDOR_FILES='$(abspath $(VENDOR_FILES))' \
+		go test -tags=$(TAGS),vendorsuite -count=1 -vet=off -timeout=60m -v $(TESTFLAGS) ./test/mindcluster
 
 test-argocd: build tools ## Test and lint against Argo CD's own code
 	$(FETCH) golangci-lint
