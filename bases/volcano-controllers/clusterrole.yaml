@@ -10,7 +10,7 @@ rules:
 - {apiGroups: [""], resources: [pods/finalizers], verbs: [update, patch]}
 - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, delete]}
 - {apiGroups: [""], resources: [services], verbs: [get, list, watch, create, delete]}
-- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch, create, delete]}
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
 - {apiGroups: [apps], resources: [daemonsets], verbs: [get]}
 - {apiGroups: [apps], resources: [replicasets], verbs: [get, list, watch]}
 - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}

@@ -634,7 +634,7 @@ kind: ClusterRole
 metadata:
   annotations:
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: "7af9d6a938806567ab8c7f68ca5a5293487d637e0edc5591c7328ad34f6fc32c"
+    openfuyao.com/last-applied-hash: "26d7e7a94d2a8f4f896951e6ed02762de005abf9b1e8129fc131483b999c1e4a"
   labels:
     app.kubernetes.io/component: vccontroller
     app.kubernetes.io/managed-by: npu-render
@@ -719,8 +719,6 @@ rules:
   - get
   - list
   - watch
-  - create
-  - delete
 - apiGroups:
   - apps
   resources:
@@ -897,7 +895,7 @@ kind: ClusterRole
 metadata:
   annotations:
     npu.openfuyao.com/generated: "true"
-    openfuyao.com/last-applied-hash: "71bd55e4e1af21b78ed2e9f740112c71e6f18859d88732bcd802c7c75b58a184"
+    openfuyao.com/last-applied-hash: "147281237938fcbd36668d9de174f6ebbcda4d5d7e98f37eb5bbade25173a67c"
   labels:
     app.kubernetes.io/component: vcscheduler
     app.kubernetes.io/managed-by: npu-render
@@ -1028,8 +1026,6 @@ rules:
   - get
   - list
   - watch
-  - create
-  - delete
 - apiGroups:
   - apps
   resources:
