@@ -129,7 +129,7 @@ func restarts(policy corev1.RestartPolicy, exit int) bool {
 
 func (w *worker) runMain(ctx context.Context, c *Container) (exit int, err error) {
 	switch {
-	case IsDevicePlugin(c.Pod):
+	case IsDevicePlugin(c.Pod) && !w.machine.Runtime.Runs(c.Pod, c.Spec):
 		return 0, w.runDevicePlugin(ctx)
 	case ComponentOf(c.Pod) == catalog.ClusterD && !w.machine.Runtime.Runs(c.Pod, c.Spec):
 		w.setFate(PodReady)

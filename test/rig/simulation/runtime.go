@@ -11,7 +11,7 @@ type Runtime interface {
 	// Prepare fails while a pod cannot start, say for want of an image. It is tried again.
 	Prepare(context.Context, *corev1.Pod) error
 	// Runs reports whether a container is really run. Any other is only reported as
-	// running, or as having succeeded if it is meant to end.
+	// running, or as having succeeded if it is meant to end. A device plugin that is not run is played by DevicePlugin.
 	Runs(*corev1.Pod, corev1.Container) bool
 	// Run runs a container until it ends or ctx does, and returns its exit code.
 	Run(context.Context, *Container) (exit int, err error)

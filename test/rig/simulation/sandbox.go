@@ -78,5 +78,8 @@ func field(pod *corev1.Pod, path string) string {
 	if key, ok := strings.CutPrefix(path, "metadata.annotations['"); ok {
 		return pod.Annotations[strings.TrimSuffix(key, "']")]
 	}
-	return map[string]string{"metadata.name": pod.Name, "metadata.namespace": pod.Namespace, "spec.nodeName": pod.Spec.NodeName}[path]
+	return map[string]string{
+		"metadata.name": pod.Name, "metadata.namespace": pod.Namespace, "spec.nodeName": pod.Spec.NodeName,
+		"status.hostIP": pod.Status.HostIP, "status.podIP": pod.Status.PodIP,
+	}[path]
 }
