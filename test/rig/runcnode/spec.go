@@ -1,4 +1,4 @@
-package e2e
+package runcnode
 
 import (
 	"cmp"
@@ -11,9 +11,9 @@ import (
 	"github.com/npu-render/npu-render/test/rig/simulation"
 )
 
-// ociSpec describes a container to runc as an engine would. It sets no resource
+// Spec describes a container to runc as an engine would. It sets no resource
 // limit and no seccomp profile, and the container shares its node's network.
-func ociSpec(c *simulation.Container, imageUser int64) specs.Spec {
+func Spec(c *simulation.Container, imageUser int64) specs.Spec {
 	pod := cmp.Or(c.Pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
 	own := cmp.Or(c.Spec.SecurityContext, &corev1.SecurityContext{})
 	user := specs.User{
@@ -23,7 +23,7 @@ func ociSpec(c *simulation.Container, imageUser int64) specs.Spec {
 	held := capabilities(own)
 	spec := specs.Spec{
 		Version: "1.0.2",
-		Root:    &specs.Root{Path: "rootfs", Readonly: *cmp.Or(own.ReadOnlyRootFilesystem, new(false))},
+		Root:    &specs.Root{Path: RootFS(c), Readonly: *cmp.Or(own.ReadOnlyRootFilesystem, new(false))},
 		Process: &specs.Process{
 			Args: c.Argv, Env: c.Env, Cwd: "/", User: user,
 			NoNewPrivileges: !*cmp.Or(own.AllowPrivilegeEscalation, new(true)),
