@@ -1,0 +1,195 @@
+package vendorrig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path"
+	"slices"
+	"sync"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	deviceplugin "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
+	podresources "k8s.io/kubelet/pkg/apis/podresources/v1alpha1"
+
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/test/rig/hosttree"
+	"github.com/npu-render/npu-render/test/rig/simulation"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+const podResourcesSocket = "/var/lib/kubelet/pod-resources/kubelet.sock"
+
+// deviceManager is the part of a kubelet that talks to a device plugin. It knows one resource.
+type deviceManager struct {
+	deviceplugin.UnimplementedRegistrationServer
+	podresources.UnimplementedPodResourcesListerServer
+
+	client kubernetes.Interface
+	node   string
+	host   *hosttree.Host
+	// lifetime ends with the test.
+	lifetime context.Context
+
+	// admitting lets one pod in at a time. The plugin lists the pods' resources while it
+	// allocates, so mutex is not held for that long.
+	admitting sync.Mutex
+	mutex     sync.Mutex
+	plugin    deviceplugin.DevicePluginClient
+	resource  string
+	healthy   []string
+	grants    map[types.UID]grant
+}
+
+// grant is what one container of a pod was given.
+type grant struct {
+	container string
+	ids       []string
+	response  *deviceplugin.ContainerAllocateResponse
+}
+
+// serve listens on the kubelet's two sockets until the lifetime ends.
+func (m *deviceManager) serve() error {
+	server := grpc.NewServer()
+	context.AfterFunc(m.lifetime, server.Stop)
+	deviceplugin.RegisterRegistrationServer(server, m)
+	podresources.RegisterPodResourcesListerServer(server, m)
+	for _, socket := range []string{deviceplugin.KubeletSocket, podResourcesSocket} {
+		listener, err := net.Listen("unix", m.host.Path(socket))
+		if err != nil {
+			return err
+		}
+		go func() { _ = server.Serve(listener) }() // It ends only with Stop.
+	}
+	return nil
+}
+
+// Register starts to follow a plugin's devices.
+func (m *deviceManager) Register(_ context.Context, request *deviceplugin.RegisterRequest) (*deviceplugin.Empty, error) {
+	socket := m.host.Path(path.Join(deviceplugin.DevicePluginPath, request.Endpoint))
+	conn, err := grpc.NewClient("unix://"+socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		return nil, err
+	}
+	plugin := deviceplugin.NewDevicePluginClient(conn)
+	stream, err := plugin.ListAndWatch(m.lifetime, &deviceplugin.Empty{})
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.plugin, m.resource = plugin, request.ResourceName
+	go func() {
+		m.follow(stream, request.ResourceName)
+		_ = conn.Close()
+	}()
+	return &deviceplugin.Empty{}, nil
+}
+
+// follow keeps the Node's counts current. A plugin that has gone leaves nothing allocatable.
+func (m *deviceManager) follow(stream deviceplugin.DevicePlugin_ListAndWatchClient, resource string) {
+	for capacity, connected := 0, true; connected; {
+		update, err := stream.Recv()
+		if connected = err == nil; connected {
+			capacity = len(update.Devices)
+		}
+		var healthy []string
+		for _, device := range update.GetDevices() {
+			if device.Health == deviceplugin.Healthy {
+				healthy = append(healthy, device.ID)
+			}
+		}
+		m.mutex.Lock()
+		m.healthy = healthy
+		m.mutex.Unlock()
+		counts := simulation.DevicePlugin{Client: m.client, Node: m.node, Resource: resource}
+		_ = testtool.Poll(m.lifetime, func() error { return counts.Offer(m.lifetime, capacity, len(healthy)) }) // The test has ended.
+	}
+}
+
+// livePods lists the node's pods that have not finished.
+func (m *deviceManager) livePods(ctx context.Context) (*corev1.PodList, error) {
+	selector := "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName=" + m.node
+	return m.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: selector, ResourceVersion: "0"})
+}
+
+// List tells which devices each pod holds.
+func (m *deviceManager) List(ctx context.Context, _ *podresources.ListPodResourcesRequest) (*podresources.ListPodResourcesResponse, error) {
+	pods, err := m.livePods(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	response := &podresources.ListPodResourcesResponse{}
+	for _, pod := range pods.Items {
+		entry := &podresources.PodResources{Name: pod.Name, Namespace: pod.Namespace}
+		if given, ok := m.grants[pod.UID]; ok {
+			devices := []*podresources.ContainerDevices{{ResourceName: m.resource, DeviceIds: given.ids}}
+			entry.Containers = []*podresources.ContainerResources{{Name: given.container, Devices: devices}}
+		}
+		response.PodResources = append(response.PodResources, entry)
+	}
+	return response, nil
+}
+
+// admit has the plugin allocate the devices that a pod asks for, unless it has already.
+func (m *deviceManager) admit(ctx context.Context, pod *corev1.Pod) error {
+	container, count := npuRequest(pod)
+	if count == 0 || m.grantOf(pod).response != nil {
+		return nil
+	}
+	m.admitting.Lock()
+	defer m.admitting.Unlock()
+	pods, err := m.livePods(ctx)
+	if err != nil {
+		return err
+	}
+	plugin, free := m.freeDevices(pods.Items)
+	if len(free) < count {
+		return fmt.Errorf("the pod asks for %d devices, and %d are healthy and free", count, len(free))
+	}
+	request := &deviceplugin.ContainerAllocateRequest{DevicesIds: free[:count]}
+	reply, err := plugin.Allocate(ctx, &deviceplugin.AllocateRequest{ContainerRequests: []*deviceplugin.ContainerAllocateRequest{request}})
+	if err != nil {
+		return fmt.Errorf("allocate %v: %w", free[:count], err)
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.grants[pod.UID] = grant{container, free[:count], reply.ContainerResponses[0]}
+	return nil
+}
+
+func (m *deviceManager) freeDevices(live []corev1.Pod) (deviceplugin.DevicePluginClient, []string) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	free := slices.Clone(m.healthy)
+	for _, pod := range live {
+		free = slices.DeleteFunc(free, func(id string) bool { return slices.Contains(m.grants[pod.UID].ids, id) })
+	}
+	return m.plugin, free
+}
+
+func (m *deviceManager) grantOf(pod *corev1.Pod) grant {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.grants[pod.UID]
+}
+
+// npuRequest finds the one container of a pod that asks for NPUs.
+func npuRequest(pod *corev1.Pod) (container string, count int) {
+	for _, c := range pod.Spec.Containers {
+		for name, quantity := range c.Resources.Limits {
+			if ascend.IsNPUResource(string(name)) {
+				return c.Name, int(quantity.Value())
+			}
+		}
+	}
+	return "", 0
+}
