@@ -197,3 +197,24 @@ func TestWithoutTheAgentStatusGoesByTheKubeletsCounts(t *testing.T) {
 	w.offer("a", 7)
 	w.eventually([]string{"status"}, exitFailed, "7 of 8 NPUs are allocatable; no agent runs", "[NotOffered]")
 }
+
+func TestAPoolThatIsOffOrMayBeEmptyIsNoProblemButANodeInNoPoolIs(t *testing.T) {
+	w := newWorld(t)
+	w.boot(server910B("member", map[string]string{"rack": "a"}), server910B("stray", nil))
+	w.sync(pluginOnly + `pools:
+- {name: default, enabled: false}
+- {name: spare, nodeSelector: {rack: z}, allowEmpty: true}
+- {name: train, nodeSelector: {rack: a}}
+`)
+	w.eventually([]string{"status"}, exitFailed, "1 of 2 NPU nodes ready", "node stray: no pool selects this node",
+		"[NoPool] next: label the node for a pool")
+	w.editNode("stray", func(n *corev1.Node) { n.Labels["rack"] = "a" })
+	report := decode[status.Report](w.eventually([]string{"status", "--strict", "-o", "json"}, exitOK))
+	var pools []string
+	for _, pool := range report.Pools {
+		pools = append(pools, fmt.Sprint(pool.Name, "=", pool.Nodes))
+	}
+	if got, want := strings.Join(pools, " "), "spare=0 train=2"; got != want {
+		t.Errorf("the pools are %q, want %q", got, want)
+	}
+}
