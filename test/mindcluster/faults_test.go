@@ -42,14 +42,14 @@ func set(state cards) func(*testing.T, *vendorrig.Server) {
 	return func(_ *testing.T, server *vendorrig.Server) { server.SetCards(state) }
 }
 
-// recur gives a card a fault and clears it, as often as there are levels for it to be published with.
-func (s *suite) recur(card int, code uint32, published ...string) func(*testing.T, *vendorrig.Server) {
+// recur gives two cards a fault and clears it, as often as there are levels for it to be published with.
+func (s *suite) recur(first, second int, code uint32, published ...string) func(*testing.T, *vendorrig.Server) {
 	return func(t *testing.T, server *vendorrig.Server) {
 		for _, level := range published {
 			server.SetCards(nil)
 			s.awaitLevels(t, server.Name, nil)
-			server.SetCards(cards{card: {Fault: code}})
-			s.awaitLevels(t, server.Name, levels{card: level})
+			server.SetCards(cards{first: {Fault: code}, second: {Fault: code}})
+			s.awaitLevels(t, server.Name, levels{first: level, second: level})
 		}
 		server.SetCards(nil)
 	}
@@ -83,11 +83,14 @@ func (s *suite) firstFaults() []situation {
 		{
 			name: "every harmful level, and an unlisted code", server: "train-2",
 			cause: set(cards{
-				1: {Fault: restartRequest}, 2: {Fault: freeRestart}, 3: {Fault: restartBusiness},
+				0: {Fault: restartRequest}, 1: {Fault: restartRequest}, 2: {Fault: freeRestart}, 3: {Fault: restartBusiness},
 				4: {Fault: restartNPU}, 5: {Fault: separate}, 6: {Fault: unlisted},
 			}),
-			published: levels{1: "RestartRequest", 2: "FreeRestartNPU", 3: "RestartBusiness", 4: "RestartNPU", 5: "SeparateNPU", 6: "SeparateNPU"},
-			refused:   []int{1, 2, 3, 4, 5, 6}, reason: node.ReasonDevicesUnhealthy,
+			published: levels{
+				0: "RestartRequest", 1: "RestartRequest", 2: "FreeRestartNPU", 3: "RestartBusiness",
+				4: "RestartNPU", 5: "SeparateNPU", 6: "SeparateNPU",
+			},
+			refused: []int{0, 1, 2, 3, 4, 5, 6}, reason: node.ReasonDevicesUnhealthy,
 		},
 		s.linksDown("one link down", "train-3", 6),
 		dropping,
@@ -98,37 +101,56 @@ func (s *suite) firstFaults() []situation {
 	}
 }
 
-// manuallySeparated follows from card 1's second restartRequest. The other cards of that server have recovered.
-var manuallySeparated = situation{
-	name: "a card that the device plugin has separated", server: "train-2",
-	published: levels{1: "ManuallySeparateNPU"}, refused: []int{1}, reason: node.ReasonDevicesUnhealthy,
-}
+const manually = "ManuallySeparateNPU"
+
+// clusterDIsolates is true of the releases whose ClusterD holds a card back after three faults.
+func (s *suite) clusterDIsolates() bool { return !strings.HasPrefix(s.Programs.Release, "v7.") }
 
 func (s *suite) repeatedFaults() []situation {
-	separating := manuallySeparated
-	separating.cause = s.recur(1, restartRequest, "ManuallySeparateNPU")
-
 	threeFaults := situation{
 		name: "three faults that have cleared", server: "train-1",
-		cause: s.recur(3, separate, "SeparateNPU", "SeparateNPU", "SeparateNPU"), reason: node.ReasonReady,
+		cause: s.recur(3, 5, separate, "SeparateNPU", "SeparateNPU", "SeparateNPU"), reason: node.ReasonReady,
 	}
-	if clusterDIsolates := !strings.HasPrefix(s.Programs.Release, "v7."); clusterDIsolates {
-		threeFaults.cause = s.recur(3, separate, "SeparateNPU", "SeparateNPU", "ManuallySeparateNPU")
-		threeFaults.published, threeFaults.refused, threeFaults.onlyClusterDKnows = levels{3: "ManuallySeparateNPU"}, []int{3}, true
+	if s.clusterDIsolates() {
+		threeFaults.cause = s.recur(3, 5, separate, "SeparateNPU", "SeparateNPU", manually)
+		threeFaults.published, threeFaults.refused, threeFaults.onlyClusterDKnows = levels{3: manually, 5: manually}, []int{3, 5}, true
 	}
 	return []situation{
 		s.linksDown("all links down", "train-3", 0, 1, 2, 3, 4, 5, 6, 7),
 		{name: "a shared 310P that has recovered", server: "infer-1", cause: set(nil), reason: node.ReasonReady},
-		separating,
+		{
+			// It is the second fault of these two cards. The server's other cards recover.
+			name: "cards that the device plugin has separated", server: "train-2", cause: s.recur(0, 1, restartRequest, manually),
+			published: levels{0: manually, 1: manually}, refused: []int{0, 1}, reason: node.ReasonDevicesUnhealthy,
+		},
 		threeFaults,
 	}
+}
+
+// stillSeparated is train-2 once card 0 has been released.
+var stillSeparated = situation{
+	name: "one of the two cards that the device plugin has separated", server: "train-2",
+	published: levels{1: manually}, refused: []int{1}, reason: node.ReasonDevicesUnhealthy,
+}
+
+// releasedCards releases one card of each pair that repeatedFaults has left held back.
+func (s *suite) releasedCards() []situation {
+	byPlugin := stillSeparated
+	byPlugin.cause = s.releaseFromPlugin("Ascend910-0")
+	if !s.clusterDIsolates() {
+		return []situation{byPlugin}
+	}
+	return []situation{byPlugin, {
+		name: "one of the two cards that ClusterD has isolated", server: "train-1", cause: s.releaseFromClusterD("Ascend910-5"),
+		published: levels{3: manually}, refused: []int{3}, onlyClusterDKnows: true, reason: node.ReasonReady,
+	}}
 }
 
 func (s *suite) faultsWithoutClusterD() []situation {
 	return []situation{
 		s.linksDown("one link down, beside a card that ClusterD may have isolated", "train-1", 6),
 		s.linksDown("all links down", "train-3", 0, 1, 2, 3, 4, 5, 6, 7),
-		manuallySeparated,
+		stillSeparated,
 		droppedCard,
 		{
 			name: "a shared 310P", server: "infer-1", cause: set(cards{2: {Fault: separate}}),

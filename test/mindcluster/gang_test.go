@@ -19,10 +19,14 @@ import (
 	"github.com/npu-render/npu-render/test/rig/vendorrig"
 )
 
-// runGang runs a job of two pods until the test ends. Each pod must see the driver, and just the cards that the scheduler chose.
-func (s *suite) runGang(t *testing.T, file string, cardsPerPod int) (gang []*vendorrig.Container) {
-	manifest, err := os.ReadFile(file)
+func readJob(t *testing.T, name string) []byte {
+	manifest, err := os.ReadFile("testdata/" + name)
 	must(t, err)
+	return manifest
+}
+
+// submitGang creates a job that lasts until the test ends, and returns its name.
+func (s *suite) submitGang(t *testing.T, manifest []byte) string {
 	applied, err := s.Apply(t.Context(), manifest)
 	must(t, err)
 	job := applied[0]
@@ -32,11 +36,15 @@ func (s *suite) runGang(t *testing.T, file string, cardsPerPod int) (gang []*ven
 		must(t, client.Delete(context.Background(), job.GetName(), metav1.DeleteOptions{}))
 		s.removePods(t)
 	})
+	return job.GetName()
+}
 
+// awaitGang waits until a job's two pods run. Each must see the driver, and just the cards that the scheduler chose.
+func (s *suite) awaitGang(t *testing.T, job string, cardsPerPod int) (gang []*vendorrig.Container) {
 	testtool.Eventually(t, func() error {
 		s.admittedPods(t)
 		gang = slices.DeleteFunc(s.Containers(), func(c *vendorrig.Container) bool {
-			return c.Pod.Labels["gang"] != job.GetName() || !strings.HasSuffix(c.Output(), "end\n")
+			return c.Pod.Labels["gang"] != job || !strings.HasSuffix(c.Output(), "end\n")
 		})
 		if len(gang) != 2 {
 			return fmt.Errorf("%d of the job's 2 pods run", len(gang))
@@ -60,11 +68,13 @@ func (s *suite) runGang(t *testing.T, file string, cardsPerPod int) (gang []*ven
 	return gang
 }
 
-func (s *suite) volcanoJobRuns(t *testing.T) { s.runGang(t, "testdata/volcano-job.yaml", 4) }
+func (s *suite) volcanoJobRuns(t *testing.T) {
+	s.awaitGang(t, s.submitGang(t, readJob(t, "volcano-job.yaml")), 4)
+}
 
 func (s *suite) ascendJobRuns(t *testing.T) {
 	var want []string
-	for _, c := range s.runGang(t, "testdata/ascendjob.yaml", 8) {
+	for _, c := range s.awaitGang(t, s.submitGang(t, readJob(t, "ascendjob.yaml")), 8) {
 		for card := range 8 {
 			want = append(want, s.Servers[c.Pod.Spec.NodeName].CardAddress(card).String())
 		}

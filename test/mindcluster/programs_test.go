@@ -102,7 +102,7 @@ func (s *suite) exporterShowsFaults(t *testing.T) {
 			series = append(series, match[1]+"="+match[2])
 		}
 		slices.Sort(series)
-		if got, want := strings.Join(series, " "), "0=1 1=0 2=0 3=0 4=0 5=0 6=0 7=1"; got != want {
+		if got, want := strings.Join(series, " "), "0=0 1=0 2=0 3=0 4=0 5=0 6=0 7=1"; got != want {
 			return fmt.Errorf("the cards' health is %q, want %q", got, want)
 		}
 		return nil

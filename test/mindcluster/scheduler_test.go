@@ -10,12 +10,12 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/test/rig/testtool"
@@ -32,6 +32,10 @@ const volcano = "volcano"
 
 // roundsQueue holds the pods that need no card. A queue admits none while its jobs wait for more cards than there are.
 const roundsQueue = "rounds"
+
+// labelOpen keeps a server's jobs waiting until all of them exist, so that the scheduler places them in one round. In a later
+// round it may go by a list of free cards that the device plugin wrote too early, and give one card to two pods.
+const labelOpen = "example.com/open"
 
 // jobsPerCard is how many jobs one of a server's cards takes.
 func jobsPerCard(server vendorrig.Hardware) int {
@@ -52,13 +56,8 @@ func cardNumbers(list string) (numbers []int) {
 	return numbers
 }
 
-// chosenCards reads Volcano's choice, which is an annotation with the resource's name. For any other pod the kubelet chooses.
 func (s *suite) chosenCards(t *testing.T, pod *corev1.Pod) []int {
-	server := s.Servers[pod.Spec.NodeName]
-	cards := cardNumbers(strings.Join(server.Allocated(pod), ","))
-	if pod.Spec.SchedulerName == volcano {
-		cards = cardNumbers(pod.Annotations[server.Chip.Resource()])
-	}
+	cards := cardNumbers(s.Servers[pod.Spec.NodeName].Chosen(pod))
 	if len(cards) == 0 {
 		t.Errorf("%s was placed without a card", pod.Name)
 	}
@@ -72,7 +71,7 @@ func (s *suite) submit(t *testing.T, server vendorrig.Hardware) *corev1.Pod {
 	queue := roundsQueue
 	if server.Cards > 0 {
 		container.Resources.Limits = corev1.ResourceList{corev1.ResourceName(server.Chip.Resource()): resource.MustParse("1")}
-		queue = "default"
+		queue, selector[labelOpen] = "default", "true"
 	}
 	scheduler := volcano
 	if jobsPerCard(server) > 1 {
@@ -109,12 +108,15 @@ func (s *suite) awaitSchedulerRound(t *testing.T) {
 // server. A card is listed once for each of its jobs. The jobs are gone when it returns.
 func (s *suite) fillEveryCard(t *testing.T) map[string][]int {
 	defer s.removePods(t)
-	s.awaitSchedulerRound(t) // It has now read what the vendor's programs have published.
+	s.labelServers(t, "false")
+	s.awaitSchedulerRound(t) // It has now read the label, and what the vendor's programs have published.
 	for _, server := range hardware {
 		for range server.Cards * jobsPerCard(server) {
 			s.submit(t, server)
 		}
 	}
+	s.awaitSchedulerRound(t)
+	s.labelServers(t, "true")
 	var placed []corev1.Pod
 	for quiet := 0; quiet < quietRounds; quiet++ {
 		s.awaitSchedulerRound(t)
@@ -129,6 +131,14 @@ func (s *suite) fillEveryCard(t *testing.T) map[string][]int {
 		slices.Sort(cards[pod.Spec.NodeName])
 	}
 	return cards
+}
+
+func (s *suite) labelServers(t *testing.T, open string) {
+	patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: %q}}}`, labelOpen, open)
+	for name := range s.Servers {
+		_, err := s.Client.CoreV1().Nodes().Patch(t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{})
+		must(t, err)
+	}
 }
 
 // admittedPods lists the jobs that are placed on servers with cards, once the device plugin has let them all in.

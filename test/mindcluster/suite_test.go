@@ -50,8 +50,8 @@ spec: {weight: 1}
 // suite is the one stack that all steps share.
 type suite struct {
 	*vendorrig.Stack
-	// clusterD is what the applied policy says.
-	clusterD bool
+	// These are what the applied policy says.
+	clusterD, networkRequired bool
 }
 
 // Each step starts from what the one before has left, as the programs remember a card's faults.
@@ -59,6 +59,7 @@ func TestOurStackWithTheVendorsPrograms(t *testing.T) {
 	programs, err := vendorrig.FindPrograms(os.Getenv("VENDOR_PROGRAMS"))
 	must(t, err)
 	t.Log("MindCluster", programs.Release)
+	testtool.Program(t, "kubectl-npu") // Built now, so that no wait includes that time.
 	s := &suite{Stack: vendorrig.Start(t, programs, hardware...), clusterD: true}
 	s.applyPolicy(t)
 	s.apply(t, []byte(forJobs))
@@ -71,11 +72,13 @@ func TestOurStackWithTheVendorsPrograms(t *testing.T) {
 	t.Run("first faults", func(t *testing.T) { s.compare(t, s.firstFaults()) })
 	t.Run("the exporter shows a faulty card", s.exporterShowsFaults)
 	t.Run("repeated faults", func(t *testing.T) { s.compare(t, s.repeatedFaults()) })
+	t.Run("the advice of status is followed", func(t *testing.T) { s.compare(t, s.releasedCards()) })
 	t.Run("every program has stayed up", s.everyProgramRuns)
 	t.Run("without ClusterD", func(t *testing.T) {
 		s.removeClusterD(t)
 		s.compare(t, s.faultsWithoutClusterD())
 	})
+	t.Run("the training network", s.trainingNetworkCounts)
 	t.Run("no request was forbidden", s.nothingWasForbidden)
 }
 
@@ -96,10 +99,10 @@ func (s *suite) applyPolicy(t *testing.T) {
 	t.Helper()
 	var policy, findings bytes.Buffer
 	must(t, template.Must(template.ParseFiles("testdata/policy.yaml")).Execute(&policy, struct {
-		Release  string
-		ClusterD bool
-		Shares   int
-	}{s.Programs.Release, s.clusterD, shares}))
+		Release                   string
+		ClusterD, NetworkRequired bool
+		Shares                    int
+	}{s.Programs.Release, s.clusterD, s.networkRequired, shares}))
 	render := exec.Command(testtool.Program(t, "npu-render"), "render", "-")
 	render.Stdin, render.Stderr = &policy, &findings
 	manifests, err := render.Output()

@@ -42,8 +42,10 @@ func (s *suite) compare(t *testing.T, situations []situation) {
 		t.Run(one.name, func(t *testing.T) {
 			server := s.Servers[one.server].Hardware
 			used := slices.Compact(slices.Clone(filled[one.server]))
-			t.Logf("the scheduler used the cards %v", used)
-			if want := slices.Repeat(except(server, one.refused), jobsPerCard(server)); !sameCards(filled[one.server], want) {
+			t.Logf("jobs got the cards %v", filled[one.server])
+			// Volcano may place a job that is left over on a card that has one already.
+			everyShareUsed := len(filled[one.server]) >= len(used)*jobsPerCard(server)
+			if !sameCards(used, except(server, one.refused)) || !everyShareUsed {
 				t.Errorf("the scheduler placed jobs on the cards %v, and was expected to refuse just %v", filled[one.server], one.refused)
 			}
 			knownToNode := used
@@ -100,38 +102,52 @@ func (s *suite) agentAgrees(ctx context.Context, server vendorrig.Hardware, used
 	if report.Healthy != len(used) || !sameCards(blamed, except(server, used)) {
 		return fmt.Errorf("the scheduler uses the cards %v, and the agent reports %s", used, text)
 	}
+	return hasCondition(n, readiness(server, used), reason, "")
+}
 
+func hasCondition(n *corev1.Node, status corev1.ConditionStatus, reason node.Reason, inMessage string) error {
 	index := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == node.ConditionReady })
 	if index < 0 {
-		return errors.New("the Node has no NPUReady")
+		return fmt.Errorf("%s has no NPUReady", n.Name)
 	}
-	status := readiness(server, used)
-	if got := n.Status.Conditions[index]; got.Status != status || got.Reason != string(reason) {
-		return fmt.Errorf("NPUReady is %s, %s: %s; want %s, %s", got.Status, got.Reason, got.Message, status, reason)
+	got := n.Status.Conditions[index]
+	if got.Status != status || got.Reason != string(reason) || !strings.Contains(got.Message, inMessage) {
+		return fmt.Errorf("NPUReady of %s is %s, %s: %s; want %s, %s: %s", n.Name, got.Status, got.Reason, got.Message, status, reason, inMessage)
 	}
 	return nil
 }
 
-// statusAgrees checks "kubectl npu status" against the cards that got a job.
-func (s *suite) statusAgrees(t *testing.T, server vendorrig.Hardware, used []int) error {
-	command := exec.Command(testtool.Program(t, "kubectl-npu"), "status", server.Name, "-o", "json", "--kubeconfig", s.Kubeconfig)
+// statusReport is the part of "kubectl npu status NODE" that the suite reads.
+type statusReport struct {
+	Nodes []struct {
+		Ready  string
+		Usable []string
+		Cards  struct{ Healthy int }
+	}
+	Problems []struct{ Code, Next string }
+}
+
+func (s *suite) status(t *testing.T, server string) (report statusReport, err error) {
+	command := exec.Command(testtool.Program(t, "kubectl-npu"), "status", server, "-o", "json", "--kubeconfig", s.Kubeconfig)
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	text, exit := command.Output()
-	var status struct {
-		Nodes []struct {
-			Ready  string
-			Usable []string
-			Cards  struct{ Healthy int }
-		}
+	if err := json.Unmarshal(text, &report); err != nil || len(report.Nodes) != 1 {
+		return report, errors.Join(fmt.Errorf("status printed no report on one node: %s%s", text, &stderr), exit, err)
 	}
-	if err := json.Unmarshal(text, &status); err != nil || len(status.Nodes) != 1 {
-		return errors.Join(fmt.Errorf("status printed no report on one node: %s%s", text, &stderr), exit, err)
+	return report, nil
+}
+
+// statusAgrees checks "kubectl npu status" against the cards that got a job.
+func (s *suite) statusAgrees(t *testing.T, server vendorrig.Hardware, used []int) error {
+	report, err := s.status(t, server.Name)
+	if err != nil {
+		return err
 	}
-	got := status.Nodes[0]
+	got := report.Nodes[0]
 	sameCount := got.Cards.Healthy == len(used)
 	if !sameCount || !sameCards(cardNumbers(strings.Join(got.Usable, ",")), used) || got.Ready != string(readiness(server, used)) {
-		return fmt.Errorf("the scheduler uses the cards %v, and status says %s", used, text)
+		return fmt.Errorf("the scheduler uses the cards %v, and status says %+v", used, report)
 	}
 	return nil
 }

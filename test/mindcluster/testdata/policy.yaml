@@ -14,6 +14,7 @@ spec:
   - name: train
     chip: 910B
     devices: 8
+    network: {required: {{.NetworkRequired}}}
   - name: infer
     chip: 310P
     devicePlugin:

@@ -33,6 +33,8 @@ type Card struct {
 	LinkDown bool
 	// Dropped makes the driver lose the card.
 	Dropped bool
+	// NoAddress makes the driver fail when it is asked for the address of the card's port.
+	NoAddress bool
 }
 
 // cardsState is the server of driver/cards.h.
@@ -41,7 +43,7 @@ type cardsState struct {
 	AICores, MemoryMB, PCIDevice, Count uint32
 	Cards                               [16]struct {
 		Card
-		_       [2]byte
+		_       byte
 		Address [4]byte
 	}
 }

@@ -52,6 +52,8 @@ type grant struct {
 	container string
 	ids       []string
 	response  *deviceplugin.ContainerAllocateResponse
+	// scheduled is the pod's annotation with the resource's name, as it was before the plugin could rewrite it.
+	scheduled string
 }
 
 // serve listens on the kubelet's two sockets until the lifetime ends.
@@ -162,7 +164,7 @@ func (m *deviceManager) admit(ctx context.Context, pod *corev1.Pod) error {
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.grants[pod.UID] = grant{container, free[:count], reply.ContainerResponses[0]}
+	m.grants[pod.UID] = grant{container, free[:count], reply.ContainerResponses[0], pod.Annotations[m.resource]}
 	return nil
 }
 

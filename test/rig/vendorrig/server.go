@@ -1,6 +1,7 @@
 package vendorrig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -18,6 +20,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/test/rig/runcnode"
 	"github.com/npu-render/npu-render/test/rig/simulation"
@@ -84,8 +87,11 @@ func (s *Server) CardAddress(card int) netip.Addr {
 // Path returns where a file of the server lies on this machine.
 func (s *Server) Path(hostPath string) string { return s.node.Path(hostPath) }
 
-// Allocated lists the devices that the kubelet has picked for a pod. Under Volcano the device plugin gives it others.
-func (s *Server) Allocated(pod *corev1.Pod) []string { return s.manager.grantOf(pod).ids }
+// Chosen lists the devices that Volcano chose for an admitted pod or, if it chose none, those that the kubelet did.
+func (s *Server) Chosen(pod *corev1.Pod) string {
+	given := s.manager.grantOf(pod)
+	return cmp.Or(given.scheduled, strings.Join(given.ids, ","))
+}
 
 // boot starts the server's containerd, and gives it the images and its cards.
 func (s *Server) boot(compiled driver) {
@@ -119,17 +125,18 @@ func (s *Server) connect(network *runcnode.Network) error {
 	return errors.Join(network.Forward(api.Host, api.Host), network.Forward(kubelet, s.kubelet.Listener.Addr().String()))
 }
 
-// join registers the server as a Node, and opens its kubelet's sockets.
+// join registers the server as a Node, gated if it has cards, and opens its kubelet's sockets.
 func (s *Server) join(kubelets *simulation.Simulation) {
 	s.t.Helper()
 	labels := map[string]string{corev1.LabelArchStable: runtime.GOARCH}
+	taints := []corev1.Taint{{Key: node.DefaultGateTaint, Effect: corev1.TaintEffectNoSchedule}}
 	if s.Cards == 0 {
-		labels["node-role.kubernetes.io/control-plane"] = ""
+		labels["node-role.kubernetes.io/control-plane"], taints = "", nil
 	}
 	s.manager = &deviceManager{
 		client: s.stack.Client, node: s.Name, host: s.node.Host, lifetime: s.t.Context(), grants: map[types.UID]grant{},
 	}
-	machine := &simulation.Machine{Node: testcluster.Node{Name: s.Name, Labels: labels}, Host: s.node.Host, Runtime: s}
+	machine := &simulation.Machine{Node: testcluster.Node{Name: s.Name, Labels: labels, Taints: taints}, Host: s.node.Host, Runtime: s}
 	must(s.t, kubelets.Add(s.t.Context(), machine))
 	must(s.t, s.manager.serve())
 }

@@ -9,8 +9,8 @@
 
 struct card {
 	uint32_t fault; /* 0 for none */
-	uint8_t link_down, dropped;
-	uint8_t unused[2];
+	uint8_t link_down, dropped, no_address;
+	uint8_t unused;
 	uint8_t address[4]; /* all 0 for a card with no network port */
 };
 

@@ -133,7 +133,7 @@ struct address {
 int dcmi_get_device_ip(int card, int chip, int port_kind, int port, struct address *address, struct address *mask)
 {
 	LOAD(card);
-	if (address->is_v6 || !has_port(&server.cards[card]))
+	if (address->is_v6 || !has_port(&server.cards[card]) || server.cards[card].no_address)
 		return NOT_SUPPORTED;
 	memcpy(address->bytes, server.cards[card].address, 4);
 	*mask = (struct address){{255, 255, 0, 0}};
