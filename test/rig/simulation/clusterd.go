@@ -68,7 +68,9 @@ func (c ClusterD) merge(ctx context.Context) (string, error) {
 
 func withholdIdleCardsWithoutLink(lists map[string]string) {
 	const resource = "huawei.com/Ascend910"
-	names := func(key string) []string { return strings.FieldsFunc(lists[key], func(r rune) bool { return r == ',' }) }
+	names := func(key string) []string {
+		return strings.FieldsFunc(lists[key], func(r rune) bool { return r == ',' })
+	}
 	for _, card := range names(resource + "-NetworkUnhealthy") {
 		free := names(resource)
 		if i := slices.Index(free, card); i >= 0 {

@@ -23,7 +23,7 @@ const (
 
 var levels = map[string]string{
 	"80E21007": "NotHandleFault", "81A3880C": "SubHealthFault", "80C98008": "RestartRequest", "80E01801": "RestartBusiness",
-	"8C0E4E00": "FreeRestartNPU", codeDropped: "RestartNPU", codeLinkDown: "PreSeparateNPU",
+	"8C0E4E00": "FreeRestartNPU", "8C03A000": "RestartNPU", codeDropped: "RestartNPU", codeLinkDown: "PreSeparateNPU",
 }
 
 // Health is the device plugin's report on the cards, which it names by number.
