@@ -30,6 +30,14 @@ func TestAFirstPolicyWithAnAgentImagePassesStrictly(t *testing.T) {
 	}
 }
 
+func TestAFirstPolicysPoolTakesNodesOfAnyChip(t *testing.T) {
+	first := outcomeOf("", "init", "--chip", "910B").expect(t, exit.OK)
+	rendered := outcomeOf(first.stdout, "render", "-").expect(t, exit.OK, "name: default")
+	if strings.Contains(rendered.stdout, `chip: "910B"`) {
+		t.Error("the agent is told to expect a 910B")
+	}
+}
+
 func TestAFirstPolicyFitsItsHosts(t *testing.T) {
 	outcomeOf("", "init").expect(t, exit.OK, `version: "25.5.0"`, `chip: "910B"`, "warning AgentImage")
 	outcomeOf("", "init", "--distribution", "k0s").expect(t, exit.OK, "unix:///run/k0s/containerd.sock", "kubeletRoot: /var/lib/k0s/kubelet")
