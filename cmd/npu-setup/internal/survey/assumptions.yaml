@@ -2,7 +2,8 @@
 introduction: |
   # Unconfirmed assumptions
 
-  Nothing here has run on Ascend hardware or with the vendors' images. Each row is something that the project relies on and has not
+  The stack has not run on Ascend hardware or with the vendors' published images. MindCluster's and Volcano's programs have run only as
+  built from their source, [on simulated cards](vendor-suite.md). Each row is something that the project relies on and has not
   seen. If you have such a node, please send us its survey:
 
   ```sh
