@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 	"github.com/npu-render/npu-render/test/rig/engineer"
 	"github.com/npu-render/npu-render/test/rig/simulation"
 )
@@ -157,6 +158,7 @@ func (s *site) uninstall() {
 		equal(s.t, "the labels of "+name, slices.Sorted(maps.Keys(n.Labels)), []string{
 			"kubernetes.io/arch", "kubernetes.io/hostname", "kubernetes.io/os",
 		})
+		delete(n.Annotations, deviceinfo.BaseAnnotation) // It is the device plugin's, and uninstall says that it stays.
 		equal(s.t, "the annotations of "+name, slices.Sorted(maps.Keys(n.Annotations)), []string{
 			"node.alpha.kubernetes.io/ttl", simulation.Annotation,
 		})
