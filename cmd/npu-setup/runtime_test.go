@@ -408,6 +408,7 @@ func TestAMountListThatWouldFailEveryJobIsRefusedUntilItIsMended(t *testing.T) {
 	n.pass(node.StepUnsupported, "/usr/local/Ascend may be written by its group", "correct that on the host")
 	n.hasItsOwnFiles()
 	n.chmod("/usr/local/Ascend", 0o755)
+	n.Delete("/usr/local/dcmi")
 	n.Symlink("/usr/local/dcmi", "/usr/local/Ascend/driver/lib64")
 	n.pass(node.StepReady, "/usr/local/dcmi is a symlink", "ASCEND_ALLOW_LINK")
 }

@@ -13,6 +13,8 @@ import (
 func aBundleHasTheEvidenceAndNoSecret(w *world, file string) {
 	w.apply(`{apiVersion: v1, kind: Secret, metadata: {name: regcred, namespace: npu-system,
  labels: {npu.openfuyao.com/component: agent}, annotations: {npu.openfuyao.com/generated: "true"}}, stringData: {a: hunter2}}`)
+	// The last sync has restarted the pool's device plugins.
+	w.eventually([]string{"status"}, exitFailed, "devicePlugin running 4/4", "train-1 train 910B False DevicesUnhealthy")
 	name := filepath.Join(w.t.TempDir(), "bundle.tar.gz")
 	w.npu("bundle", name, "-f", file, "--max-nodes", "3").exits(exitOK, "with the pods of 3 nodes")
 	w.npu("bundle", name).exits(exitUsage, "exists")
