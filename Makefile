@@ -53,12 +53,14 @@ test-unit: ## Run the tests that need no cluster, download or root
 test: tools ## Run every test, and say which were skipped and why
 	go run ./internal/tools/runtests '$(MODULES)' -count=1 -vet=off -timeout=20m $(TESTFLAGS) ./...
 
-# The detector compiles every dependency again, so this lists only the packages whose
-# tests run our goroutines. The agent's tests build the agent with it too.
-CONCURRENT = ./cmd/kubectl-npu/internal/cli ./cmd/kubectl-npu/internal/upgrade $(if $(LINUX),./cmd/npu-agent)
+# The detector compiles every dependency again and slows each test, so this lists only what runs our goroutines: whole
+# packages, and the test that takes a fleet through the commands. The agent's tests build the agent with it too.
+CONCURRENT = $(addprefix ./cmd/kubectl-npu/internal/,kube upgrade) $(if $(LINUX),./cmd/npu-agent)
+RACE = CGO_ENABLED=1 go test -race -count=1 -vet=off -timeout=20m $(TESTFLAGS)
 
 test-race: tools ## Test the concurrent packages under the race detector; needs a C compiler
-	CGO_ENABLED=1 INTERLEAVE_SEEDS=3 go run ./internal/tools/runtests . -race -count=1 -vet=off -timeout=20m $(TESTFLAGS) $(CONCURRENT)
+	$(RACE) $(CONCURRENT)
+	$(RACE) -run TestAFleetFromStartToTrouble ./cmd/kubectl-npu/internal/cli
 
 # Each has a module in test/rig/testnode, and takes minutes to compile. MORE_CONTAINERDS can add programs on PATH.
 OTHER_CONTAINERDS := containerd1.7 containerd2.0 containerd2.1
@@ -81,8 +83,10 @@ test-argocd: build tools ## Test and lint against Argo CD's own code
 bench: tools ## Run the benchmarks, one package at a time
 	go test -p=1 -run='^$$' -bench=. -timeout=60m ./...
 
+ALL_TAGS := $(TAGS),nodesuite,vendorsuite
+
 vet: ## Run go vet
-	$(call each-module,go vet -tags=$(TAGS),nodesuite,vendorsuite ./...)
+	$(call each-module,go vet -tags=$(ALL_TAGS) ./...)
 
 lint: ## Run golangci-lint
 	$(FETCH) golangci-lint

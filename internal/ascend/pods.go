@@ -1,9 +1,9 @@
 package ascend
 
-// AllocatedAnnotation, on a pod, lists the devices that the device plugin has given it.
+// AllocatedAnnotation lists the devices that the device plugin has given a pod.
 const AllocatedAnnotation = ResourcePrefix + "AscendReal"
 
-// PodGroupAnnotation, on a pod, names its PodGroup. Volcano's controller gives one to each of its pods that has none.
+// PodGroupAnnotation names a pod's PodGroup. Volcano's controller gives one to each of its pods that has none.
 const PodGroupAnnotation = "scheduling.k8s.io/group-name"
 
 // The pods of a distributed job find each other in a rank table. It is written

@@ -72,8 +72,8 @@ func join(dir, reference string) string {
 	if filepath.IsAbs(reference) {
 		return reference
 	}
-	if real, err := filepath.EvalSymlinks(dir); err == nil && !filepath.IsLocal(reference) {
-		dir = real
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && !filepath.IsLocal(reference) {
+		dir = resolved
 	}
 	return filepath.Join(dir, reference)
 }

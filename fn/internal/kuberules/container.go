@@ -43,7 +43,8 @@ func sidecar(container *corev1.Container) bool {
 }
 
 func (c *checker) restartPolicy(policy *corev1.ContainerRestartPolicy, path *field.Path) {
-	oneOfIfSet(c, path, policy, corev1.ContainerRestartPolicyAlways, corev1.ContainerRestartPolicyOnFailure, corev1.ContainerRestartPolicyNever)
+	oneOfIfSet(c, path, policy,
+		corev1.ContainerRestartPolicyAlways, corev1.ContainerRestartPolicyOnFailure, corev1.ContainerRestartPolicyNever)
 }
 
 func (c *checker) container(container *corev1.Container, pod *corev1.PodSpec, path *field.Path) {

@@ -22,7 +22,7 @@ const (
 	Servers        = "cluster-info-node-cm"
 )
 
-// Isolation, in ascend.ClusterSystemNamespace, has a key for each node on which ClusterD holds
+// Isolation is in ascend.ClusterSystemNamespace. It has a key for each node on which ClusterD holds
 // cards back after repeated faults. It exists from 26.0.0 on.
 const Isolation = "clusterd-manual-info-cm"
 

@@ -24,7 +24,7 @@ const (
 // OutOfService reports whether the verdict asks that the node gets no new job.
 func (h Health) OutOfService() bool { return h == PreSeparate || h == Unhealthy }
 
-// MarkAnnotation, on a Node, is set to Unhealthy by ClusterD while it runs a stress test there.
+// MarkAnnotation is set to Unhealthy on a Node by ClusterD, while it runs a stress test there.
 const MarkAnnotation = "NodeHealthyStatus"
 
 const (

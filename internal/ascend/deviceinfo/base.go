@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// BaseAnnotation, on a Node, lists every device that the plugin found, with its address.
+// BaseAnnotation lists every device that the plugin found on a Node, with its address.
 const BaseAnnotation = "baseDeviceInfos"
 
 // placeholder is the address that the plugin gives to a device that has no port of its own.

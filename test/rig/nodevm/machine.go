@@ -38,9 +38,10 @@ const (
 	Cards = 8
 	// Patience is how long anything may take. Emulation on a busy machine is slow.
 	Patience = 12 * time.Minute
-	// DriverIsLate, while that file exists, keeps a boot from making the driver's devices. LoadDriver is the script that then makes them.
+	// DriverIsLate is a file that keeps a boot from making the driver's devices.
 	DriverIsLate = "/var/lib/nodevm/driver-is-late"
-	LoadDriver   = "rm " + DriverIsLate + " && systemctl start nodevm-driver"
+	// LoadDriver is the script that then makes them.
+	LoadDriver = "rm " + DriverIsLate + " && systemctl start nodevm-driver"
 )
 
 // The network. The node has the same addresses in files/usr/lib/nodevm/hardware and in its CNI configuration.

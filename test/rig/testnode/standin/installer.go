@@ -25,6 +25,11 @@ const (
 // errNeedsReboot is how Huawei's installers say that they have succeeded, but could not reset the cards.
 var errNeedsReboot error = exitCode(2)
 
+// vendorError is a message in the installer's own punctuation.
+type vendorError string
+
+func (e vendorError) Error() string { return string(e) }
+
 // install does what the published scripts of Huawei's .run packages do, in their order.
 func install(path string, args []string) error {
 	script, err := os.ReadFile(path)
@@ -90,9 +95,9 @@ func checkAccount() error {
 	user, group := entry("/etc/passwd", account), entry("/etc/group", account)
 	switch {
 	case len(user) < 7 || len(group) < 4:
-		return errors.New("[ERROR]ERR_NO:0x0091;ERR_DES:" + account + " not exists!")
+		return vendorError("[ERROR]ERR_NO:0x0091;ERR_DES:" + account + " not exists!")
 	case user[3] != group[2] && !strings.Contains(group[3], account):
-		return errors.New("[ERROR]ERR_NO:0x0096;ERR_DES:" + account + " not right!")
+		return vendorError("[ERROR]ERR_NO:0x0096;ERR_DES:" + account + " not right!")
 	case filepath.Base(user[6]) == "nologin":
 		return errors.New("[ERROR]ERR_NO:0x0003;ERR_DES:The " + account + " do not have the permission to access the install path")
 	}
@@ -141,7 +146,7 @@ func installDriver(installer wire.Installer, prefix string) error {
 	}
 	switch {
 	case installer.FailsLate:
-		return errors.New("[INFO]Failed to install driver package, please retry after uninstall and reboot!")
+		return vendorError("[INFO]Failed to install driver package, please retry after uninstall and reboot!")
 	case installer.Reboot:
 		fmt.Println("Driver package installed successfully! Reboot needed for installation/upgrade to take effect!")
 		return errNeedsReboot
