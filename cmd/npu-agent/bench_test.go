@@ -173,7 +173,7 @@ func addPod(b *testing.B, cluster *testcluster.Cluster, nodeName string, compone
 		},
 		Spec: corev1.PodSpec{
 			NodeName: nodeName, ServiceAccountName: "npu-agent",
-			Containers: []corev1.Container{{Name: "main", Image: "main", Args: []string{"--node-name=$(NODE_NAME)"}}},
+			Containers: []corev1.Container{{Name: "main", Image: "main", Command: []string{"/npu-agent", "--node-name=" + nodeName}}},
 		},
 	}
 	_, err := cluster.Client.CoreV1().Pods(namespace).Create(b.Context(), pod, metav1.CreateOptions{})
