@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
@@ -40,12 +41,17 @@ func TestEachCodeHasACaseThatDrawsIt(t *testing.T) {
 	for _, info := range policy.Codes() {
 		t.Run(string(info.Code), func(t *testing.T) {
 			dir := filepath.Join(testdata, "findings", string(info.Code))
-			result := renderText(string(read(t, dir, "policy.yaml")))
+			doc := policy.Decode("policy.yaml", read(t, dir, "policy.yaml"))
+			result := fn.Render(doc, nil)
+			aboutJobs := finding.IsAboutJobs(info.Code)
+			if aboutJobs {
+				_, result.Findings = result.CheckWorkloads(doc, "jobs.yaml", read(t, dir, "jobs.yaml"))
+			}
 			expect(t, filepath.Join(dir, "findings.txt"), findingsText(result))
 			if !slices.ContainsFunc(result.Findings, func(f policy.Finding) bool { return f.Code == info.Code }) {
 				t.Errorf("the case does not draw its code:\n%s", findingsText(result))
 			}
-			if info.Severity == policy.Error && len(result.Objects) > 0 {
+			if info.Severity == policy.Error && !aboutJobs && len(result.Objects) > 0 {
 				t.Errorf("an error came with %d objects", len(result.Objects))
 			}
 			if info.Severity != policy.Error && len(result.Objects) == 0 {

@@ -2,6 +2,7 @@ package fn
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -204,8 +205,8 @@ func resourceList(r Result, about *resourceRef, files bool) ([]byte, error) {
 	var results []result
 	for _, f := range r.Findings {
 		results = append(results, result{
-			Message: f.Message + ". " + f.Fix, Severity: f.Severity, ResourceRef: about, Field: pathOf(f.Field), File: pathOf(f.File),
-			Tags: map[string]string{"code": string(f.Code)},
+			Message: f.Message + ". " + f.Fix, Severity: f.Severity, ResourceRef: cmp.Or(r.subjects[f.Object], about),
+			Field: pathOf(f.Field), File: pathOf(f.File), Tags: map[string]string{"code": string(f.Code)},
 		})
 	}
 	text, err := object.Marshal(results)

@@ -25,8 +25,9 @@ const maxFindings = 500
 
 // Render renders a policy. items are the objects that a host already has, if any:
 // those that an earlier run generated are dropped, and the others are kept as they
-// are. With an error among the findings the result holds nothing else, because a
-// deployer would prune whatever a partial output lacks.
+// are; a workload among them that would not run draws a warning. With an error among
+// the findings the result holds nothing else, because a deployer would prune whatever
+// a partial output lacks.
 func Render(doc *policy.Document, items []*yaml.RNode) Result {
 	var result Result
 	found := &finding.Collector{List: doc.Validate()}
@@ -37,7 +38,7 @@ func Render(doc *policy.Document, items []*yaml.RNode) Result {
 	if findings.HasErrors() {
 		return Result{Findings: findings}
 	}
-	result.Findings = findings
+	result.Findings = append(findings, result.checkItems(doc)...)
 	return result
 }
 
@@ -59,8 +60,9 @@ func render(doc *policy.Document, items []*yaml.RNode, found *finding.Collector)
 	// The checks of whole objects would report a mistake in a field again.
 	fieldsAreSound := !failed()
 	objects, changes := patch.Apply(stack.Objects, spec.Patches, found)
+	patched := stack.View
 	if !failed() {
-		stack.CheckPatched(changes, found)
+		patched = stack.CheckPatched(changes, found)
 		references.Check(stack.Objects, objects, changes, found)
 	}
 	images := image.Rewrite(objects, spec.Images, found)
@@ -78,6 +80,7 @@ func render(doc *policy.Document, items []*yaml.RNode, found *finding.Collector)
 	}
 	if !failed() {
 		result.Objects = seal(objects, stack.Origins, found)
+		result.Stack = components.ForJobs(patched)
 	}
 	return result
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/image"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/workload"
 )
 
 // Result is what a policy renders to.
@@ -26,6 +27,11 @@ type Result struct {
 	Images []Image
 	// Drivers lists what each pool with a managed driver installs.
 	Drivers []Driver
+	// Stack is what jobs must fit. Its type is for our own programs, and may change.
+	Stack workload.Stack
+
+	// subjects gives the item that a finding's Object names.
+	subjects map[string]*resourceRef
 }
 
 // Object is one generated object.

@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/npu-render/npu-render/fn/internal/decode"
 	"github.com/npu-render/npu-render/fn/internal/finding"
@@ -45,7 +44,7 @@ type Document struct {
 	Policy *NPUClusterPolicy
 
 	found  Findings
-	places map[string]decode.Place
+	places decode.Places
 }
 
 // Has reports whether the input sets the field at path, such as spec.nodeD.flags[port].
@@ -70,12 +69,12 @@ func (d *Document) Report(findings Findings) Findings {
 			report = append(report, f)
 		}
 	}
-	report = slices.DeleteFunc(report, d.silences)
+	report = slices.DeleteFunc(report, d.Silences)
 	for i := range report {
 		f := &report[i]
 		f.File = d.File
 		if f.Line == 0 {
-			at := d.locate(f.Field)
+			at := d.places.Nearest(f.Field)
 			f.Line, f.Column = at.Line, at.Column
 		}
 	}
@@ -90,7 +89,7 @@ func (d *Document) Report(findings Findings) Findings {
 
 // isWithin reports whether a field is one of some others, or below one.
 func isWithin(path string, fields map[string]bool) bool {
-	for ; path != ""; path = parentOf(path) {
+	for ; path != ""; path = decode.Parent(path) {
 		if fields[path] {
 			return true
 		}
@@ -98,19 +97,7 @@ func isWithin(path string, fields map[string]bool) bool {
 	return false
 }
 
-func parentOf(path string) string { return path[:max(strings.LastIndexAny(path, ".["), 0)] }
-
-func (d *Document) silences(f Finding) bool {
+// Silences reports whether the policy's ignoreWarnings drops a finding.
+func (d *Document) Silences(f Finding) bool {
 	return f.Severity != Error && d.Policy != nil && slices.Contains(d.Policy.Spec.IgnoreWarnings, string(f.Code))
-}
-
-// locate finds a field, or else the nearest field above it that the input sets.
-func (d *Document) locate(path string) decode.Place {
-	for path != "" {
-		if at, ok := d.places[path]; ok {
-			return at
-		}
-		path = parentOf(path)
-	}
-	return d.places[""]
 }

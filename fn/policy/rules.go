@@ -87,7 +87,7 @@ func (v *validator) spec(spec *Spec, at *field.Path) {
 func (v *validator) silenced(code string, at *field.Path) {
 	var silenceable []string
 	for _, info := range finding.Codes() {
-		if info.Severity != Error {
+		if info.Severity != Error || finding.IsAboutJobs(info.Code) {
 			silenceable = append(silenceable, string(info.Code))
 		}
 	}

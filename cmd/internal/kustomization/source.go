@@ -34,6 +34,9 @@ func (s Source) Locate(findings policy.Findings) policy.Findings {
 	places := s.overlay.places()
 	located := slices.Clone(findings)
 	for i, f := range located {
+		if f.Object != "" {
+			continue // It is about a workload.
+		}
 		at := places.nearest(f.Field)
 		located[i].File, located[i].Line, located[i].Column = at.file, at.line, at.column
 	}

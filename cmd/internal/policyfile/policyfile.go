@@ -15,6 +15,9 @@ import (
 // Name is the file name that marks a directory as ours without a look inside the file.
 const Name = "npu-policy.yaml"
 
+// Stdin is the name that findings give standard input.
+const Stdin = "<stdin>"
+
 // ErrNone is the error for a directory that holds no policy.
 var ErrNone = errors.New("neither a kustomization nor policy.yaml nor " + Name)
 
@@ -31,7 +34,7 @@ func Load(arg string, stdin io.Reader) (*policy.Document, error) {
 // findings.
 func Open(arg string, stdin io.Reader) (kustomization.Source, error) {
 	if arg == "-" {
-		return read("<stdin>", stdin)
+		return read(Stdin, stdin)
 	}
 	if arg != "" && kustomization.In(arg) {
 		return kustomization.Build(arg)
@@ -62,10 +65,18 @@ func File(arg string) (string, error) {
 }
 
 func read(name string, r io.Reader) (kustomization.Source, error) {
-	// One byte past the limit is enough for Decode to refuse it.
-	data, err := io.ReadAll(io.LimitReader(r, policy.MaxSize+1))
+	data, err := ReadLimited(name, r)
 	if err != nil {
-		return kustomization.Source{}, fmt.Errorf("reading %s: %w", name, err)
+		return kustomization.Source{}, err
 	}
 	return kustomization.Source{Document: policy.Decode(name, data)}, nil
+}
+
+// ReadLimited reads at most one byte past policy.MaxSize, which is enough for the decoder to refuse the input.
+func ReadLimited(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, policy.MaxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	return data, nil
 }

@@ -11,10 +11,10 @@ import (
 )
 
 // CheckPatched applies the stack's rules again, to the objects as the patches have left
-// them. It reports what they find there and did not find before, at the patch to blame.
-func (s Stack) CheckPatched(changes patch.Changes, found *finding.Collector) {
+// them. It reports what they find there and did not find before, at the patch to blame, and returns that stack.
+func (s Stack) CheckPatched(changes patch.Changes, found *finding.Collector) View {
 	if len(changes) == 0 {
-		return
+		return s.View
 	}
 	final := s.View
 	final.unpatched, final.components = &s.View, nil
@@ -37,6 +37,7 @@ func (s Stack) CheckPatched(changes patch.Changes, found *finding.Collector) {
 	for _, o := range s.Objects {
 		checkStillProtected(o, changes, found)
 	}
+	return final
 }
 
 // reportNew runs a check before and after the patches, and reports at one of them what only the second run finds.

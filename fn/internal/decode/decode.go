@@ -1,4 +1,4 @@
-// Package decode reads a policy from the bytes of a file into Go values. It keeps
+// Package decode reads a policy, or workloads, from the bytes of a file into Go values. It keeps
 // each field's line and each scalar's spelling, and reports every mistake, not only the
 // first. It knows the policy's types only by their struct tags.
 package decode
@@ -19,16 +19,10 @@ type Result struct {
 	// Text is the input as UTF-8.
 	Text     []byte
 	Findings finding.List
-	// Places holds each field that the input sets, by its path. The object's own is "".
-	Places map[string]Place
+	Places   Places
 	// Stopped is true if the object was not read to its end.
 	Stopped bool
 }
-
-// Place is a position in the text. Line and Column count from 1.
-type Place struct{ Line, Column int }
-
-func placeOf(n *yaml.Node) Place { return Place{n.Line, n.Column} }
 
 // Object reads the one object of a kind in data into target.
 func Object[T any](data []byte, kind string, target *T) Result {
@@ -37,27 +31,35 @@ func Object[T any](data []byte, kind string, target *T) Result {
 	if failure != nil {
 		return Result{Text: d.Text, Findings: finding.List{*failure}, Stopped: true}
 	}
-	d.Places = map[string]Place{"": placeOf(root)}
+	d.Places = Places{"": placeOf(root)}
 	d.value(root, reflect.ValueOf(target).Elem(), nil, fields.Field{})
 	return d.Result
 }
 
-// find returns the object's node, and keeps the text that it was parsed from.
-func (d *decoder) find(data []byte, kind string) (*yaml.Node, *finding.Finding) {
+// documents returns data as UTF-8, and the root of each of its documents.
+func documents(data []byte) (text []byte, roots []*yaml.Node, failure *finding.Finding) {
 	if len(data) > MaxSize {
-		return nil, onLine(0, finding.New(finding.LimitExceeded, nil, "the input is larger than %d MiB", MaxSize>>20).
+		return nil, nil, onLine(0, finding.New(finding.LimitExceeded, nil, "the input is larger than %d MiB", MaxSize>>20).
 			WithFix("Pass the policy alone, without other manifests."))
 	}
-	text, failure := plainText(data)
+	if text, failure = plainText(data); failure == nil {
+		roots, failure = parse(text)
+	}
+	return text, roots, failure
+}
+
+// find returns the object's node, and keeps the text that it was parsed from.
+func (d *decoder) find(data []byte, kind string) (*yaml.Node, *finding.Finding) {
+	text, roots, failure := documents(data)
 	d.Text = text
 	if failure != nil {
 		return nil, failure
 	}
-	roots, failure := parse(text)
-	if failure != nil {
-		return nil, failure
+	isOther := func(n *yaml.Node) bool {
+		written := lookup(n, "kind")
+		return written == nil || !strings.EqualFold(strings.Trim(written.Value, curlyQuotes), kind)
 	}
-	switch found := objectsIn(roots, kind); len(found) {
+	switch found := slices.DeleteFunc(objectsIn(roots), isOther); len(found) {
 	case 0:
 		return nil, noPolicy(text, roots, kind)
 	case 1:
@@ -81,20 +83,19 @@ func (d *decoder) reportStray(roots []*yaml.Node) {
 	}
 }
 
-// objectsIn finds the objects of a kind among nodes, and in the lists among them.
-func objectsIn(nodes []*yaml.Node, kind string) []*yaml.Node {
+// objectsIn returns nodes, with each list among them replaced by its items.
+func objectsIn(nodes []*yaml.Node) []*yaml.Node {
 	var found []*yaml.Node
 	for _, n := range nodes {
 		n = resolve(n)
-		written := lookup(n, "kind")
+		kind, items := lookup(n, "kind"), lookup(n, "items")
 		switch {
 		case n.Kind == yaml.SequenceNode:
-			found = append(found, objectsIn(n.Content, kind)...)
-		case written == nil:
-		case strings.EqualFold(strings.Trim(written.Value, curlyQuotes), kind):
+			found = append(found, objectsIn(n.Content)...)
+		case kind != nil && items != nil && strings.HasSuffix(kind.Value, "List"):
+			found = append(found, objectsIn(items.Content)...)
+		default:
 			found = append(found, n)
-		case strings.HasSuffix(written.Value, "List") && lookup(n, "items") != nil:
-			found = append(found, objectsIn(lookup(n, "items").Content, kind)...)
 		}
 	}
 	return found

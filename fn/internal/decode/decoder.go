@@ -14,7 +14,11 @@ import (
 
 // decoder fills Go values from YAML nodes. Going through JSON would lose the
 // lines, stop at the first mistake, and turn 24.10 in a string field into 24.1.
-type decoder struct{ Result }
+type decoder struct {
+	Result
+	// likeKubernetes reads an object that goes to the API server as it is written, and so forgives less than in a policy.
+	likeKubernetes bool
+}
 
 func (d *decoder) report(n *yaml.Node, f finding.Finding) {
 	if d.Stopped {
@@ -47,6 +51,9 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, path *field.Path, rules f
 		if f := decodeLeaf(n, v, path, rules); f != nil {
 			v.SetZero()
 			d.report(n, *f)
+		} else if d.likeKubernetes && v.Kind() == reflect.String && !isText(n) {
+			d.report(n, finding.New(finding.WrongType, path, "the API server wants text, and YAML reads %s as something else", n.Value).
+				WithFix("Put it in quotes."))
 		} else if hasMisplacedWideSpace(n) {
 			d.report(n, finding.New(finding.WideCharacter, path, "the value is read as %q, with its wide space and what follows it", n.Value))
 		}
@@ -101,6 +108,10 @@ func (d *decoder) object(n *yaml.Node, v reflect.Value, path *field.Path, lenien
 	seen := map[string]*yaml.Node{}
 	for _, e := range entries(n) {
 		f, known := fields.Find(v.Type(), e.key.Value)
+		if d.likeKubernetes && f.Key != e.key.Value {
+			d.reportUnread(e, path, v.Type())
+			continue
+		}
 		if !known {
 			if !lenient && !holdsAnchor(e) {
 				d.report(e.key, unknownField(e.key, path, v.Type()))

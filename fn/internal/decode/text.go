@@ -94,7 +94,7 @@ var commonSlips = []struct {
 		"the line holds no-break or wide spaces, as text copied from a web page does", "Use ordinary spaces."},
 	{func(line string) bool { return strings.Contains(line, wideColon) }, wideColonMessage, wideColonFix},
 	{func(line string) bool { return strings.HasPrefix(line, "```") },
-		"the line is a Markdown code fence", "Remove the fences around the policy."},
+		"the line is a Markdown code fence", "Remove the fences."},
 	{func(line string) bool { return strings.Contains(line, "{{") },
 		"the line holds a template ({{ }}) that was not filled in", "Run the template first, or write the value itself."},
 	{func(line string) bool { return strings.ContainsAny(line, curlyQuotes) },

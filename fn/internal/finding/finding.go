@@ -20,7 +20,7 @@ const (
 	Info    Severity = "info"
 )
 
-// Finding is one remark on a policy.
+// Finding is one remark on a policy, or on a workload that is to run on its stack.
 type Finding struct {
 	Severity Severity `json:"severity"`
 	Code     Code     `json:"code"`
@@ -28,6 +28,8 @@ type Finding struct {
 	// Line and Column count from 1, and are 0 where the place is not known.
 	Line   int `json:"line,omitempty"`
 	Column int `json:"column,omitempty"`
+	// Object names the workload that the finding is about, as in "Deployment web". It is empty for a policy.
+	Object string `json:"object,omitempty"`
 	// Field is a path such as spec.devicePlugin.env[0].name.
 	Field   string `json:"field,omitempty"`
 	Message string `json:"message"`
@@ -45,10 +47,13 @@ func (f Finding) String() string {
 		b.WriteString(f.File + ": ")
 	}
 	fmt.Fprintf(&b, "%s %s: ", f.Severity, f.Code)
-	if f.Field != "" {
-		b.WriteString(f.Field + ": ")
-	}
-	return b.String() + f.Message + ". " + f.Fix
+	return b.String() + f.Statement() + ". " + f.Fix
+}
+
+// Statement gives the message after the object and the field that it is about.
+func (f Finding) Statement() string {
+	parts := slices.DeleteFunc([]string{f.Object, f.Field}, func(part string) bool { return part == "" })
+	return strings.Join(append(parts, f.Message), ": ")
 }
 
 // List is a list of findings.

@@ -111,7 +111,7 @@ func Names() []string {
 
 // Find returns the known release that a version is, or is a service pack of.
 func Find(v Version) (Release, bool) {
-	v.servicePack = 0
+	v = v.WithoutServicePack()
 	i := slices.IndexFunc(releases, func(r Release) bool { return r.Version == v })
 	if i < 0 {
 		return Release{}, false

@@ -48,7 +48,11 @@ func (r *renderer) report(cmd *cobra.Command, source kustomization.Source, findi
 
 // judge gives the findings of a render their places, and the severities that --strict asks for.
 func (r *renderer) judge(source kustomization.Source, findings policy.Findings) policy.Findings {
-	findings = source.Locate(findings)
+	return r.harden(source.Locate(findings))
+}
+
+// harden makes errors of warnings under --strict.
+func (r *renderer) harden(findings policy.Findings) policy.Findings {
 	for i, f := range findings {
 		if r.strict && f.Severity == policy.Warning {
 			findings[i].Severity = policy.Error

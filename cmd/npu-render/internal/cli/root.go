@@ -49,6 +49,8 @@ Manifests go to standard output and findings to standard error. The exit code is
 		newRender(),
 		newValidate(),
 		newDiff(),
+		newExample(),
+		newCheck(),
 		newImages(),
 		newPin(),
 		newNodeTemplate(),

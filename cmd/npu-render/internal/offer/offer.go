@@ -8,6 +8,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/podflag"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/workload"
 )
 
 // Offer is what jobs must ask for.
@@ -20,20 +21,19 @@ type Offer struct {
 
 // Of reads the device plugin's pod. chip is empty if it is not known.
 func Of(chip ascend.Chip, plugin *corev1.PodSpec) Offer {
-	mayBe310P := chip == "" || chip == ascend.Chip310P
+	shares, _ := strconv.Atoi(podflag.Value(plugin, "shareDevCount"))
+	way := workload.PluginFlags{
+		PresetVirtualDevice: podflag.Bool(plugin, "presetVirtualDevice", true),
+		Use310PMixedInsert:  podflag.Bool(plugin, "use310PMixedInsert", false),
+		ShareDevCount:       shares, SoftShareDevConfigDir: podflag.Value(plugin, "softShareDevConfigDir"),
+	}.Offer(chip)
+	offer := Offer{Names: way.Resources(chip)}
 	switch {
-	case !podflag.Bool(plugin, "presetVirtualDevice", true):
-		return Offer{Names: []string{ascend.CoreResource}}
-	case mayBe310P && podflag.Bool(plugin, "use310PMixedInsert", false):
-		name := ascend.Chip310P.Resource()
-		return Offer{Names: []string{name + "-V", name + "-VPro", name + "-IPro"}}
 	case chip == "":
-		return Offer{}
+	case way == workload.WholeCards:
+		offer.PerCard = 1
+	case way == workload.SharedCards, way == workload.Percentages:
+		offer.PerCard = shares
 	}
-	whole := Offer{Names: []string{chip.Resource()}, PerCard: 1}
-	if chip.SharesPlainly() || podflag.Value(plugin, "softShareDevConfigDir") != "" {
-		shares, _ := strconv.Atoi(podflag.Value(plugin, "shareDevCount"))
-		whole.PerCard = max(shares, 1)
-	}
-	return whole
+	return offer
 }

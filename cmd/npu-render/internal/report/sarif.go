@@ -78,7 +78,7 @@ func sarif(findings policy.Findings) sarifLog {
 			RuleID:    f.Code,
 			RuleIndex: slices.IndexFunc(codes, func(code policy.CodeInfo) bool { return code.Code == f.Code }),
 			Level:     level(f.Severity),
-			Message:   plain(statement(f) + ". " + f.Fix),
+			Message:   plain(f.Statement() + ". " + f.Fix),
 		}
 		if f.File != "" {
 			var at sarifLocation

@@ -58,7 +58,7 @@ func text(texts map[string][]byte, findings policy.Findings, p palette) string {
 		if at := place(f); at != "" {
 			b.WriteString(p.paint(bold, at+":") + " ")
 		}
-		fmt.Fprintf(&b, "%s %s\n", p.paint(styleOf(f.Severity), fmt.Sprintf("%s %s:", f.Severity, f.Code)), literal.Line(statement(f)))
+		fmt.Fprintf(&b, "%s %s\n", p.paint(styleOf(f.Severity), fmt.Sprintf("%s %s:", f.Severity, f.Code)), literal.Line(f.Statement()))
 		if lines := linesOf[f.File]; f.Line > 0 && f.Line <= len(lines) {
 			number := strconv.Itoa(f.Line)
 			shown, indent := excerpt(lines[f.Line-1], f.Column)
@@ -71,13 +71,6 @@ func text(texts map[string][]byte, findings policy.Findings, p palette) string {
 		fmt.Fprintf(&b, "  %s\n\n", literal.Line(f.Fix))
 	}
 	return b.String() + tally(findings) + "\n"
-}
-
-func statement(f policy.Finding) string {
-	if f.Field == "" {
-		return f.Message
-	}
-	return f.Field + ": " + f.Message
 }
 
 func place(f policy.Finding) string {

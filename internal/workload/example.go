@@ -1,0 +1,188 @@
+package workload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/npu-render/npu-render/internal/ascend/layout"
+)
+
+// Example describes a workload to write.
+type Example struct {
+	// Kind is Pod, Deployment, VolcanoJob or AscendJob.
+	Kind Kind
+	// Name is needed. An empty Namespace is left out.
+	Name, Namespace string
+	// Pool must have a Chip. A caller that knows more of the nodes than the policy does fills that in.
+	Pool Pool
+	// ChipIsAssumed makes the workload select nodes that have that chip, since the pool may hold others.
+	ChipIsAssumed bool
+	// Nodes is the number of pods, each on a node of its own.
+	Nodes int
+	// Cards is what each pod asks for, in the pool's resource. 0 means the least, or for training on several nodes the most.
+	Cards int
+	// Image is the pool's PluginImage unless set.
+	Image   string
+	Command []string
+}
+
+// plan is an Example with all that follows from the stack.
+type plan struct {
+	Example
+	stack    Stack
+	nodes    nodes
+	resource string
+	// volcano is true if Volcano schedules the pods.
+	volcano bool
+	// layout is nil unless Volcano applies one.
+	layout *layout.Layout
+}
+
+// Write returns a manifest of the workload as YAML, with comments that say why each line is there.
+// The error says why the pool cannot run such a workload, and what it can run.
+func (s Stack) Write(e Example) ([]byte, error) {
+	p, err := s.plan(e)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.checkKind(); err != nil {
+		return nil, err
+	}
+	if err := p.chooseCount(); err != nil {
+		return nil, err
+	}
+	return p.manifest().text()
+}
+
+// Counts lists how much of its resource each pod of a job with that many may ask for on a pool, which must have a Chip.
+func (s Stack) Counts(pool Pool, pods int) ([]int, error) {
+	p, err := s.plan(Example{Pool: pool, Nodes: pods})
+	if err != nil {
+		return nil, err
+	}
+	return p.counts(), nil
+}
+
+func (s Stack) plan(e Example) (*plan, error) {
+	pool := e.Pool
+	n := nodes{pool, pool.Chip, pool.Offer.On(pool.Chip), s.Release}
+	resources := n.offer.Resources(n.chip)
+	if len(resources) == 0 || resources[0] == "" {
+		return nil, fmt.Errorf("the chip of pool %q is not known", pool.Name)
+	}
+	p := &plan{Example: e, stack: s, nodes: n, resource: resources[0], volcano: s.Volcano && pool.VolcanoPicks && n.offer != SharedCards}
+	needsVolcano := n.offer == Cores || n.offer == Percentages
+	switch {
+	case pool.VolcanoPicks && !p.volcano, needsVolcano && !p.volcano, n.offer == MixedCards && p.volcano:
+		return nil, fmt.Errorf("no workload can run on pool %q: its device plugin's volcanoType does not suit the way it offers cards", pool.Name)
+	case n.offer == Cores:
+		if _, found := p.coreRule(); !found {
+			return nil, fmt.Errorf("dynamic vNPU cannot cut the %s of pool %q", n.chip, pool.Name)
+		}
+		return p, nil
+	case !p.volcano:
+		return p, nil
+	}
+	chosen, found := layout.For(s.Release, n.chip, pool.AcceleratorType, pool.Devices)
+	if !found {
+		chosen, found = roomyLayout(n)
+	}
+	if n.offer == Percentages {
+		chosen, found = layout.OfPolicy(s.Release, layout.SoftShare)
+	}
+	if !found {
+		return nil, fmt.Errorf("the scheduler of %s has no layout for the %s nodes of pool %q", s.Release, n.chip, pool.Name)
+	}
+	p.layout = &chosen
+	return p, nil
+}
+
+// roomyLayout serves a server with an unusual number of chips: the smallest of the chip's layouts that takes it.
+func roomyLayout(n nodes) (layout.Layout, bool) {
+	roomy := slices.DeleteFunc(layout.All(n.release), func(l layout.Layout) bool {
+		return !l.IsFor(n.chip, 0) || l.NodeChips < n.Devices || l.SuperPod
+	})
+	if len(roomy) == 0 {
+		return layout.Layout{}, false
+	}
+	return slices.MinFunc(roomy, func(a, b layout.Layout) int { return a.NodeChips - b.NodeChips }), true
+}
+
+func (p *plan) coreRule() (coreRule, bool) {
+	return findCoreRule(func(r coreRule) bool { return slices.Contains(r.chips, p.nodes.chip) })
+}
+
+func (p *plan) checkKind() error {
+	partOfCard := p.nodes.offer == Cores || p.nodes.offer == Percentages
+	switch {
+	case p.Nodes < 1 || p.Nodes > mostWorkers:
+		return fmt.Errorf("a job has 1 to %d nodes, not %d", mostWorkers, p.Nodes)
+	case p.Image == "" && p.Pool.PluginImage == "":
+		return fmt.Errorf("the device plugin of pool %q is not the stack's, so an image must be named", p.Pool.Name)
+	case p.Kind == Pod && p.Nodes > 1:
+		return errors.New("a Pod runs on one node; a Deployment, a Volcano Job or an AscendJob can have more")
+	case p.Kind == AscendJob && !p.stack.Trainer:
+		return errors.New("the stack has no trainer, so an AscendJob would get no pods")
+	case p.Kind == VolcanoJob && !p.stack.Volcano:
+		return errors.New("the stack has no Volcano, so a Volcano Job would get no pods")
+	case p.Kind.HasOwnGroup() && p.stack.Volcano && !p.volcano:
+		return fmt.Errorf("in pool %q the kubelet picks the cards, not Volcano; it takes a Pod or a Deployment", p.Pool.Name)
+	case p.Kind.HasOwnGroup() && partOfCard && p.Nodes > 1:
+		return fmt.Errorf("pool %q offers parts of cards, which cannot train together; use one node, or a Deployment", p.Pool.Name)
+	}
+	return nil
+}
+
+func (p *plan) counts() []int {
+	const mostChips = 64
+	most := cmp.Or(p.nodes.Devices, mostChips)
+	var counts []int
+	switch {
+	case p.nodes.offer == SharedCards:
+		return []int{1}
+	case p.nodes.offer == Cores:
+		rule, _ := p.coreRule()
+		for cores := 1; cores <= slices.Max(rule.wholeChips); cores++ {
+			if rule.allows(cores) {
+				counts = append(counts, cores)
+			}
+		}
+		return counts
+	case p.layout != nil && p.layout.Shares:
+		return p.layout.Counts(1)
+	case p.layout != nil:
+		return slices.DeleteFunc(p.layout.Counts(p.Nodes), func(count int) bool { return count > most })
+	}
+	for count := 1; count <= most; count++ {
+		counts = append(counts, count)
+	}
+	return counts
+}
+
+func (p *plan) chooseCount() error {
+	const usualPercentage = 50
+	counts := p.counts()
+	knowsNodeSize := p.layout != nil || p.nodes.Devices > 0
+	trains := p.Kind.HasOwnGroup() && p.Nodes > 1 && p.nodes.chip.HasLinks() && knowsNodeSize
+	switch {
+	case len(counts) == 0:
+		return fmt.Errorf("the layout %s allows no job of %d pods on the nodes of pool %q", p.layout.Name, p.Nodes, p.Pool.Name)
+	case p.Cards != 0:
+	case p.nodes.offer == Percentages:
+		p.Cards = usualPercentage
+	case trains:
+		p.Cards = slices.Max(counts)
+	default:
+		p.Cards = counts[0]
+	}
+	if slices.Contains(counts, p.Cards) {
+		return nil
+	}
+	subject := fmt.Sprintf("pool %q", p.Pool.Name)
+	if p.layout != nil {
+		subject += " with the layout " + p.layout.Name + inJobOf(*p.layout, p.Nodes)
+	}
+	return fmt.Errorf("a pod cannot ask for %d of %s: %s allows %s", p.Cards, p.resource, subject, DescribeCounts(counts))
+}

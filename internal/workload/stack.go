@@ -1,0 +1,161 @@
+package workload
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/version"
+)
+
+// Stack is what the rules need to know of a rendered or a running stack.
+type Stack struct {
+	// Release is the MindCluster release of the scheduler's NPU plugin.
+	Release version.Version
+	// Volcano is true if Volcano schedules, whoever deploys it.
+	Volcano bool
+	// UsersVolcano is true if the user deploys it, so that its webhook and its CRDs are not known.
+	UsersVolcano bool
+	// Webhook is true if Volcano's admission webhook fills in what a Volcano Job leaves out.
+	Webhook bool
+	// DefaultsQueue is true if the CRD of Volcano Jobs gives a job without a queue the default one.
+	DefaultsQueue bool
+	// Trainer is true if AscendJobs get pods.
+	Trainer bool
+	// DynamicVNPU is true if the scheduler's presetVirtualDevice is false.
+	DynamicVNPU bool
+	// SuperPodSize is the scheduler's super-pod-size in nodes, or 0 if it is not known.
+	SuperPodSize int
+	// Pools lists the pools that take nodes.
+	Pools []Pool
+}
+
+// Pool is what a job finds on a pool's nodes.
+type Pool struct {
+	Name string
+	// Selector picks the pool's nodes, and Requirements hold on their other labels.
+	Selector     map[string]string
+	Requirements []corev1.NodeSelectorRequirement
+	// CatchAll is true for the pool that takes the nodes which no other does.
+	CatchAll bool
+	// Chip, Devices and AcceleratorType are unset where the policy does not say.
+	Chip            ascend.Chip
+	Devices         int
+	AcceleratorType string
+	// Taints are on the nodes for good.
+	Taints []corev1.Taint
+
+	Runtime Runtime
+	// RuntimeClass gives a pod the Ascend runtime. It may be empty under UsersRuntime.
+	RuntimeClass string
+
+	Offer Offer
+	// Shares is how many times each card is offered under SharedCards.
+	Shares int
+	// VolcanoPicks is the device plugin's volcanoType: it gives a pod the cards that Volcano chose.
+	VolcanoPicks bool
+	// PluginImage is the device plugin's image, which every node of the pool therefore has.
+	PluginImage string
+}
+
+// Runtime says how a pod comes to run under the Ascend runtime.
+type Runtime int
+
+// The ways.
+const (
+	// ByClass means that it must name the RuntimeClass.
+	ByClass Runtime = iota
+	// ByDefault means that the engine runs every pod under it.
+	ByDefault
+	// UsersRuntime means that the user installs it, so either may hold.
+	UsersRuntime
+)
+
+// Offer is the way in which a pool's device plugin offers the cards.
+type Offer int
+
+// The offers.
+const (
+	// WholeCards also offers the static vNPUs that were cut beforehand.
+	WholeCards Offer = iota
+	// Cores is dynamic vNPU.
+	Cores
+	// SharedCards offers each 310P or 310B several times.
+	SharedCards
+	// Percentages is soft sharing.
+	Percentages
+	// MixedCards offers each product with a 310P under a resource of its own.
+	MixedCards
+	// UsersPlugin means that the device plugin is not the stack's, so it may offer anything.
+	UsersPlugin
+)
+
+// PluginFlags are the device plugin's flags that decide its Offer.
+type PluginFlags struct {
+	PresetVirtualDevice, Use310PMixedInsert bool
+	ShareDevCount                           int
+	SoftShareDevConfigDir                   string
+}
+
+// Offer returns how a plugin with these flags offers a chip. An empty chip stands for any.
+func (f PluginFlags) Offer(chip ascend.Chip) Offer {
+	switch {
+	case !f.PresetVirtualDevice:
+		return Cores
+	case f.Use310PMixedInsert && (chip == "" || chip == ascend.Chip310P):
+		return MixedCards
+	case f.ShareDevCount > 1 && f.SoftShareDevConfigDir != "":
+		return Percentages
+	case f.ShareDevCount > 1 && (chip == "" || chip.SharesPlainly()):
+		return SharedCards
+	}
+	return WholeCards
+}
+
+// On returns the offer on a node with one chip, since some chips ignore some flags.
+func (o Offer) On(chip ascend.Chip) Offer {
+	ignored := (o == SharedCards && !chip.SharesPlainly()) || (o == MixedCards && chip != ascend.Chip310P)
+	if ignored {
+		return WholeCards
+	}
+	return o
+}
+
+// Resources lists what jobs ask for to get a chip under this offer, apart from static vNPUs.
+// It is empty if that depends on a chip that is not given.
+func (o Offer) Resources(chip ascend.Chip) []string {
+	switch {
+	case o == Cores:
+		return []string{ascend.CoreResource}
+	case o == MixedCards:
+		return ascend.MixedResources()
+	case chip == "":
+		return nil
+	}
+	return []string{chip.Resource()}
+}
+
+// Pool finds a pool by its name.
+func (s Stack) Pool(name string) (Pool, bool) {
+	i := slices.IndexFunc(s.Pools, func(p Pool) bool { return p.Name == name })
+	if i < 0 {
+		return Pool{}, false
+	}
+	return s.Pools[i], true
+}
+
+// ChipsOf lists the chips that a pool's nodes may have. The catch-all gets none that another pool takes wholly.
+func (s Stack) ChipsOf(pool Pool) []ascend.Chip {
+	if pool.Chip != "" {
+		return []ascend.Chip{pool.Chip}
+	}
+	if own, found := layout.OfType(s.Release, pool.AcceleratorType); found && slices.Contains(own.Types, pool.AcceleratorType) {
+		return own.Chips[:1]
+	}
+	return slices.DeleteFunc(ascend.Chips(), func(chip ascend.Chip) bool {
+		takesAll := func(other Pool) bool { return !other.CatchAll && other.Chip == chip && len(other.Requirements) == 0 }
+		return pool.CatchAll && slices.ContainsFunc(s.Pools, takesAll)
+	})
+}
