@@ -121,6 +121,9 @@ func ReadScheduler(text string) (*Scheduler, error) {
 	return s, nil
 }
 
+// Argument returns one of the NPU plugin's init-params, or "".
+func (s *Scheduler) Argument(name string) string { return s.arguments[name] }
+
 // plainText returns a JSON string's text, and any other value as it is written.
 func plainText(value json.RawMessage) string {
 	text := string(value)
