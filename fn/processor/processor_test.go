@@ -105,3 +105,22 @@ func TestAnErrorComesAsResultsAndLeavesTheItems(t *testing.T) {
 		t.Errorf("the list has %d items", len(list.Items))
 	}
 }
+
+func TestAnItemThatWouldNotRunDrawsAWarningAndIsKept(t *testing.T) {
+	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: job, namespace: ml, annotations: {config.kubernetes.io/path: job.yaml}}, " +
+		"spec: {containers: [{name: main, resources: {limits: {huawei.com/Ascend910B: 1}}}]}}"
+	list := framework.ResourceList{Items: []*yaml.RNode{yaml.MustParse(pod)}, FunctionConfig: yaml.MustParse(goodPolicy)}
+	if err := (processor.Processor{}).Process(&list); err != nil {
+		t.Fatal(err)
+	}
+	last := list.Results[len(list.Results)-1]
+	if last.Severity != framework.Warning || last.Tags["code"] != "JobResource" || last.File.Path != "job.yaml" {
+		t.Errorf("the last result is %+v", last)
+	}
+	if ref := last.ResourceRef; ref.Kind+" "+ref.Namespace+"/"+ref.Name != "Pod ml/job" {
+		t.Errorf("it is about %+v", ref)
+	}
+	if len(list.Items) < 2 || list.Items[0].GetName() != "job" {
+		t.Errorf("the list has %d items", len(list.Items))
+	}
+}

@@ -3,7 +3,9 @@ package workload
 import (
 	"maps"
 	"slices"
+	"strings"
 
+	"golang.org/x/text/width"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -23,27 +25,43 @@ type Manifest interface {
 	Workload() Workload
 }
 
+type manifestKind struct {
+	apiVersion, kind string
+	empty            func() Manifest
+}
+
+var manifestKinds = []manifestKind{
+	{"v1", "Pod", func() Manifest { return &pod{} }},
+	{"apps/v1", "Deployment", func() Manifest { return &deployment{} }},
+	{"apps/v1", "ReplicaSet", func() Manifest { return &replicaSet{} }},
+	{"apps/v1", "StatefulSet", func() Manifest { return &statefulSet{} }},
+	{"apps/v1", "DaemonSet", func() Manifest { return &daemonSet{} }},
+	{"batch/v1", "Job", func() Manifest { return &batchJob{} }},
+	{"batch/v1", "CronJob", func() Manifest { return &cronJob{} }},
+	{VolcanoJobAPIVersion, "Job", func() Manifest { return &volcanoJob{} }},
+	{AscendJobAPIVersion, "AscendJob", func() Manifest { return &ascendJob{} }},
+}
+
 // NewManifest returns an empty manifest, or nil for a kind that makes no pods or is not known.
 func NewManifest(apiVersion, kind string) Manifest {
-	switch apiVersion + " " + kind {
-	case "v1 Pod":
-		return &pod{}
-	case "apps/v1 Deployment":
-		return &deployment{}
-	case "apps/v1 ReplicaSet":
-		return &replicaSet{}
-	case "apps/v1 StatefulSet":
-		return &statefulSet{}
-	case "apps/v1 DaemonSet":
-		return &daemonSet{}
-	case "batch/v1 Job":
-		return &batchJob{}
-	case "batch/v1 CronJob":
-		return &cronJob{}
-	case VolcanoJobAPIVersion + " Job":
-		return &volcanoJob{}
-	case AscendJobAPIVersion + " AscendJob":
-		return &ascendJob{}
+	for _, known := range manifestKinds {
+		if known.apiVersion == apiVersion && known.kind == kind {
+			return known.empty()
+		}
+	}
+	return nil
+}
+
+// MeantKind returns the type that a mistyped one stands for, or nil. A kind of the same name in another project's group is no mistake.
+func MeantKind(apiVersion, kind string) *metav1.TypeMeta {
+	plain := func(text string) string { return strings.ToLower(strings.Trim(width.Narrow.String(text), ".,; ")) }
+	group, _, _ := strings.Cut(plain(apiVersion), "/")
+	isBuiltIn := !strings.Contains(group, ".")
+	for _, known := range manifestKinds {
+		knownGroup, _, _ := strings.Cut(known.apiVersion, "/")
+		if plain(kind) == plain(known.kind) && (isBuiltIn || group == knownGroup) {
+			return &metav1.TypeMeta{APIVersion: known.apiVersion, Kind: known.kind}
+		}
 	}
 	return nil
 }

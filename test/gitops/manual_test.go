@@ -65,6 +65,7 @@ func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
 		"pools.md":     func(t *testing.T) *User { return NewUser(t) },
 		"air-gap.md":   func(t *testing.T) *User { return NewUser(t) },
 		"flux.md":      func(t *testing.T) *User { return NewUser(t) },
+		"workloads.md": func(t *testing.T) *User { return NewUser(t, "kustomize") },
 	} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
@@ -99,8 +100,8 @@ func TestEveryOtherOverlayBuildsToWhatItsPolicyRenders(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, folder := range folders {
-		if !folder.IsDir() || slices.Contains(hosts, folder.Name()) {
-			continue // Each host has tests of its own.
+		if !folder.IsDir() || slices.Contains(hosts, folder.Name()) || slices.Contains(jobOverlays, folder.Name()) {
+			continue // These have tests of their own.
 		}
 		t.Run(folder.Name(), func(t *testing.T) {
 			t.Parallel()

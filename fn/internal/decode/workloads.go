@@ -40,9 +40,10 @@ func WorkloadIn(n *yaml.Node) (Workload, bool) {
 	if n.Kind != yaml.MappingNode {
 		return Workload{}, false
 	}
-	manifest := workload.NewManifest(bareValue(n, "apiVersion"), bareValue(n, "kind"))
+	apiVersion, kind := bareValue(n, "apiVersion"), bareValue(n, "kind")
+	manifest, meant := workload.NewManifest(apiVersion, kind), workload.MeantKind(apiVersion, kind)
 	lacksType := (lookup(n, "kind") == nil || lookup(n, "apiVersion") == nil) && lookup(n, "spec") != nil
-	if (manifest == nil && !lacksType) || !mentionsNPU(n) {
+	if (meant == nil && !lacksType) || !mentionsNPU(n) {
 		return Workload{}, false
 	}
 	d := decoder{likeKubernetes: true}
@@ -50,6 +51,11 @@ func WorkloadIn(n *yaml.Node) (Workload, bool) {
 	if lacksType {
 		d.report(n, finding.New(finding.StrayDocument, nil, "this document asks for NPUs, but lacks a kind or an apiVersion, and is not checked").
 			WithFix("Write both at its top, with ordinary characters."))
+		return Workload{Findings: d.Findings, Places: d.Places}, true
+	}
+	if manifest == nil {
+		d.report(lookup(n, "kind"), finding.New(finding.JobKind, field.NewPath("kind"), "no cluster has the kind %q in %q", kind, apiVersion).
+			WithFix("Write `apiVersion: %s` and `kind: %s`.", meant.APIVersion, meant.Kind))
 		return Workload{Findings: d.Findings, Places: d.Places}, true
 	}
 	d.value(n, reflect.ValueOf(manifest).Elem(), nil, fields.Field{})

@@ -20,8 +20,8 @@ func IsAboutJobs(code Code) bool { return strings.HasPrefix(string(code), "Job")
 // Workloads.
 var (
 	JobKind = defineRule(workload.BadKind,
-		"The stack has no controller for a workload's kind.",
-		"Use another kind, or switch the controller on in the policy.")
+		"A workload's kind is mistyped, or the stack has no controller for it.",
+		"Correct the kind, or switch the controller on in the policy.")
 	JobRefused = defineRule(workload.BadAscendJob,
 		"The trainer refuses an AscendJob's framework, roles or containers.",
 		"Change the job as the message says.")

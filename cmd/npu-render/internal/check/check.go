@@ -2,6 +2,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -45,6 +46,10 @@ func Files(doc *policy.Document, rendered fn.Result, paths []string, stdin io.Re
 func read(file string, stdin io.Reader) (name string, data []byte, err error) {
 	if file == "-" {
 		data, err = policyfile.ReadLimited(policyfile.Stdin, stdin)
+		if err == nil && len(data) == 0 {
+			// The command before the pipe has most likely failed.
+			err = errors.New("standard input is empty")
+		}
 		return policyfile.Stdin, data, err
 	}
 	opened, err := os.Open(file)

@@ -242,6 +242,10 @@ sections:
     claim: From 7.3.1, the NPU plugin in the scheduler's published image has one of the rendered names
     when: where the scheduler runs
     ifWrong: Set `vcscheduler.pluginName`
+  - id: job-overlays
+    claim: The images of the training and serving overlays exist, set up CANN in their entry point, and work with your driver
+    command: "`kubectl apply -k overlays/pytorch-training`, then `kubectl logs train-master-0`"
+    ifWrong: Use an image whose CANN release supports your driver
   - id: volcano-probes
     claim: Volcano 1.7, like 1.9, serves `/healthz` and metrics when its flags are set
     command: "`kubectl -n volcano-system describe pods | grep -i liveness`"
