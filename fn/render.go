@@ -65,7 +65,9 @@ func render(doc *policy.Document, items []*yaml.RNode, found *finding.Collector)
 		patched = stack.CheckPatched(changes, found)
 		references.Check(stack.Objects, objects, changes, found)
 	}
-	images := image.Rewrite(objects, spec.Images, found)
+	forTests := resolveTestImages(spec.Tests, found)
+	images := image.Rewrite(objects, spec.Images, found, forTests.references()...)
+	tests := forTests.publish(objects, found)
 	hashConfiguration(objects)
 	object.Sort(objects)
 	if fieldsAreSound {
@@ -78,6 +80,7 @@ func render(doc *policy.Document, items []*yaml.RNode, found *finding.Collector)
 		Items: keepForeign(items, objects, found), Images: images,
 		Agent: components.AgentConfig(stack.View), Drivers: components.Drivers(stack.View),
 	}
+	result.Agent.Tests = tests
 	if !failed() {
 		result.Objects = seal(objects, stack.Origins, found)
 		result.Stack = components.ForJobs(patched)

@@ -23,7 +23,7 @@ type Result struct {
 	Items []*yaml.RNode
 	// Agent is the agent's configuration, which describes the pools.
 	Agent node.Config
-	// Images lists the images of every pod, sorted.
+	// Images lists the images of every pod and of spec.tests, sorted.
 	Images []Image
 	// Drivers lists what each pool with a managed driver installs.
 	Drivers []Driver

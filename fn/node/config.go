@@ -37,6 +37,9 @@ type Config struct {
 	GateTaint  string `json:"gateTaint"`
 	// Pools is sorted by name and always holds DefaultPool.
 	Pools []Pool `json:"pools"`
+
+	// Tests are stored under TestsKey.
+	Tests Tests `json:"-"`
 }
 
 // Pool is a set of nodes, with the settings that hold for them.

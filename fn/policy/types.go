@@ -93,6 +93,8 @@ type Spec struct {
 	// Patches are kustomize's inline patches. They are applied in order, after
 	// every other setting and before hashing.
 	Patches []Patch `json:"patches,omitempty"`
+	// Tests names the images of `kubectl npu test`. Its level devices needs none.
+	Tests Tests `json:"tests,omitzero"`
 	// IgnoreWarnings lists the codes of warnings and notes to silence. Errors
 	// cannot be silenced.
 	IgnoreWarnings []string `json:"ignoreWarnings,omitempty"`

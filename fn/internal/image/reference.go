@@ -53,6 +53,12 @@ func WithTag(text, tag string) string {
 	return name + ":" + tag
 }
 
+// Check fails for text that is no image reference.
+func Check(text string) error {
+	_, err := parse(text)
+	return err
+}
+
 func parse(text string) (reference.Named, error) {
 	named, err := reference.ParseNormalizedNamed(text)
 	if err != nil {

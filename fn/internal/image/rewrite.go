@@ -26,9 +26,9 @@ type Use struct {
 	Rendered string `json:"rendered"`
 }
 
-// Rewrite applies the policy's mirror, digests and pull secrets to every pod, and
-// returns the images in use, sorted.
-func Rewrite(objects []object.Object, settings policy.Images, found *finding.Collector) []Use {
+// Rewrite applies the policy's mirror, digests and pull secrets to every pod, and the first two
+// to some more references. It returns the images in use, sorted.
+func Rewrite(objects []object.Object, settings policy.Images, found *finding.Collector, more ...*string) []Use {
 	r := rewriter{
 		settings: settings, found: found, at: field.NewPath("spec", "images"), uses: map[string]Use{}, sources: map[string]string{},
 	}
@@ -49,6 +49,9 @@ func Rewrite(objects []object.Object, settings policy.Images, found *finding.Col
 				volume.Image.Reference = r.rewrite(volume.Image.Reference)
 			}
 		}
+	}
+	for _, written := range more {
+		*written = r.rewrite(*written)
 	}
 	for _, full := range slices.Sorted(maps.Keys(r.pins)) {
 		if pin := r.pins[full]; !pin.used {

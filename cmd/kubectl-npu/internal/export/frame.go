@@ -256,6 +256,12 @@ func (e *exporter) clusterEdits() []edit {
 			if !config.NodeLabels {
 				d.Agent.NodeLabels = new(false)
 			}
+		}}, edit{"the tests' images", func(d *draft) {
+			for _, chip := range node.Chips() {
+				if image := config.Tests.PyTorch[chip]; image != "" {
+					d.Tests.PyTorch = append(d.Tests.PyTorch, policy.TestImage{Chip: chip, Image: unless(image, chip.TorchImage())})
+				}
+			}
 		}})
 	}
 	return edits

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,7 +36,9 @@ func (s *Stack) chooseConfig(candidates []*corev1.ConfigMap) (err error) {
 	}
 	// Until a change of spec.namespace is pruned there are two, and the newer one counts.
 	newest := slices.MaxFunc(own, func(a, b *corev1.ConfigMap) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	s.Config, err = decodeConfig(newest)
+	if s.Config, err = decodeConfig(newest); err == nil && !s.Proves(newest.Namespace) {
+		s.Config.Tests = node.Tests{} // They choose images.
+	}
 	return err
 }
 
@@ -49,9 +52,17 @@ func decodeConfig(from *corev1.ConfigMap) (*node.Config, error) {
 			node.ConfigKey, from.Namespace, from.Name, node.ConfigKind)
 	}
 	var settings node.Settings
-	if err := yaml.Unmarshal([]byte(from.Data[node.SettingsKey]), &settings); err != nil {
-		return nil, fmt.Errorf("reading the key %s of ConfigMap %s/%s: %w", node.SettingsKey, from.Namespace, from.Name, err)
+	if err := cmp.Or(decodeKey(from, node.SettingsKey, &settings), decodeKey(from, node.TestsKey, &config.Tests)); err != nil {
+		return nil, err
 	}
 	config.SetSettings(settings)
 	return &config, nil
+}
+
+// decodeKey leaves value as it is if the key is absent.
+func decodeKey[T any](from *corev1.ConfigMap, key string, value *T) error {
+	if err := yaml.Unmarshal([]byte(from.Data[key]), value); err != nil {
+		return fmt.Errorf("reading the key %s of ConfigMap %s/%s: %w", key, from.Namespace, from.Name, err)
+	}
+	return nil
 }

@@ -15,8 +15,8 @@ func newImages() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "images POLICY",
 		Short: "List the images and driver packages that a policy needs",
-		Long: `List the images of every pod, or the driver packages of every pool. It lists them
-whatever spec.images.requireDigests says, so that they can be pinned.
+		Long: `List the images of every pod and of spec.tests, or the driver packages of every pool.
+It lists them whatever spec.images.requireDigests says, so that they can be pinned.
 
   text      each image as it is before mirroring, one a line
   crane     each image and its place in spec.images.mirror, for crane copy;

@@ -52,6 +52,16 @@ func TestOurOwnImageIsNoSourceToCopyFromAndNeedsNoNameUnderAMirror(t *testing.T)
 	}
 }
 
+func TestTheTestsImagesAreListedAndCopiedOnceThePolicyAsksForThem(t *testing.T) {
+	const mirrored, image = quietPolicy + "  images: {mirror: mirror.example.com}\n", "ascend/torch-npu:2.7.1.post4-cann9.0.0-910b-"
+	if got := outcomeOf(mirrored, "images", "-").expect(t, exit.OK); strings.Contains(got.stdout, "torch") {
+		t.Errorf("an image that nothing asks for:\n%s", got.stdout)
+	}
+	asking := mirrored + "  tests: {pytorch: [{chip: 910B}]}\n"
+	outcomeOf(asking, "images", "-", "--format", "crane").expect(t, exit.OK, "\nquay.io/"+image, " mirror.example.com/"+image)
+	outcomeOf(asking, "render", "-").expect(t, exit.OK, `"910B": mirror.example.com/`+image)
+}
+
 func TestCopyingNeedsAMirror(t *testing.T) {
 	outcomeOf(quietPolicy, "images", "-", "--format", "crane").expect(t, exit.Failed, "spec.images.mirror is not set")
 }
