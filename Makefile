@@ -55,7 +55,7 @@ test: tools ## Run every test, and say which were skipped and why
 
 # The detector compiles every dependency again and slows each test, so this lists only what runs our goroutines: whole
 # packages, and the test that takes a fleet through the commands. The agent's tests build the agent with it too.
-CONCURRENT = $(addprefix ./cmd/kubectl-npu/internal/,kube upgrade) $(if $(LINUX),./cmd/npu-agent)
+CONCURRENT = $(addprefix ./cmd/kubectl-npu/internal/,kube nodetest upgrade) $(if $(LINUX),./cmd/npu-agent)
 RACE = CGO_ENABLED=1 go test -race -count=1 -vet=off -timeout=20m $(TESTFLAGS)
 
 test-race: tools ## Test the concurrent packages under the race detector; needs a C compiler

@@ -40,7 +40,9 @@ type DevicePlugin struct {
 func IsDevicePlugin(pod *corev1.Pod) bool {
 	plugin, _ := catalog.Find(catalog.DevicePlugin)
 	hasItsImage := func(c corev1.Container) bool { return strings.Contains(c.Image, plugin.Earlier.Image) }
-	return ComponentOf(pod) == plugin.Name || slices.ContainsFunc(pod.Spec.Containers, hasItsImage)
+	// A pod of kubectl npu test, or an example, has its image too.
+	runsOnce := pod.Spec.RestartPolicy == corev1.RestartPolicyNever
+	return !runsOnce && (ComponentOf(pod) == plugin.Name || slices.ContainsFunc(pod.Spec.Containers, hasItsImage))
 }
 
 // Offer sets the Node's counts, as the kubelet does on the plugin's word.

@@ -88,11 +88,5 @@ func (r *AgentRuntime) Run(ctx context.Context, c *Container) (int, error) {
 
 // outside returns where a path of the container lies on this machine.
 func (r *AgentRuntime) outside(c *Container, inside string) string {
-	onHost := inside
-	for _, mount := range c.Mounts {
-		if rest, under := strings.CutPrefix(inside+"/", mount.Target+"/"); under {
-			onHost = path.Join(mount.Source, rest)
-		}
-	}
-	return r.Host.Path(onHost)
+	return r.Host.Path(c.OnHost(inside))
 }

@@ -2,6 +2,8 @@ package simulation
 
 import (
 	"context"
+	"path"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -30,6 +32,17 @@ type Container struct {
 	Mounts    []Mount
 	// PodDir is removed with the pod. Log is the file that the output is added to.
 	PodDir, Log string
+}
+
+// OnHost returns where a path of the container lies on its machine.
+func (c *Container) OnHost(inside string) string {
+	onHost := inside
+	for _, mount := range c.Mounts {
+		if rest, under := strings.CutPrefix(inside+"/", mount.Target+"/"); under {
+			onHost = path.Join(mount.Source, rest)
+		}
+	}
+	return onHost
 }
 
 // Mount puts a file or directory of the machine in a container.

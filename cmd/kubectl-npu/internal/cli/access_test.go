@@ -16,6 +16,7 @@ import (
 func everyCommand(t *testing.T) [][]string {
 	return [][]string{
 		{"status"}, {"status", "a"}, {"wait", "--timeout", "1ms"}, {"upgrade", "--apply"}, {"uninstall", "--apply"}, {"export"},
+		{"test", "--apply"},
 		{"adopt", policyFile(t, "driver: {version: 25.3.RC1}"), "--apply", "--backup-dir", t.TempDir()},
 		{"bundle", filepath.Join(t.TempDir(), "bundle.tar.gz")},
 	}
@@ -108,6 +109,14 @@ func TestWrongUsageIsRefusedBeforeTheClusterIsLookedFor(t *testing.T) {
 		"upgrade --drain --evict a=(":           "--evict",
 		"upgrade --abort --reboot":              "none of the others",
 		"uninstall --leftovers --remove-driver": "none of the others",
+		"upgrade --abort --test":                "none of the others",
+		"upgrade --test=collective":             "one of devices, compute",
+		"upgrade --test-namespace a":            "--test-namespace needs --test",
+		"test --level all":                      "one of devices, compute, collective",
+		"test --parallel 0":                     "above 0",
+		"test --timeout 0s":                     "at least 1s",
+		"test -n A/b":                           "cannot be a namespace's name",
+		"test --run-as 4294967296":              "cannot be a user's id",
 		"adopt":                                 "accepts 1 arg",
 		"adopt " + absent:                       absent,
 	} {

@@ -27,6 +27,8 @@ type machine struct {
 	installer catalog.Name
 	// prepare, if set, runs once the cards are on the bus.
 	prepare func()
+	// test is what the pod of kubectl npu test finds.
+	test simulation.NodeTest
 
 	*simulation.AgentRuntime
 	simulated simulation.Machine
@@ -59,11 +61,13 @@ func (m *machine) setup() testnode.Runtime {
 }
 
 func (m *machine) Runs(pod *corev1.Pod, c corev1.Container) bool {
-	return m.runsSetup(pod) || m.AgentRuntime.Runs(pod, c)
+	return m.runsSetup(pod) || simulation.IsNodeTest(pod) || m.AgentRuntime.Runs(pod, c)
 }
 
 func (m *machine) Run(ctx context.Context, c *simulation.Container) (exit int, err error) {
 	switch {
+	case simulation.IsNodeTest(c.Pod):
+		return m.test.Run(ctx, m.Host, c)
 	case !m.runsSetup(c.Pod):
 		return m.AgentRuntime.Run(ctx, c)
 	case isCleaner(c.Pod.Name):

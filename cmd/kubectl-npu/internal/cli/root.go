@@ -88,7 +88,7 @@ Exit codes: 0 ready or done; 1 not ready, blocked or failed; 2 wrong usage;
 	flags.VarP(&a.output, "output", "o", "Output format: wide, json or yaml")
 	complete(root, "output", cobra.FixedCompletions([]string{"wide", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
 	root.AddCommand(a.statusCommand(), a.waitCommand(), a.exportCommand(), a.adoptCommand(), a.upgradeCommand(),
-		a.uninstallCommand(), a.bundleCommand(), a.versionCommand())
+		a.testCommand(), a.uninstallCommand(), a.bundleCommand(), a.versionCommand())
 	return root
 }
 

@@ -7,7 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/nodetest"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/upgrade"
 )
 
@@ -21,8 +23,8 @@ func (a *app) upgradeCommand() *cobra.Command {
 
 A node is cordoned, its NPU jobs are waited for, the device plugin, NodeD and exporter
 are sent away, and the version is approved. When version and cards are verified, the
-node is put back as it was. Each pool's canary goes first, and the first failure stops
-the run.
+node is put back as it was; with --test, only once a pod has run on its cards. Each pool's
+canary goes first, and the first failure stops the run.
 
 No pod is evicted without --drain or --reboot, and no node is rebooted without --reboot.
 Evictions keep to disruption budgets. Training is waited for, and so is any member of a
@@ -33,20 +35,24 @@ gang, unless --evict selects it.`,
   # One pool, a tenth at a time
   kubectl npu upgrade --pool train --max-unavailable 10% --apply
 
-  # Unattended: move the serving pods, wait for training, reboot where needed
-  kubectl npu upgrade --drain --reboot --apply
+  # Unattended: move the serving pods, wait for training, reboot where needed, prove each node
+  kubectl npu upgrade --drain --reboot --test --apply
 
   # Give back a node that a failed or interrupted run left cordoned
   kubectl npu upgrade train-07 --abort --apply`,
 		ValidArgsFunction: a.nodeNames(),
 	}
 	apply := applyFlag(command)
+	level := testFlags(command, &options.Test)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		options.Nodes = args
 		if options.Selector, err = labels.Parse(selector); err != nil {
 			return exit.Usagef("--selector: %w", err)
 		}
 		if options.Evict, err = parseEvict(command, evict, options); err != nil {
+			return err
+		}
+		if err := parseTest(command, *level, &options.Test); err != nil {
 			return err
 		}
 		client, err := a.connect()
@@ -76,12 +82,34 @@ gang, unless --evict selects it.`,
 		"How long to wait for a node's reboot; 0 is for ever, or with --reboot as long as --timeout")
 	durationFlag(command, &options.Timeout, "timeout", 30*time.Minute,
 		"How long to wait for an installation, and then for the cards; 0 is for ever")
-	for _, flag := range []string{"canary", "drain", "reboot"} {
+	for _, flag := range []string{"canary", "drain", "reboot", "test"} {
 		command.MarkFlagsMutuallyExclusive("abort", flag)
 	}
 	complete(command, "pool", a.poolNames())
 	complete(command, "canary", a.nodeNames())
 	return command
+}
+
+// testFlags leaves out the level collective, which would pair the new driver with the old.
+func testFlags(command *cobra.Command, settings *nodetest.Settings) (level *string) {
+	flags := command.Flags()
+	level = choice.AddTo(command, flags, "test", "Give a node back only once it has passed kubectl npu test at this level", "",
+		[]string{string(nodetest.Devices), string(nodetest.Compute)})
+	flags.Lookup("test").NoOptDefVal = string(nodetest.Devices)
+	flags.StringVar(&settings.Namespace, "test-namespace", "", "Where the test's pods run (default: the stack's namespace)")
+	flags.StringVar(&settings.Image, "test-image", "", "Test with this image, and not the policy's")
+	countFlag(command, &settings.User, "test-run-as", nodetest.DefaultUser, "The id of the test's user and group")
+	return level
+}
+
+func parseTest(command *cobra.Command, level string, settings *nodetest.Settings) error {
+	for _, flag := range []string{"test-namespace", "test-image", "test-run-as"} {
+		if command.Flags().Changed(flag) && level == "" {
+			return exit.Usagef("--%s needs --test", flag)
+		}
+	}
+	settings.Level = nodetest.Level(level)
+	return checkTestSettings(*settings)
 }
 
 // parseEvict returns nil without --evict. It refuses the flags that widen an eviction where there is none.

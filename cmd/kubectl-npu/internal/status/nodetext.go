@@ -22,7 +22,7 @@ func (r *Report) NodeText(style Style) string {
 		pods = append(pods, []string{string(pod.Component), pod.Namespace + "/" + pod.Name, pod.State})
 	}
 	style.Wide = true
-	return joinSections([]string{r.problemsText(style), table(n.facts()), n.cardsText(), n.levelsText(), table(pods)})
+	return joinSections([]string{r.problemsText(style), Table(n.facts()), n.cardsText(), n.levelsText(), Table(pods)})
 }
 
 func (n Node) facts() [][]string {
@@ -68,7 +68,7 @@ func (n Node) cardsText() string {
 		name := cmp.Or(card.Name, card.PCIAddress)
 		rows = append(rows, []string{name, card.State.title(), string(card.Cause), fault, card.Address, words.Some(card.Pods)})
 	}
-	return table(rows)
+	return Table(rows)
 }
 
 // levelsText explains each level that a card has, the gravest first.

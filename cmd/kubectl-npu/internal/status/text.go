@@ -98,7 +98,7 @@ func (r *Report) componentsText(wide bool) string {
 			}
 		}
 	}
-	return table(rows)
+	return Table(rows)
 }
 
 func (r *Report) poolsText() string {
@@ -112,7 +112,7 @@ func (r *Report) poolsText() string {
 			[]string{pool.Name, strings.Join(chips, ","), fmt.Sprintf("%d/%d", pool.ReadyNodes, pool.Nodes)}, pool.Cards.cells(),
 			[]string{pool.DriverDesired, strconv.Itoa(pool.UpgradesPending), strconv.Itoa(pool.Drifted)}))
 	}
-	return table(rows)
+	return Table(rows)
 }
 
 func (c Cards) cells() []string {
@@ -143,7 +143,7 @@ func (r *Report) nodesText(style Style) string {
 		rows = append(rows, append(row, ""))
 	}
 	// The maps go in after the rest is aligned and escaped, as they may hold colours.
-	lines := strings.SplitAfter(table(rows), "\n")
+	lines := strings.SplitAfter(Table(rows), "\n")
 	for i, n := range nodes {
 		lines[i+1] = strings.TrimSuffix(lines[i+1], "-\n") + style.cardMap(n.Devices) + "\n"
 	}
@@ -156,7 +156,7 @@ func (r *Report) holdersText(wide bool) string {
 	for _, h := range holders {
 		rows = append(rows, []string{h.Namespace + "/" + h.Name, h.Kind, strconv.Itoa(h.Cards), strconv.Itoa(h.Pods), words.Some(h.Nodes)})
 	}
-	return table(rows) + rest
+	return Table(rows) + rest
 }
 
 // shorten returns the items that the short form shows, and a line about the rest.
@@ -190,14 +190,14 @@ func (g *Git) text() string {
 	for _, difference := range g.Differences {
 		rows = append(rows, []string{difference.Object, string(difference.State), difference.Field})
 	}
-	return table(rows)
+	return Table(rows)
 }
 
 // indent is the only space that a cell keeps at its start.
 const indent = "  "
 
-// table aligns rows, and escapes their cells. A heading alone gives nothing.
-func table(rows [][]string) string {
+// Table aligns rows, and escapes their cells. A heading alone gives nothing.
+func Table(rows [][]string) string {
 	if len(rows) < 2 {
 		return ""
 	}

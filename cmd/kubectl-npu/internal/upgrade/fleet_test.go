@@ -56,7 +56,9 @@ func newFleet(t *testing.T, c *interleave.Cluster, names ...string) *fleet {
 	})}
 	c.Put(config)
 	for _, component := range []node.Component{node.Driver, node.DevicePlugin} {
-		c.Put(&appsv1.DaemonSet{ObjectMeta: ours(component, string(component))})
+		daemonSet := &appsv1.DaemonSet{ObjectMeta: ours(component, string(component))}
+		daemonSet.Spec.Template.Spec.Containers = make([]corev1.Container, 1)
+		c.Put(daemonSet)
 	}
 	for _, name := range names {
 		m := &machine{fleet: f, name: name, installed: oldDriver, desired: newDriver, state: node.StepUpgradePending, boot: "boot-0"}
@@ -242,6 +244,8 @@ type machine struct {
 	// firmware makes an install ask for a reboot, and broken makes it fail. tooOld is an image from before --reboot.
 	firmware, broken, tooOld bool
 	cordonedByHand           bool
+	// failsTest makes the pod of a test fail. proven is true if one has passed since the last install.
+	failsTest, proven bool
 
 	installed, desired string
 	state              node.StepState
@@ -336,6 +340,7 @@ func (m *machine) tick() {
 		m.edit(func(n *corev1.Node) { n.Status.Conditions[0].Status = corev1.ConditionUnknown })
 	default:
 		m.runPods(n)
+		m.runTests(n)
 		// The agent's report is one tick behind the host.
 		m.report()
 		m.runSetup()
@@ -391,7 +396,7 @@ func (m *machine) runSetup() {
 	case m.installed != m.desired:
 		m.Notef("%s begins its install", m.name)
 		m.state, m.installTicks = node.StepInProgress, 1+m.Rand.IntN(20)
-		m.installs++
+		m.installs, m.proven = m.installs+1, false
 	case m.rebootFrom != m.boot:
 		m.state, m.rebootFrom = node.StepReady, ""
 	case approved && idle && m.seen.RebootFrom == m.boot && !m.tooOld:
@@ -424,7 +429,7 @@ func (m *machine) report() {
 		cards, npuReady = 8, corev1.ConditionTrue
 	}
 	report := node.Report{
-		Expected: 8, Present: cards, Healthy: cards, DriverInstalled: m.installed, DriverDesired: m.desired,
+		Chip: node.Chip910B, Expected: 8, Present: cards, Healthy: cards, DriverInstalled: m.installed, DriverDesired: m.desired,
 		Driver: &node.Step{State: m.state, Version: m.desired},
 	}
 	if !m.tooOld {
@@ -439,6 +444,7 @@ func (m *machine) report() {
 		metav1.SetMetaDataAnnotation(&n.ObjectMeta, node.AnnotationReport, text)
 		n.Status.NodeInfo.BootID = m.boot
 		n.Status.Allocatable = corev1.ResourceList{cardResource: *resource.NewQuantity(int64(cards), resource.DecimalSI)}
+		n.Status.Capacity = n.Status.Allocatable
 		n.Status.Conditions = []corev1.NodeCondition{
 			{Type: corev1.NodeReady, Status: corev1.ConditionTrue},
 			{Type: node.ConditionReady, Status: npuReady, LastHeartbeatTime: heartbeat},

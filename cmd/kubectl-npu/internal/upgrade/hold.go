@@ -28,6 +28,8 @@ type hold struct {
 	Healthy     int  `json:"healthy"`
 	Allocatable int  `json:"allocatable"`
 	Canary      bool `json:"canary,omitempty"`
+	// Test is true if the node must pass a test, whichever run finishes its upgrade.
+	Test bool `json:"test,omitempty"`
 	// DeviceUsers are the DaemonSets whose pods must be ready again.
 	DeviceUsers []string `json:"deviceUsers,omitempty"`
 	// Failure is why the last attempt ended.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/nodetest"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 )
 
@@ -35,6 +36,8 @@ type upgrader struct {
 	workloads []stack.Workload
 	// avoidsMaintenance holds the UIDs of other people's DaemonSets that keep off a node in maintenance.
 	avoidsMaintenance map[types.UID]bool
+	// tester is nil without --test.
+	tester *nodetest.Tester
 
 	lock      lock
 	plannedAt time.Time
@@ -75,7 +78,7 @@ func (a *attempt) upgrade(ctx context.Context, t target, tally *tally) error {
 }
 
 func (a *attempt) runStages(ctx context.Context) error {
-	for _, stage := range []func(context.Context) error{a.awaitJobs, a.install, a.verify} {
+	for _, stage := range []func(context.Context) error{a.sweepTests, a.awaitJobs, a.install, a.verify, a.test} {
 		if err := stage(ctx); err != nil {
 			return err
 		}

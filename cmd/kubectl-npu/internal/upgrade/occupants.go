@@ -51,6 +51,9 @@ func (u *upgrader) readOccupants(ctx context.Context, targets []target) error {
 }
 
 func (u *upgrader) addOccupant(found *occupants, pod *corev1.Pod, sizeOf gangSizer) error {
+	if u.tester != nil && u.tester.Owns(pod) {
+		return nil // It is deleted.
+	}
 	job, counts := u.obstacle(pod)
 	holdsCards := job.Why != endedByReboot
 	matters := holdsCards || u.Reboot

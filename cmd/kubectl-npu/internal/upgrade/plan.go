@@ -14,6 +14,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/nodetest"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
@@ -39,6 +40,8 @@ type Options struct {
 	Evict labels.Selector
 	// DeleteEmptyDirData lets them evict a pod that has an emptyDir on the disk.
 	DeleteEmptyDirData bool
+	// Test, if it has a level, must pass on each node before that is given back.
+	Test nodetest.Settings
 	// Abort restores the held nodes and upgrades nothing.
 	Abort bool
 }
@@ -85,6 +88,9 @@ func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []
 		return p, nil
 	}
 	leaveOut(p, leftOut)
+	if err := u.makeTester(ctx, live); err != nil {
+		return nil, err
+	}
 	if err := u.readOccupants(ctx, targets); err != nil {
 		return nil, err
 	}
@@ -107,7 +113,10 @@ func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []
 	u.noteReboots(p, targets)
 	u.addAwaitOtherRuns(p, targets)
 	u.addRollOut(p, targets, u.limit-len(elsewhere))
-	return p, p.Require(ctx, u.client, u.rights()...)
+	if err := p.Require(ctx, u.client, u.rights()...); err != nil {
+		return nil, err
+	}
+	return p, u.checkTests(ctx, p, targets)
 }
 
 // note adds a note, if it has items.
@@ -180,14 +189,17 @@ func (u *upgrader) addAwaitOtherRuns(p *plan.Plan, targets []target) {
 }
 
 func (u *upgrader) addRollOut(p *plan.Plan, targets []target, places int) {
-	jobs, reboot := "wait for jobs", ""
+	jobs, reboot, test := "wait for jobs", "", ""
 	if u.Drain {
 		jobs = "evict or wait for jobs"
 	}
 	if u.Reboot {
 		reboot = " (if the install asks for it: evict all other pods, reboot)"
 	}
-	text := fmt.Sprintf("On each node: cordon, %s, stop the device users, approve%s, verify, restore.", jobs, reboot)
+	if u.tester != nil {
+		test = fmt.Sprintf(", test (%s, in namespace %s)", u.tester.Level, u.tester.Namespace)
+	}
+	text := fmt.Sprintf("On each node: cordon, %s, stop the device users, approve%s, verify%s, restore.", jobs, reboot, test)
 	p.Add(text, words.Each(targets), func(ctx context.Context, progress *plan.Progress) error {
 		tally := newTally(targets, progress.Say)
 		tally.print()
@@ -216,6 +228,9 @@ func (u *upgrader) rights() []kube.Right {
 	}
 	if u.Drain || u.Reboot {
 		rights = slices.Concat(rights, kube.May("create", "pods/eviction", ""), kube.May("list", podGroups.GroupResource().String(), ""))
+	}
+	if u.tester != nil {
+		rights = append(rights, u.tester.Rights()...)
 	}
 	return rights
 }

@@ -86,7 +86,9 @@ func (r *referee) before(request interleave.Request) {
 func (r *referee) wrote(request interleave.Request, before, after interleave.Object) {
 	switch after := after.(type) {
 	case *corev1.Pod:
-		r.checkApproval(request.By, after)
+		if stack.ComponentOf(after) == node.Driver {
+			r.checkApproval(request.By, after)
+		}
 	case *corev1.Node:
 		r.checkNode(request.By, stack.NewNode(before.(*corev1.Node)), stack.NewNode(after))
 	}
@@ -132,6 +134,10 @@ func (r *referee) checkNode(by *interleave.Process, before, after stack.Node) {
 	}
 	if isUncordoned := before.Spec.Unschedulable && !after.Spec.Unschedulable; isUncordoned && m.approval() != "" {
 		r.Failf("%s has uncordoned %s, which has an approval", by.Name, m.name)
+	}
+	owesTest := h != nil && h.Test && m.installs > 0 && !m.proven
+	if isGivenBack := before.HeldByUpgrade() && !after.HeldByUpgrade(); isGivenBack && owesTest && !r.optionsOf(by).Abort {
+		r.Failf("%s has given back %s, which has passed no test", by.Name, m.name)
 	}
 }
 
@@ -182,6 +188,9 @@ func (f *fleet) anyOptions() Options {
 	options := Options{Drain: f.Chance(0.5), Reboot: f.Chance(0.6), MaxUnavailable: intstr.FromInt(1 + f.Rand.IntN(3))}
 	if f.Chance(0.3) {
 		options.JobTimeout = 30 * time.Second
+	}
+	if f.Chance(0.5) {
+		options.Test = deviceTest
 	}
 	return options
 }
@@ -263,7 +272,7 @@ func (r *referee) calmDown() {
 		run.Interrupt()
 	}
 	for _, m := range r.machines {
-		m.broken = false
+		m.broken, m.failsTest = false, false
 		for _, pod := range m.tenantPods() {
 			if strings.HasPrefix(pod.Name, training) {
 				r.Remove(pod)
@@ -279,7 +288,7 @@ func TestWhateverHappensBetweenTwoRequestsNoDriverIsApprovedInServiceAndACleanSt
 		troubled, aborts := true, false
 		c.Do(func() {
 			for _, m := range f.machines {
-				m.firmware, m.broken = c.Chance(0.5), c.Chance(0.1)
+				m.firmware, m.broken, m.failsTest = c.Chance(0.5), c.Chance(0.1), c.Chance(0.25)
 				m.cordon(c.Chance(0.15))
 				m.place(bystander)
 			}
@@ -324,7 +333,7 @@ func TestWhateverHappensBetweenTwoRequestsNoDriverIsApprovedInServiceAndACleanSt
 
 // finishUpgrade runs the command again. It may first have to report an install that failed while nobody was watching.
 func (f *fleet) finishUpgrade() {
-	unattended := Options{Drain: true, Reboot: true, MaxUnavailable: intstr.FromInt32(3)}
+	unattended := Options{Drain: true, Reboot: true, Test: deviceTest, MaxUnavailable: intstr.FromInt32(3)}
 	if err := f.begin(unattended).Wait(time.Hour); err != nil {
 		if !strings.Contains(err.Error(), "the installation failed") {
 			f.t.Fatal(err)

@@ -100,7 +100,7 @@ func (a *attempt) claim(ctx context.Context, t target) error {
 			h.Cordoned = h.Cordoned && n.Spec.Unschedulable
 		}
 		a.hold = h
-		h.Lock = a.renewed()
+		h.Lock, h.Test = a.renewed(), h.Test || a.tester != nil
 		raw.Spec.Unschedulable = true
 		return h.writeTo(raw)
 	})

@@ -251,6 +251,29 @@ sections:
     command: "`kubectl -n volcano-system describe pods | grep -i liveness`"
     ifWrong: The probe restarts the pod; override `livenessProbe`
 
+- title: Node tests
+  rows:
+  - id: test-user
+    claim: After `--install-for-all`, and after an `--upgrade` of such a driver, user 1000 in the device plugin's image may open the cards and run `npu-smi info`, with no capability and under the default seccomp profile
+    command: "`kubectl npu test N --apply`"
+    ifWrong: A sound node fails at `devices` or `npu-smi`; pass `--run-as` or `--image`
+  - id: test-smi
+    claim: "`npu-smi info` works in a container beside other jobs, and where the driver does not, it exits with an error or says that it failed to initialize"
+    command: "`kubectl npu test N --apply` on a busy node, and on one with a broken driver"
+    ifWrong: The stage `npu-smi` gives the wrong verdict
+  - id: test-image
+    claim: The PyTorch images that torch_npu's documentation lists exist, hold CANN's compiled operators, and work with your driver. Any user may run their CANN after `/usr/local/Ascend/ascend-toolkit/set_env.sh`
+    command: "`kubectl npu test N --level compute --apply`"
+    ifWrong: A sound node fails at `image`, `torch` or `compute`; name an image in `spec.tests`
+  - id: test-compute
+    claim: torch_npu numbers a container's cards from 0, also a vNPU or a share. With `jit_compile=False`, each multiplies half-precision matrices exactly while all sums are whole numbers up to 1024
+    command: The same
+    ifWrong: A sound node fails at `torch` or `compute`
+  - id: test-collective
+    claim: Between two pods that each have a whole node, PyTorch's backend `hccl` needs no rank table, host network or `HCCL_` variable. The vendor's all-reduce sample uses none of them, but runs on one host
+    command: "`kubectl npu test N1 N2 --level collective --apply`"
+    ifWrong: Sound nodes fail at `all-reduce`; set the variables in an image of your own
+
 - title: Adoption
   rows:
   - id: operator-pods
