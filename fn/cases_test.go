@@ -47,6 +47,9 @@ func TestEachCodeHasACaseThatDrawsIt(t *testing.T) {
 			if aboutJobs {
 				_, result.Findings = result.CheckWorkloads(doc, "jobs.yaml", read(t, dir, "jobs.yaml"))
 			}
+			if info.Code == finding.EndOfMaintenance {
+				result.Findings = append(result.Findings, fn.Notes(doc)...)
+			}
 			expect(t, filepath.Join(dir, "findings.txt"), findingsText(result))
 			if !slices.ContainsFunc(result.Findings, func(f policy.Finding) bool { return f.Code == info.Code }) {
 				t.Errorf("the case does not draw its code:\n%s", findingsText(result))

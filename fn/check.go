@@ -19,7 +19,9 @@ const maxRepeated = 16 << 20
 
 // tooLarge refuses, before any work is done, a policy whose output would be huge.
 func tooLarge(spec *policy.Spec, found *finding.Collector) bool {
-	repeated, _ := json.Marshal(policy.Spec{NodeSections: spec.NodeSections, DaemonSets: spec.DaemonSets, Patches: spec.Patches})
+	repeated, _ := json.Marshal(policy.Spec{
+		NodeSections: spec.NodeSections, RDMADevicePlugin: spec.RDMADevicePlugin, DaemonSets: spec.DaemonSets, Patches: spec.Patches,
+	})
 	if len(repeated)*(len(spec.Pools)+1) <= maxRepeated {
 		return false
 	}

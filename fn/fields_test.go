@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/fields"
 )
 
@@ -31,7 +32,8 @@ var samples = map[string]string{
 	".flags":              "{logLevel: 1}", "vcscheduler.flags": "{v: 7}", "vccontroller.flags": "{v: 7}",
 	".command": "[/x]", ".args": "[-logLevel=1]", "vcscheduler.commandSpec.args": "[-v=1]", "vccontroller.commandSpec.args": "[-v=1]",
 	".rotate": "9", ".managed": "false", ".nodeLabels": "false", ".flavor": "external",
-	"vnpu.managed": "true", "dra.managed": "true", "inferOperator.managed": "true", "rdmaDevicePlugin.managed": "true",
+	"vnpu.managed": "true", "dra.managed": "true",
+	"volcano.version": "'1.7'", "admission.enabled": "false", "admission.flags": "{v: 7}", "admission.imageSpec.tag": "v1.9.1",
 	".name": "other", ".interval": "99s", "ociRuntime.interval": "99", "pools.0.enabled": "false",
 	"agent.flags": "{hold-down: 1m}", "driver.flags": "{interval: 1m}", "ociRuntime.flags": "{log-level: debug}",
 	"mindioacp.flags": "{interval: 1m}",
@@ -77,7 +79,7 @@ func eachField(visit func(path string, f fields.Field)) {
 	})
 }
 
-var unsupportedSections = []string{"vnpu", "dra", "inferOperator", "rdmaDevicePlugin"}
+var unsupportedSections = []string{"vnpu", "dra"}
 
 // smallestPolicyFor has only the component that a field belongs to, and so renders
 // much faster than the whole stack.
@@ -85,9 +87,14 @@ func smallestPolicyFor(path string) string {
 	section := strings.Split(strings.TrimPrefix(strings.TrimPrefix(path, "spec."), "pools.0."), ".")[0]
 	keepAll := !slices.Contains(components, node.Component(section)) && !slices.Contains(unsupportedSections, section)
 	spec := "pools: [{name: a, chip: 910B}]"
+	if strings.HasPrefix(path, "spec.volcano.admission.") {
+		spec += ", volcano: {version: '1.9', admission: {enabled: true}}"
+	}
 	for _, c := range components {
-		settings := map[node.Component]string{node.Driver: "version: 25.5.0"}[c]
-		if !keepAll && string(c) != section {
+		settings := map[node.Component]string{
+			node.Driver: "version: 25.5.0", catalog.InferOperator: "managed: true", catalog.RDMADevicePlugin: "managed: true",
+		}[c]
+		if known, _ := catalog.Find(c); string(c) != section && (known.OptIn || !keepAll) {
 			settings = "managed: false"
 		}
 		spec += fmt.Sprintf(", %s: {%s}", c, settings)

@@ -49,6 +49,9 @@ func versionOf(program *release.Program, text string) (release.Version, error) {
 	if text != "" {
 		version, wellFormed = release.Parse(text)
 	}
+	if named, isLine := release.ParseVolcano(text); isLine {
+		version, wellFormed = named.Version, true
+	}
 	volcano, isVolcano := release.FindVolcano(version)
 	switch {
 	case wellFormed && program.Volcano && isVolcano:
@@ -58,5 +61,5 @@ func versionOf(program *release.Program, text string) (release.Version, error) {
 	case program.Volcano:
 		return release.BaseVolcano, nil
 	}
-	return version, nil
+	return program.For(version), nil
 }

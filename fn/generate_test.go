@@ -22,6 +22,9 @@ var components, nodeComponents = catalogued()
 // catalogued lists every component, and those that a pool can override.
 func catalogued() (all, perPool []node.Component) {
 	for _, c := range catalog.All() {
+		if c.Name == catalog.VolcanoAdmission {
+			continue // Its section has other fields, and tests of its own.
+		}
 		all = append(all, c.Name)
 		if c.Role.PerPool() {
 			perPool = append(perPool, c.Name)
@@ -94,7 +97,11 @@ func newPool(r *rand.Rand, name string) string {
 func (d draft) spec() string {
 	fields := slices.Clone(d.top)
 	for _, c := range components {
-		fields = append(fields, fmt.Sprintf("%s: {%s}", c, strings.Join(d.sections[c], ", ")))
+		section := d.sections[c]
+		if known, _ := catalog.Find(c); known.OptIn && !slices.Contains(section, "managed: false") {
+			section = append(slices.Clip(section), "managed: true")
+		}
+		fields = append(fields, fmt.Sprintf("%s: {%s}", c, strings.Join(section, ", ")))
 	}
 	return strings.Join(append(fields, "pools: ["+strings.Join(d.pools, ", ")+"]"), ", ")
 }

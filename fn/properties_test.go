@@ -18,6 +18,7 @@ import (
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // changed lists the objects that are not byte for byte the same in both results.
@@ -164,12 +165,12 @@ func TestSharedObjectsAppearExactlyWhenSomethingNeedsThem(t *testing.T) {
 		either := func(names ...node.Component) bool {
 			return slices.ContainsFunc(names, func(c node.Component) bool { return on[c] })
 		}
-		usesVolcano := either(node.Trainer, node.ClusterD, node.RSController, node.VCScheduler, node.VCController)
+		usesVolcano := either(node.Trainer, node.ClusterD, node.RSController, node.VCScheduler, node.VCController, catalog.InferOperator)
 		result := mustRender(t, spec)
 		objects := byID(result)
 		for name, want := range map[string]bool{
 			"Namespace npu-system":     either(node.Agent, node.Driver, node.OCIRuntime, node.MindIOTFT, node.MindIOACP),
-			"Namespace mindx-dl":       either(node.NodeD, node.ClusterD, node.Trainer, node.RSController, node.VCScheduler),
+			"Namespace mindx-dl":       either(node.NodeD, node.ClusterD, node.Trainer, node.RSController, node.VCScheduler, catalog.InferOperator),
 			"Namespace cluster-system": either(node.NodeD, node.ClusterD),
 			"Namespace npu-exporter":   either(node.Exporter),
 			"Namespace volcano-system": either(node.VCScheduler, node.VCController),
@@ -177,8 +178,9 @@ func TestSharedObjectsAppearExactlyWhenSomethingNeedsThem(t *testing.T) {
 			"Namespace default":        false,
 			"RuntimeClass ascend":      either(node.OCIRuntime),
 
-			"CustomResourceDefinition ascendjobs.mindxdl.gitee.com": either(node.Trainer, node.ClusterD),
-			"CustomResourceDefinition jobs.batch.volcano.sh":        !external && usesVolcano,
+			"CustomResourceDefinition ascendjobs.mindxdl.gitee.com":        either(node.Trainer, node.ClusterD),
+			"CustomResourceDefinition instancesets.mindcluster.huawei.com": either(catalog.InferOperator),
+			"CustomResourceDefinition jobs.batch.volcano.sh":               !external && usesVolcano,
 		} {
 			if _, has := objects[name]; has != want {
 				t.Errorf("%s: rendered %t, want %t, with %v", name, has, want, on)
@@ -226,7 +228,8 @@ func TestNoMountCanCreateADirectoryByAccident(t *testing.T) {
 	t.Parallel()
 	writable := func(path string) bool { return strings.HasPrefix(path, "/var/") || strings.HasPrefix(path, "/run/") }
 	for _, name := range releases {
-		result := mustRender(t, "release: "+name+`, driver: {version: 25.5.0}, nodeD: {containerSnapshot: {enabled: true}}, pools: [
+		result := mustRender(t, "release: "+name+`, driver: {version: 25.5.0}, nodeD: {containerSnapshot: {enabled: true}},
+			inferOperator: {managed: true}, rdmaDevicePlugin: {managed: true}, pools: [
 			{name: talos, chip: 910B, driver: {managed: false}, ociRuntime: {managed: false}},
 			{name: docker, chip: 310P, host: {runtimeEndpoint: /run/cri-dockerd.sock}}]`)
 		for _, o := range slices.DeleteFunc(result.Objects, func(o fn.Object) bool { return !isWorkload(o) }) {

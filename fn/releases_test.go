@@ -15,15 +15,19 @@ import (
 var programs = map[string]*release.Program{
 	"ascend-device-plugin": release.DevicePlugin, "noded": release.NodeD, "npu-exporter": release.Exporter,
 	"clusterd": release.ClusterD, "ascend-operator-manager": release.Operator, "resilience-controller": release.ResilienceController,
-	"volcano-scheduler": release.Scheduler, "volcano-controllers": release.Controllers,
+	"volcano-scheduler": release.Scheduler, "volcano-controllers": release.Controllers, "volcano-admission": release.Webhook,
+	"infer-operator-manager": release.InferOperator, "rdma-shared-dp-ds": release.RDMADevicePlugin,
 }
+
+const optionalPrograms = "inferOperator: {managed: true}, rdmaDevicePlugin: {managed: true}"
 
 func TestEveryRenderedFlagIsOneThatItsReleaseDefines(t *testing.T) {
 	t.Parallel()
 	for _, name := range release.Names() {
-		for _, volcano := range []string{"v1.7.0", "v1.9.0", "v1.12.0"} {
+		for _, volcano := range []string{"v1.7.0", "v1.9.0", "v1.12.0", "v1.15.0"} {
 			tag := "{imageSpec: {tag: " + volcano + "-" + name + "}}"
-			result := mustRender(t, fmt.Sprintf("release: %s, driver: {managed: false}, vcscheduler: %s, vccontroller: %[2]s", name, tag))
+			result := mustRender(t, fmt.Sprintf("release: %s, driver: {managed: false}, vcscheduler: %s, vccontroller: %[2]s, "+
+				"volcano: {version: %s, admission: {enabled: true}}, %s", name, tag, volcano, optionalPrograms))
 			checked := 0
 			for _, o := range result.Objects {
 				program := programs[o.Name]
@@ -41,9 +45,8 @@ func TestEveryRenderedFlagIsOneThatItsReleaseDefines(t *testing.T) {
 						t.Errorf("%s would exit on %s", main.Image, arg)
 					}
 				}
-				hasHealthFlag := name == "v26.1.0" && program != release.ResilienceController
-				served, probed := program.Volcano || hasHealthFlag, main.LivenessProbe != nil
-				if served != probed {
+				_, served := program.At(*version).Find("enable-healthz")
+				if probed := main.LivenessProbe != nil; served != probed {
 					t.Errorf("%s: health port %t, liveness probe %v", main.Image, served, main.LivenessProbe)
 				}
 				checked++
@@ -65,7 +68,7 @@ func TestTheTablesHoldExactlyWhatEachReleaseDefines(t *testing.T) {
 		}
 		name, binary, want := fields[0], fields[1], fields[2:]
 		if _, done := rendered[name]; !done {
-			rendered[name] = mustRender(t, "driver: {managed: false}, release: "+name)
+			rendered[name] = mustRender(t, optionalPrograms+", driver: {managed: false}, release: "+name)
 		}
 		if binary == "plugin" {
 			config := decode[corev1.ConfigMap](t, byID(rendered[name])["ConfigMap volcano-system/volcano-scheduler-configmap"].YAML)

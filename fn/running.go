@@ -42,7 +42,7 @@ func InvocationOf(component node.Component, container corev1.Container) (Invocat
 	if len(container.Command) == 0 && onlyFlags {
 		container.Command = append([]string{program.Binary}, program.Command...)
 	}
-	version := release.Base
+	version := program.For(release.Base)
 	mindCluster, volcano := release.InTag(image.Tag(container.Image))
 	switch {
 	case program.Volcano && volcano != nil:
@@ -77,6 +77,16 @@ func (i Invocation) Same(name, a, b string) bool {
 func NearestRelease(text string) string {
 	if mindCluster, _ := release.InTag(text); mindCluster != nil {
 		return release.Nearest(*mindCluster).String()
+	}
+	return ""
+}
+
+// VolcanoVersion returns the value of volcano.version that a tag such as v1.12.0-v26.1.0 names, or "" if it names no known one.
+func VolcanoVersion(tag string) string {
+	if _, tagged := release.InTag(tag); tagged != nil {
+		if known, found := release.FindVolcano(*tagged); found {
+			return known.Version.Line()
+		}
 	}
 	return ""
 }

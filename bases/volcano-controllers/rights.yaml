@@ -21,3 +21,7 @@
   - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [get, list, watch, create, update, patch, delete]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [get, list, watch, create, update, patch, delete]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes/status], verbs: [get, list, watch, create, update, patch, delete]}
+- volcano: {from: 1.15.0}
+  rules:
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, update, patch, delete]}
+  - {apiGroups: [config.volcano.sh], resources: [colocationconfigurations], verbs: [get, list, watch]}

@@ -23,3 +23,7 @@
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [get, list, watch]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes/status], verbs: [get, list, watch]}
+- volcano: {from: 1.15.0}
+  rules:
+  - {apiGroups: [resource.k8s.io], resources: [devicetaintrules], verbs: [get, list, watch]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims/binding], verbs: [update, patch]}

@@ -40,6 +40,14 @@ type Pool struct {
 	Host Host `json:"host,omitzero"`
 
 	NodeSections `json:",inline"`
+
+	// RDMADevicePlugin overrides the RDMA plugin on the pool's nodes.
+	RDMADevicePlugin Extra `json:"rdmaDevicePlugin,omitzero"`
+}
+
+// Overrides returns a spec with nothing but what the pool lays over the cluster-wide one.
+func (p Pool) Overrides() *Spec {
+	return &Spec{Host: p.Host, NodeSections: p.NodeSections, RDMADevicePlugin: p.RDMADevicePlugin}
 }
 
 // Network is what a pool needs of the network that joins its cards for training.

@@ -196,6 +196,19 @@ func (v *validator) monitor(monitor *Switch, at *field.Path) {
 	}
 }
 
+func (v *validator) volcanoVersion(version string, at *field.Path) {
+	if _, known := release.ParseVolcano(version); version != "" && !known {
+		v.Put(finding.New(finding.InvalidValue, at, "%q is not a version of Volcano that MindCluster builds", version).
+			WithFix("Use one of %s, in quotes.", strings.Join(release.VolcanoLines(), ", ")))
+	}
+}
+
+func (v *validator) configKeys(config map[string]string, at *field.Path) {
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		v.requiredName(key, validation.IsConfigMapKey, at.Key(key))
+	}
+}
+
 func (v *validator) pluginName(name string, at *field.Path) {
 	valid := strings.HasPrefix(name, release.PluginPrefix) && !strings.HasSuffix(name, ".so") && !strings.ContainsAny(name, "/ \t\n")
 	if name != "" && !valid {

@@ -145,17 +145,21 @@ const (
 	FlavorExternal    = "external"
 )
 
-// Volcano holds what Volcano's two programs share.
+// Volcano holds what Volcano's programs share.
 type Volcano struct {
 	// Flavor is mindcluster for MindCluster's build, or external for a Volcano that you
 	// deploy yourself, CRDs included. vnpu is not supported yet.
 	Flavor string `json:"flavor,omitempty" default:"mindcluster" enum:"mindcluster,vnpu,external"`
-	// RunAsUser is the user of both programs, and their pods' fsGroup. The stock
+	// Version is "1.7", "1.9", "1.12" or "1.15". It picks the default images and the CRDs, and
+	// must be one that the release ships unless you name the images. Unset, it is what the
+	// scheduler's tag says, or else 1.9.
+	Version string `json:"version,omitempty"`
+	// RunAsUser is the user of the programs, and their pods' fsGroup. The stock
 	// images can be run only by 9000 and by 0.
 	RunAsUser *int64 `json:"runAsUser,omitempty" min:"0" max:"2147483647"`
-	// RunAsGroup is the group of both programs. It wins over runAsUser for fsGroup.
+	// RunAsGroup is the group of the programs. It wins over runAsUser for fsGroup.
 	RunAsGroup *int64 `json:"runAsGroup,omitempty" min:"0" max:"2147483647"`
-	// Admission is the webhook of flavor vnpu. It has no effect on the other flavors.
+	// Admission is Volcano's webhook, which fills in and checks Volcano Jobs, queues and pod groups.
 	Admission Admission `json:"admission,omitzero"`
 }
 

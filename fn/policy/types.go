@@ -49,7 +49,7 @@ type Status struct {
 
 // Spec is the whole stack.
 type Spec struct {
-	// Release is the MindCluster release, v6.0.0 to v26.1.0. It picks the default
+	// Release is the MindCluster release, v6.0.0 to v26.2.1. It picks the default
 	// images, and the flags of an image whose tag names no release. A component's
 	// own tag wins.
 	Release string `json:"release,omitempty" default:"v7.3.0"`
@@ -80,7 +80,7 @@ type Spec struct {
 	ClusterD Program `json:"clusterd,omitzero"`
 	// RSController is the resilience controller, which MindCluster retired in 7.3.0.
 	RSController Program `json:"rscontroller,omitzero"`
-	// Volcano holds what the Volcano scheduler and controllers share.
+	// Volcano holds what Volcano's programs share, and its webhook.
 	Volcano Volcano `json:"volcano,omitzero"`
 	// VCController is Volcano's controller manager.
 	VCController VCController `json:"vccontroller,omitzero"`
@@ -103,9 +103,11 @@ type Spec struct {
 	VNPU VNPU `json:"vnpu,omitzero"`
 	// DRA is the dynamic resource allocation driver. It is read, but not supported yet.
 	DRA DRA `json:"dra,omitzero"`
-	// InferOperator is MindCluster's inference operator. It is read, but not supported yet.
+	// InferOperator is MindCluster's operator of inference services, from 26.0.0. It is off
+	// unless managed is true.
 	InferOperator Extra `json:"inferOperator,omitzero"`
-	// RDMADevicePlugin is the shared RDMA device plugin. It is read, but not supported yet.
+	// RDMADevicePlugin offers a node's RDMA network cards to several pods, from MindCluster
+	// 26.1.0. It is off unless managed is true. A pool can override it.
 	RDMADevicePlugin Extra `json:"rdmaDevicePlugin,omitzero"`
 }
 

@@ -1,42 +1,7 @@
 package policy
 
-import corev1 "k8s.io/api/core/v1"
-
 // The types in this file let a policy of the operator be read whole. Nothing is
 // rendered from them, so their fields have no help of their own.
-
-// Child holds the fields that the workloads of the unsupported sections share.
-type Child struct {
-	Managed     *bool           `json:"managed,omitempty"`
-	ImageSpec   Image           `json:"imageSpec,omitzero"`
-	Env         []corev1.EnvVar `json:"env,omitempty"`
-	CommandSpec Command         `json:"commandSpec,omitzero"`
-	VolumeSpec  Volumes         `json:"volumeSpec,omitzero"`
-	Resources   Resources       `json:"resources,omitzero"`
-	Placement   `json:",inline"`
-}
-
-// Extra is the section of the inference operator or of the RDMA device plugin.
-type Extra struct {
-	Child     `json:",inline"`
-	LogRotate LogRotate         `json:"logRotate,omitzero"`
-	Config    map[string]string `json:"config,omitempty"`
-}
-
-// Admission is the webhook of the Volcano flavor vnpu.
-type Admission struct {
-	Enabled       *bool        `json:"enabled,omitempty"`
-	ImageSpec     Image        `json:"imageSpec,omitzero"`
-	InitImageSpec Image        `json:"initImageSpec,omitzero"`
-	Log           AdmissionLog `json:"log,omitzero"`
-}
-
-// AdmissionLog holds the webhook's log settings.
-type AdmissionLog struct {
-	Dir   string `json:"dir,omitempty"`
-	File  string `json:"file,omitempty"`
-	Level *int32 `json:"level,omitempty"`
-}
 
 // VNPU is openFuyao's virtual NPU stack.
 type VNPU struct {

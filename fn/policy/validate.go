@@ -92,10 +92,13 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 		if typed.Flavor == FlavorVNPU {
 			v.Add(finding.Unsupported, path.Child("flavor"), "flavor vnpu is not supported yet")
 		}
+		v.volcanoVersion(typed.Version, path.Child("version"))
 	case *Admission:
-		v.unused(value, path, "only flavor vnpu has an admission webhook")
-		return false
-	case *VNPU, *DRA, *Extra:
+		v.flagNames(typed.Flags, path.Child("flags"))
+	case *Extra:
+		v.flagNames(typed.Flags, path.Child("flags"))
+		v.configKeys(typed.Config, path.Child("config"))
+	case *VNPU, *DRA:
 		v.unsupported(value, path)
 		return false
 	}

@@ -7,8 +7,8 @@ import (
 
 // Workload holds the fields that every component's section has.
 type Workload struct {
-	// Managed says whether the component is rendered. Absent, it is true, or in a
-	// pool whatever the cluster-wide section says.
+	// Managed says whether the component is rendered. Absent, it is true unless the section
+	// says otherwise, or in a pool whatever the cluster-wide section says.
 	Managed *bool `json:"managed,omitempty"`
 	// ImageSpec names the main container's image. Unset, it is the release's.
 	ImageSpec Image `json:"imageSpec,omitzero"`
@@ -120,6 +120,6 @@ type LogRotate struct {
 	Rotate *int32 `json:"rotate,omitempty" default:"30" min:"1" max:"180"`
 	// MaxAge is the number of days to keep old files.
 	MaxAge *int32 `json:"maxAge,omitempty" default:"7" min:"7" max:"700"`
-	// Compress compresses old files. Only the trainer can.
+	// Compress compresses old files. Only the trainer and the infer operator can.
 	Compress *bool `json:"compress,omitempty" default:"false"`
 }

@@ -12,13 +12,17 @@ const (
 	VolcanoNamespace = "volcano-system"
 )
 
+// VolcanoWebhookService is the Service of Volcano's webhook, in VolcanoNamespace. The names of its configurations start with it.
+const VolcanoWebhookService = "volcano-admission-service"
+
 // NodeConfigMap is a ConfigMap that a program keeps for each node. The node's name follows Prefix.
 type NodeConfigMap struct {
 	Namespace, Prefix string
 }
 
-// The device plugin's report on a node's cards, and NodeD's on its server.
+// The device plugin's report on a node's cards, NodeD's on its server, and the RDMA plugin's on its network cards.
 var (
 	DeviceInfo = NodeConfigMap{DevicePluginNamespace, "mindx-dl-deviceinfo-"}
 	NodeInfo   = NodeConfigMap{Namespace, "mindx-dl-nodeinfo-"}
+	RDMAInfo   = NodeConfigMap{DevicePluginNamespace, "dpuinfo-"}
 )

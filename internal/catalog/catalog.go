@@ -4,8 +4,8 @@ package catalog
 
 import "slices"
 
-// Name identifies a component. It is the value of the component label, and the key
-// of the component's section in the policy.
+// Name identifies a component. It is the value of the component label, and the path
+// of the component's section in the policy, such as "nodeD" or "volcano.admission".
 type Name string
 
 // SearchPathPrefix starts the name of the variable that holds what a policy adds to a search path, such as PATH.
@@ -34,6 +34,8 @@ func (r Role) PerPool() bool { return r == DeviceUser || r == Installer }
 type Component struct {
 	Name Name
 	Role Role
+	// OptIn is true if a policy must ask for it.
+	OptIn bool
 	// Namespace holds its pods. It is empty where spec.namespace does.
 	Namespace string
 	// Processes names its processes that hold the devices open without being jobs.

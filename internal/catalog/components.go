@@ -81,6 +81,7 @@ var components = []Component{
 	},
 	{Name: MindIOTFT, Role: Installer, Earlier: Earlier{Workloads: []string{"mindio-tft"}}, Jobs: mindIOEffect},
 	{Name: MindIOACP, Role: Installer, Earlier: Earlier{Workloads: []string{"mindio-acp"}}, Jobs: mindIOEffect},
+	rdmaDevicePlugin,
 	{
 		Name: VCScheduler, Role: Service, Namespace: ascend.VolcanoNamespace,
 		Earlier: Earlier{Workloads: []string{"volcano-scheduler"}, Image: "vc-scheduler"},
@@ -125,4 +126,5 @@ var components = []Component{
 			Removal: "Elastic jobs are no longer resized after a fault.",
 		},
 	},
+	inferOperator, volcanoAdmission,
 }

@@ -3,6 +3,7 @@
 package released
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -87,8 +88,9 @@ func TestPolicyFieldsTheirDefaultsAndFindingCodesStay(t *testing.T) {
 		now = append(now, "code "+string(info.Code))
 	}
 	root := reflect.TypeFor[policy.NPUClusterPolicy]()
-	var walk func(t reflect.Type)
-	walk = func(t reflect.Type) {
+	// An embedded struct goes by the name that it is embedded under, which can be an alias.
+	var walk func(t reflect.Type, embeddedAs string)
+	walk = func(t reflect.Type, embeddedAs string) {
 		for t.Kind() == reflect.Slice || t.Kind() == reflect.Pointer {
 			t = t.Elem()
 		}
@@ -97,15 +99,19 @@ func TestPolicyFieldsTheirDefaultsAndFindingCodesStay(t *testing.T) {
 		}
 		for f := range t.Fields() {
 			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
-				line := fmt.Sprintf("field %s.%s", t.Name(), name)
+				line := fmt.Sprintf("field %s.%s", cmp.Or(embeddedAs, t.Name()), name)
 				now = append(now, strings.TrimSuffix(line+" = "+f.Tag.Get("default"), " = "))
 				for value := range strings.FieldsFuncSeq(f.Tag.Get("enum"), func(r rune) bool { return r == ',' }) {
 					now = append(now, line+" takes "+value)
 				}
 			}
-			walk(f.Type)
+			if f.Anonymous {
+				walk(f.Type, f.Name)
+			} else {
+				walk(f.Type, "")
+			}
 		}
 	}
-	walk(root)
+	walk(root, "")
 	keeps(t, "policy.txt", now)
 }

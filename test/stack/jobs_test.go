@@ -49,11 +49,18 @@ func applyUnpruned(t *testing.T, c *testcluster.Cluster, text []byte) {
 	}
 }
 
+var volcanoes = []string{"v1.7.0", "v1.9.0", "v1.12.0", "v1.15.0"}
+
+// withVolcano is a spec with the CRDs of a version, and none of Volcano's programs.
+func withVolcano(version string) string {
+	return "driver: {managed: false}, vcscheduler: {managed: false}, vccontroller: {managed: false}, volcano: {version: " + version + "}"
+}
+
 func TestJobsAreAcceptedWithNothingPruned(t *testing.T) {
 	c := fresh(t)
-	for _, volcano := range []string{"v1.7.0", "v1.9.0"} {
-		must(c.Apply(t.Context(), render(t, "driver: {managed: false}, vcscheduler: {imageSpec: {tag: "+volcano+"-v7.3.0}}")))(t)
-		for _, file := range []string{"ascendjob.yaml", "volcano-job.yaml"} {
+	for _, volcano := range volcanoes {
+		must(c.Apply(t.Context(), render(t, "inferOperator: {managed: true}, "+withVolcano(volcano))))(t)
+		for _, file := range []string{"ascendjob.yaml", "volcano-job.yaml", "inferserviceset.yaml"} {
 			applyUnpruned(t, c, must(os.ReadFile(testtool.Root(t, "testdata", "jobs", file)))(t))
 		}
 	}
@@ -80,8 +87,8 @@ func TestTheNodePoolIsAcceptedUnderKarpentersOwnCRD(t *testing.T) {
 
 func TestAJobWithoutAQueueGetsTheDefaultOne(t *testing.T) {
 	c := fresh(t)
-	for _, volcano := range []string{"v1.7.0", "v1.9.0"} {
-		must(c.Apply(t.Context(), render(t, "driver: {managed: false}, vcscheduler: {imageSpec: {tag: "+volcano+"-v7.3.0}}")))(t)
+	for _, volcano := range volcanoes {
+		must(c.Apply(t.Context(), render(t, withVolcano(volcano))))(t)
 		for file, queue := range map[string][]string{
 			"ascendjob.yaml": {"spec", "runPolicy", "schedulingPolicy", "queue"}, "volcano-job.yaml": {"spec", "queue"},
 		} {

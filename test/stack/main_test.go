@@ -67,6 +67,9 @@ func fresh(t *testing.T) *testcluster.Cluster {
 		must(0, c.Client.AppsV1().DaemonSets(namespace.Name).DeleteCollection(t.Context(), how, everything))(t)
 		must(0, c.Client.AppsV1().Deployments(namespace.Name).DeleteCollection(t.Context(), how, everything))(t)
 	}
+	// Nothing serves them here.
+	must(0, c.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().DeleteCollection(t.Context(), how, everything))(t)
+	must(0, c.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().DeleteCollection(t.Context(), how, everything))(t)
 	eventuallyPlaced(t, c, placement{})
 	must(0, c.Client.CoreV1().Nodes().DeleteCollection(t.Context(), how, everything))(t)
 	return c

@@ -80,6 +80,15 @@ func applyTwice(t *testing.T, c *testcluster.Cluster, stream []byte) {
 	}
 }
 
+func expectNoDrift(t *testing.T, c *testcluster.Cluster, stream []byte) {
+	t.Helper()
+	diff := exec.Command(testtool.Require(t, "kubectl"), "diff", "--server-side", "--field-manager="+testcluster.FieldManager,
+		"--kubeconfig="+c.Kubeconfig, "--cache-dir="+t.TempDir(), "-f", "-")
+	if out := output(t, diff, string(stream)); len(out) > 0 {
+		t.Errorf("kubectl diff shows\n%s", out)
+	}
+}
+
 func TestTheWholeStackGetsItsPodsUnderRestrictedPodSecurity(t *testing.T) {
 	const controlPlane = "node-role.kubernetes.io/control-plane"
 	for _, release := range []string{"v7.3.0", "v26.1.0"} {
@@ -98,11 +107,7 @@ func TestTheWholeStackGetsItsPodsUnderRestrictedPodSecurity(t *testing.T) {
 			applyTwice(t, c, stream)
 			eventuallyPlaced(t, c, want)
 
-			diff := exec.Command(testtool.Require(t, "kubectl"), "diff", "--server-side", "--field-manager="+testcluster.FieldManager,
-				"--kubeconfig="+c.Kubeconfig, "--cache-dir="+t.TempDir(), "-f", "-")
-			if out := output(t, diff, string(stream)); len(out) > 0 {
-				t.Errorf("kubectl diff shows\n%s", out)
-			}
+			expectNoDrift(t, c, stream)
 
 			must(c.Client.CoreV1().Nodes().Patch(t.Context(), "npu-2", types.MergePatchType,
 				[]byte(`{"metadata":{"labels":{"`+node.LabelMaintenance+`":"true"}}}`), metav1.PatchOptions{}))(t)

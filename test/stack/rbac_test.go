@@ -25,10 +25,11 @@ func TestAccessReviewsConfirmTheRBACTables(t *testing.T) {
 			lines = append(lines, fields)
 		}
 	}
-	for column, tag := range []string{"v1.7.0-v6.0.0", "v1.9.0-v7.3.0", "v1.12.0-v26.1.0"} {
-		_, release, _ := strings.Cut(tag, "-")
+	for column, tag := range []string{"v1.7.0-v6.0.0", "v1.9.0-v7.3.0", "v1.12.0-v26.1.0", "v1.15.0-v26.2.0"} {
+		volcano, release, _ := strings.Cut(tag, "-")
 		spec := fmt.Sprintf("release: %s, driver: {managed: false}, rscontroller: {managed: false}, "+
-			"vcscheduler: {imageSpec: {tag: %s}}, vccontroller: {imageSpec: {tag: %[2]s}}", release, tag)
+			"inferOperator: {managed: true}, rdmaDevicePlugin: {managed: true}, volcano: {version: %s, admission: {enabled: true}}",
+			release, volcano)
 		applied := must(c.Apply(t.Context(), render(t, spec)))(t)
 
 		// A resource that a role names and the table does not would go unasked.
@@ -37,6 +38,8 @@ func TestAccessReviewsConfirmTheRBACTables(t *testing.T) {
 			if o.GetKind() != "ClusterRole" || o.GetName() == "npu-agent" {
 				continue
 			}
+			// The table asks about every object of a kind, so rules for named ones give nothing there.
+			rules = slices.DeleteFunc(slices.Clone(rules), func(rule any) bool { return rule.(map[string]any)["resourceNames"] != nil })
 			start := slices.IndexFunc(lines, func(l []string) bool { return l[0] == "account" && l[2] == o.GetName() })
 			own := lines[start+1:]
 			if end := slices.IndexFunc(own, func(l []string) bool { return l[0] == "account" }); end >= 0 {

@@ -47,7 +47,8 @@ type Stack struct {
 // all findings come at once; the objects are then of no use.
 func (t Table) Build(doc *policy.Document, pools []pool.Pool, found *finding.Collector) Stack {
 	spec := &doc.Policy.Spec
-	stack := Stack{View: View{Spec: spec, Release: policyRelease(spec), Pools: pools}, Origins: map[object.Object]*field.Path{}, table: t}
+	view := View{Spec: spec, Release: policyRelease(spec), Volcano: policyVolcano(spec), Pools: pools}
+	stack := Stack{View: view, Origins: map[object.Object]*field.Path{}, table: t}
 	var all []*component
 	for _, row := range t.Rows {
 		in := Input{Component: row.Name, Stack: stack.View, doc: doc, sectionPath: row.path()}
@@ -76,6 +77,13 @@ func policyRelease(spec *policy.Spec) release.Version {
 	return release.Base
 }
 
+func policyVolcano(spec *policy.Spec) release.Version {
+	if volcano, ok := release.ParseVolcano(spec.Volcano.Version); ok {
+		return volcano.Version
+	}
+	return release.BaseVolcano
+}
+
 // buildCopies builds a component for each pool that manages it, or once if it is not a pool's.
 func (t Table) buildCopies(row *Row, in Input, found *finding.Collector) []*component {
 	pools := in.Stack.Pools
@@ -87,7 +95,7 @@ func (t Table) buildCopies(row *Row, in Input, found *finding.Collector) []*comp
 		if row.isManaged(p.Spec) && !p.IsOff() {
 			copies = append(copies, t.buildComponent(row, in, p, found))
 		} else if p.Path != nil {
-			noteUnused(row.Section(&policy.Spec{NodeSections: p.NodeSections}), p.Path.Child(row.path()), found)
+			noteUnused(row.Section(p.Overrides()), p.Path.Child(row.path()), found)
 		}
 	}
 	if len(copies) == 0 {
@@ -122,6 +130,7 @@ func (s *Stack) add(clusterWide *component, copies []*component) {
 		for _, own := range c.own {
 			s.Objects = append(s.Objects, own.Object)
 			s.Origins[own.Object] = own.origin
+			entry.own = append(entry.own, own.Object)
 		}
 	}
 	s.components = append(s.components, entry)

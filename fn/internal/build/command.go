@@ -14,6 +14,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/internal/cmdline"
 	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/internal/transform"
 )
 
@@ -86,8 +87,19 @@ func (l CommandLine) WasRead() bool { return l.Line != nil }
 
 // isCertain reports whether the flags are known, and so is what they mean to the image's program.
 func (l CommandLine) isCertain() bool {
-	knownProgram := l.dialect.ours || l.in.Versions.FromTag
-	return l.WasRead() && knownProgram
+	return l.WasRead() && l.doubt() == ""
+}
+
+// doubt says why the image's program may not be the one whose flags are listed, or returns "".
+func (l CommandLine) doubt() string {
+	switch versions := l.in.Versions; {
+	case l.dialect.ours:
+	case !versions.FromTag:
+		return "its tag names no known release"
+	case l.dialect.isMindCluster() && release.Unconfirmed.Has(versions.MindCluster):
+		return "the flags of " + versions.MindCluster.String() + " are unconfirmed"
+	}
+	return ""
 }
 
 // At returns the field that a flag's final value comes from.
@@ -132,7 +144,7 @@ func (l CommandLine) reportProblems(found *finding.Collector) {
 		}
 		if !l.isCertain() {
 			f = finding.New(finding.UncheckedCommand, l.At(problem.Flag),
-				"%s; the image may differ, as its tag names no known release", problem.Message).
+				"%s; the image may differ, as %s", problem.Message, l.doubt()).
 				WithFix("Check it against the image's own -help.")
 		}
 		found.Put(f)

@@ -31,6 +31,17 @@ func (d Dialect) isVendors() bool     { return d.isListed() && !d.ours }
 func (d Dialect) isVolcano() bool     { return d.isVendors() && d.program.Volcano }
 func (d Dialect) isMindCluster() bool { return d.isVendors() && !d.program.Volcano }
 
+// isUpstream is true of a program of Volcano's that MindCluster does not build.
+func (d Dialect) isUpstream() bool { return d.isVolcano() && d.program.Upstream }
+
+// releaseIn returns the release of MindCluster that the program comes from in a stack of some release.
+func (d Dialect) releaseIn(stack release.Version) release.Version {
+	if d.isListed() {
+		return d.program.For(stack)
+	}
+	return stack
+}
+
 // flagName spells a flag's name as the program's list does.
 func (d Dialect) flagName(written string) string {
 	if d.isListed() {

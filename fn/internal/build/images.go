@@ -33,16 +33,22 @@ type imageSources struct {
 }
 
 func (t Table) imageSources(w *transform.Workload, declared *Workload, in Input, found *finding.Collector) imageSources {
+	dialect := declared.Dialect
+	mindCluster := dialect.releaseIn(in.Stack.Release)
 	inRelease := func(inBase string) string {
 		if declared.DefaultTag != nil {
 			return image.WithTag(inBase, declared.DefaultTag(in.Stack.Release))
 		}
-		return image.WithTag(inBase, strings.Replace(image.Tag(inBase), release.Base.String(), in.Stack.Release.String(), 1))
+		tag := strings.Replace(image.Tag(inBase), dialect.releaseIn(release.Base).String(), mindCluster.String(), 1)
+		if dialect.isVolcano() {
+			tag = strings.Replace(tag, release.BaseVolcano.String(), in.Stack.Volcano.String(), 1)
+		}
+		return image.WithTag(inBase, tag)
 	}
 	// Only the vendor's programs come on several base systems.
 	suffix := ""
-	if declared.Dialect.isVendors() && declared.DefaultTag == nil {
-		suffix = release.TagSuffix(in.Stack.Release, in.Spec.Images.OS, declared.Dialect.isVolcano())
+	if dialect.isVendors() && !dialect.isUpstream() && declared.DefaultTag == nil {
+		suffix = release.TagSuffix(mindCluster, in.Spec.Images.OS, dialect.isVolcano())
 	}
 	withSuffix := func(inBase string) string {
 		if inBase == w.Main.Image {
@@ -95,13 +101,13 @@ func setImages(w *transform.Workload, sources imageSources, found *finding.Colle
 
 // versionsInTag reads the main image's tag. What it does not say is taken from the policy and the bases.
 func versionsInTag(mainImage string, dialect Dialect, in Input, found *finding.Collector) Versions {
-	versions := Versions{MindCluster: in.Stack.Release, Volcano: release.BaseVolcano}
+	versions := Versions{MindCluster: dialect.releaseIn(in.Stack.Release), Volcano: in.Stack.Volcano}
 	if !dialect.isVendors() {
 		return versions
 	}
 	tag, at := image.Tag(mainImage), in.At("imageSpec")
 	mindCluster, volcano := release.InTag(tag)
-	if mindCluster != nil && release.Known(*mindCluster) {
+	if mindCluster != nil && release.Known(*mindCluster) && !mindCluster.Before(dialect.program.Since) {
 		versions.MindCluster, versions.FromTag = *mindCluster, true
 	}
 	knownVolcano := false
@@ -110,6 +116,13 @@ func versionsInTag(mainImage string, dialect Dialect, in Input, found *finding.C
 			versions.Volcano, knownVolcano = known.Version, true
 		}
 	}
+	if dialect.isUpstream() {
+		if versions.FromTag = knownVolcano; !knownVolcano {
+			found.Put(finding.New(finding.UnknownRelease, at, "the tag %q names no known Volcano, so it is taken for %s", tag, versions.Volcano).
+				WithFix("Use a tag that holds Volcano's version, or set volcano.version to the one that the image was built from."))
+		}
+		return versions
+	}
 	if versions.FromTag && release.LacksTagSuffix(mainImage, tag, versions.MindCluster) {
 		found.Put(finding.New(finding.CannotWork, at, "from v26.1.0, Huawei's registry has only tags that end in a base system, and not %s", tag).
 			WithFix("Set images.os to ubuntu22.04 or openeuler24.03, or add that ending to the tag that you wrote."))
@@ -117,6 +130,9 @@ func versionsInTag(mainImage string, dialect Dialect, in Input, found *finding.C
 	switch {
 	case dialect.isVolcano() && mindCluster == nil && strings.Contains(mainImage, "volcanosh/"):
 		found.Add(finding.StockVolcano, at, "%s looks like Volcano's own image, with which jobs are placed without regard to NPUs", mainImage)
+	case mindCluster != nil && dialect.releaseIn(*mindCluster) != *mindCluster:
+		found.Put(finding.New(finding.UnknownRelease, at, "MindCluster %s has no %s, so the tag is taken for %s",
+			mindCluster, dialect.program.Binary, versions.MindCluster).WithFix("Use a tag from %s on.", dialect.program.Since))
 	case !versions.FromTag:
 		found.Add(finding.UnknownRelease, at, "the tag %q names no known release, so it is taken for %s", tag, versions.MindCluster)
 	case dialect.isVolcano() && !knownVolcano:

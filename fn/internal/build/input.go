@@ -86,10 +86,11 @@ func (b *Built) Env(name string) string {
 
 // View shows the main workloads of the components that are rendered.
 type View struct {
-	// Spec is the cluster-wide policy, and Release its spec.release.
-	Spec    *policy.Spec
-	Release release.Version
-	Pools   []pool.Pool
+	// Spec is the cluster-wide policy.
+	Spec *policy.Spec
+	// Release and Volcano are the versions of its default images.
+	Release, Volcano release.Version
+	Pools            []pool.Pool
 
 	components []rendered
 	unpatched  *View
@@ -102,8 +103,8 @@ type rendered struct {
 	clusterWide *Built
 	all         []*Built
 	copies      []*component
-	// objects are those that its pools share.
-	objects []object.Object
+	// objects are those that its pools share, and own the rest.
+	objects, own []object.Object
 }
 
 func (v View) find(name catalog.Name) rendered {
@@ -145,6 +146,22 @@ func Copy[T interface {
 	DeepCopy() T
 }](v View, name catalog.Name) T {
 	return object.Find[T](v.find(name).objects).DeepCopy()
+}
+
+// Objects returns the objects that a component's pools share, for reading.
+func (v View) Objects(name catalog.Name) []object.Object { return v.find(name).objects }
+
+// MountedFile returns the text of a file that a workload mounts from one of its component's ConfigMaps.
+// isOurs is false if the file comes from any other volume, or none. A file that the ConfigMap lacks is empty.
+func (v View) MountedFile(b *Built, file string) (text string, isOurs bool) {
+	name, key := b.workload.ConfigMapKeyOf(file)
+	component := v.find(b.Component)
+	for _, configMap := range object.All[*corev1.ConfigMap](slices.Concat(component.objects, component.own)) {
+		if configMap.Name == name {
+			return configMap.Data[key], true
+		}
+	}
+	return "", false
 }
 
 // IsPatched reports whether the view shows what the patches have left.

@@ -78,7 +78,7 @@ func setLogFlags(draft *Draft, dialect Dialect, in Input, found *finding.Collect
 		}
 	}
 	if *log.Compress && logCompress.flagIn(dialect, mindCluster) == "" {
-		found.Put(finding.New(finding.InvalidValue, in.At(logCompress.field), "only the trainer can compress its logs").
+		found.Put(finding.New(finding.InvalidValue, in.At(logCompress.field), "only the trainer and the infer operator can compress their logs").
 			WithFix("Remove the field."))
 	}
 	return values

@@ -1,6 +1,8 @@
 package build
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
@@ -63,11 +65,9 @@ func reportNew[T any](before, after T, at *field.Path, found *finding.Collector,
 // patchedComponent checks each of a component's workloads that a patch has reached, and
 // returns the component as it is now.
 func (s Stack) patchedComponent(original rendered, changes patch.Changes, found *finding.Collector) rendered {
-	patched := rendered{name: original.name, clusterWide: original.clusterWide}
-	for _, o := range original.objects {
-		if result := changes.Result(o); result != nil {
-			patched.objects = append(patched.objects, result)
-		}
+	patched := rendered{
+		name: original.name, clusterWide: original.clusterWide,
+		objects: resultsOf(original.objects, changes), own: resultsOf(original.own, changes),
 	}
 	for _, c := range original.copies {
 		for _, built := range c.workloads {
@@ -84,6 +84,16 @@ func (s Stack) patchedComponent(original rendered, changes patch.Changes, found 
 	return patched
 }
 
+// resultsOf returns what the patches have left of some objects.
+func resultsOf(objects []object.Object, changes patch.Changes) (results []object.Object) {
+	for _, o := range objects {
+		if result := changes.Result(o); result != nil {
+			results = append(results, result)
+		}
+	}
+	return results
+}
+
 // patchedWorkload returns nil for a workload that is gone, or no longer has its main container.
 func (t Table) patchedWorkload(built *Built, changes patch.Changes, found *finding.Collector) *Built {
 	change, changed := changes[built.workload.Object]
@@ -98,7 +108,7 @@ func (t Table) patchedWorkload(built *Built, changes patch.Changes, found *findi
 		found.Put(finding.New(finding.BrokenReference, change.At(),
 			"the patch removes the container %s of %s, which the rest of the stack expects",
 			built.declared.Container, built.workload.ID()).
-			WithFix("To do without the component, set %s.managed to false.", built.sectionPath))
+			WithFix("To do without the component, set %s.%s to false.", built.sectionPath, cmp.Or(built.Settings.SwitchName, "managed")))
 		return nil
 	}
 	reportNew(built.workload, w, change.At(), found, func(w *transform.Workload, found *finding.Collector) {

@@ -98,6 +98,9 @@ type Section struct {
 	// Whole is the section itself, less the fields that matter even when it is off.
 	Whole reflect.Value
 	policy.Workload
+	// SwitchName is the field that Managed stands for, if that is not managed.
+	SwitchName string
+
 	Flags map[string]string
 	Log   *policy.LogRotate
 	// InitImages names the init containers whose image has a field of its own. Any other
@@ -123,6 +126,13 @@ func WorkloadSection[T any](whole T, workload policy.Workload, initImages ...Ini
 func ProgramSection[T any](whole T, program policy.Program, initImages ...InitImage) Section {
 	section := WorkloadSection(whole, program.Workload, initImages...)
 	section.Flags, section.Log = program.Flags, &program.LogRotate
+	return section
+}
+
+// ExtraSection describes the section of one of MindCluster's optional programs.
+func ExtraSection(extra policy.Extra) Section {
+	section := WorkloadSection(extra, extra.Child)
+	section.Flags, section.Log = extra.Flags, &extra.LogRotate
 	return section
 }
 

@@ -31,8 +31,9 @@ func releasesInUse(stack build.View) []releaseUse {
 				if version, _ := release.InTag(image.Tag(built.ImageOf(payloadContainer))); version != nil {
 					uses = append(uses, releaseUse{name, *version, built.At("initRuntimeImageSpec")})
 				}
-			// The resilience controller has no image in the later releases.
-			case built.Versions.FromTag && name != catalog.RSController:
+			case name == catalog.RSController: // It has no image in the later releases.
+			case name == catalog.VolcanoAdmission: // It is in no release.
+			case built.Versions.FromTag:
 				uses = append(uses, releaseUse{name, built.Versions.MindCluster, built.At("imageSpec")})
 			}
 		}
@@ -68,15 +69,26 @@ func checkReleases(stack build.View, found *finding.Collector) {
 	}
 }
 
+// checkUnconfirmed warns once of a release that has not been seen.
+func checkUnconfirmed(stack build.View, found *finding.Collector) {
+	uses := slices.Insert(releasesInUse(stack), 0, releaseUse{version: stack.Release, at: field.NewPath("spec", "release")})
+	if i := slices.IndexFunc(uses, func(use releaseUse) bool { return release.Unconfirmed.Has(use.version) }); i >= 0 {
+		found.Add(finding.UnconfirmedRelease, uses[i].at,
+			"the images, flags, mounts and rights of MindCluster %s are unconfirmed, so it is rendered like %s",
+			uses[i].version, release.Newest().Version)
+	}
+}
+
 func checkKubernetes(stack build.View, found *finding.Collector) {
+	newest := release.NewestKubernetesOf(stack.Release)
 	minor, ok := release.KubernetesMinor(stack.Spec.KubernetesVersion)
 	at := field.NewPath("spec", "kubernetesVersion")
 	switch {
 	case !ok:
 	case minor < release.OldestKubernetes:
 		found.Add(finding.KubernetesCompatibility, at, "the manifests are written for Kubernetes 1.%d and later", release.OldestKubernetes)
-	case minor > release.NewestKubernetes:
-		found.Add(finding.KubernetesCompatibility, at, "MindCluster's table of Kubernetes versions ends at 1.%d", release.NewestKubernetes)
+	case minor > newest:
+		found.Add(finding.KubernetesCompatibility, at, "MindCluster's table of Kubernetes versions ends at 1.%d", newest)
 	}
 	if scheduler := stack.ClusterWide(catalog.VCScheduler); scheduler != nil {
 		if volcano, _ := release.FindVolcano(scheduler.Versions.Volcano); minor > volcano.NewestKubernetes {
@@ -99,7 +111,7 @@ func checkUnused(stack build.View, found *finding.Collector) {
 		noInstaller     = "only the runtime's installer reads it, and ociRuntime is not managed"
 		forUsersRuntime = "it is for a managed device plugin on an unmanaged runtime"
 	)
-	if !stack.Has(catalog.VCScheduler) && !stack.Has(catalog.VCController) {
+	if !stack.Has(catalog.VCScheduler) && !stack.Has(catalog.VCController) && !stack.Has(catalog.VolcanoAdmission) {
 		reportIf(spec.Volcano.RunAsUser != nil, top.Child("volcano", "runAsUser"), noVolcano)
 		reportIf(spec.Volcano.RunAsGroup != nil, top.Child("volcano", "runAsGroup"), noVolcano)
 	}
@@ -109,7 +121,9 @@ func checkUnused(stack build.View, found *finding.Collector) {
 		reportIf(spec.Host.RuntimeConfig != "", top.Child("host", "runtimeConfig"), noInstaller)
 	}
 
-	reportIf(spec.Images.OS != "" && !release.HasTagSuffix.Has(stack.Release), top.Child("images", "os"),
+	// The RDMA plugin comes from a release that has such tags, whatever the policy's is.
+	hasTagSuffix := release.HasTagSuffix.Has(stack.Release) || stack.Has(catalog.RDMADevicePlugin)
+	reportIf(spec.Images.OS != "" && !hasTagSuffix, top.Child("images", "os"),
 		"the tags of "+stack.Release.String()+" name no base system")
 
 	classInherited := false

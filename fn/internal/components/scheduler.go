@@ -49,6 +49,9 @@ var volcanoScheduler = build.Row{
 			fitVolcanoMetricsPort(in, line, draft, found)
 			checkSchedulerHasFlag(line, "scheduler-conf", "reads no configuration", found)
 			checkSchedulerHasFlag(line, "plugins-dir", "does not load the NPU plugin", found)
+			if release.VolcanoFrom115.Has(in.Versions.Volcano) {
+				line.Expect("scheduler-sharding-mode", "none", "neither the CRD nodeshards nor the rights to it are rendered", found)
+			}
 		},
 	}},
 	Check: checkSchedulerConfig,

@@ -57,10 +57,11 @@ func checkPluginStillListed(config *schedconf.Config, unpatched build.View, at *
 }
 
 func checkActions(config *schedconf.Config, versions build.Versions, at *field.Path, found *finding.Collector) {
+	known := release.SchedulerActions(versions.Volcano)
 	for _, action := range config.Actions() {
 		var f finding.Finding
 		switch {
-		case slices.Contains(release.SchedulerActions, action):
+		case slices.Contains(known, action):
 			continue
 		case !versions.FromTag:
 			f = finding.New(finding.CannotWork, at, "unless this image adds the action %q, the scheduler drops the whole file", action)
@@ -70,7 +71,7 @@ func checkActions(config *schedconf.Config, versions build.Versions, at *field.P
 			f = finding.New(finding.SchedulerConfig, at,
 				"for the unknown action %q the scheduler drops the whole file, and runs without the NPU plugin", action)
 		}
-		found.Put(f.WithFix("Separate the actions with commas. They are: %s.", strings.Join(release.SchedulerActions, ", ")))
+		found.Put(f.WithFix("Separate the actions with commas. They are: %s.", strings.Join(known, ", ")))
 	}
 	if !slices.Contains(config.Actions(), "allocate") {
 		found.Put(finding.New(finding.CannotWork, at, "without the action allocate, no job is placed").WithFix("Add it to actions."))

@@ -16,9 +16,9 @@ import (
 // it must agree with, and the agent comes last, as it is told about all the others.
 var rows = []*build.Row{
 	&driver, &ociRuntime, &mindIOTFT, &mindIOACP,
-	&devicePlugin, &nodeD, &exporter,
-	&clusterD, &trainer, &resilienceController,
-	&volcanoScheduler, &volcanoControllers,
+	&devicePlugin, &nodeD, &exporter, &rdmaDevicePlugin,
+	&clusterD, &trainer, &resilienceController, &inferOperator,
+	&volcanoScheduler, &volcanoControllers, &volcanoAdmission,
 	&agent,
 }
 
@@ -39,6 +39,9 @@ func Build(doc *policy.Document, pools []pool.Pool, found *finding.Collector) bu
 
 func checkStack(stack build.View, found *finding.Collector) {
 	checkReleases(stack, found)
+	checkUnconfirmed(stack, found)
+	checkVolcanoVersion(stack, found)
+	checkAdmissionIsRendered(stack.Spec.Volcano, found)
 	checkKubernetes(stack, found)
 	checkAgentUnmanaged(stack, found)
 	checkNetworkRequired(stack, found)

@@ -1,7 +1,6 @@
 package components
 
 import (
-	"cmp"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/npu-render/npu-render/fn/internal/build"
 	"github.com/npu-render/npu-render/fn/internal/finding"
-	"github.com/npu-render/npu-render/fn/internal/image"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/internal/transform"
 	"github.com/npu-render/npu-render/fn/policy"
@@ -32,16 +30,20 @@ var volcanoControllers = build.Row{
 	Workloads: []build.Workload{{
 		Container: "volcano-controllers", Dialect: build.FlagsOf(release.Controllers), Health: volcanoHealth,
 		Variants: []build.Variant{
+			{Volcano: release.VolcanoFrom112.Before("1.15.0"), Edit: func(_ build.Input, d *build.Draft) { d.SetFlag("worker-threads", "3") }},
 			{Volcano: release.VolcanoFrom112, Include: "volcano-controllers-v1.12", Edit: func(_ build.Input, d *build.Draft) {
-				d.SetFlag("worker-threads", "3")
 				d.SetFlag("worker-threads-for-gc", "5")
 				d.SetFlag("enable-metrics", "true")
 				transform.SetEnv(d.Main, transform.Text("KUBE_POD_NAMESPACE", d.GetNamespace()), transform.Text("HELM_RELEASE_NAME", "volcano"))
 				d.Pod.PriorityClassName = "system-cluster-critical"
 			}},
+			{Volcano: release.VolcanoFrom115, Edit: func(_ build.Input, d *build.Draft) { d.SetFlag("controllers", controllersWithCRDs) }},
 		},
-		Configure:        setVolcanoUser,
-		FitToCommandLine: fitVolcanoMetricsPort,
+		Configure: setVolcanoUser,
+		FitToCommandLine: func(in build.Input, line build.CommandLine, draft *build.Draft, found *finding.Collector) {
+			fitVolcanoMetricsPort(in, line, draft, found)
+			checkControllersHaveCRDs(in, line, found)
+		},
 	}},
 }
 
@@ -54,26 +56,6 @@ func volcanoSection[T any](whole T, program policy.VolcanoProgram, retiredName s
 // volcanoSchedules reports whether Volcano places the NPU jobs: ours, or the user's own.
 func volcanoSchedules(spec *policy.Spec) bool {
 	return !volcanoGroup.On(spec) || spec.VCScheduler.IsManaged()
-}
-
-// volcanoCRDsBase goes by the tag of the scheduler's image, or else of the controllers'.
-func volcanoCRDsBase(stack build.View, found *finding.Collector) string {
-	if !volcanoGroup.On(stack.Spec) {
-		return ""
-	}
-	version, at := release.BaseVolcano, field.NewPath("spec", string(catalog.VCScheduler), "imageSpec")
-	if built := cmp.Or(stack.ClusterWide(catalog.VCScheduler), stack.ClusterWide(catalog.VCController)); built != nil {
-		if _, tagged := release.InTag(image.Tag(built.Image())); tagged != nil {
-			version, at = *tagged, built.At("imageSpec")
-		}
-	}
-	// Another version's CRDs would be worse than none: each sync would put them back
-	// over the right ones.
-	volcano, _ := release.FindVolcano(version)
-	if volcano.CRDs == "" {
-		found.Add(finding.VolcanoCRDs, at, "the exact CRDs of Volcano %s are not available, so none of Volcano's are rendered", version.Line())
-	}
-	return volcano.CRDs
 }
 
 // setVolcanoUser applies the user and group. The init container stays root, to hand

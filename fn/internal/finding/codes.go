@@ -127,6 +127,12 @@ var (
 	UnknownRelease = define("UnknownRelease", Warning,
 		"An image's tag names no known release, so its flags, probes and RBAC are a guess.",
 		"Use a tag that holds the release, or set spec.release to the one that the image was built from.")
+	UnconfirmedRelease = define("UnconfirmedRelease", Warning,
+		"The MindCluster release exists, but its source and manifests have not been seen.",
+		"Try it on a test cluster and then silence this warning, or use the release that the message names.")
+	EndOfMaintenance = define("EndOfMaintenance", Info,
+		"The vendor maintains the policy's release for less long than the newest. Only validate gives this note.",
+		"Plan a move to the newest release; `npu-render explain release` has the dates.")
 	MixedReleases = define("MixedReleases", Warning,
 		"Components come from different MindCluster releases, which the vendor does not support.",
 		"Use one release for all of them.")
@@ -143,7 +149,7 @@ var (
 		"Volcano is to run as a user who may not run the programs in the vendor's images.",
 		"Use 9000 or 0, or an image that was built for this user.")
 	VolcanoCRDs = define("VolcanoCRDs", Warning,
-		"The CRDs of this Volcano version cannot be generated, so none are rendered.",
+		"The scheduler's tag names a Volcano whose CRDs are not rendered: an unknown one, or 1.12 without volcano.version.",
 		"Apply the CRDs from the manifest that ships with your Volcano image, then silence this warning.")
 )
 
@@ -170,6 +176,12 @@ var (
 	SchedulerConfig = define("SchedulerConfig", Error,
 		"The Volcano scheduler's configuration is malformed.",
 		"Correct it, or remove schedulerConfigMap to get the default.")
+	RDMAConfig = define("RDMAConfig", Error,
+		"The RDMA plugin's config.json is malformed. The plugin would only log that, and look healthy.",
+		"Correct rdmaDevicePlugin.config[config.json].")
+	AmbiguousResource = define("AmbiguousResource", Warning,
+		"An RDMA resource is under huawei.com/, where MindCluster takes whichever resource it meets first for a pod's NPU.",
+		"Set another resourcePrefix in rdmaDevicePlugin.config[config.json], such as rdma, and have jobs ask for the new name.")
 	ProbeWithoutPort = define("ProbeWithoutPort", Error,
 		"A probe aims at a port on which the program does not listen, so the pod would be killed or never ready.",
 		"Remove the probe, or switch the health port on where the release has one.")

@@ -21,6 +21,7 @@ func merged(spec *policy.Spec, p policy.Pool) *policy.Spec {
 	result := *spec
 	m.merge(reflect.ValueOf(&result.Host).Elem(), reflect.ValueOf(p.Host), "")
 	m.merge(reflect.ValueOf(&result.NodeSections).Elem(), reflect.ValueOf(p.NodeSections), "")
+	m.merge(reflect.ValueOf(&result.RDMADevicePlugin).Elem(), reflect.ValueOf(p.RDMADevicePlugin), "")
 	return &result
 }
 

@@ -83,6 +83,11 @@ func (x index) referencesOf(o object.Object) []reference {
 	if workload, hasPods := kinds.WorkloadOf(o); hasPods {
 		return append(all, x.ofPod(namespace, &workload.Template.Spec)...)
 	}
+	for _, webhook := range kinds.WebhooksOf(o) {
+		if service := webhook.Service; service != nil {
+			all = append(all, x.named("webhook "+webhook.Name, kinds.Service, service.Namespace, service.Name))
+		}
+	}
 	switch o := o.(type) {
 	case *rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding:
 		role, accounts := binding(o)

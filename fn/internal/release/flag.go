@@ -19,6 +19,10 @@ type Program struct {
 	Command []string
 	// Volcano is true for Volcano's programs, whose spans are of Volcano's versions.
 	Volcano bool
+	// Upstream is true for one of Volcano's that MindCluster does not build, so that its tag names only Volcano's version.
+	Upstream bool
+	// Since is the first release of MindCluster that has the program, if not all do.
+	Since Version
 	// Pflag is true if flags are read with pflag, and not with Go's own parser.
 	Pflag bool
 	// Flags may hold a name twice, for spans that do not overlap.
@@ -49,6 +53,14 @@ type Conflict struct {
 	Flag    string
 	Holds   func(value func(flag string) string) bool
 	Message string
+}
+
+// For returns the release that supplies the program to a stack of release v: v itself, or the first that has it.
+func (p *Program) For(v Version) Version {
+	if v.Before(p.Since) {
+		return p.Since
+	}
+	return v
 }
 
 // At lists the flags of one version.

@@ -12,11 +12,19 @@ const (
 	// OldestKubernetes is the oldest that serves everything that is rendered, and is
 	// what the output is written for when no version is given.
 	OldestKubernetes = 25
-	// NewestKubernetes is where MindCluster's own table ends.
+	// NewestKubernetes is where the table of MindCluster's confirmed releases ends.
 	NewestKubernetes = 34
 	// FirstKubernetes is where that table starts. A smaller number is a slip.
 	FirstKubernetes = 17
 )
+
+// NewestKubernetesOf returns the minor version at which a release's own table ends.
+func NewestKubernetesOf(v Version) int {
+	if From("26.2.0").Has(v) {
+		return 36
+	}
+	return NewestKubernetes
+}
 
 // KubernetesMinor reads a version such as 1.34 or v1.31.6+k3s1. An empty one, or
 // one that it cannot read, is OldestKubernetes.

@@ -38,6 +38,11 @@ func mindCluster(binary string, flags []Flag, conflicts ...Conflict) *Program {
 	return &Program{Binary: binary, Flags: slices.Concat(logFlags, healthFlags, flags), Conflicts: slices.Concat(commonConflicts, conflicts)}
 }
 
+func (p *Program) since(release string) *Program {
+	p.Since = must(release)
+	return p
+}
+
 var deviceResetTimeout = between("deviceResetTimeout", 10, 600).in(From("7.2.RC1"))
 
 // DevicePlugin is the device plugin.
@@ -62,6 +67,7 @@ var DevicePlugin = mindCluster("device-plugin", []Flag{
 	boolean("fdFlag"),
 	text("edgeLogFile"),
 	boolean("useAscendDocker").in(Before("26.1.0")),
+	boolean("getPodFromKubelet").in(From("26.2.0")),
 },
 	Conflict{Flag: "presetVirtualDevice", Message: "presetVirtualDevice=false (dynamic vNPU) needs volcanoType=true and shareDevCount=1",
 		Holds: func(v values) bool {
@@ -135,6 +141,22 @@ var Operator = mindCluster("ascend-operator", []Flag{
 	boolean("isCompress"),
 	text("kubeconfig"),
 })
+
+// InferOperator is the operator of inference services.
+var InferOperator = mindCluster("infer-operator", []Flag{
+	boolean("isCompress"),
+	text("kubeconfig"),
+	between("snapshotTimeout", 1, 600).in(From("26.1.0")),
+}).since("26.0.0")
+
+// RDMADevicePlugin is the shared RDMA device plugin.
+var RDMADevicePlugin = mindCluster("k8s-rdma-shared-dp", []Flag{
+	text("config-file").byDefault("/k8s-rdma-shared-dev-plugin/config.json"),
+	boolean("use-cdi"),
+	boolean("v"),
+},
+	Conflict{Flag: "v", Message: "the program would print its version and exit", Holds: func(v values) bool { return v("v") == "true" }},
+).since("26.1.0")
 
 // ResilienceController is the resilience controller.
 var ResilienceController = &Program{Binary: "resilience-controller", Flags: logFlags, Conflicts: commonConflicts}

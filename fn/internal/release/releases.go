@@ -13,35 +13,36 @@ type Release struct {
 	// Drivers lists the lines of the driver that the vendor pairs it with, where
 	// the vendor says.
 	Drivers []string
+	// MaintainedUntil is the day on which the vendor's maintenance of its line ends.
+	MaintainedUntil string
 }
 
 // releases is oldest first. A service pack counts as its release.
 var releases = []Release{
-	{must("6.0.0"), nil},
-	{must("7.0.RC1"), nil},
-	{must("7.1.RC1"), nil},
-	{must("7.2.RC1"), nil},
-	{must("7.3.0"), []string{"25.5"}},
-	{must("7.3.1"), []string{"25.5"}},
-	{must("7.3.2"), []string{"25.5"}},
-	{must("26.0.0"), []string{"25.5", "26.0"}},
-	{must("26.0.1"), []string{"25.5", "26.0"}},
-	{must("26.1.0"), []string{"25.5", "26.0", "26.1"}},
+	{must("6.0.0"), nil, "2025-12-31"},
+	{must("7.0.RC1"), nil, "2025-07-27"},
+	{must("7.1.RC1"), nil, "2025-10-24"},
+	{must("7.2.RC1"), nil, "2026-01-25"},
+	{must("7.3.0"), []string{"25.5"}, "2026-12-30"},
+	{must("7.3.1"), []string{"25.5"}, "2026-12-30"},
+	{must("7.3.2"), []string{"25.5"}, "2026-12-30"},
+	{must("26.0.0"), []string{"25.5", "26.0"}, "2026-10-15"},
+	{must("26.0.1"), []string{"25.5", "26.0"}, "2026-10-15"},
+	{must("26.1.0"), []string{"25.5", "26.0", "26.1"}, "2027-02-03"},
+	{must("26.1.1"), []string{"25.5", "26.0", "26.1"}, "2027-02-03"},
+	{must("26.2.0"), []string{"25.5", "26.0", "26.1", "26.2"}, "2027-09-30"},
+	{must("26.2.1"), []string{"25.5", "26.0", "26.1", "26.2"}, "2027-09-30"},
 }
 
-// Volcano is a version of Volcano that MindCluster builds.
-type Volcano struct {
-	Version Version
-	// CRDs is the base of its CRDs; empty where they cannot be generated.
-	CRDs string
-	// NewestKubernetes is the minor version at which Volcano's own table ends.
-	NewestKubernetes int
-}
+// Unconfirmed spans the releases whose source and manifests have not been seen. They are rendered like Newest.
+var Unconfirmed = From("26.2.0")
 
-var volcanoes = []Volcano{
-	{must("1.7.0"), "crds/volcano-v1.7", 28},
-	{must("1.9.0"), "crds/volcano-v1.9", 29},
-	{must("1.12.0"), "", 32},
+// All lists the known releases, oldest first.
+func All() []Release { return slices.Clone(releases) }
+
+// Newest returns the newest release that is confirmed.
+func Newest() Release {
+	return releases[slices.IndexFunc(releases, func(r Release) bool { return Unconfirmed.Has(r.Version) })-1]
 }
 
 // The versions that the bases are written for.
@@ -136,15 +137,6 @@ func Nearest(v Version) Version {
 func Known(v Version) bool {
 	_, found := Find(v)
 	return found
-}
-
-// FindVolcano returns the known Volcano of a version's line.
-func FindVolcano(v Version) (Volcano, bool) {
-	i := slices.IndexFunc(volcanoes, func(known Volcano) bool { return known.Version.Line() == v.Line() })
-	if i < 0 {
-		return Volcano{}, false
-	}
-	return volcanoes[i], true
 }
 
 // PluginPrefix starts the name of the scheduler's NPU plugin.

@@ -1,10 +1,37 @@
 package transform
 
 import (
+	"path"
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
+
+// ConfigMapKeyOf returns the ConfigMap that a file of the main container is in, or "", and the file's key in it.
+func (w *Workload) ConfigMapKeyOf(file string) (name, key string) {
+	mount := w.MountOf(file)
+	if mount == nil {
+		return "", ""
+	}
+	i := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
+	if i < 0 || w.Pod.Volumes[i].ConfigMap == nil {
+		return "", ""
+	}
+	source := w.Pod.Volumes[i].ConfigMap
+	inVolume := strings.TrimPrefix(path.Join(mount.SubPath, strings.TrimPrefix(path.Clean(file), path.Clean(mount.MountPath))), "/")
+	if len(source.Items) == 0 {
+		return source.Name, inVolume
+	}
+	for _, item := range source.Items {
+		if path.Clean(item.Path) == inVolume {
+			return source.Name, item.Key
+		}
+	}
+	return source.Name, ""
+}
 
 // RenameConfigMap points the pod's references to a ConfigMap at another.
 func (w *Workload) RenameConfigMap(from, to string) {

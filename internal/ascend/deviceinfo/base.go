@@ -6,10 +6,16 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // BaseAnnotation lists every device that the plugin found on a Node, with its address.
-const BaseAnnotation = "baseDeviceInfos"
+// It has a newer name too, so read it with BaseOf.
+const BaseAnnotation = ascend.AnnotationBaseDevices
+
+// BaseOf returns BaseAnnotation from a Node's annotations, under either of its names.
+func BaseOf(annotations map[string]string) string { return ascend.ValueIn(annotations, BaseAnnotation) }
 
 // placeholder is the address that the plugin gives to a device that has no port of its own.
 var placeholder = netip.AddrFrom4([4]byte{127, 0, 0, 1})

@@ -53,6 +53,8 @@ var (
 
 	AdmissionPolicy        = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicy"}
 	admissionPolicyBinding = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicyBinding"}
+	MutatingWebhook        = schema.GroupKind{Group: admissionv1.GroupName, Kind: "MutatingWebhookConfiguration"}
+	ValidatingWebhook      = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingWebhookConfiguration"}
 )
 
 const monitoring = "monitoring.coreos.com"
@@ -85,6 +87,8 @@ var all = []Kind{
 		Immutable: []string{"spec.selector", "spec.template", "spec.completions", "spec.completionMode"},
 		pods:      podsOf(func(j *batchv1.Job) Workload { return Workload{j, j.Spec.Selector, &j.Spec.Template} }),
 	},
+	{GroupKind: MutatingWebhook, New: typed[admissionv1.MutatingWebhookConfiguration]},
+	{GroupKind: ValidatingWebhook, New: typed[admissionv1.ValidatingWebhookConfiguration]},
 	{GroupKind: in(monitoring, "ServiceMonitor")},
 	{GroupKind: in(monitoring, "PodMonitor")},
 	{GroupKind: in(monitoring, "PrometheusRule")},

@@ -12,10 +12,13 @@ var removedLast = []schema.GroupKind{
 }
 
 // OfComponents lists the rendered kinds that are not Shared, in the order in which to
-// remove their objects: workloads first, and what other objects rely on last.
+// remove their objects: webhooks before their servers, then workloads, and what
+// other objects rely on last.
 func OfComponents() []Kind {
 	rank := func(k Kind) int {
 		switch {
+		case IsWebhook(k.GroupKind):
+			return -4
 		case k.HasPods():
 			return -3
 		case k.GroupKind == RuntimeClass:

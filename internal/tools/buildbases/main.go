@@ -34,7 +34,7 @@ func run() error {
 		return err
 	}
 	built := map[string][]byte{}
-	for _, kustomization := range append(kustomizations, "crds/ascendjob/kustomization.yaml") {
+	for _, kustomization := range append(kustomizations, "crds/ascendjob/kustomization.yaml", "crds/infer/kustomization.yaml") {
 		base := filepath.ToSlash(filepath.Dir(kustomization))
 		if built[strings.ReplaceAll(base, "/", "-")], err = build(base); err != nil {
 			return fmt.Errorf("building %s: %w", base, err)

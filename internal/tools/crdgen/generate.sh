@@ -8,7 +8,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# Volcano leaves this default to its webhook. Without one, a job with no queue gets no status and no event.
+# Up to 1.9, Volcano leaves this default to its webhook. Without one, a job with no queue gets no status and no event.
 default_queue() {
   awk 'NR == 3 { print "# Changed after generation: spec.queue has a default." }
     { print }
@@ -33,8 +33,10 @@ for module in "$here"/volcano-*/; do
     'apiVersion: kustomize.config.k8s.io/v1beta1' 'kind: Kustomization' 'resources:' >"$work/$name/kustomization.yaml"
   for crd in "$work/raw/$name"/*.yaml; do
     file=${crd##*_}
+    # It is in the package of jobs, and its controller is off.
+    if [[ $file == cronjobs.yaml ]]; then continue; fi
     { echo "$header"; sed '1{/^---$/d;}' "$crd"; } >"$work/$name/$file"
-    if [[ $file == jobs.yaml || $file == jobtemplates.yaml ]]; then default_queue "$work/$name/$file"; fi
+    if [[ $file == jobs.yaml || $file == jobtemplates.yaml ]] && ! grep -q 'default: default' "$crd"; then default_queue "$work/$name/$file"; fi
     echo "- $file" >>"$work/$name/kustomization.yaml"
   done
   rm -rf "$here/../../../bases/crds/$name"

@@ -116,6 +116,8 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file=" + c.path(keyFile), "--service-account-signing-key-file=" + c.path(keyFile),
 		"--allow-privileged",
+		// Cluster IPs lead nowhere here, so a webhook is called at its endpoints, and one without any fails at once.
+		"--enable-aggregator-routing=true",
 	}
 	if !c.runsNodeLifecycle() {
 		// Nothing else would ever lift the not-ready taint.

@@ -9,6 +9,4 @@ spec:
   rscontroller: {managed: false}
   vnpu: {managed: true}
   dra: {managed: true}
-  inferOperator: {managed: true}
-  rdmaDevicePlugin: {managed: true}
   volcano: {flavor: vnpu}

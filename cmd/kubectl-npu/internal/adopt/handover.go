@@ -224,7 +224,7 @@ func (a *adopter) addFinish() {
 			if err := a.remove(ctx, progress, a.removed(kinds.Deployment)); err != nil {
 				return err
 			}
-			return a.writeAll(ctx, services, asRendered)
+			return a.writeAll(ctx, volcanoWebhooksFirst(services), asRendered)
 		})
 	}
 	objects := a.pending(a.onNodes)

@@ -78,6 +78,9 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 	if err := a.refuseOldControllers(ctx); err != nil {
 		return nil, err
 	}
+	if err := a.refuseStrayWebhooks(ctx); err != nil {
+		return nil, err
+	}
 	backup := a.newBackup(time.Now())
 
 	a.addDryRun()

@@ -96,7 +96,7 @@ func TestAdoptBlocksOnADowngradeAndOnLostSettingsUntilEachIsAccepted(t *testing.
 		plugin+"flag hotReset (0) is dropped", plugin+"variable MOUNT_BY_RUNTIME_FOR_DP is dropped", plugin+"pull secret regcred is dropped",
 		plugin+"mount at /usr/local/faultCode.json", "Deployment mindx-dl/clusterd: limit on memory changes from 8Gi to 1Gi",
 		"volcano-scheduler-configmap: argument grace-over-time changes from 120 to 900",
-		"no component stands for them. They keep running, and no policy will describe them: Deployment mindx-dl/infer-operator-manager",
+		"no component stands for them. They keep running, and no policy will describe them: Deployment mindx-dl/dashboard",
 		"nothing was changed")
 	for flag, left := range map[string]string{"--allow-downgrade": "--accept-losses", "--accept-losses": "--allow-downgrade"} {
 		blockers := decode[plan.Plan](w.npu("adopt", file, flag, "-o", "json").exits(exitFailed)).Blockers
@@ -105,7 +105,7 @@ func TestAdoptBlocksOnADowngradeAndOnLostSettingsUntilEachIsAccepted(t *testing.
 		}
 	}
 	r := w.npu("adopt", file, "--allow-downgrade", "--accept-losses").exits(exitOK, "flag hotReset (0) is dropped",
-		"Keep its record for now", "Deployment mindx-dl/infer-operator-manager helm get manifest -n mindx-dl mindcluster")
+		"Keep its record for now", "Deployment mindx-dl/infer-operator-manager Deployment mindx-dl/dashboard helm get manifest -n mindx-dl")
 	if strings.Contains(r.String(), "delete secret") {
 		t.Error("the plan advises deleting the only record of the inference operator")
 	}

@@ -101,13 +101,20 @@ func fieldOf[T any](s scope, component node.Component, path string) *T {
 	return s.field(string(component) + "." + path).Addr().Interface().(*T)
 }
 
-// workload returns the fields that every section has.
-func (s scope) workload(component node.Component) *policy.Workload {
-	section := s.field(string(component))
-	if embedded := section.FieldByName("Workload"); embedded.IsValid() {
-		section = embedded
+// editWorkload changes the fields that sections share. A section that has only some of them takes the change of just those.
+func (s scope) editWorkload(component node.Component, change func(*policy.Workload)) {
+	var whole policy.Workload
+	shared, section := reflect.ValueOf(&whole).Elem(), s.field(string(component))
+	eachField := func(visit func(shared, own reflect.Value)) {
+		for _, f := range fields.Of(shared.Type()) {
+			if own, has := fields.Find(section.Type(), f.Key); has {
+				visit(shared.FieldByIndex(f.Index), section.FieldByIndex(own.Index))
+			}
+		}
 	}
-	return section.Addr().Interface().(*policy.Workload)
+	eachField(func(shared, own reflect.Value) { shared.Set(own) })
+	change(&whole)
+	eachField(func(shared, own reflect.Value) { own.Set(shared) })
 }
 
 // setText sets a field that holds text, a number or a switch. It leaves the field alone if text is none of its values.

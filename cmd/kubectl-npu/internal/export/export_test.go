@@ -116,7 +116,7 @@ func TestEachKindOfSettingIsKeptOrListed(t *testing.T) {
 			want:      []string{"digests: r.example.com/ascend-k8sdeviceplugin:v7.3.0: sha256:aaaa"},
 		},
 		"a release that is newer than ours takes the nearest": {
-			container: "image: 'r.example.com/ascend-k8sdeviceplugin:v27.0.0'", want: []string{"release: v26.1.0", "tag: v27.0.0"},
+			container: "image: 'r.example.com/ascend-k8sdeviceplugin:v27.0.0'", want: []string{"release: v26.2.1", "tag: v27.0.0"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -26,6 +27,7 @@ func subjectOf(d settings.Difference) string {
 // fitSettings goes in stages, since each changes what the renderer generates for the next: a flag can bring a probe or a mount.
 func (e *exporter) fitSettings() {
 	e.fitSharedSettings()
+	e.fitConfig()
 	e.fit(setSearchPath, settings.SearchPath)
 	e.fit(setCommand, settings.Command)
 	e.fit(setDedicatedField, settings.Env, settings.Flag, settings.Security, settings.PodField)
@@ -123,7 +125,7 @@ func (e *exporter) fitSelectors() {
 		// A named pool does not inherit these.
 		pool := unless(e.now.workloads[i].Pool(), node.DefaultPool)
 		edits = append(edits, edit{subject, func(d *draft) {
-			scope{d, pool}.workload(live.Component()).SelectorLabels = live.Selector.MatchLabels
+			scope{d, pool}.editWorkload(live.Component(), func(w *policy.Workload) { w.SelectorLabels = live.Selector.MatchLabels })
 		}})
 	}
 	e.keep(edits...)

@@ -42,7 +42,7 @@ func (e *exporter) fitFrame() error {
 		e.served = running.PoolsServed(e.live, e.Servers(), e.now.pools)
 		e.now.pairs, e.now.differences = e.differences(e.now)
 	}
-	e.keep(slices.Concat(e.optInEdits(), e.poolComponentEdits(), e.hostEdits())...)
+	e.keep(slices.Concat(e.poolComponentEdits(), e.hostEdits())...)
 
 	if e.ours {
 		for _, release := range releases[1:] {
@@ -52,6 +52,7 @@ func (e *exporter) fitFrame() error {
 	if len(e.of(node.VCScheduler))+len(e.of(node.VCController)) == 0 {
 		e.fitExternalVolcano()
 	}
+	e.fitVolcanoVersion()
 	if slices.ContainsFunc(e.of(node.NodeD), func(w stack.Workload) bool { return w.Template.Spec.HostPID }) {
 		e.guess(edit{apply: func(d *draft) { d.NodeD.ContainerSnapshot.Enabled = new(true) }})
 	}
@@ -139,26 +140,16 @@ func (e *exporter) onlyInNamedPools(component catalog.Component) bool {
 func (e *exporter) manage(component node.Component, pool string, live *stack.Workload) edit {
 	return edit{fmt.Sprintf("whether %s runs", component), func(d *draft) {
 		at := scope{d, pool}
-		at.workload(component).Managed = new(live != nil)
-		if live != nil && pool == clusterWide {
-			at.workload(component).Managed = nil
+		managed := new(live != nil)
+		// By default a component is on, unless it must be asked for.
+		if known, _ := catalog.Find(component); pool == clusterWide && *managed != known.OptIn {
+			managed = nil
 		}
+		at.editWorkload(component, func(w *policy.Workload) { w.Managed = managed })
 		if live != nil && component == node.Driver && e.driverVersion(*live) != nil {
 			setDriverVersion(at, *e.driverVersion(*live), *live)
 		}
 	}}
-}
-
-// optInEdits switches on the components that run, and that a policy must ask for.
-func (e *exporter) optInEdits() []edit {
-	var edits []edit
-	for _, component := range catalog.All() {
-		rendered := slices.ContainsFunc(e.now.workloads, func(w stack.Workload) bool { return w.Component() == component.Name })
-		if !rendered && len(e.of(component.Name)) > 0 && !e.onlyInNamedPools(component) {
-			edits = append(edits, edit{string(component.Name), func(d *draft) { scope{draft: d}.workload(component.Name).Managed = new(true) }})
-		}
-	}
-	return edits
 }
 
 // poolComponentEdits switches a component in the pools where it does not follow the cluster-wide section.
@@ -272,7 +263,7 @@ func (e *exporter) hasObject(matches func(kinds.ID) bool) bool {
 }
 
 func isVolcano(component node.Component) bool {
-	return component == node.VCScheduler || component == node.VCController
+	return component == node.VCScheduler || component == node.VCController || component == catalog.VolcanoAdmission
 }
 
 // scheduler returns the live configuration of Volcano's scheduler, or nil.

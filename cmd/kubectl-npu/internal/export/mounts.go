@@ -25,15 +25,15 @@ func setMount(d settings.Difference) setter {
 		mount.Name = freeVolumeName(d.Rendered, volume)
 	}
 	volume.Name = mount.Name
-	return func(at scope) {
-		written := &at.workload(d.Component).VolumeSpec
+	return inWorkload(d, func(w *policy.Workload) {
+		written := &w.VolumeSpec
 		if !equality.Semantic.DeepEqual(d.Rendered.Volume(volume.Name), &volume) {
 			addVolume(written, volume, d.Live)
 		}
 		if !samePath || !equality.Semantic.DeepEqual(*generated, mount) {
 			written.VolumeMounts = append(written.VolumeMounts, mount)
 		}
-	}
+	})
 }
 
 func mountCount(s *settings.Side, volume string) (count int) {

@@ -47,7 +47,12 @@ var workloadSetters = map[settings.Kind]func(*policy.Workload, settings.Differen
 }
 
 func setInWorkload(d settings.Difference) setter {
-	return func(at scope) { workloadSetters[d.Kind](at.workload(d.Component), d) }
+	return inWorkload(d, func(w *policy.Workload) { workloadSetters[d.Kind](w, d) })
+}
+
+// inWorkload makes a setter of a change to the fields that sections share.
+func inWorkload(d settings.Difference, change func(*policy.Workload)) setter {
+	return func(at scope) { at.editWorkload(d.Component, change) }
 }
 
 // setShared returns nil for a label or an annotation that is only on the pods: those of daemonsets go on the DaemonSets too.
@@ -106,9 +111,9 @@ func setSearchPath(d settings.Difference) setter {
 	directories := strings.Split(unescape(d.Value), ":")
 	switch d.Name {
 	case "PATH":
-		return func(at scope) { at.workload(d.Component).AppendPath = directories }
+		return inWorkload(d, func(w *policy.Workload) { w.AppendPath = directories })
 	case "LD_LIBRARY_PATH":
-		return func(at scope) { at.workload(d.Component).AppendLibraryPath = directories }
+		return inWorkload(d, func(w *policy.Workload) { w.AppendLibraryPath = directories })
 	}
 	return nil
 }
@@ -128,15 +133,13 @@ func setCommand(d settings.Difference) setter {
 	if d.Verdict == settings.Replaced || !command.IsSet() {
 		return nil
 	}
-	return func(at scope) { at.workload(d.Component).CommandSpec = command }
+	return inWorkload(d, func(w *policy.Workload) { w.CommandSpec = command })
 }
 
 func setEnvOrFlag(d settings.Difference) setter {
 	switch {
 	case d.Kind == settings.Env:
-		return func(at scope) {
-			at.workload(d.Component).Env = append(at.workload(d.Component).Env, *d.Live.Env(d.Name))
-		}
+		return inWorkload(d, func(w *policy.Workload) { w.Env = append(w.Env, *d.Live.Env(d.Name)) })
 	case hasField(string(d.Component) + ".flags"):
 		return func(at scope) { put(fieldOf[map[string]string](at, d.Component, "flags"), d.Name, d.Value) }
 	}

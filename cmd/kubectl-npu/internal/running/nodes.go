@@ -70,7 +70,7 @@ func chipOf(n stack.Node) node.Chip {
 			return pci.ChipOf(uint16(id))
 		}
 	}
-	kind, name := n.Labels[ascend.LabelAcceleratorType], n.Labels["node.kubernetes.io/npu.chip.name"]
+	kind, name := n.Labels[ascend.LabelAcceleratorType], ascend.ValueIn(n.Labels, ascend.LabelChipName)
 	switch {
 	case strings.Contains(kind, "-a3-"):
 		return node.ChipA3

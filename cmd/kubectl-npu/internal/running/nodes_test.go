@@ -21,6 +21,7 @@ func TestTheChipIsReadFromWhicheverLabelGivesIt(t *testing.T) {
 		{"accelerator-type", "module-a3-16", node.ChipA3},
 		{"accelerator-type", "half", node.Chip910},
 		{"node.kubernetes.io/npu.chip.name", "910B3", node.Chip910B},
+		{"huawei.com/npu.chip.name", "910B3", node.Chip910B},
 		{"node.kubernetes.io/npu.chip.name", "910ProB", node.Chip910},
 		{"accelerator", "huawei-Ascend310P", node.Chip310P},
 		{"accelerator", "huawei-Ascend910", ""},

@@ -72,7 +72,7 @@ func amounts(list corev1.ResourceList) []setting {
 
 // compareMounts goes by what the program finds at each path, whatever the volumes are called.
 func compareMounts(pair Pair) []Difference {
-	if pair.replacesInstaller() {
+	if pair.replacesSetUp() {
 		return nil
 	}
 	var differences []Difference
@@ -115,7 +115,7 @@ var comparedFields = []string{
 }
 
 func compareContainer(pair Pair) []Difference {
-	if pair.replacesInstaller() {
+	if pair.replacesSetUp() {
 		return lostIn(ContainerField, pair, func(s *Side) []setting {
 			return otherFields(corev1.Container{EnvFrom: s.Main.EnvFrom}, comparedFields...)
 		})
@@ -158,7 +158,7 @@ func compareOtherContainers(pair Pair) []Difference {
 	for _, d := range hidden(inits) {
 		// The vendors' own prepare the log directory, which the rendered pods see to.
 		image := stack.ImageName(pair.Live.Container(d.Name).Image)
-		if pair.replacesInstaller() || image == "busybox" || image == stack.ImageName(pair.Live.Main.Image) {
+		if pair.replacesSetUp() || image == "busybox" || image == stack.ImageName(pair.Live.Main.Image) {
 			d.Verdict = Replaced
 		}
 		differences = append(differences, d)

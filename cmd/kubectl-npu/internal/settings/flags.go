@@ -20,7 +20,7 @@ const PackageFlag = "package"
 func compareCommandLines(pair Pair) []Difference {
 	was, now := commandLine(pair.Live), commandLine(pair.Rendered)
 	whole := Difference{Kind: Command, Was: shown(strings.Join(was, " ")), Now: strings.Join(now, " ")}
-	if pair.replacesInstaller() && !slices.Equal(was, now) {
+	if pair.replacesSetUp() && !slices.Equal(was, now) {
 		whole.Was, whole.Verdict = unshown, Replaced
 		return []Difference{whole}
 	}

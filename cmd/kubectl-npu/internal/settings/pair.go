@@ -169,8 +169,9 @@ func cleanPath(p string) string {
 	return p
 }
 
-// replacesInstaller says whether the pair is one of the operator's installers and ours. Ours runs npu-setup,
-// so the old one's command line, mounts and hooks mean nothing to it.
-func (p Pair) replacesInstaller() bool {
-	return !p.Live.IsOurs() && catalog.RoleOf(p.Live.Component()) == catalog.Installer
+// replacesSetUp says whether the old workload's command line, mounts and hooks mean nothing to ours. That holds for the
+// installers, as ours run npu-setup, and for Volcano's webhook, as ours makes its own certificate and serves fewer paths.
+func (p Pair) replacesSetUp() bool {
+	component := p.Live.Component()
+	return !p.Live.IsOurs() && (catalog.RoleOf(component) == catalog.Installer || component == catalog.VolcanoAdmission)
 }

@@ -51,7 +51,7 @@ func comparePod(pair Pair) []Difference {
 		lostIn(PodAnnotation, pair, func(s *Side) []setting { return fromMap(s.Template.Annotations) }),
 	)
 	fields := lostIn(PodField, pair, func(s *Side) []setting { return otherFields(s.Pod, comparedPodFields...) })
-	if pair.replacesInstaller() {
+	if pair.replacesSetUp() {
 		hostAccess := []string{"hostPID", "hostIPC", "hostNetwork"}
 		fields = slices.DeleteFunc(fields, func(d Difference) bool { return slices.Contains(hostAccess, d.Name) })
 	}

@@ -57,14 +57,17 @@ func (s *Stack) Leftovers(ctx context.Context, client *kube.Client) (Leftovers, 
 	}
 	// With no device plugin left, nothing writes or reads any of the reports.
 	// A look-alike can only spare them.
-	inUse := s.Installed() || slices.ContainsFunc(s.Foreign, func(w Workload) bool { return w.Component() == node.DevicePlugin })
-	for _, reports := range NodeReports() {
-		list := client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(reports.Namespace).List
+	isPlugin := func(w Workload) bool {
+		return w.Component() == node.DevicePlugin || w.Component() == catalog.RDMADevicePlugin
+	}
+	inUse := s.Installed() || slices.ContainsFunc(s.Foreign, isPlugin)
+	for _, namespace := range []string{ascend.DevicePluginNamespace, ascend.Namespace} {
+		list := client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(namespace).List
 		err := kube.Each(ctx, list, metav1.ListOptions{}, func(report *metav1.PartialObjectMetadata) {
-			nodeName, isReport := strings.CutPrefix(report.Name, reports.Prefix)
+			nodeName, isReport := nodeReportedIn(report)
 			needed := inUse && exists[nodeName]
 			if isReport && !needed {
-				found.Reports = append(found.Reports, kinds.NewID(kinds.ConfigMap, reports.Namespace, report.Name))
+				found.Reports = append(found.Reports, kinds.NewID(kinds.ConfigMap, namespace, report.Name))
 			}
 		})
 		if err != nil {
@@ -84,7 +87,16 @@ func (s *Stack) PoolRemoved(object metav1.Object) bool {
 	return s.Config != nil && pool != "" && s.Pool(pool) == nil
 }
 
-// NodeReports lists the ConfigMaps that the device plugin and NodeD keep for each node.
+// NodeReports lists the ConfigMaps that the device plugins and NodeD keep for each node.
 func NodeReports() []ascend.NodeConfigMap {
-	return []ascend.NodeConfigMap{ascend.DeviceInfo, ascend.NodeInfo}
+	return []ascend.NodeConfigMap{ascend.DeviceInfo, ascend.NodeInfo, ascend.RDMAInfo}
+}
+
+func nodeReportedIn(configMap metav1.Object) (nodeName string, isReport bool) {
+	for _, reports := range NodeReports() {
+		if nodeName, has := strings.CutPrefix(configMap.GetName(), reports.Prefix); has && configMap.GetNamespace() == reports.Namespace {
+			return nodeName, true
+		}
+	}
+	return "", false
 }

@@ -11,7 +11,7 @@ import (
 // indexAddresses reads every node's list of cards, as a card can share its address with one in any pool.
 func (o *observed) indexAddresses() {
 	for _, n := range o.Nodes {
-		cards, err := deviceinfo.ParseBase(n.Annotations[deviceinfo.BaseAnnotation])
+		cards, err := deviceinfo.ParseBase(deviceinfo.BaseOf(n.Annotations))
 		o.base[n.Name] = baseCards{cards, err}
 		for _, card := range cards {
 			// A node that is down may have been replaced by one that took over its addresses.

@@ -41,6 +41,8 @@ const (
 	codeUpgradeUnfinished      Code = "UpgradeUnfinished"
 	codeAdoptionUnfinished     Code = "AdoptionUnfinished"
 	codeLeftovers              Code = "Leftovers"
+	codeWebhookUntrusted       Code = "WebhookUntrusted"
+	codeStrayWebhook           Code = "StrayWebhook"
 	codeCordoned               Code = "Cordoned"
 	codeGated                  Code = "Gated"
 )

@@ -52,6 +52,9 @@ type observed struct {
 	// addresses names the cards that have each address.
 	addresses map[netip.Addr][]string
 	leftovers stack.Leftovers
+	// webhooks call Volcano's webhook. webhooksForbidden is true if the user may not list them.
+	webhooks          []stack.WebhookConfiguration
+	webhooksForbidden bool
 }
 
 func observe(live *stack.Stack, now time.Time) *observed {
@@ -83,6 +86,7 @@ func Collect(ctx context.Context, client *kube.Client, options Options) (*Report
 	group.Go(func() error { return seen.readPods(ctx, client) })
 	group.Go(func() error { return seen.readPlugins(ctx, client) })
 	group.Go(func() error { return seen.read(ctx, client, "") })
+	group.Go(func() error { return seen.readWebhooks(ctx, client) })
 	if !options.VerdictOnly {
 		group.Go(func() error { return seen.readClaims(ctx, client) })
 	}

@@ -30,10 +30,16 @@ func (o *observed) components(pool string, found *problems) []Component {
 			}
 		}
 		component.sumUp(o.missingPools(component, pool))
+		if known, _ := catalog.Find(name); known.OptIn && component.State == Unmanaged {
+			continue
+		}
 		if worst, isProblem := component.problem(); isProblem {
 			found.addComponent(worst)
 		}
 		all = append(all, component)
+	}
+	if pool == "" {
+		o.checkWebhooks(found)
 	}
 	return all
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/glossary"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 )
 
@@ -58,7 +59,8 @@ func (in *inspection) warnOfUpgrade() {
 func (in *inspection) warnOfEvidence() {
 	unreadable := in.reports.unreadable
 	if err := in.base[in.n.Name].err; err != nil {
-		unreadable = append(slices.Clip(unreadable), "annotation "+deviceinfo.BaseAnnotation+" is no evidence: "+err.Error())
+		key := ascend.KeyIn(in.n.Annotations, deviceinfo.BaseAnnotation)
+		unreadable = append(slices.Clip(unreadable), "annotation "+key+" is no evidence: "+err.Error())
 	}
 	if _, written := in.n.Annotations[node.AnnotationReport]; written && !in.n.Reported {
 		unreadable = append(slices.Clip(unreadable), "annotation "+node.AnnotationReport+" is no evidence: it is not the agent's JSON")

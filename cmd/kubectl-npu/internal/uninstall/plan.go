@@ -114,6 +114,8 @@ func (u *uninstaller) planAll(ctx context.Context) error {
 	for _, object := range objects {
 		ref, role := kinds.IDOf(object), stack.RoleOf(object)
 		switch {
+		case kinds.IsWebhook(ref.GroupKind()):
+			users = append(users, ref) // The API server would go on calling a server that is gone.
 		case !stack.HasPods(ref):
 			rest = append(rest, ref)
 		case role == catalog.Installer || role == catalog.Reporter:

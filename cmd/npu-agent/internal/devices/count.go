@@ -200,7 +200,7 @@ func (h Hardware) sharesPerCard(capacity int64) int64 {
 
 // coresPerCard returns 0 if it is unknown. Only the 310P has one figure for the family.
 func coresPerCard(n *corev1.Node, chips []node.Chip) int64 {
-	serverType := n.Labels[ascend.LabelServerType]
+	serverType := ascend.ValueIn(n.Labels, ascend.LabelServerType)
 	if cores, err := strconv.ParseInt(serverType[strings.LastIndex(serverType, "-")+1:], 10, 16); err == nil && cores > 0 {
 		return cores
 	}

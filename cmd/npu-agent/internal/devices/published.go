@@ -33,7 +33,7 @@ func (p *Published) Update(n *corev1.Node, configMap *corev1.ConfigMap) {
 		p.Info, p.InfoErr = deviceinfo.Parse(configMap.Data)
 	}
 	p.configMap = configMap
-	if annotation := n.Annotations[deviceinfo.BaseAnnotation]; annotation != p.annotation {
+	if annotation := deviceinfo.BaseOf(n.Annotations); annotation != p.annotation {
 		p.Listed, p.ListedErr = deviceinfo.ParseBase(annotation)
 		p.annotation = annotation
 	}

@@ -20,6 +20,7 @@ reason, state, fault level or problem code of "kubectl npu status". A field's pa
 out "spec". A section's flags lists what its program accepts. With no argument, it lists the sections.`,
 		Example: `  npu-render explain driver.version
   npu-render explain pools
+  npu-render explain release
   npu-render explain devicePlugin.flags --release v26.1.0
   npu-render explain MixedReleases
   npu-render explain DevicesUnhealthy`,

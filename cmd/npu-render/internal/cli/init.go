@@ -21,11 +21,11 @@ func newInit() *cobra.Command {
 		Use:   "init",
 		Short: "Print a first policy",
 		Long: `Print a short, commented policy for a chip, a MindCluster release and a Kubernetes
-distribution, with the retired and optional components off. The policy is checked
-first, and its warnings go to standard error.`,
+distribution, with the newest Volcano that the release ships, and with the retired and
+optional components off. The policy is checked first, and its warnings go to standard error.`,
 		Example: `  npu-render init --agent-image registry.example.com/npu-agent:v1 > policy.yaml
   npu-render init --mirror registry.example.com/npu > policy.yaml
-  npu-render init --chip 310P --distribution k3s --release v26.1.0`,
+  npu-render init --chip 310P --distribution k3s --release v7.3.0`,
 		Args: cobra.NoArgs,
 	}
 	chips := []string{string(options.Chip)}
@@ -37,7 +37,8 @@ first, and its warnings go to standard error.`,
 	chip := choice.Add(cmd, "chip", "the nodes' chip family", chips...)
 	distribution := choice.Add(cmd, "distribution", "the Kubernetes distribution", initpolicy.Distributions()...)
 	flags := cmd.Flags()
-	flags.StringVar(&options.Release, "release", "", "the MindCluster release (default v7.3.0, or v26.1.0 for A5)")
+	flags.StringVar(&options.Release, "release", "",
+		"the MindCluster release (default "+fn.NewestRelease().Name+", the newest that is confirmed)")
 	flags.StringVar(&options.DriverVersion, "driver-version", "",
 		"the driver to install (default: one that the vendor pairs with the release, else none)")
 	flags.StringVar(&options.KubernetesVersion, "kubernetes-version", "", "the cluster's version, such as 1.30")
@@ -57,8 +58,8 @@ first, and its warnings go to standard error.`,
 		if i := slices.IndexFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Error }); i >= 0 {
 			return exit.Usagef("the flags give no valid policy: %s", findings[i])
 		}
-		// The policy accepts its own findings. Its warnings are printed too, but not its notes.
-		text += initpolicy.Accepting(findings)
+		// The policy remarks on its own findings. Its warnings are printed too, but not its notes.
+		text += initpolicy.Remarks(findings)
 		findings = slices.DeleteFunc(findings, func(f policy.Finding) bool { return f.Severity == policy.Info })
 		if err := new(renderer).report(cmd, kustomization.Source{Document: doc}, findings); err != nil {
 			return err

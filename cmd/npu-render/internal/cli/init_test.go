@@ -17,13 +17,13 @@ func TestAFirstPolicyWithAnAgentImagePassesStrictly(t *testing.T) {
 	for _, distribution := range initpolicy.Distributions() {
 		choices = append(choices, "--distribution "+distribution)
 	}
-	for _, release := range strings.Fields("v6.0.0 v7.0.RC1 v7.1.RC1 v7.2.RC1 7.3.0 v7.3.1 v7.3.2 v26.0.0 v26.0.1 v26.1.0") {
+	for _, release := range strings.Fields("v6.0.0 v7.0.RC1 v7.1.RC1 v7.2.RC1 7.3.0 v7.3.1 v7.3.2 v26.0.0 v26.0.1 v26.1.0 v26.1.1") {
 		choices = append(choices, "--kubernetes-version 1.28 --release "+release)
 	}
 	for _, choice := range choices {
 		t.Run(choice, func(t *testing.T) {
 			first := outcomeOf("", strings.Fields("init --agent-image registry.example.com:5000/npu-agent:v1 "+choice)...).expect(t, exit.OK)
-			if got := outcomeOf(first.stdout, "validate", "--strict", "-").expect(t, exit.OK); got.stderr+first.stderr != "" {
+			if got := outcomeOf(first.stdout, "render", "--strict", "-").expect(t, exit.OK); got.stderr+first.stderr != "" {
 				t.Errorf("findings:\n%s", got.stderr)
 			}
 		})
@@ -59,8 +59,29 @@ func TestInitPrintsNoPolicyForBadFlags(t *testing.T) {
 	}
 }
 
-func TestAFirstPolicyForANewKubernetesSaysWhatItAccepts(t *testing.T) {
+func TestAFirstPolicyIsOnTheNewestConfirmedReleaseAndItsNewestVolcano(t *testing.T) {
+	first := outcomeOf("", "init", "--agent-image=registry.example.com/npu-agent:v1", "--kubernetes-version=1.32").
+		expect(t, exit.OK, `release: "v26.1.1"`, `version: "1.12"`, "2027-02-03")
+	outcomeOf(first.stdout, "render", "--strict", "-").
+		expect(t, exit.OK, "vc-scheduler:v1.12.0-v26.1.1", "name: hypernodes.topology.volcano.sh", "kind: ValidatingAdmissionPolicy")
+	if got := outcomeOf(first.stdout, "validate", "-").expect(t, exit.OK); got.stderr != "" {
+		t.Errorf("findings:\n%s", got.stderr)
+	}
+	outcomeOf("", "init", "--release=v7.3.0").expect(t, exit.OK, `version: "1.9"`, "2026-12-30")
+	outcomeOf("", "init", "--release=v26.2.0").expect(t, exit.OK, `version: "1.15"`, "warning UnconfirmedRelease")
+}
+
+func TestAFirstPolicyForAKubernetesBeyondVolcanosTableSaysSoAndKeepsTheWarning(t *testing.T) {
 	first := outcomeOf("", "init", "--agent-image=registry.example.com/npu-agent:v1", "--kubernetes-version=1.34").
-		expect(t, exit.OK, "warning KubernetesCompatibility", "  # Volcano 1.9's table of Kubernetes versions ends at 1.29.\n")
-	outcomeOf(first.stdout, "render", "--strict", "-").expect(t, exit.OK, "kind: ValidatingAdmissionPolicy")
+		expect(t, exit.OK, "warning KubernetesCompatibility", "  # Volcano 1.12's table of Kubernetes versions ends at 1.32.\n")
+	outcomeOf(first.stdout, "render", "-").expect(t, exit.OK, "warning KubernetesCompatibility", "kind: ValidatingAdmissionPolicy")
+	outcomeOf(first.stdout+"  ignoreWarnings: [KubernetesCompatibility]\n", "validate", "--strict", "-").expect(t, exit.OK)
+}
+
+func TestTheEndOfMaintenanceIsExplainedAndNoted(t *testing.T) {
+	outcomeOf("", "explain", "release").expect(t, exit.OK, "v7.3.0    2026-12-30", "v26.1.1   2027-02-03", "unconfirmed")
+	outcomeOf(quietPolicy, "validate", "--strict", "-").expect(t, exit.OK, "EndOfMaintenance", "v7.3.0 is 2026-12-30", "v26.1.1")
+	if got := outcomeOf(quietPolicy, "render", "-").expect(t, exit.OK); got.stderr != "" {
+		t.Errorf("render repeats the note:\n%s", got.stderr)
+	}
 }

@@ -37,7 +37,8 @@ func TestStrictFailsOnAWarningUnlessThePolicySilencesIt(t *testing.T) {
 	if out := outcomeOf(warned, "render", "-", "--strict").expect(t, 1, "error FieldCase"); out.stdout != "" {
 		t.Error("manifests were printed")
 	}
-	if out := outcomeOf(warned+"  ignoreWarnings: [FieldCase]\n", "validate", "-", "--strict").expect(t, 0); out.stdout+out.stderr != "" {
+	silenced := warned + "  ignoreWarnings: [FieldCase, EndOfMaintenance]\n"
+	if out := outcomeOf(silenced, "validate", "-", "--strict").expect(t, 0); out.stdout+out.stderr != "" {
 		t.Errorf("a silenced warning printed %q", out.stdout+out.stderr)
 	}
 }
@@ -67,6 +68,7 @@ func TestTheScenarioOverlaysDoWhatTheyAreFor(t *testing.T) {
 		"k3s":         {"path: /run/k3s/containerd\n", "path: /run/containerd\n"},
 		"own-volcano": {"-volcanoType=false", "namespace: volcano-system"},
 		"air-gap":     {"--source=local", "--source=auto"},
+		"inference":   {"name: rdma-shared-dp-ds-serve\n", "hinicadm5"},
 	} {
 		if text := rendered(overlay); !strings.Contains(text, c.has) || strings.Contains(text, c.lacks) {
 			t.Errorf("%s should have %q and not %q", overlay, c.has, c.lacks)

@@ -20,6 +20,7 @@ func newValidate() *cobra.Command {
 		Long: `Report all that render would, and print no manifests. The findings of all policies
 make one report, and a POLICY may be a pattern such as 'clusters/*'. As text, the report
 goes to standard error; as JSON or SARIF it is the result, and goes to standard output.
+A valid policy on an older release also gets a note with the end of its maintenance.
 spec.ignoreWarnings silences a warning by its code.`,
 		Example: `  npu-render validate --strict policy.yaml
   npu-render validate --format sarif 'clusters/*' > findings.sarif`,
@@ -56,7 +57,11 @@ func (r *renderer) validate(cmd *cobra.Command, args []string) error {
 			all = append(all, unreadable(path, err))
 			continue
 		}
-		findings := r.judge(source, fn.Render(source.Document, nil).Findings)
+		findings := fn.Render(source.Document, nil).Findings
+		if !findings.HasErrors() {
+			findings = append(findings, fn.Notes(source.Document)...)
+		}
+		findings = r.judge(source, findings)
 		if len(paths) > 1 {
 			nameOverlay(findings, source.File)
 		}

@@ -57,8 +57,9 @@ func findingsOf(t *testing.T, code int, args ...string) policy.Findings {
 }
 
 func TestSeveralPoliciesMakeOneReportInEachFormat(t *testing.T) {
+	const newest = "  release: v26.1.1\n" // An older release draws a note.
 	inWorkTree(t, files{
-		"clusters/a.yaml": quietPolicy + "  noded: {}\n", "clusters/b.yaml": quietPolicy, "clusters/.hidden.yaml": "{",
+		"clusters/a.yaml": quietPolicy + "  noded: {}\n" + newest, "clusters/b.yaml": quietPolicy + newest, "clusters/.hidden.yaml": "{",
 		"clusters/c/kustomization.yaml": "resources: [gone.yaml]", "clusters/d.yaml": quietPolicy + "  nope: 1\n",
 	})
 	var got []string
@@ -134,7 +135,7 @@ func TestAnOverlayThatDropsAPoolIsWarnedAndTheManualsPatchEndsThat(t *testing.T)
 }
 
 func TestOneOverlaysSchemaDoesNotChangeHowTheNextIsPatched(t *testing.T) {
-	const onePool = patchHead + "  pools: [{name: infer, chip: 310P, devices: 4}]\n"
+	const onePool = patchHead + "  release: v26.1.1\n  pools: [{name: infer, chip: 310P, devices: 4}]\n"
 	inWorkTree(t, files{
 		"c/a/kustomization.yaml": withPatch + "openapi: {path: schema.json}\n", "c/a/patch.yaml": onePool,
 		"c/b/kustomization.yaml": withPatch, "c/b/patch.yaml": onePool,

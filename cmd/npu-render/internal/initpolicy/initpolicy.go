@@ -4,10 +4,10 @@ package initpolicy
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 )
@@ -61,22 +61,18 @@ func Policy(o Options) (string, error) {
 	if host.immutable && o.DriverVersion != "" {
 		return "", fmt.Errorf("a pod cannot install a driver on %s, so a driver version has no use", host.name)
 	}
-	if o.Chip == node.ChipA5 {
-		o.Release = cmp.Or(o.Release, "v26.1.0")
-	}
-	o.Release = cmp.Or(o.Release, "v7.3.0")
+	o.Release = cmp.Or(o.Release, fn.NewestRelease().Name)
+	release, _ := fn.FindRelease(o.Release) // The caller's check names an unknown one.
 	if !host.immutable {
-		o.DriverVersion = cmp.Or(o.DriverVersion, usualDriver(o))
+		o.DriverVersion = cmp.Or(o.DriverVersion, usualDriver(o.Chip, release))
 	}
-	return text(o, host), nil
+	return text(o, release, host), nil
 }
 
 // usualDriver is a version that the vendor pairs with the release, or "" where
 // there is no such table or the installer knows no package for the chip.
-func usualDriver(o Options) string {
-	line := strings.TrimSuffix(strings.TrimPrefix(o.Release, "v"), path.Ext(o.Release))
-	packaged := ascend.PackagePrefix(o.Chip) != ""
-	if packaged && slices.Contains([]string{"7.3", "26.0", "26.1"}, line) {
+func usualDriver(chip node.Chip, release fn.Release) string {
+	if ascend.PackagePrefix(chip) != "" && slices.Contains(release.Drivers, "25.5") {
 		return "25.5.0"
 	}
 	return ""

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
@@ -11,15 +12,17 @@ import (
 // the linker from dropping unused methods, which slows every command's start.
 // YAML's double quotes have all the escapes of %q.
 const outline = `# The Ascend stack of one cluster. Check it with "npu-render validate", and look
-# up any field with "npu-render explain". A component that is left out is on.
+# up any field with "npu-render explain". A component that is left out is on,
+# unless it is one that must be asked for, such as inferOperator.
 apiVersion: npu.openfuyao.com/v1
 kind: NPUClusterPolicy
 metadata:
   name: cluster
 spec:
   # The MindCluster release, which picks the images and their flags.
+  # The vendor's end of maintenance for it is %s.
   release: %q
-  # Checked against what Volcano supports. From 1.30 it also adds an admission
+%s  # Checked against what Volcano supports. From 1.30 it also adds an admission
   # policy that confines the agent.
   %s
 %s
@@ -40,13 +43,21 @@ spec:
 
 %s`
 
-func text(o Options, host distribution) string {
-	kubernetes := `# kubernetesVersion: "1.29"`
+func text(o Options, release fn.Release, host distribution) string {
+	kubernetes := `# kubernetesVersion: "1.32"`
 	if o.KubernetesVersion != "" {
 		kubernetes = fmt.Sprintf("kubernetesVersion: %q", o.KubernetesVersion)
 	}
-	return fmt.Sprintf(outline, o.Release, kubernetes,
+	return fmt.Sprintf(outline, release.MaintainedUntil, o.Release, volcanoSection(release), kubernetes,
 		hostSection(host), agentSection(o), driverSection(o.DriverVersion, host), o.Chip, imagesSection(o.Mirror))
+}
+
+func volcanoSection(release fn.Release) string {
+	if len(release.Volcanoes) == 0 {
+		return ""
+	}
+	newest := release.Volcanoes[len(release.Volcanoes)-1]
+	return fmt.Sprintf("  # The newest Volcano that this release ships.\n  volcano:\n    version: %q\n", newest)
 }
 
 func hostSection(host distribution) string {
@@ -106,34 +117,39 @@ func driverSection(version string, host distribution) string {
 `, version)
 }
 
-// accepted are the findings that a first policy cannot avoid, with what to do about each.
-var accepted = []struct {
+// unavoidable are the findings that a first policy cannot avoid, with what to do about each.
+var unavoidable = []struct {
 	code   policy.Code
 	advice string
+	// silenced is false for what the user has yet to find out.
+	silenced bool
 }{
-	// No Volcano of MindCluster's lists the newer Kubernetes versions, which the agent's admission policy needs.
-	{"KubernetesCompatibility", "Try a job before you rely on this pair."},
-	{"MovedHostPath", "Jobs must mount the new paths."},
+	{"KubernetesCompatibility", "Try a job on this pair, and then add KubernetesCompatibility to ignoreWarnings.", false},
+	{"MovedHostPath", "Jobs must mount the new paths.", true},
 }
 
-// Accepting returns lines for the end of a policy that silence those of the findings
-// that it cannot avoid, and say what they were; nothing if there are none.
-func Accepting(findings policy.Findings) string {
-	var comments string
-	var codes []string
-	for _, a := range accepted {
+// Remarks returns lines for the end of a policy that say which of the findings it cannot
+// avoid, and silence those that need nothing more; nothing if there are none.
+func Remarks(findings policy.Findings) string {
+	var remarks string
+	var silenced []string
+	for _, u := range unavoidable {
 		reasons := ""
 		for _, f := range findings {
-			if f.Code == a.code {
+			if f.Code == u.code {
 				reasons += "  # " + f.Message + ".\n"
 			}
 		}
-		if reasons != "" {
-			comments, codes = comments+reasons+"  # "+a.advice+"\n", append(codes, string(a.code))
+		if reasons == "" {
+			continue
+		}
+		remarks += "\n" + reasons + "  # " + u.advice + "\n"
+		if u.silenced {
+			silenced = append(silenced, string(u.code))
 		}
 	}
-	if codes == nil {
-		return ""
+	if silenced != nil {
+		remarks += fmt.Sprintf("  ignoreWarnings: [%s]\n", strings.Join(silenced, ", "))
 	}
-	return fmt.Sprintf("\n%s  ignoreWarnings: [%s]\n", comments, strings.Join(codes, ", "))
+	return remarks
 }

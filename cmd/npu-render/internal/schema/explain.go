@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/fields"
 )
 
 // Explain describes a code, a reason or a state, or a field and those below it. A path may
@@ -33,7 +37,7 @@ func Explain(topic, release string) (string, error) {
 	if flags == "" && release != "" {
 		return "", errReleaseUnused
 	}
-	return text + flags, nil
+	return text + flags + listReleases(path), nil
 }
 
 // withNearestCode improves the error about a topic that starts with a capital, as codes do and fields do not.
@@ -79,8 +83,11 @@ func (s *Schema) explainField(topic string) (string, []string, error) {
 
 // inherits reports whether a path is in a pool, in a section that also exists cluster-wide.
 func inherits(names []string) bool {
-	return len(names) > 2 && names[1] == "pools" &&
-		slices.Contains([]string{"host", "driver", "ociRuntime", "devicePlugin", "nodeD", "exporter", "mindiotft", "mindioacp"}, names[2])
+	if len(names) <= 2 || names[1] != "pools" {
+		return false
+	}
+	_, isClusterWide := fields.Find(reflect.TypeFor[policy.Spec](), names[2])
+	return isClusterWide
 }
 
 func (s *Schema) member(name string) string {

@@ -16,7 +16,8 @@ func listFlags(path []string, release string) (string, error) {
 	if len(path) < 2 || path[len(path)-1] != "flags" {
 		return "", nil
 	}
-	program, err := fn.ProgramOf(node.Component(path[len(path)-2]), release)
+	section := strings.TrimPrefix(strings.Join(path[1:len(path)-1], "."), "pools.")
+	program, err := fn.ProgramOf(node.Component(section), release)
 	if err != nil {
 		return "", err
 	}

@@ -250,6 +250,26 @@ sections:
     claim: Volcano 1.7, like 1.9, serves `/healthz` and metrics when its flags are set
     command: "`kubectl -n volcano-system describe pods | grep -i liveness`"
     ifWrong: The probe restarts the pod; override `livenessProbe`
+  - id: release-26-1-1
+    claim: 26.1.1 has the flags, mounts and rights of 26.1.0, as its branch had in August 2026. Its tag was not seen
+    command: "`kubectl npu status` after a sync"
+    ifWrong: Name `v26.1.0`, or use `flags` and `patches`
+  - id: release-26-2
+    claim: 26.2 runs from the manifests of 26.1.1, ships Volcano 1.9, 1.12 and 1.15, and names node labels and annotations in the old way or as MindCluster's later source does
+    command: "`kubectl npu status` after a sync; `kubectl get node N -o yaml`"
+    ifWrong: Use `flags` and `patches`, or stay on 26.1.1
+  - id: webhook-image
+    claim: Volcano's published `vc-webhook-manager` image has OpenSSL 1.1.1 or later, as its Dockerfile says, and any user may run its program
+    command: "`kubectl -n volcano-system rollout status deploy/volcano-admission`"
+    ifWrong: Its pod never starts, and jobs are taken unchecked; name another image in `volcano.admission.imageSpec`
+  - id: rdma-devices
+    claim: The RDMA plugin finds a real node's network cards with the rendered mounts
+    command: "`kubectl get node N -o jsonpath='{.status.allocatable}'`"
+    ifWrong: Add the missing path with `volumeSpec`
+  - id: infer-operator-root
+    claim: The infer operator also scales, takes snapshots and moves a service after a fault with a read-only root, which the vendor's manifest of 26.1.0 does not have
+    command: "`kubectl -n mindx-dl logs deploy/infer-operator-manager | grep -i read-only`"
+    ifWrong: Set `readOnlyRootFilesystem` to false with `patches`
 
 - title: Node tests
   rows:

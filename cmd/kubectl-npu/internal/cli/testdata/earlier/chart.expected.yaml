@@ -8,7 +8,7 @@
 #   - localhost/npu-agent:VERSION
 #
 # The policy leaves out these workloads:
-#   - Deployment mindx-dl/infer-operator-manager: no component of npu-render stands for it
+#   - Deployment mindx-dl/dashboard: no component of npu-render stands for it
 #   - DaemonSet team/ascend-device-plugin: its namespace may be a tenant's; if it is yours, pass --trust-namespace
 #   - DaemonSet team/mindio-acp: its namespace may be a tenant's; if it is yours, pass --trust-namespace
 apiVersion: npu.openfuyao.com/v1
@@ -91,3 +91,10 @@ spec:
       kind: ConfigMap
       name: clusterd-config-cm
       namespace: cluster-system
+  inferOperator:
+    managed: true
+    imageSpec:
+      repository: registry.example.com/ascendhub/infer-operator
+      tag: v26.1.0
+    selectorLabels:
+      app: infer

@@ -102,4 +102,19 @@ spec:
   template:
     metadata: {labels: {app: infer}}
     spec:
+      imagePullSecrets: [{name: regcred}]
       containers: [{name: manager, image: registry.example.com/ascendhub/infer-operator:v26.1.0}]
+---
+# This one is made up, to be no component.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: dashboard
+  namespace: mindx-dl
+  annotations: {meta.helm.sh/release-name: mindcluster, meta.helm.sh/release-namespace: mindx-dl}
+spec:
+  selector: {matchLabels: {app: dashboard}}
+  template:
+    metadata: {labels: {app: dashboard}}
+    spec:
+      containers: [{name: web, image: registry.example.com/ascendhub/dashboard:v1}]

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: rdma-shared-dp-sa
+  namespace: kube-system

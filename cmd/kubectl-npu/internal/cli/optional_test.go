@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
+)
+
+func TestTheOptionalComponentsAreExportedAdoptedReportedAndRemoved(t *testing.T) {
+	w := newWorld(t)
+	server := server910B("a", map[string]string{ascend.LabelAccelerator: "huawei-Ascend910"})
+	server.prepare = func() { server.Host.File("/dev/infiniband/rdma_cm", "") }
+	w.boot(server)
+	old := w.create("testdata/earlier/optional.yaml", 99)
+	stray := old[len(old)-1]
+	w.awaitPlugins(1)
+
+	file, text := w.export()
+	for _, want := range []string{`version: "1.12"`, "enabled: true", `fault_handling: "false"`, `rdmaHcaMax\": 63`, "logLevel: warn"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the policy lacks %s:\n%s", want, text)
+		}
+	}
+	if strings.Contains(text, "patches:") {
+		t.Errorf("the policy needs no patch:\n%s", text)
+	}
+
+	adopt := []string{"adopt", file, "--backup-dir", t.TempDir(), "--settle", "0s", "--apply"}
+	w.npu(adopt...).exits(exitFailed, "kubectl delete ValidatingWebhookConfiguration "+stray.GetName(), "nothing was changed")
+	w.must(w.client.Delete(w.ctx, kinds.IDOf(stray), metav1.DeletePropagationBackground))
+	w.npu(adopt...).exits(exitOK)
+	w.asRendered(file)
+	writtenAt := func(id kinds.ID) int {
+		revision, err := strconv.Atoi(w.get(id).GetResourceVersion())
+		w.must(err)
+		return revision
+	}
+	mutation := kinds.NewID(kinds.MutatingWebhook, "", ascend.VolcanoWebhookService+"-jobs-mutate")
+	if writtenAt(mutation) > writtenAt(kinds.NewID(kinds.Service, ascend.VolcanoNamespace, ascend.VolcanoWebhookService)) {
+		t.Error("the old configuration still failed closed while its server was replaced")
+	}
+
+	// No server runs here, so the test writes the certificates.
+	w.eventually([]string{"status"}, exitFailed, "[WebhookUntrusted]", "inferOperator", "rdmaDevicePlugin", "volcano.admission")
+	for _, object := range w.rendered(file).Objects {
+		if id := kinds.IDOf(object); kinds.IsWebhook(id.GroupKind()) {
+			const patch = `[{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": "bmV3"}]`
+			w.must(w.client.Patch(w.ctx, id, types.JSONPatchType, []byte(patch)))
+		}
+	}
+	w.eventually([]string{"status", "-f", file}, exitOK, "The cluster runs what the policy says")
+	w.apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: old, labels: {test: x}},
+ webhooks: [{name: old.volcano.sh, admissionReviewVersions: [v1], sideEffects: None,
+  clientConfig: {service: {namespace: volcano-system, name: volcano-admission-service}}}]}`)
+	w.npu("status").exits(exitFailed, "[StrayWebhook]", "MutatingWebhookConfiguration old")
+
+	w.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: dpuinfo-gone, namespace: kube-system, labels: {test: x}}}")
+	w.npu("uninstall", "--leftovers").exits(exitOK, "ConfigMap kube-system/dpuinfo-gone")
+	w.npu("uninstall", "--apply").exits(exitOK, "instancesets.mindcluster.huawei.com", "/var/log/mindx-dl/k8s-rdma-shared-dp")
+	w.nothingIsLeft()
+	if w.get(mutation) != nil {
+		t.Errorf("%s is left", mutation)
+	}
+}

@@ -1,0 +1,38 @@
+package stack
+
+import (
+	"os"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+func TestTheInferenceOverlayGetsItsPodsAndASyncLeavesTheCertificate(t *testing.T) {
+	c := fresh(t)
+	addNodes(t, c, npuNode("npu", "serve"), npuNode("other", "default"), testcluster.Node{Name: "cpu"})
+	stream := npuRender(t, "", "render", "--strict", testtool.Root(t, "overlays", "inference", "policy.yaml"))
+	applyTwice(t, c, stream)
+	eventuallyPlaced(t, c, placement{
+		"npu":   on("serve", "driver", "ociRuntime", "devicePlugin", "nodeD", "exporter", "rdmaDevicePlugin"),
+		"other": on("default", "driver", "ociRuntime", "devicePlugin", "nodeD", "exporter"),
+		"cpu":   on("", "trainer", "clusterd", "vcscheduler", "vccontroller", "volcano.admission", "inferOperator"),
+	})
+
+	// The server writes its certificate with an update. Here none runs, and a job is taken all the same.
+	const name, certificate = "volcano-admission-service-jobs-mutate", "a certificate"
+	configurations := c.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
+	configuration := must(configurations.Get(t.Context(), name, metav1.GetOptions{}))(t)
+	configuration.Webhooks[0].ClientConfig.CABundle = []byte(certificate)
+	must(configurations.Update(t.Context(), configuration, metav1.UpdateOptions{FieldManager: "vc-webhook-manager"}))(t)
+	expectNoDrift(t, c, stream)
+	must(c.Apply(t.Context(), stream))(t)
+	configuration = must(configurations.Get(t.Context(), name, metav1.GetOptions{}))(t)
+	if kept := configuration.Webhooks[0].ClientConfig.CABundle; string(kept) != certificate {
+		t.Errorf("after a sync the caBundle is %q", kept)
+	}
+	job := must(os.ReadFile(testtool.Root(t, "testdata", "jobs", "volcano-job.yaml")))(t)
+	applyUnpruned(t, c, job)
+}
