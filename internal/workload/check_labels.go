@@ -15,7 +15,16 @@ var optionalLabels = []struct {
 }{
 	{"fault-scheduling", []string{"grace", "force", "off"}, "the job is not rescheduled after a fault"},
 	{"pod-rescheduling", []string{"on", "off"}, "a fault restarts the whole job"},
-	{"subHealthyStrategy", []string{"ignore", "graceExit", "forceExit", "hotSwitch"}, "the job ignores sub-healthy nodes"},
+	{subHealthLabel, append([]string{"ignore"}, avoidSubHealth...), "the job ignores sub-healthy nodes"},
+}
+
+const subHealthLabel = "subHealthyStrategy"
+
+var avoidSubHealth = []string{"graceExit", "forceExit", "hotSwitch"}
+
+// AvoidsSubHealthyNodes reports whether the scheduler keeps the workload off a node that has a sub-healthy card.
+func (w Workload) AvoidsSubHealthyNodes(s Stack) bool {
+	return slices.Contains(avoidSubHealth, w.AsScheduled(s).Labels[subHealthLabel])
 }
 
 func (c *checker) checkOptionalLabels() {

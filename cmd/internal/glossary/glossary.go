@@ -36,5 +36,5 @@ func (g Group) Find(name string) Entry {
 
 // Groups lists every group.
 func Groups() []Group {
-	return []Group{Reasons, Problems, SetupProblems(), Causes, ComponentStates, StepStates, CardStates, Levels, Differences}
+	return []Group{Reasons, Problems, SetupProblems(), Causes, ComponentStates, StepStates, CardStates, Levels, Differences, JobCauses}
 }

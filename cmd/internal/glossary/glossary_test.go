@@ -54,6 +54,7 @@ func TestEveryNameThatAProgramGivesIsExplainedAndNoOther(t *testing.T) {
 		{CardStates, status, "CardState"},
 		{Levels, "internal/ascend/deviceinfo", "Level"},
 		{Differences, status, "ObjectState"},
+		{JobCauses, "cmd/kubectl-npu/internal/why", "Code"},
 	} {
 		var explained []string
 		for _, entry := range c.group.Entries {
@@ -72,7 +73,8 @@ func TestEveryNameThatAProgramGivesIsExplainedAndNoOther(t *testing.T) {
 
 func TestEveryProblemHasANextStep(t *testing.T) {
 	harmless := []string{"Ready", "Offered", "NoNodes"}
-	for _, entry := range slices.Concat(Reasons.Entries, Problems.Entries, SetupProblems().Entries, Causes.Entries, Levels.Entries) {
+	problems := slices.Concat(Reasons.Entries, Problems.Entries, SetupProblems().Entries, Causes.Entries, Levels.Entries, JobCauses.Entries)
+	for _, entry := range problems {
 		if entry.Next == "" && !slices.Contains(harmless, entry.Name) {
 			t.Errorf("%s has no next step", entry.Name)
 		}

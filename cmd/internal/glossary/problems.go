@@ -16,8 +16,10 @@ const (
 	findAgentPod = "kubectl get pods -A -l " + node.LabelComponent + "=agent --field-selector spec.nodeName=" + Node
 	readPlugin   = "read the log of the node's device plugin; " + showNode + " names it"
 	sync         = "sync or apply the rendered manifests"
-	checkPort    = "check the card's optics, cable and switch port"
 )
+
+// CheckPort is what to do about a link that is down.
+const CheckPort = "check the card's optics, cable and switch port"
 
 // Reasons are those of the NPUReady condition. Each but Ready is also the code of an error in status.
 var Reasons = Group{"Reasons of NPUReady", "reason", []Entry{
@@ -41,7 +43,7 @@ var Reasons = Group{"Reasons of NPUReady", "reason", []Entry{
 		"run npu-smi info on the node, and power-cycle it to bring a lost card back; if the count is right, set the pool's devices"},
 	{"DevicesUnhealthy", "a card has a fault that keeps jobs off it", "run npu-smi info -t health on the node, and look up the fault code"},
 	{"NetworkNotReady", "a card has no link or no address, and the pool or the scheduler demands one",
-		"for a link, " + checkPort + "; for an address, set it with hccn_tool -i CARD -ip -s and restart the node's device plugin"},
+		"for a link, " + CheckPort + "; for an address, set it with hccn_tool -i CARD -ip -s and restart the node's device plugin"},
 	{"Ready", "the node offers all of its cards, and by its own data the scheduler will use them", ""},
 }}
 
@@ -146,7 +148,7 @@ var Levels = Group{"Fault levels", "fault level", []Entry{
 	{"RestartNPU", "the card needs a reset now",
 		"stop the node's jobs, then reset the card with npu-smi set -t reset, or reboot the node"},
 	{"PreSeparateNPU", "the card can finish its work, but should get no more",
-		"drain the node and inspect the card; for a link, " + checkPort},
+		"drain the node and inspect the card; for a link, " + CheckPort},
 	{"SeparateNPU", "the card cannot recover", "drain the node, and call hardware support"},
 	{"ManuallySeparateNPU", "the device plugin holds the card back after repeated faults, even once they have cleared",
 		"repair the card, then remove its name from the key " + deviceinfo.ManualKey + ", leaving the key: kubectl -n " +

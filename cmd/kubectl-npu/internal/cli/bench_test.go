@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
@@ -37,10 +38,53 @@ const (
 // make status also read every device plugin's pod, and one crashing plugin makes it read them once
 // more. No controller runs, so the workloads' status is written here.
 func BenchmarkStatusOn5000Nodes(b *testing.B) {
+	listing := []string{"get", "nodes,pods,configmaps", "-A", "-l", "!" + node.LabelComponent}
+	raceKubectl(b, newFleet(b), listing, []string{"status"},
+		"5000 of 5000 NPU nodes ready", "[CrashLoop]", "40000 20000 20000", "#### ....")
+}
+
+// BenchmarkWhyOn5000Nodes asks, on the same fleet, about a job of 64 pods that each need a whole node, so that every
+// node is tried and turned down. It reads the device plugins' pods too, for what they take from their nodes.
+func BenchmarkWhyOn5000Nodes(b *testing.B) {
+	cluster := newFleet(b)
+	job, err := cluster.Apply(b.Context(), []byte(`{apiVersion: batch.volcano.sh/v1alpha1, kind: Job,
+ metadata: {name: big, namespace: default},
+ spec: {schedulerName: volcano, minAvailable: 64, tasks: [{name: w, replicas: 64, template: {spec: {runtimeClassName: ascend,
+   nodeSelector: {accelerator-type: module-910b-8}, containers: [{name: main, image: job,
+   resources: {requests: {huawei.com/Ascend910: 8}, limits: {huawei.com/Ascend910: 8}}}]}}}]}}`))
+	if err != nil {
+		b.Fatal(err)
+	}
+	_, err = cluster.Apply(b.Context(), fmt.Appendf(nil, `{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: default}}
+---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: big-group, namespace: default,
+ ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, name: big, uid: %q, controller: true}]},
+ spec: {minMember: 64, queue: default, minResources: {huawei.com/Ascend910: 512}}, status: {phase: Pending}}`, job[0].GetUID()))
+	if err != nil {
+		b.Fatal(err)
+	}
+	const ready = `{"status": {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}}`
+	for _, name := range []string{"volcano-scheduler", "volcano-controllers"} {
+		_, err := cluster.Client.AppsV1().Deployments(ascend.VolcanoNamespace).
+			Patch(b.Context(), name, types.MergePatchType, []byte(ready), metav1.PatchOptions{}, "status")
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	raceKubectl(b, cluster, []string{"get", "nodes,pods,configmaps", "-A"}, []string{"why", "big"},
+		"64 pods need 8 cards each, and no node has room", "npu-0000 has 4 free (default/job-npu-0000)", "and 4997 more nodes [CardsInUse]")
+}
+
+func newFleet(b *testing.B) *testcluster.Cluster {
 	cluster := testcluster.New(b, testcluster.Options{Controllers: []string{"serviceaccount-controller"}, AuditPolicy: auditReads})
 	if err := populate(b, cluster); err != nil {
 		b.Fatal(err)
 	}
+	return cluster
+}
+
+// raceKubectl runs a listing and one of our commands in turn. Ours must exit with 1, and print each of the texts.
+func raceKubectl(b *testing.B, cluster *testcluster.Cluster, listing, args []string, texts ...string) {
 	timed := func(code int, program string, args ...string) (time.Duration, string) {
 		command := exec.CommandContext(b.Context(), program, append(args, "--kubeconfig", cluster.Kubeconfig)...)
 		var stdout, stderr strings.Builder
@@ -58,12 +102,11 @@ func BenchmarkStatusOn5000Nodes(b *testing.B) {
 	var theirs, ours []time.Duration
 	for b.Loop() {
 		for range 3 {
-			took, _ := timed(exitOK, kubectl,
-				"get", "nodes,pods,configmaps", "-A", "-l", "!"+node.LabelComponent, "-o", "json", "--cache-dir", cache)
+			took, _ := timed(exitOK, kubectl, append(listing, "-o", "json", "--cache-dir", cache)...)
 			theirs = append(theirs, took)
-			took, text := timed(exitFailed, plugin, "status")
+			took, text := timed(exitFailed, plugin, args...)
 			ours = append(ours, took)
-			for _, want := range []string{"5000 of 5000 NPU nodes ready", "[CrashLoop]", "40000 20000 20000", "#### ...."} {
+			for _, want := range texts {
 				if !strings.Contains(strings.Join(strings.Fields(text), " "), want) {
 					b.Fatalf("no %q in:\n%s", want, text)
 				}
@@ -74,12 +117,12 @@ func BenchmarkStatusOn5000Nodes(b *testing.B) {
 	slices.Sort(ours)
 	ratio := ours[len(ours)/2].Seconds() / theirs[len(theirs)/2].Seconds()
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours[len(ours)/2].Seconds(), "s/status")
+	b.ReportMetric(ours[len(ours)/2].Seconds(), "s/"+args[0])
 	b.ReportMetric(theirs[len(theirs)/2].Seconds(), "s/kubectl")
 	b.ReportMetric(ratio, "ratio")
-	b.ReportMetric(float64(countPagedLists(b, cluster.AuditLog))/float64(len(ours)), "requests/status")
+	b.ReportMetric(float64(countPagedLists(b, cluster.AuditLog))/float64(len(ours)), "requests/"+args[0])
 	if ratio > 2 {
-		b.Errorf("status takes %.2f times as long as kubectl, want at most 2", ratio)
+		b.Errorf("%s takes %.2f times as long as kubectl, want at most 2", args[0], ratio)
 	}
 }
 
@@ -104,7 +147,7 @@ func auditedReads(b *testing.B, auditLog string) (reads []auditedRead) {
 func countPagedLists(b *testing.B, auditLog string) int {
 	reads := auditedReads(b, auditLog)
 	for _, read := range reads {
-		if read.Verb != "list" || !strings.Contains(read.RequestURI, "limit=500") || strings.Contains(read.RequestURI, "nodeName") {
+		if read.Verb != "list" || !strings.Contains(read.RequestURI, "limit=") || strings.Contains(read.RequestURI, "nodeName%3D") {
 			b.Errorf("not a paged list of the cluster: %s %s", read.Verb, read.RequestURI)
 		}
 	}

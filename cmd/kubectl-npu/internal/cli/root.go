@@ -87,7 +87,7 @@ Exit codes: 0 ready or done; 1 not ready, blocked or failed; 2 wrong usage;
 	flags.Var(duration{&a.interval, time.Millisecond}, "interval", "How often to look while waiting")
 	flags.VarP(&a.output, "output", "o", "Output format: wide, json or yaml")
 	complete(root, "output", cobra.FixedCompletions([]string{"wide", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
-	root.AddCommand(a.statusCommand(), a.waitCommand(), a.exportCommand(), a.adoptCommand(), a.upgradeCommand(),
+	root.AddCommand(a.statusCommand(), a.whyCommand(), a.waitCommand(), a.exportCommand(), a.adoptCommand(), a.upgradeCommand(),
 		a.testCommand(), a.uninstallCommand(), a.bundleCommand(), a.versionCommand())
 	return root
 }

@@ -71,6 +71,8 @@ type Scheduler struct {
 	NPUPlugins []string
 
 	text string
+	// plugins names each plugin once.
+	plugins []string
 	// arguments are the NPU plugin's, and rest is everything else.
 	arguments map[string]string
 	rest      []setting
@@ -108,6 +110,7 @@ func ReadScheduler(text string) (*Scheduler, error) {
 			}
 		}
 	}
+	s.plugins = order
 	s.rest = append(s.rest, optional("order of plugins", strings.Join(order, ","))...)
 	for _, configuration := range file.Configurations {
 		if configuration.Name != ascend.SchedulerParams {
@@ -123,6 +126,9 @@ func ReadScheduler(text string) (*Scheduler, error) {
 
 // Argument returns one of the NPU plugin's init-params, or "".
 func (s *Scheduler) Argument(name string) string { return s.arguments[name] }
+
+// Has reports whether a tier lists a plugin.
+func (s *Scheduler) Has(plugin string) bool { return slices.Contains(s.plugins, plugin) }
 
 // plainText returns a JSON string's text, and any other value as it is written.
 func plainText(value json.RawMessage) string {

@@ -49,6 +49,9 @@ type observed struct {
 	scheduling map[string]scheduling
 	// claimsForbidden is true if the user may not list every pod.
 	claimsForbidden bool
+	// unplaced holds the jobs that have a pod without a node, and gangJobs every active Volcano Job and AscendJob with NPUs.
+	unplaced, gangJobs map[owner]Waiting
+	uncounted          []string
 	// addresses names the cards that have each address.
 	addresses map[netip.Addr][]string
 	leftovers stack.Leftovers
@@ -63,6 +66,7 @@ func observe(live *stack.Stack, now time.Time) *observed {
 		pods: map[kinds.ID][]*corev1.Pod{}, unreadyOn: map[string][]*corev1.Pod{}, refusals: map[kinds.ID]string{},
 		plugins: map[string][]string{}, claims: map[string][]claim{}, base: map[string]baseCards{},
 		scheduling: map[string]scheduling{}, addresses: map[netip.Addr][]string{},
+		unplaced: map[owner]Waiting{}, gangJobs: map[owner]Waiting{},
 	}
 	for _, n := range live.NPUNodes() {
 		o.npuNodes[n.Name] = n
@@ -89,6 +93,9 @@ func Collect(ctx context.Context, client *kube.Client, options Options) (*Report
 	group.Go(func() error { return seen.readWebhooks(ctx, client) })
 	if !options.VerdictOnly {
 		group.Go(func() error { return seen.readClaims(ctx, client) })
+	}
+	if !options.VerdictOnly && options.Pool == "" {
+		group.Go(func() error { return seen.readGangJobs(ctx, client) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -175,6 +182,9 @@ func (o *observed) report(pool string, git *Git) *Report {
 		}
 	}
 	report.Pools = o.pools(pool, report.Nodes, &found)
+	if pool == "" {
+		report.Waiting, report.Uncounted = o.waiting(), o.uncounted
+	}
 	if git != nil && !git.InSync {
 		found.add(Error, codeOutOfSync, "cluster", "does not run what the policy says: "+words.Some(words.Each(git.Differences)))
 	}

@@ -63,11 +63,15 @@ func (o *observed) readClaims(ctx context.Context, client *kube.Client) error {
 func (o *observed) addClaim(pod *corev1.Pod) {
 	limits := resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})
 	c := claim{pod: pod.Namespace + "/" + pod.Name, owner: owner{pod.Namespace, "Pod", pod.Name}, units: stack.CountNPUs(limits)}
-	if c.units <= 0 || pod.Spec.NodeName == "" || stack.Finished(pod) {
+	if c.units <= 0 || stack.Finished(pod) {
 		return
 	}
 	if controller := stack.ControllerOf(pod); controller.Name != "" {
 		c.owner.kind, c.owner.name = controller.Kind, controller.Name
+	}
+	if pod.Spec.NodeName == "" {
+		o.addUnplaced(pod, c.owner)
+		return
 	}
 	// Volcano's choice is under the resource's name, until the device plugin adds what the pod really got.
 	names := pod.Annotations[ascend.AllocatedAnnotation]

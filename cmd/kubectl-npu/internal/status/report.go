@@ -20,6 +20,10 @@ type Report struct {
 	Nodes      []Node      `json:"nodes"`
 	// Holders has those with the most cards first.
 	Holders []Holder `json:"holders,omitempty"`
+	// Waiting has the oldest first. A report on one pool or node has none.
+	Waiting []Waiting `json:"waiting,omitempty"`
+	// Uncounted names the resources of jobs that the user may not list. Such a job is in Waiting only if it has pods.
+	Uncounted []string `json:"uncounted,omitempty"`
 	// Git is set when a policy was given.
 	Git *Git `json:"git,omitempty"`
 	// Ignored names the objects that have the stack's marks outside its namespaces. They are no
@@ -165,6 +169,7 @@ type Node struct {
 	// podNotReady is true if a pod of a node component is not ready there.
 	podNotReady bool
 	holdings    []holding
+	unpublished bool
 }
 
 // Pod is one of the stack's pods on a node.

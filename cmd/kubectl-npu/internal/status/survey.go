@@ -36,9 +36,8 @@ func (s Survey) Row(n stack.Node, jobs []*corev1.Pod) Node {
 // A card that is only counted has its place in the list as its id.
 func (n Node) Idle() (ids []int) {
 	for i, card := range n.Devices {
-		onlyNodeIsClosed := card.Cause == codeCordoned || card.Cause == codeGated
 		switch {
-		case card.State != Free && !onlyNodeIsClosed:
+		case !card.Open():
 		case card.Name == "":
 			ids = append(ids, i)
 		default:

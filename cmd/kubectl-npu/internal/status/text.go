@@ -27,6 +27,7 @@ type Style struct {
 func (r *Report) Text(style Style) string {
 	sections := []string{
 		r.Summary() + "\n", r.problemsText(style), r.componentsText(style.Wide), r.poolsText(), r.nodesText(style), r.holdersText(style.Wide),
+		r.waitingText(style.Wide),
 	}
 	if r.Git != nil {
 		sections = append(sections, r.Git.text())

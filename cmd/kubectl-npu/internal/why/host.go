@@ -1,0 +1,115 @@
+package why
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/workload"
+)
+
+// host is a node, as it stands while the job's pods are tried on it.
+type host struct {
+	stack.Node
+	// row is the zero value for a node without NPUs.
+	row   status.Node
+	taken demand
+	// size is how much of the job's NPU resource it has when all is well, and 0 if it has none.
+	size int
+	// wholeCards is true if that resource is its cards, one for one. open then holds those that a new pod can get.
+	wholeCards bool
+	open       []status.Card
+
+	// own is how much of the resource the job's pods hold there, really or on trial. tried counts the latter pods.
+	own, tried int
+	// hasLoner is true if one of them shares no node with its like.
+	hasLoner bool
+	// hasEarlierPods is true if pods of an earlier revision of the job are there.
+	hasEarlierPods bool
+}
+
+func (q *inquiry) hosts(resource corev1.ResourceName) []*host {
+	rows := map[string]status.Node{}
+	for _, row := range q.cluster.report.Nodes {
+		rows[row.Name] = row
+	}
+	hosts, byName := make([]*host, len(q.cluster.Nodes)), map[string]*host{}
+	for i, n := range q.cluster.Nodes {
+		h := &host{Node: n, row: rows[n.Name], taken: demand{amounts: amounts{}}}
+		if taken := q.cluster.taken[n.Name]; taken != nil {
+			h.taken.add(*taken)
+		}
+		pool, _ := q.cluster.facts.Pool(n.Pool())
+		h.measure(resource, pool)
+		hosts[i], byName[n.Name] = h, h
+	}
+	inGang := map[*corev1.Pod]bool{}
+	for _, pod := range q.inGang(isPlaced) {
+		inGang[pod] = true
+	}
+	for _, pod := range q.podsThat(isPlaced) {
+		switch h, d := byName[pod.Spec.NodeName], demandOf(pod); {
+		case h == nil:
+		case inGang[pod]:
+			h.own, h.hasLoner = h.own+int(d.amounts[resource]), h.hasLoner || len(d.ports) > 0 || avoidsItself(pod)
+		default:
+			h.hasEarlierPods = true
+		}
+	}
+	return hosts
+}
+
+// measure counts a node whose plugin offers nothing yet, or fewer cards than it should, by the cards that it should offer.
+func (h *host) measure(resource corev1.ResourceName, pool workload.Pool) {
+	capacity := h.Status.Capacity[resource]
+	h.size = int(capacity.Value())
+	isWhole := slices.Contains(ascend.WholeResources(), string(resource))
+	shouldOffer := h.row.Chip.Resource() == string(resource) && pool.Offer.On(h.row.Chip) == workload.WholeCards
+	offersOnlyThat := stack.CountNPUs(h.Status.Capacity) == h.size && h.size <= len(h.row.Devices)
+	if h.wholeCards = isWhole && offersOnlyThat && (h.size > 0 || shouldOffer); h.wholeCards {
+		h.size = len(h.row.Devices)
+		h.open = slices.DeleteFunc(slices.Clone(h.row.Devices), func(c status.Card) bool { return !c.Open() })
+	}
+}
+
+// idle is what Kubernetes counts as free of a resource.
+func (h *host) idle(name corev1.ResourceName) int64 {
+	return amountOf(name, h.Status.Allocatable[name]) - h.taken.amounts[name]
+}
+
+// slots is how many more pods of a shape would fit if the node were sound, and had no other job's pods.
+func (h *host) slots(s shape) int {
+	slots := s.pods
+	if s.count > 0 {
+		slots = max(h.size-h.own, 0) / s.count
+	}
+	switch {
+	case s.alone && h.hasLoner:
+		return 0
+	case s.alone:
+		return min(slots, 1)
+	}
+	return slots
+}
+
+// place puts a pod there on trial, with the cards of those numbers.
+func (h *host) place(s shape, cards []int) {
+	h.taken.add(s.demand)
+	h.own, h.tried, h.hasLoner = h.own+s.count, h.tried+1, h.hasLoner || s.alone
+	for _, number := range cards {
+		if i := slices.IndexFunc(h.open, func(c status.Card) bool { return c.Number() == number }); i >= 0 {
+			h.open = slices.Delete(h.open, i, i+1)
+		}
+	}
+}
+
+func numbersOf(cards []status.Card) []int {
+	numbers := make([]int, len(cards))
+	for i, card := range cards {
+		numbers[i] = card.Number()
+	}
+	return numbers
+}
