@@ -9,6 +9,8 @@ var JobCauses = Group{"Why a job does not run", "cause of a job's wait", []Entry
 		"wait for the queue's other jobs to end, ask for less, or raise the queue's capability"},
 	{"QuotaExceeded", "a ResourceQuota of the namespace does not admit the job's pods",
 		"end other pods of the namespace, ask for less, or have the quota raised"},
+	{"NameTaken", "the trainer passes over an AscendJob that has the name of a Deployment, StatefulSet or Volcano Job in its namespace",
+		"create the AscendJob under another name"},
 	{"ComponentDown", "a component of the stack that the job needs has no ready pod", "kubectl npu status"},
 	{"NoScheduler", "no scheduler of the name that the pod gives has answered it", "correct schedulerName; Volcano's is volcano"},
 	{"NPUPluginMissing", "Volcano runs without its NPU plugin, so it picks no cards and the nodes refuse the pods",

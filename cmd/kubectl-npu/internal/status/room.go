@@ -26,6 +26,7 @@ const (
 	Gated             = codeGated
 	LabelConflict     = codeLabelConflict
 	NotInClusterD     = codeNotInClusterD
+	NotOffered        = codeNotOffered
 	UpgradeUnfinished = codeUpgradeUnfinished
 )
 

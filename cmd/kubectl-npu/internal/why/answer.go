@@ -76,6 +76,7 @@ const (
 	codeQueueMissing     Code = "QueueMissing"
 	codeQueueFull        Code = "QueueFull"
 	codeQuotaExceeded    Code = "QuotaExceeded"
+	codeNameTaken        Code = "NameTaken"
 	codeComponentDown    Code = "ComponentDown"
 	codeNoScheduler      Code = "NoScheduler"
 	codeNPUPluginMissing Code = "NPUPluginMissing"

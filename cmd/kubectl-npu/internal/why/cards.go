@@ -79,7 +79,7 @@ func (p *placement) shortage(h *host, s shape, free int) []obstacle {
 		found = append(found, p.inUse(h, codeCardsInUse.because("has %d free%s", max(free, 0), afterOwn(h))))
 	}
 	if len(found) == 0 {
-		found = append(found, statusObstacle(h.row.Reason, h, fmt.Sprintf("has %d free (%s)", max(free, 0), h.row.Message)))
+		found = append(found, statusObstacle(status.NotOffered, h, fmt.Sprintf("offers only %s of its %s", &allocatable, p.amount(h.size))))
 	}
 	return found
 }

@@ -68,7 +68,7 @@ func firstOf(checks ...func() []Cause) []Cause {
 
 func (q *inquiry) whyFailed() []Cause {
 	gaveUp := Code(stack.JobFailed).because("its controller has given up: %s", q.job.Failure).next("mend that, and create the job again")
-	causes := firstOf(q.podFailures, func() []Cause { return q.broken(workload.NoPods) }, q.queueMissing)
+	causes := firstOf(q.podFailures, q.rejected, q.queueMissing)
 	return append(causes, gaveUp)
 }
 

@@ -22,6 +22,8 @@ type host struct {
 	// wholeCards is true if that resource is its cards, one for one. open then holds those that a new pod can get.
 	wholeCards bool
 	open       []status.Card
+	// shared is true if it offers each card several times, which Volcano's plugin does not count.
+	shared bool
 
 	// own is how much of the resource the job's pods hold there, really or on trial. tried counts the latter pods.
 	own, tried int
@@ -66,6 +68,7 @@ func (q *inquiry) hosts(resource corev1.ResourceName) []*host {
 func (h *host) measure(resource corev1.ResourceName, pool workload.Pool) {
 	capacity := h.Status.Capacity[resource]
 	h.size = int(capacity.Value())
+	h.shared = h.size > 0 && pool.Offer.On(h.row.Chip) == workload.SharedCards
 	isWhole := slices.Contains(ascend.WholeResources(), string(resource))
 	shouldOffer := h.row.Chip.Resource() == string(resource) && pool.Offer.On(h.row.Chip) == workload.WholeCards
 	offersOnlyThat := stack.CountNPUs(h.Status.Capacity) == h.size && h.size <= len(h.row.Devices)

@@ -60,17 +60,18 @@ func (q *inquiry) queueFull() []Cause {
 	if queue == nil || !q.enforcesCapability() {
 		return nil
 	}
-	needed, left := demand{amounts: amounts{}}, q.mustStart()
+	needed, left := amounts{}, q.mustStart()
 	for _, s := range q.shapes() {
-		for range min(s.pods, left) {
-			needed.add(s.demand)
-			left--
+		pods := min(s.pods, left)
+		for name, amount := range s.amounts {
+			needed[name] += int64(pods) * amount
 		}
+		left -= pods
 	}
 	for _, name := range slices.Sorted(maps.Keys(queue.Spec.Capability)) {
 		limit, taken := queue.Spec.Capability[name], queue.Status.Allocated[name]
 		unlimited := name == corev1.ResourcePods || (limit.IsZero() && (name == corev1.ResourceCPU || name == corev1.ResourceMemory))
-		if amount := needed.amounts[name]; !unlimited && amount > 0 && amountOf(name, taken)+amount > amountOf(name, limit) {
+		if amount := needed[name]; !unlimited && amount > 0 && amountOf(name, taken)+amount > amountOf(name, limit) {
 			return []Cause{codeQueueFull.because("the queue %s allows %s of %s and %s are taken, and it needs %s",
 				queue.Name, &limit, name, &taken, quantityOf(name, amount))}
 		}

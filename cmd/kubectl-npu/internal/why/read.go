@@ -44,6 +44,9 @@ func (q *inquiry) readSurroundings(ctx context.Context) error {
 			return q.allowRefusal("resourcequotas", err)
 		})
 	}
+	if q.job.Kind == workload.AscendJob && q.lacksPods() {
+		group.Go(func() error { return q.readNamesake(ctx) })
+	}
 	if q.waits() && q.usesVolcano(assumedStack) {
 		group.Go(func() (err error) {
 			q.queues, err = livejob.Queues(ctx, q.client)
@@ -51,6 +54,20 @@ func (q *inquiry) readSurroundings(ctx context.Context) error {
 		})
 	}
 	return group.Wait()
+}
+
+// readNamesake looks among the kinds for which the trainer writes rank tables. It takes an AscendJob of that name for one of them.
+func (q *inquiry) readNamesake(ctx context.Context) error {
+	for _, kind := range []livejob.Type{livejob.Deployments, livejob.VolcanoJobs, livejob.StatefulSets} {
+		object, err := q.named(ctx, kind, q.job.Name)
+		if object != nil {
+			q.namesake = kind.Title
+		}
+		if err := q.allowRefusal(kind.String(), err); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (q *inquiry) readEvents(ctx context.Context) error {

@@ -83,15 +83,13 @@ type shape struct {
 	affinity  nodeaffinity.RequiredNodeAffinity
 }
 
-// mostPods bounds the work that a job's own count of replicas can cause.
-const mostPods = 100_000
-
 // shapes sorts the pods that need a node, the largest first. A job that has no pods yet gives those of its templates.
 func (q *inquiry) shapes() []shape {
 	var shapes []shape
+	resource := corev1.ResourceName(q.job.Resource())
 	add := func(pod *corev1.Pod, pods int, scheduler string) {
 		s := shape{demand: demandOf(pod), pod: pod, pods: pods, scheduler: scheduler, affinity: nodeaffinity.GetRequiredNodeAffinity(pod)}
-		s.count, s.alone = int(s.amounts[corev1.ResourceName(q.job.Resource())]), len(s.ports) > 0 || avoidsItself(pod)
+		s.count, s.alone = int(max(s.amounts[resource], 0)), len(s.ports) > 0 || avoidsItself(pod)
 		if i := slices.IndexFunc(shapes, s.equals); i >= 0 {
 			shapes[i].pods += pods
 		} else if pods > 0 {
@@ -104,7 +102,7 @@ func (q *inquiry) shapes() []shape {
 	if len(shapes) == 0 && len(q.podsThat(isPlaced)) == 0 {
 		for _, role := range q.job.Roles {
 			// Such a job waits for Volcano's admission, whichever scheduler its pods will name.
-			add(podOf(role.Template), min(role.Replicas, mostPods), ascend.Volcano)
+			add(podOf(role.Template), max(role.Replicas, 0), ascend.Volcano)
 		}
 	}
 	slices.SortStableFunc(shapes, func(a, b shape) int { return b.count - a.count })

@@ -26,7 +26,7 @@ func (q *inquiry) unknownCause() []Cause {
 		cause = cause.next("ask again in a few seconds, as it is new")
 	case len(q.answer.Unread) > 0:
 		cause = cause.next("ask someone who may read the rest to run the same command")
-	case q.group != nil:
+	case q.group != nil && q.cluster != nil && q.cluster.scheduler != nil:
 		cause = cause.next("search the scheduler's log for %s: kubectl -n %s logs deployment/volcano-scheduler",
 			q.group.Name, ascend.VolcanoNamespace)
 	}

@@ -18,7 +18,16 @@ func (q *inquiry) whyNotMade() []Cause {
 	if concernsAsked := q.asked == nil || q.gangSize() > q.present(); !q.lacksPods() || !concernsAsked {
 		return nil
 	}
-	return firstOf(func() []Cause { return q.broken(workload.NoPods) }, q.queueMissing, q.controllerDown, q.overQuota, q.refusal)
+	return firstOf(q.rejected, q.nameTaken, q.queueMissing, q.controllerDown, q.overQuota, q.refusal)
+}
+
+func (q *inquiry) rejected() []Cause { return q.broken(workload.NoPods) }
+
+func (q *inquiry) nameTaken() []Cause {
+	if q.namesake == "" {
+		return nil
+	}
+	return []Cause{codeNameTaken.because("the trainer passes over it, since a %s in the namespace has the same name", q.namesake)}
 }
 
 // awaitsAdmission reports whether the job may lack its pods only because the scheduler has not admitted its group.

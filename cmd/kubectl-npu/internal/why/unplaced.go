@@ -41,19 +41,31 @@ func (q *inquiry) tooFewFree() []Cause {
 		if wanted.IsZero() {
 			continue
 		}
-		free := 0
-		for _, h := range q.hosts(corev1.ResourceName(resource)) {
-			if h.wholeCards {
-				free += len(h.open)
-			} else {
-				free += int(max(h.idle(corev1.ResourceName(resource)), 0))
-			}
-		}
-		if int(wanted.Value()) > free {
-			return []Cause{codeTooFewFree.because("its PodGroup needs %s of %s, and the whole cluster has %d free", &wanted, resource, free)}
+		if cause, short := q.shortOf(corev1.ResourceName(resource), int(wanted.Value())); short {
+			return []Cause{cause}
 		}
 	}
 	return nil
+}
+
+func (q *inquiry) shortOf(resource corev1.ResourceName, wanted int) (cause Cause, short bool) {
+	free, someShared := 0, false
+	for _, h := range q.hosts(resource) {
+		switch {
+		case h.shared:
+			someShared = true
+		case h.wholeCards:
+			free += len(h.open)
+		default:
+			free += int(max(h.idle(resource), 0))
+		}
+	}
+	cause = codeTooFewFree.because("its PodGroup needs %d of %s, and the whole cluster has %d free", wanted, resource, free)
+	if someShared {
+		cause.Message += ", as Volcano counts no shared card"
+		cause = cause.next("for shared cards, use a Pod or a Deployment without schedulerName")
+	}
+	return cause, wanted > free
 }
 
 // unplaced lists the pods without a node. Of a Deployment's, those are the ones of one ReplicaSet.

@@ -53,6 +53,8 @@ type inquiry struct {
 	// events are those of the job, its group and its pods, the newest first.
 	events []*corev1.Event
 	quotas []*corev1.ResourceQuota
+	// namesake is the kind of another workload that has an AscendJob's name, or "".
+	namesake string
 	// queues is nil if they could not be read.
 	queues []*livejob.Queue
 	// cluster is nil if it could not be read, or has no stack.

@@ -175,6 +175,11 @@ func TestAJobThatTheSchedulerDoesNotGetTo(t *testing.T) {
 			s.submit(gang{pods: 1, cards: 8})
 			s.ask("train").is(Waiting, "ComponentDown", "trainer")
 		},
+		"an AscendJob with a Deployment's name": func(s *scene) {
+			s.submit(gang{kind: livejob.Deployments, cards: 1})
+			s.submit(gang{pods: 1, cards: 8})
+			s.askAsTenant("acjob/train").is(Waiting, "NameTaken", "a Deployment in the namespace")
+		},
 		"a mistyped scheduler": func(s *scene) {
 			s.apply("{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: ml}, spec: %s}", gang{cards: 1, scheduler: "vulcano"}.podSpec())
 			s.askAsTenant("p").is(Waiting, "NoScheduler", `"vulcano"`)
