@@ -26,6 +26,7 @@ func Check(w Workload, s Stack) []Problem {
 	if w.Kind == AscendJob {
 		c.checkAscendJob()
 	}
+	c.checkWebhook()
 	if !c.checkResources() {
 		return c.problems
 	}

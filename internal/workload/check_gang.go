@@ -60,7 +60,7 @@ func (c *checker) checkTaskNames() {
 	for _, task := range c.Roles {
 		at := task.At.Child("name")
 		switch {
-		case task.Name == "" && c.stack.Webhook:
+		case task.Name == "" && c.getsDefaults(c.stack):
 		case task.Name == "":
 			c.report(c.unlessWebhook(problem(BadGang, at, "the scheduler never finds the pods of a task without a name").fix("Name the task.")))
 		case slices.Contains(names, task.Name):

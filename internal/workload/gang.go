@@ -26,7 +26,7 @@ func (w Workload) Scheduler(role Role, s Stack) string {
 	named := role.Template.Spec.SchedulerName
 	someRoleNamesOne := slices.ContainsFunc(w.Roles, func(r Role) bool { return r.Template.Spec.SchedulerName != "" })
 	switch {
-	case w.Kind == VolcanoJob && s.Webhook:
+	case w.getsDefaults(s):
 		named = cmp.Or(named, w.SchedulerName, ascend.Volcano)
 	case w.Kind == VolcanoJob:
 		named = cmp.Or(named, w.SchedulerName)
@@ -41,7 +41,7 @@ func (w Workload) QueueName(s Stack) string {
 	switch {
 	case !w.Kind.HasOwnGroup():
 		return cmp.Or(w.Roles[0].Template.Annotations[ascend.QueueAnnotation], ascend.DefaultQueue)
-	case w.Kind == VolcanoJob && s.Webhook:
+	case w.getsDefaults(s):
 		return cmp.Or(ptr.Deref(w.Queue, ""), ascend.DefaultQueue)
 	case w.Kind == VolcanoJob && !s.DefaultsQueue:
 		return ptr.Deref(w.Queue, "")
@@ -54,8 +54,10 @@ func (w Workload) GangSize(s Stack) int {
 	all, _ := w.Pods()
 	given := int(ptr.Deref(w.MinAvailable, 0))
 	switch {
-	case w.Kind == AscendJob && w.MinAvailable == nil, w.Kind == VolcanoJob && given == 0 && s.Webhook:
+	case w.Kind == AscendJob && w.MinAvailable == nil:
 		return all
+	case given == 0 && w.getsDefaults(s):
+		return w.Volcano.defaultGangSize()
 	case w.Kind.HasOwnGroup():
 		return given
 	}

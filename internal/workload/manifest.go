@@ -126,21 +126,12 @@ type volcanoJob struct {
 	metav1.TypeMeta `json:",inline"`
 
 	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     struct {
-		SchedulerName string  `json:"schedulerName"`
-		Queue         *string `json:"queue"`
-		MinAvailable  *int32  `json:"minAvailable"`
-		Tasks         []struct {
-			Name     string                 `json:"name"`
-			Replicas int32                  `json:"replicas"`
-			Template corev1.PodTemplateSpec `json:"template"`
-		} `json:"tasks"`
-	} `json:"spec"`
+	Spec     VolcanoSpec       `json:"spec"`
 }
 
 func (j *volcanoJob) Workload() Workload {
 	w := Workload{
-		Kind: VolcanoJob, ObjectMeta: j.Metadata,
+		Kind: VolcanoJob, ObjectMeta: j.Metadata, Volcano: &j.Spec,
 		SchedulerName: j.Spec.SchedulerName, Queue: j.Spec.Queue, MinAvailable: j.Spec.MinAvailable,
 	}
 	for i, task := range j.Spec.Tasks {

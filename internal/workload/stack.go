@@ -20,6 +20,8 @@ type Stack struct {
 	UsersVolcano bool
 	// Webhook is true if Volcano's admission webhook fills in what a Volcano Job leaves out.
 	Webhook bool
+	// WebhookChecks is the webhook's version if it refuses malformed Volcano Jobs, and else nil.
+	WebhookChecks *version.Version
 	// DefaultsQueue is true if the CRD of Volcano Jobs gives a job without a queue the default one.
 	DefaultsQueue bool
 	// Trainer is true if AscendJobs get pods.

@@ -45,6 +45,8 @@ type Workload struct {
 	Queue         *string
 	MinAvailable  *int32
 	SuccessPolicy string
+	// Volcano is the spec of a Volcano Job that was read from a manifest, and else nil.
+	Volcano *VolcanoSpec
 }
 
 // Role is a set of equal pods: a task, a replica type, or all the pods of a plainer kind.

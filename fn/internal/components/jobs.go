@@ -26,6 +26,9 @@ func ForJobs(stack build.View) workload.Stack {
 		facts.DefaultsQueue = volcanoCRDsBase(stack, new(finding.Collector)) != ""
 		readSchedulerParams(build.Copy[*corev1.ConfigMap](stack, catalog.VCScheduler), &facts)
 	}
+	if webhook := stack.ClusterWide(catalog.VolcanoAdmission); webhook != nil {
+		facts.SetWebhook(webhook.Versions.Volcano, pathsServedBy(webhook.Line))
+	}
 	plugins := map[string]*build.Built{}
 	for _, plugin := range stack.All(catalog.DevicePlugin) {
 		plugins[plugin.Pool.Name] = plugin

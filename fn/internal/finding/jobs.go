@@ -23,7 +23,7 @@ var (
 		"A workload's kind is mistyped, or the stack has no controller for it.",
 		"Correct the kind, or switch the controller on in the policy.")
 	JobRefused = defineRule(workload.BadAscendJob,
-		"The trainer refuses an AscendJob's framework, roles or containers.",
+		"The trainer refuses an AscendJob's framework, roles or containers, or Volcano's webhook a Volcano Job.",
 		"Change the job as the message says.")
 	JobResource = defineRule(workload.BadResource,
 		"A workload asks for a resource that no pool offers, for two of them, or in a way that Kubernetes or Volcano cannot read.",

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,13 +19,14 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/version"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 	"github.com/npu-render/npu-render/internal/workload"
 )
 
 // Read describes a live stack with one more list, that of the scheduler's ConfigMap.
 //
-// Webhook and DefaultsQueue stay false: a job that is read from the API server has its defaults already.
+// DefaultsQueue stays false: a job that is read from the API server has its defaults already.
 func Read(ctx context.Context, client *kube.Client, live *stack.Stack) (workload.Stack, error) {
 	scheduler, err := ReadScheduler(ctx, client, live)
 	if err != nil {
@@ -60,6 +62,9 @@ func Of(live *stack.Stack, scheduler *settings.Scheduler) workload.Stack {
 	if scheduler != nil {
 		facts.DynamicVNPU = scheduler.Argument(presetVNPUs) == "false"
 		facts.SuperPodSize, _ = strconv.Atoi(scheduler.Argument("super-pod-size"))
+	}
+	if webhook := Program(live, catalog.VolcanoAdmission, ""); webhook != nil {
+		facts.SetWebhook(volcanoVersion(live), strings.Split(webhook.Flag("enabled-admission"), ","))
 	}
 	for _, name := range live.PoolNames() {
 		configured := ptr.Deref(live.Pool(name), node.Pool{Name: name})
@@ -143,6 +148,19 @@ func release(live *stack.Stack, scheduler *settings.Scheduler) version.Version {
 		}
 	}
 	return assumedRelease
+}
+
+// assumedVolcano is the policy's default.
+var assumedVolcano = version.Must("1.9.0")
+
+// volcanoVersion goes by the webhook's image, and then by those of Volcano's other programs.
+func volcanoVersion(live *stack.Stack) version.Version {
+	for _, tag := range tags(live, catalog.VolcanoAdmission, node.VCScheduler, node.VCController) {
+		if _, named := version.InTag(tag); named != nil {
+			return *named
+		}
+	}
+	return assumedVolcano
 }
 
 func tags(live *stack.Stack, components ...node.Component) []string {

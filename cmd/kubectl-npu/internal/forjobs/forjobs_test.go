@@ -53,7 +53,7 @@ func render(t *testing.T, file string) fn.Result {
 
 // comparison leaves out the defaults of jobs, which the API server has applied to a live one.
 var comparison = cmp.Options{
-	cmpopts.IgnoreFields(workload.Stack{}, "Webhook", "DefaultsQueue"), cmpopts.EquateEmpty(), cmpopts.EquateComparable(version.Version{}),
+	cmpopts.IgnoreFields(workload.Stack{}, "DefaultsQueue"), cmpopts.EquateEmpty(), cmpopts.EquateComparable(version.Version{}),
 	cmpopts.SortSlices(func(a, b workload.Pool) bool { return a.Name < b.Name }),
 }
 
