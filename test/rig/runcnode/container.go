@@ -3,6 +3,7 @@ package runcnode
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -76,7 +78,8 @@ func (n *Node) Probe(ctx context.Context, c *simulation.Container, network *Netw
 		}
 		return conn.Close()
 	}
-	_, err := network.Get(ctx, "http://"+Address(c, probe.HTTPGet.Port)+probe.HTTPGet.Path)
+	scheme := strings.ToLower(string(cmp.Or(probe.HTTPGet.Scheme, corev1.URISchemeHTTP)))
+	_, err := network.Get(ctx, scheme+"://"+Address(c, probe.HTTPGet.Port)+probe.HTTPGet.Path)
 	return err
 }
 
@@ -93,7 +96,9 @@ func Address(c *simulation.Container, port intstr.IntOrString) string {
 
 // Get fetches a page in the network. Any status but 200 is an error.
 func (w *Network) Get(ctx context.Context, url string) (string, error) {
-	client := http.Client{Transport: &http.Transport{DialContext: w.Dial, DisableKeepAlives: true}, Timeout: 30 * time.Second}
+	anyCertificate := &tls.Config{InsecureSkipVerify: true} // As in a kubelet's probes.
+	transport := &http.Transport{DialContext: w.Dial, DisableKeepAlives: true, TLSClientConfig: anyCertificate}
+	client := http.Client{Transport: transport, Timeout: 30 * time.Second}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return "", err

@@ -26,7 +26,7 @@ import (
 
 const podResourcesSocket = "/var/lib/kubelet/pod-resources/kubelet.sock"
 
-// deviceManager is the part of a kubelet that talks to a device plugin. It knows one resource.
+// deviceManager is the part of a kubelet that talks to a device plugin. It allocates one resource of NPUs, and only counts any other.
 type deviceManager struct {
 	deviceplugin.UnimplementedRegistrationServer
 	podresources.UnimplementedPodResourcesListerServer
@@ -86,7 +86,9 @@ func (m *deviceManager) Register(_ context.Context, request *deviceplugin.Regist
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.plugin, m.resource = plugin, request.ResourceName
+	if ascend.IsNPUResource(request.ResourceName) {
+		m.plugin, m.resource = plugin, request.ResourceName
+	}
 	go func() {
 		m.follow(stream, request.ResourceName)
 		_ = conn.Close()
@@ -108,7 +110,9 @@ func (m *deviceManager) follow(stream deviceplugin.DevicePlugin_ListAndWatchClie
 			}
 		}
 		m.mutex.Lock()
-		m.healthy = healthy
+		if resource == m.resource {
+			m.healthy = healthy
+		}
 		m.mutex.Unlock()
 		counts := simulation.DevicePlugin{Client: m.client, Node: m.node, Resource: resource}
 		_ = testtool.Poll(m.lifetime, func() error { return counts.Offer(m.lifetime, capacity, len(healthy)) }) // The test has ended.

@@ -99,9 +99,10 @@ func holds(root, pattern string) bool {
 // vendorImage returns the image that a container names, unless it is one that only our programs run in.
 func vendorImage(reference string) (image, bool) {
 	name, _, _ := strings.Cut(path.Base(reference), ":")
-	index := slices.IndexFunc(images, func(i image) bool { return i.name == name })
+	all := slices.Concat(images, optionalImages)
+	index := slices.IndexFunc(all, func(i image) bool { return i.name == name })
 	if index < 0 {
 		return image{}, false
 	}
-	return images[index], true
+	return all[index], true
 }

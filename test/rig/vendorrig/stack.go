@@ -45,11 +45,16 @@ type Stack struct {
 // Start starts a stack that ends with the test.
 func Start(t testing.TB, programs Programs, hardware ...Hardware) *Stack {
 	t.Helper()
+	return start(t, programs, nil, hardware)
+}
+
+func start(t testing.TB, programs Programs, apiServerFlags []string, hardware []Hardware) *Stack {
+	t.Helper()
 	if os.Geteuid() != 0 {
 		t.Fatal("the vendor's programs run in private namespaces, which only root can make")
 	}
 	compiled := compileDriver(t)
-	cluster := testcluster.New(t, testcluster.Options{Restricted: true, AuditPolicy: auditPolicy})
+	cluster := testcluster.New(t, testcluster.Options{Restricted: true, AuditPolicy: auditPolicy, APIServerFlags: apiServerFlags})
 	s := &Stack{Cluster: cluster, Programs: programs, Servers: map[string]*Server{}}
 	for index, one := range hardware {
 		server := &Server{Hardware: one, t: t, stack: s, number: byte(index + 1), running: map[string]*Container{}}
