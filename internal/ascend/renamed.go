@@ -8,14 +8,11 @@ const (
 	AnnotationBaseDevices = "baseDeviceInfos"
 )
 
-// newNames gives the names that MindCluster's source has from about 26.2. For now it also writes the old ones.
+// newNames gives, for those that we read, the names that MindCluster's source has from about 26.2. For now it also writes the old ones.
 var newNames = map[string]string{
-	LabelChipName:                  "huawei.com/npu.chip.name",
-	LabelServerType:                "huawei.com/npu.server.type",
-	AnnotationBaseDevices:          "huawei.com/npu.base-device-infos",
-	"mind-cluster/npu-chip-memory": "huawei.com/npu.chip.memory",
-	"infer-card-type":              "huawei.com/npu.chip.product-type",
-	"huawei.com/driver.version":    "huawei.com/npu.driver.version",
+	LabelChipName:         "huawei.com/npu.chip.name",
+	LabelServerType:       "huawei.com/npu.server.type",
+	AnnotationBaseDevices: "huawei.com/npu.base-device-infos",
 }
 
 // KeyIn returns the name under which a Node's labels or annotations hold one of MindCluster's, given

@@ -143,7 +143,7 @@ func TestExportThenAdoptOnTheVendorsManifests(t *testing.T) {
 	contains(t, "the plan for our defaults", blocked, "flag hotReset (2) is dropped", "argument grace-over-time changes from 120 to 900")
 }
 
-// editedValues moves two images to another registry, and changes flags and a limit.
+// editedValues moves two images to another registry, changes flags and a limit, and adds the RDMA plugin.
 const editedValues = `
 ascend-device-plugin:
   image: {repository: registry.example.com/npu/ascend-k8sdeviceplugin}
@@ -151,6 +151,7 @@ ascend-device-plugin:
 clusterd:
   image: {repository: registry.example.com/npu/clusterd}
   resources: {limits: {memory: 6Gi}}
+k8s-rdma-shared-dev-plugin: {enabled: true}
 ascend-for-volcano:
   controller:
     args: ["-c", "/vc-controller-manager --worker-threads=24 --enable-healthz=true"]
@@ -168,10 +169,9 @@ func TestExportThenAdoptOnTheVendorsChart(t *testing.T) {
 
 	plan, blocked := s.exportThenAdopt(t, "-hotReset=0", "-listWatchPeriod=10", "--worker-threads=24", `memory: "6Gi"`,
 		"image: registry.example.com/npu/clusterd:v26.1.0", "image: swr.cn-south-1.myhuaweicloud.com/ascendhub/noded:v26.1.0")
-	contains(t, "the plan", plan, "Keep its record for now", "Deployment mindx-dl/infer-operator-manager helm get manifest",
-		"CustomResourceDefinition inferservices.mindcluster.huawei.com")
-	if strings.Contains(plan, "delete secret") {
-		t.Error("the plan advises deleting the only record of the inference operator or of its CRDs")
+	contains(t, "the plan", plan, "replace Deployment mindx-dl/infer-operator-manager", "replace DaemonSet kube-system/rdma-shared-dp-ds")
+	if strings.Contains(plan, "Keep its record") {
+		t.Errorf("something of the charts is left out:\n%s", plan)
 	}
 	contains(t, "the plan for our defaults", blocked, "pass --allow-downgrade", "flag hotReset (0) is dropped")
 }

@@ -2,10 +2,13 @@ package stack
 
 import (
 	"os"
+	"os/exec"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -29,6 +32,11 @@ func TestTheInferenceOverlayGetsItsPodsAndASyncLeavesTheCertificate(t *testing.T
 	must(configurations.Update(t.Context(), configuration, metav1.UpdateOptions{FieldManager: "vc-webhook-manager"}))(t)
 	expectNoDrift(t, c, stream)
 	must(c.Apply(t.Context(), stream))(t)
+	// Argo CD and plain kubectl apply on the client's side, the first time without a record of what they applied last.
+	for range 2 {
+		output(t, exec.Command(testtool.Require(t, "kubectl"), "apply", "--kubeconfig="+c.Kubeconfig, "--cache-dir="+t.TempDir(),
+			"--selector="+node.LabelComponent+"="+string(catalog.VolcanoAdmission), "-f", "-"), string(stream))
+	}
 	configuration = must(configurations.Get(t.Context(), name, metav1.GetOptions{}))(t)
 	if kept := configuration.Webhooks[0].ClientConfig.CABundle; string(kept) != certificate {
 		t.Errorf("after a sync the caBundle is %q", kept)

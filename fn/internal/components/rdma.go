@@ -8,10 +8,10 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/build"
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
-	"github.com/npu-render/npu-render/fn/internal/rdmaconf"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/rdmaconf"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,9 +28,20 @@ func TestTheOptionalComponentsAreExportedAdoptedReportedAndRemoved(t *testing.T)
 			t.Errorf("the policy lacks %s:\n%s", want, text)
 		}
 	}
-	if strings.Contains(text, "patches:") {
-		t.Errorf("the policy needs no patch:\n%s", text)
+	if strings.Contains(text, "patches:") || strings.Contains(text, "volumeSpec:") {
+		t.Errorf("the policy needs no patch and no volume:\n%s", text)
 	}
+
+	// A named pool gets a copy of the plugin's ConfigMap, which stands for the old one.
+	spec := strings.ReplaceAll(text[strings.Index(text, "\nspec:\n")+len("\nspec:"):], "\n  ", "\n")
+	pooled := func(settings string) string {
+		return policyFile(t, spec+"pools: [{name: a, chip: 910B"+settings+"}]")
+	}
+	if r := w.npu("adopt", pooled("")).exits(exitFailed); r.lacks("--accept-losses") == nil {
+		t.Errorf("a pool loses no setting: %s", r)
+	}
+	const other = `, rdmaDevicePlugin: {config: {config.json: '{"configList": [{"resourceName": "b", "rdmaHcaMax": 1, "devices": ["c"]}]}'}}`
+	w.npu("adopt", pooled(other)).exits(exitFailed, "--accept-losses", "ConfigMap kube-system/rdma-devices")
 
 	adopt := []string{"adopt", file, "--backup-dir", t.TempDir(), "--settle", "0s", "--apply"}
 	w.npu(adopt...).exits(exitFailed, "kubectl delete ValidatingWebhookConfiguration "+stray.GetName(), "nothing was changed")
@@ -67,4 +79,18 @@ func TestTheOptionalComponentsAreExportedAdoptedReportedAndRemoved(t *testing.T)
 	if w.get(mutation) != nil {
 		t.Errorf("%s is left", mutation)
 	}
+}
+
+func TestARoleWithoutWebhookConfigurationsIsEnoughUntilTheStackHasAWebhook(t *testing.T) {
+	w := newWorld(t)
+	webhooks := regexp.MustCompile(`(mutating|validating)webhookconfigurations`)
+	for _, role := range []string{"npu-status", "npu-policy"} {
+		earlier := webhooks.ReplaceAllString(documentedRoles(t)[role], "validatingadmissionpolicies")
+		w.apply(strings.Replace(earlier, "metadata:\n", "metadata:\n  labels: {test: x}\n", 1))
+		w.bind("earlier", role)
+	}
+	file := w.sync(pluginOnly)
+	w.npu("wait", "-f", file, "--for", "synced", "--as", "earlier").exits(exitOK)
+	w.sync(pluginOnly + "volcano: {version: '1.9', admission: {enabled: true}}")
+	w.npu("status", "-f", file, "--as", "earlier").exits(exitNoAccess, "mutatingwebhookconfigurations")
 }

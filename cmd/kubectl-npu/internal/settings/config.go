@@ -21,20 +21,33 @@ func compareConfig(live map[kinds.ID]*kube.Object, rendered []*kube.Object, othe
 	var all []Difference
 	for _, now := range rendered {
 		id, component := kinds.IDOf(now), stack.ComponentOf(now)
-		was := live[id]
+		was := predecessorOf(now, live)
 		if was == nil || id.GroupKind() != kinds.ConfigMap || component == node.Agent {
 			continue
 		}
 		// The plugin is named after the image that holds it.
 		newImage := slices.ContainsFunc(others, func(d Difference) bool { return d.Component == component && d.Kind == Image })
 		for _, d := range compareData(ConfigData(was), ConfigData(now)) {
-			d.Component, d.Pool, d.From, d.To = component, now.GetLabels()[node.LabelPool], id, id
+			d.Component, d.Pool, d.From, d.To = component, now.GetLabels()[node.LabelPool], kinds.IDOf(was), id
 			if d.Kind != PluginName || !newImage {
 				all = append(all, d)
 			}
 		}
 	}
 	return all
+}
+
+// predecessorOf returns the live form of a rendered object, or nil. An earlier stack has one ConfigMap where each pool now gets a copy.
+func predecessorOf(rendered *kube.Object, live map[kinds.ID]*kube.Object) *kube.Object {
+	id := kinds.IDOf(rendered)
+	if own := live[id]; own != nil {
+		return own
+	}
+	id.Name = strings.TrimSuffix(id.Name, "-"+rendered.GetLabels()[node.LabelPool])
+	if shared := live[id]; shared != nil && !stack.Generated(shared) {
+		return shared
+	}
+	return nil
 }
 
 // ConfigData returns a ConfigMap's text.

@@ -77,11 +77,33 @@ func compareMounts(pair Pair) []Difference {
 	}
 	var differences []Difference
 	for _, mount := range pair.Live.Main.VolumeMounts {
-		if was, now := describeAt(pair.Live, mount.MountPath), describeAt(pair.Rendered, mount.MountPath); was != now {
+		was, now := describeAt(pair.Live, mount.MountPath), describeAt(pair.Rendered, mount.MountPath)
+		if was != now && !mountsPoolsCopy(pair, mount.MountPath) {
 			differences = append(differences, Difference{Kind: Mount, Name: mount.MountPath, Was: was, Now: now})
 		}
 	}
 	return differences
+}
+
+// mountsPoolsCopy says whether an earlier workload has the files of a ConfigMap at a path, under their keys,
+// and the rendered one has all of that ConfigMap there, or of its pool's copy. compareConfig compares the files.
+func mountsPoolsCopy(pair Pair, path string) bool {
+	was, now := configMapAt(pair.Live, path), configMapAt(pair.Rendered, path)
+	if pair.Live.IsOurs() || pair.Rendered.Pool() == "" || was == nil || now == nil {
+		return false
+	}
+	renamesFile := slices.ContainsFunc(was.Items, func(item corev1.KeyToPath) bool { return item.Key != item.Path })
+	sameName := now.Name == was.Name || now.Name == was.Name+"-"+pair.Rendered.Pool()
+	return sameName && !renamesFile && len(now.Items) == 0
+}
+
+// configMapAt returns the ConfigMap that is mounted as the directory at a path, or nil.
+func configMapAt(s *Side, path string) *corev1.ConfigMapVolumeSource {
+	mount, rest := s.MountOf(path)
+	if mount == nil || cmp.Or(rest, mount.SubPath, mount.SubPathExpr) != "" || s.Volume(mount.Name) == nil {
+		return nil
+	}
+	return s.Volume(mount.Name).ConfigMap
 }
 
 func describeAt(s *Side, path string) string {

@@ -1,16 +1,19 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -35,17 +38,31 @@ func Kinds() []schema.GroupKind {
 func (t Territory) Objects(ctx context.Context, client *kube.Client) ([]*kube.Object, error) {
 	searched := Kinds()
 	found := make([][]*kube.Object, len(searched))
+	refusals := make([]error, len(searched))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, kind := range searched {
 		group.Go(func() (err error) {
 			found[i], err = client.List(ctx, kind, metav1.ListOptions{LabelSelector: node.LabelComponent})
+			if kinds.IsWebhook(kind) && apierrors.IsForbidden(err) {
+				refusals[i], err = err, nil
+			}
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Concat(found...), func(o *kube.Object) bool { return !t.Owns(o) }), nil
+	objects := slices.DeleteFunc(slices.Concat(found...), func(o *kube.Object) bool { return !t.Owns(o) })
+	// Only optional components have webhooks, so a role that was enough before they came still is for a stack without them.
+	if refusal := cmp.Or(refusals...); refusal != nil && slices.ContainsFunc(objects, isOptional) {
+		return nil, refusal
+	}
+	return objects, nil
+}
+
+func isOptional(object *kube.Object) bool {
+	component, _ := catalog.Find(ComponentOf(object))
+	return component.OptIn
 }
 
 // Live returns the cluster's copy of each rendered object that it has, and

@@ -82,3 +82,18 @@ func TestAFaultySharedCardIsNamedOnceWhileTheConfigMapIsEvidence(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestTheNewNamesOfThePluginsLabelAndAnnotationAreRead(t *testing.T) {
+	cores := corev1.ResourceList{"huawei.com/npu-core": resource.MustParse("160")}
+	n := &corev1.Node{Status: corev1.NodeStatus{Capacity: cores, Allocatable: cores}}
+	n.Labels = map[string]string{"huawei.com/npu.server.type": "Ascend910B-40"}
+	n.Annotations = map[string]string{"huawei.com/npu.base-device-infos": `{"Ascend910-0": {"IP": "192.0.2.1"}}`}
+	if got := Count(n, Hardware{Chips: []node.Chip{node.Chip910B}, OnBus: 8}); got.Present != 4 {
+		t.Errorf("160 cores at 40 a card count as %d cards", got.Present)
+	}
+	var published Published
+	published.Update(n, nil)
+	if len(published.Listed) != 1 {
+		t.Errorf("the annotation lists %v: %v", published.Listed, published.ListedErr)
+	}
+}

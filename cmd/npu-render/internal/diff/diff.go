@@ -101,6 +101,7 @@ func Compare(oldManifests, newManifests [][]byte) (*Report, error) {
 	}
 	r.Drivers = compareDrivers(before.drivers(), after.drivers(), r.Pools)
 	r.Resources = compareResources(before.devicePlugins(), after.devicePlugins(), r.Pools)
+	r.Resources = append(r.Resources, compareRDMAResources(before.rdmaResources(), after.rdmaResources())...)
 	r.Labels = compareLabels(before, after, r.Pools)
 	return r, nil
 }

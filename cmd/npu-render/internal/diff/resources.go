@@ -6,12 +6,15 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/offer"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend/rdmaconf"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
-// ResourceChange is a change of the extended resource under which some nodes offer their cards.
+// ResourceChange is a change of the extended resource under which some nodes offer their NPUs or RDMA cards.
 type ResourceChange struct {
 	Pool string `json:"pool"`
 	// Old and New are absent for the resource of each node's own chip, in a pool that names none.
@@ -71,6 +74,33 @@ func compareResources(before, after map[string]devicePlugin, pools []PoolChange)
 			was.chip = is.chip
 		}
 		add(was, is, ResourceChange{Pool: m.to, From: m.from})
+	}
+	return changes
+}
+
+// rdmaResources lists, for each pool, what the RDMA plugin's ConfigMap has it offer.
+func (s side) rdmaResources() map[string][]string {
+	names := map[string][]string{}
+	for _, o := range s {
+		if o.component() != catalog.RDMADevicePlugin {
+			continue
+		}
+		text, _, _ := unstructured.NestedString(o.content, "data", rdmaconf.Key) // Only the ConfigMap has it.
+		config, _ := rdmaconf.Parse(text)                                        // Rendering has reported its problems.
+		for _, resource := range config.Resources {
+			names[o.pool()] = append(names[o.pool()], resource.FullName())
+		}
+	}
+	return names
+}
+
+// compareRDMAResources lists the pools whose plugin stays, and no longer offers one of its resources.
+func compareRDMAResources(before, after map[string][]string) (changes []ResourceChange) {
+	for _, pool := range slices.Sorted(maps.Keys(after)) {
+		gone := slices.DeleteFunc(slices.Clone(before[pool]), func(name string) bool { return slices.Contains(after[pool], name) })
+		if len(gone) > 0 {
+			changes = append(changes, ResourceChange{Pool: pool, Old: gone, New: after[pool]})
+		}
 	}
 	return changes
 }
