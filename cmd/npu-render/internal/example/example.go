@@ -32,8 +32,9 @@ func Write(stack workload.Stack, wish Wish) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Each kind has its own name: the trainer gives no pods to an AscendJob that is named like a Deployment or a Volcano Job.
 	e := workload.Example{
-		Kind: kinds[wish.Kind], Name: "npu-example", Pool: pool, Nodes: wish.Nodes, Cards: wish.Cards, Image: wish.Image,
+		Kind: kinds[wish.Kind], Name: "npu-" + wish.Kind, Pool: pool, Nodes: wish.Nodes, Cards: wish.Cards, Image: wish.Image,
 		Command: []string{"npu-smi", "info"}, ChipIsAssumed: pool.Chip == "",
 	}
 	if e.Kind == workload.Deployment {
