@@ -74,7 +74,8 @@ func TroubleOf(pod *corev1.Pod) *Trouble {
 		}
 	}
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
+		// The reason can stay on a pod that has since been given its node.
+		if pod.Spec.NodeName == "" && condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
 			return Unschedulable.trouble(words.Line(condition.Message), describe)
 		}
 	}

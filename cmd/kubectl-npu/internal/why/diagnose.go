@@ -79,11 +79,19 @@ func (q *inquiry) diagnoseWait() {
 		return
 	}
 	// A controller replaces a pod that fails, so at any moment the newest one may be missing or unplaced.
-	if causes := firstOf(q.podFailures, q.podTroubles); len(causes) > 0 {
+	if causes := firstOf(q.podFailures, q.podTroubles, q.vanishing); len(causes) > 0 {
 		q.conclude(Failing, causes...)
 		return
 	}
-	q.conclude(Waiting, firstOf(q.schedulersCause, q.unknownCause)...)
+	q.conclude(Waiting, firstOf(q.schedulersCause, func() []Cause { return append(q.suspects(), q.unknownCause()...) })...)
+}
+
+// vanishing explains a StatefulSet whose pods the nodes must refuse. Its controller deletes a failed pod at once, so none is left to see.
+func (q *inquiry) vanishing() []Cause {
+	if q.job.Kind != workload.StatefulSet {
+		return nil
+	}
+	return firstOf(func() []Cause { return q.broken(workload.FailsAtKubelet) }, q.pluginNotConfigured)
 }
 
 func (q *inquiry) diagnosePlaced() {
@@ -91,7 +99,7 @@ func (q *inquiry) diagnosePlaced() {
 	starting := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning })
 	troubles := q.podTroubles()
 	if len(troubles) == 0 && len(starting) > 0 {
-		troubles = q.podFailures()
+		troubles = firstOf(q.podFailures, q.vanishing)
 	}
 	switch {
 	case len(troubles) > 0:

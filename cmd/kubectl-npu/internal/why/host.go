@@ -22,7 +22,7 @@ type host struct {
 	// wholeCards is true if that resource is its cards, one for one. open then holds those that a new pod can get.
 	wholeCards bool
 	open       []status.Card
-	// shared is true if it offers each card several times, which Volcano's plugin does not count.
+	// shared is true if it offers each card several times.
 	shared bool
 
 	// own is how much of the resource the job's pods hold there, really or on trial. tried counts the latter pods.

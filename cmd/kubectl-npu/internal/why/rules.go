@@ -76,6 +76,13 @@ func (q *inquiry) broken(effects ...workload.Effect) []Cause {
 	return causesOf(q.problems(), func(p workload.Problem) bool { return p.Rule.StopsJob() && slices.Contains(effects, p.Effect) })
 }
 
+// suspects lists what makes the job wait on some clusters and not on others.
+func (q *inquiry) suspects() []Cause {
+	return causesOf(q.problems(), func(p workload.Problem) bool {
+		return p.Rule == workload.Fragile && (p.Effect == workload.StaysPending || (p.Effect == workload.NoPods && q.lacksPods()))
+	})
+}
+
 // unpicked lists what in the job would make Volcano pick no cards for it. It serves once the device plugin has
 // refused a pod, which shows that Volcano is to pick them, and that a job that is only fragile has been unlucky.
 func (q *inquiry) unpicked() []Cause {

@@ -94,8 +94,9 @@ func (q *inquiry) refusal() []Cause {
 	said := q.job.Refusal
 	event := q.newestEvent(q.job.UID, func(e *corev1.Event) bool {
 		outdated := len(q.pods) > 0 && lastSeen(e).Before(q.pods[0].CreationTimestamp.Time)
-		// Volcano's controller repeats the scheduler's conditions as events, and those outlive them.
-		return e.Type == corev1.EventTypeWarning && e.Reason != "PodGroupPending" && !outdated && !isAboutQueue(e)
+		// Volcano's controller repeats the scheduler's conditions as events, and that of StatefulSets tells of each pod that fails.
+		isNoRefusal := e.Reason == "PodGroupPending" || e.Reason == "RecreatingFailedPod" || isAboutQueue(e)
+		return e.Type == corev1.EventTypeWarning && !isNoRefusal && !outdated
 	})
 	if waitsForScheduler := q.group != nil && !q.group.Admitted(); said == "" && event != nil && !waitsForScheduler {
 		said = event.Message

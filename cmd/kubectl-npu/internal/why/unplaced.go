@@ -9,6 +9,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/version"
 	"github.com/npu-render/npu-render/internal/workload"
 )
 
@@ -48,11 +49,14 @@ func (q *inquiry) tooFewFree() []Cause {
 	return nil
 }
 
+// countsNoShares is the span in which a node that shares its cards adds none to the cluster's free ones.
+var countsNoShares = version.From("7.1.RC1").Before("26.0.0")
+
 func (q *inquiry) shortOf(resource corev1.ResourceName, wanted int) (cause Cause, short bool) {
 	free, someShared := 0, false
 	for _, h := range q.hosts(resource) {
 		switch {
-		case h.shared:
+		case h.shared && countsNoShares.Has(q.facts().Release):
 			someShared = true
 		case h.wholeCards:
 			free += len(h.open)

@@ -215,6 +215,11 @@ func TestAPodThatHasItsNode(t *testing.T) {
 			s.status(livejob.VolcanoJobs, "ml", "train", "{state: {phase: Completed}}")
 			s.ask("train").is(Completed, "", "has completed.")
 		},
+		"running after a wait that its conditions still tell of": func(s *scene) {
+			s.submit(gang{pods: 1, cards: 8}).admitted().bind("train-0", "n1",
+				`{phase: Running, conditions: [{type: PodScheduled, status: "True", reason: Unschedulable, message: no room}]}`)
+			s.ask("train").is(Running, "")
+		},
 		"on a node that is down": func(s *scene) {
 			s.n(1).down = true
 			s.submit(gang{pods: 1, cards: 8}).admitted().bind("train-0", "n1", runs)
@@ -245,6 +250,11 @@ func TestAPodThatHasItsNode(t *testing.T) {
 			s.bind("p", "n1", hasNoCards)
 			s.ask("p").is(Failing, "JobScheduler", "the device plugin of n1 refused pod p", "schedulerName: volcano")
 			s.askAsTenant("p").is(Failing, "JobScheduler", "the pods go to other")
+		},
+		"refused, and deleted at once by its StatefulSet": func(s *scene) {
+			job := s.submit(gang{kind: livejob.StatefulSets, pods: 1, cards: 1, scheduler: corev1.DefaultSchedulerName})
+			s.warn(job.object, "RecreatingFailedPod", "StatefulSet ml/train is recreating failed Pod train-0")
+			s.ask("sts/train").is(Failing, "JobScheduler")
 		},
 		"refused, since it names its node": func(s *scene) {
 			s.apply("{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: ml}, spec: %s}", gang{cards: 1, spec: "nodeName: n1"}.podSpec())
