@@ -76,7 +76,9 @@ func TestEachNodeGetsTheVerdictOfItsOwnState(t *testing.T) {
 		}, want: []string{"a passed on 4 of 8 cards"}},
 		"a scheduler that does nothing": {
 			nodes: "a", prepare: func(f *fleet) { f.unplaced = true },
-			want: []string{"a failed at schedule: after 1m30s: waiting for the scheduler volcano"},
+			want: []string{
+				"a failed at schedule: vcscheduler, which places Volcano's jobs, is not running: 0 of 1 pods ready, 0 up to date [ComponentDown]",
+			},
 		},
 		"a job that comes first": {nodes: "a", prepare: func(f *fleet) {
 			f.whenAPodIsMade(func(*corev1.Pod) { f.addJob("a", whole, 1) })
@@ -180,6 +182,23 @@ func TestAmongNodesOfWhichSomeAreBrokenOnlyThoseFail(t *testing.T) {
 			if broken != failed || strings.HasPrefix(verdict, "not") {
 				t.Errorf("with the faults %v: %s", f.faults, line)
 			}
+		}
+	})
+}
+
+func TestTheViewOfTheWholeClusterIsNotReadAgainForEachNode(t *testing.T) {
+	rendered := render(t, "")
+	interleave.Run(t, 0, func(t *testing.T, c *interleave.Cluster) {
+		f, reads := newFleet(t, c, rendered, strings.Fields("a b c d e f")...), 0
+		f.Do(func() {
+			c.Before = func(r interleave.Request) {
+				if r.Resource == "configmaps" && r.Namespace == ascend.Namespace {
+					reads++
+				}
+			}
+		})
+		if lines := f.verdicts(Devices); len(lines) != 6 || reads != 1 {
+			t.Errorf("%d reads for %q", reads, lines)
 		}
 	})
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 )
 
 // Options choose the nodes and the pace.
@@ -110,7 +109,7 @@ func (r *Run) examineAll(ctx context.Context, nodes []stack.Node) ([]subject, er
 	if err != nil {
 		return nil, err
 	}
-	survey, err := status.NewSurvey(ctx, t.client, *t.live, nodes...)
+	survey, err := t.recentSurvey(ctx)
 	if err != nil {
 		return nil, err
 	}

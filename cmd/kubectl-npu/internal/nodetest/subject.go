@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,6 +46,21 @@ func (t *Tester) isJob(pod *corev1.Pod) bool {
 	return !t.Owns(pod) && len(t.live.JobsAmong([]*corev1.Pod{pod}, stack.UsesNPUs)) > 0
 }
 
+// recentSurvey shares one reading among the nodes for a while, since ClusterD publishes its view of all of them together.
+func (t *Tester) recentSurvey(ctx context.Context) (*status.Survey, error) {
+	const intervals = 15
+	t.surveying <- struct{}{}
+	defer func() { <-t.surveying }()
+	if time.Since(t.surveyedAt) > intervals*t.client.Interval {
+		survey, err := status.NewSurvey(ctx, t.client, t.live)
+		if err != nil {
+			return nil, err
+		}
+		t.survey, t.surveyedAt = survey, time.Now()
+	}
+	return t.survey, nil
+}
+
 // examine reads one node anew.
 func (t *Tester) examine(ctx context.Context, name string, named bool) (subject, error) {
 	raw, err := t.client.Node(ctx, name)
@@ -59,7 +75,7 @@ func (t *Tester) examine(ctx context.Context, name string, named bool) (subject,
 		return subject{}, err
 	}
 	n, jobs := stack.NewNode(raw), slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !t.isJob(pod) })
-	survey, err := status.NewSurvey(ctx, t.client, *t.live, n)
+	survey, err := t.recentSurvey(ctx)
 	if err != nil {
 		return subject{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/forjobs"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/workload"
 )
@@ -56,6 +58,13 @@ type Tester struct {
 	rules  workload.Stack
 	// forUpgrade is true if the caller holds the nodes for their upgrade.
 	forUpgrade bool
+	// explained counts the pods that the scheduler has not placed.
+	explained atomic.Int32
+
+	// surveying is held while the other two are used.
+	surveying  chan struct{}
+	survey     *status.Survey
+	surveyedAt time.Time
 }
 
 // Awaiter is kube.Client.Await with its say. A caller can add to it what must go on during a test.
@@ -74,7 +83,7 @@ func newTester(ctx context.Context, client *kube.Client, live *stack.Stack, sett
 	settings.Namespace = cmp.Or(settings.Namespace, ownNamespace(live))
 	settings.User = cmp.Or(settings.User, DefaultUser)
 	settings.Timeout = cmp.Or(settings.Timeout, DefaultTimeout)
-	return &Tester{Settings: settings, client: client, live: live, rules: rules}, nil
+	return &Tester{Settings: settings, client: client, live: live, rules: rules, surveying: make(chan struct{}, 1)}, nil
 }
 
 // ownNamespace is the agent's or, without one, the device plugin's.

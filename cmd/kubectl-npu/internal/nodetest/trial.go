@@ -1,15 +1,18 @@
 package nodetest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/why"
 )
 
 // trial is one node's pod, or the two of a pair, from their creation to their deletion.
@@ -176,7 +179,25 @@ func (t *trial) ownFailure(ctx context.Context, r *runner) (Result, error) {
 			return r.notTested("some of its cards were no longer free when its pod was to get them"), nil
 		}
 	}
+	if r.at.stage == StageSchedule {
+		return r.failed(StageSchedule, cmp.Or(t.explain(ctx, r.pod), r.at.text)), nil
+	}
 	return r.failed(r.at.stage, r.at.text), nil
+}
+
+// explain asks kubectl npu why while the pod is still there, and returns "" if that has no answer. Since it
+// reads the whole cluster, only a run's first few pods get one.
+func (t *Tester) explain(ctx context.Context, pod *corev1.Pod) string {
+	const mostExplained = 5
+	target, err := why.ParseTarget("pod/" + pod.Name)
+	if err != nil || t.explained.Add(1) > mostExplained {
+		return ""
+	}
+	answer, err := why.Ask(ctx, t.client, pod.Namespace, target)
+	if err != nil || len(answer.Causes) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s [%s]", answer.Causes[0].Message, answer.Causes[0].Code)
 }
 
 // deserted is the result of a node whose partner has dropped out.

@@ -10,26 +10,28 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 )
 
-// Survey gives the rows of a report to a command that has read the stack and the pods itself.
-type Survey struct{ seen *observed }
-
-// NewSurvey reads what MindCluster has published about some nodes of a stack.
-func NewSurvey(ctx context.Context, client *kube.Client, live stack.Stack, nodes ...stack.Node) (Survey, error) {
-	live.Nodes = nodes
-	only := ""
-	if len(nodes) == 1 {
-		only = nodes[0].Name
-	}
-	seen := observe(&live, time.Now())
-	return Survey{seen}, seen.read(ctx, client, only)
+// Survey gives the rows of a report to a command that reads the nodes and their pods itself. It may be used concurrently.
+type Survey struct {
+	live      stack.Stack
+	published published
 }
 
-// Row returns the row of one of the nodes, with those jobs on it. It may be called once for each.
-func (s Survey) Row(n stack.Node, jobs []*corev1.Pod) Node {
+// NewSurvey reads what MindCluster has published about the nodes.
+func NewSurvey(ctx context.Context, client *kube.Client, live *stack.Stack) (*Survey, error) {
+	s := &Survey{*live, newPublished()}
+	return s, s.published.read(ctx, client, "")
+}
+
+// Row returns the row of a node that has those jobs.
+func (s *Survey) Row(n stack.Node, jobs []*corev1.Pod) Node {
+	alone := s.live
+	alone.Nodes = []stack.Node{n}
+	seen := observe(&alone, time.Now())
+	seen.published = s.published
 	for _, pod := range jobs {
-		s.seen.addClaim(pod)
+		seen.addClaim(pod)
 	}
-	return s.seen.node(n, new(problems))
+	return seen.node(n, new(problems))
 }
 
 // Idle lists the ids of the cards that a pod can get, if it tolerates the node's cordon and gate.
