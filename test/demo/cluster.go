@@ -25,8 +25,8 @@ import (
 //go:embed policy.yaml
 var policy []byte
 
-//go:embed activity.yaml
-var activity []byte
+//go:embed isolation.yaml
+var isolation []byte
 
 // driverVersion is the policy's.
 const driverVersion = "25.5.0"
@@ -56,7 +56,7 @@ func (t *tree) Fatalf(format string, args ...any) {
 	t.err = errors.Join(t.err, fmt.Errorf(format, args...))
 }
 
-// populate adds the servers and the stack, and waits until they have settled.
+// populate adds the servers, the stack and the jobs, and waits until they have settled.
 func (d demo) populate(ctx context.Context, kubelets *simulation.Simulation) error {
 	for _, server := range servers {
 		place := &tree{dir: filepath.Join(d.Dir, "nodes", server.name)}
@@ -67,9 +67,10 @@ func (d demo) populate(ctx context.Context, kubelets *simulation.Simulation) err
 		if place.err != nil {
 			return place.err
 		}
+		agent := &simulation.AgentRuntime{Cluster: d.Cluster, Host: host, Program: filepath.Join(d.bin, "npu-agent")}
 		machine := &simulation.Machine{
 			Node: testcluster.Node{Name: server.name, Labels: server.labels}, Host: host,
-			Runtime: &simulation.AgentRuntime{Cluster: d.Cluster, Host: host, Program: filepath.Join(d.bin, "npu-agent")},
+			Runtime: &runtime{AgentRuntime: agent, files: place, installed: driverVersion},
 		}
 		machine.SetHealth(simulation.Health{Faults: server.faults})
 		if err := kubelets.Add(ctx, machine); err != nil {
@@ -82,24 +83,39 @@ func (d demo) populate(ctx context.Context, kubelets *simulation.Simulation) err
 	if err := testtool.Poll(ctx, func() error { return d.settled(ctx) }); err != nil {
 		return err
 	}
-	_, err := d.Apply(ctx, activity)
+	if _, err := d.Apply(ctx, slices.Concat(isolation, []byte("---\n"+defaultQueue))); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		if err := d.submit(ctx, j); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d demo) policyFile() string { return filepath.Join(d.Dir, "policy.yaml") }
+
+func (d demo) applyPolicy(ctx context.Context) error {
+	if err := os.WriteFile(d.policyFile(), policy, 0o644); err != nil {
+		return err
+	}
+	manifests, err := d.npuRender(ctx, "render", d.policyFile())
+	if err == nil {
+		_, err = d.Apply(ctx, manifests)
+	}
 	return err
 }
 
-func (d demo) applyPolicy(ctx context.Context) error {
-	file := filepath.Join(d.Dir, "policy.yaml")
-	if err := os.WriteFile(file, policy, 0o644); err != nil {
-		return err
-	}
+func (d demo) npuRender(ctx context.Context, args ...string) ([]byte, error) {
 	var findings bytes.Buffer
-	render := exec.CommandContext(ctx, filepath.Join(d.bin, "npu-render"), "render", file)
-	render.Stderr = &findings
-	manifests, err := render.Output()
+	command := exec.CommandContext(ctx, filepath.Join(d.bin, "npu-render"), args...)
+	command.Stderr = &findings
+	output, err := command.Output()
 	if err != nil {
-		return fmt.Errorf("render the policy: %w\n%s", err, &findings)
+		return nil, fmt.Errorf("npu-render %s: %w\n%s", args[0], err, &findings)
 	}
-	_, err = d.Apply(ctx, manifests)
-	return err
+	return output, nil
 }
 
 // settled fails until each agent has given its final word, and every pod is ready.

@@ -117,15 +117,18 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 	printed := s.says("Ctrl-C")
 	s.says("SIMULATED")
 	commands := regexp.MustCompile(`(?m)^  .*\n`).FindAllString(printed, -1)
-	if len(commands) != 5 {
-		t.Fatalf("want five commands to try in:\n%s", printed)
+	if len(commands) != 7 {
+		t.Fatalf("want seven commands to try in:\n%s", printed)
 	}
 	enter := commands[0]
 	s.shell(enter+commands[1], 1, "2 of 3 NPU nodes ready, 18 of 20 cards healthy", "train-1 train 910B True", "infer-1 infer 310P True",
 		"#### ....", "...X ..!.", "default/finetune Pod 4 1 train-1")
 	s.shell(enter+commands[2], 1, "card Ascend910-3 has fault 80E01801", "Ascend910-6 held back CardsIsolated")
-	s.shell(enter+commands[3], 0, "control-1 Ready", "train module-910b-8")
-	s.shell(enter+commands[4], 0, "--apply")
+	s.shell(enter+commands[3], 0, "finetune 1/1 Running", "pretrain 0/1 Pending", "serve 0/1 CrashLoopBackOff")
+	s.shell(enter+commands[4], 1, "needs 8 cards on one node", "train-1 has 4 free (default/finetune)", "train-2 has 6 usable")
+	s.shell(enter+commands[5], 1, "container ascend keeps ending [CrashLoop]")
+	s.shell(enter+commands[6], 0, "infer-1 infer passed - 3/4", "train-1 train passed - 4/8",
+		"train-2 train passed - 6/8 but the node is not ready")
 
 	page, err := os.ReadFile(testtool.Root(t, "docs", "demo.md"))
 	must(t, err)
@@ -133,8 +136,11 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
 		script += string(block[1])
 	}
-	s.shell(enter+script, 0, "8 present, 7 healthy", "node/infer-1 condition met", "the PCI bus has lost 0000:08:00.0",
-		"Ready: 1 of 1 NPU node ready, 3 of 3 cards healthy")
+	s.shell(enter+script, 0, "pod/pretrain condition met", "8 present, 7 healthy", "node/infer-1 condition met",
+		"the PCI bus has lost 0000:08:00.0",
+		"Ready: 1 of 1 NPU node ready, 3 of 3 cards healthy", "never evicted: default/pretrain on train-1",
+		"train-1: test devices: passed on 8 of 8 cards", "progress: 3 of 3 done", "Done.")
+	s.shell(enter+"kubectl npu upgrade", 0, "None of the 3 chosen nodes needs a driver upgrade")
 	s.interrupt()
 }
 

@@ -18,17 +18,21 @@ import (
 
 const instructions = `
 The demo is running. Its nodes and their cards are SIMULATED.
-The control plane, npu-agent and kubectl npu are real; no other pod runs anything.
+The control plane, npu-agent and kubectl npu are real. Volcano, ClusterD, the device plugin
+and npu-setup are stand-ins.
 
 In another terminal:
 
   %s
   kubectl npu status
   kubectl npu status train-2
-  kubectl get nodes -L npu.openfuyao.com/pool,accelerator-type
-  kubectl delete pod finetune && kubectl npu uninstall
+  kubectl get pods -o wide
+  kubectl npu why pretrain
+  kubectl npu why serve
+  kubectl npu test --apply
 
-train-2 has a faulty card, and one that ClusterD holds back. docs/demo.md has more to try.
+train-2 has a faulty card, and one that ClusterD holds back. The pod finetune runs, pretrain
+waits, and serve crashes. docs/demo.md has more to try, such as a driver upgrade.
 Ctrl-C stops the demo and removes its files.
 `
 
@@ -78,6 +82,7 @@ func run(ctx context.Context, bin string) (err error) {
 	defer func() { err = errors.Join(err, log.Close()) }()
 	kubelets := simulation.Start(d.Cluster, simulation.Options{Log: slog.New(slog.NewTextHandler(log, nil))})
 	defer kubelets.Stop()
+	defer volcano{d.Cluster}.start(ctx)()
 
 	fmt.Println("Adding simulated nodes, and applying the rendered policy...")
 	if err := d.populate(ctx, kubelets); err != nil {

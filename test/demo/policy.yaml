@@ -5,7 +5,7 @@ metadata:
 spec:
   release: v7.3.0
   kubernetesVersion: "1.34"
-  # The demo pulls no image and runs no Volcano.
+  # The demo pulls no image, and its Volcano is a stand-in.
   ignoreWarnings: [AgentImage, KubernetesCompatibility]
   driver:
     version: 25.5.0
