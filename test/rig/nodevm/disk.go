@@ -79,7 +79,7 @@ func (m *Machine) makeDisk(t *testing.T, options Options, kubeconfig string) {
 	d.write("/usr/bin/kubelet", read(t, testtool.Require(t, "kubelet")))
 	d.write("/etc/kubernetes/kubelet.conf", kubeconfig)
 	d.write(wire.Program, read(t, builtPath("standin")))
-	d.link("/usr/local/sbin/npu-smi", wire.Program)
+	d.write(smi, read(t, builtPath("standin")))
 	hosttree.New(cardsTree{t, d.path("/usr/lib/nodevm/cards")}).Cards(node.Chip910B, Cards)
 	d.addRepository()
 	d.addImages(options)

@@ -19,6 +19,9 @@ import (
 // ShellImage has a shell, for a test's own pods.
 const ShellImage = "localhost/shell:1"
 
+// smi is where the runtime's real base.list looks for npu-smi.
+const smi = "/usr/local/bin/npu-smi"
+
 // A bare sleep, as process 1, would ignore SIGTERM and hold each shutdown up.
 const (
 	sleepUntilStopped = "sleep 2147483647 3<&- &\nwait\n"
@@ -46,6 +49,7 @@ func (d tree) addImages(options Options) {
 
 	plugin := d.newImage()
 	plugin.write("/usr/local/bin/device-plugin", read(d.t, builtPath("deviceplugin")))
+	must(d.t, os.Chmod(plugin.path("/usr/local/bin"), 0o550)) // As in the vendor's Dockerfile.
 
 	// One image stands in for all the vendor's others.
 	vendor, vendorNames := d.newImage(), []string{ShellImage}
@@ -56,6 +60,9 @@ func (d tree) addImages(options Options) {
 	vendor.write("/vc-scheduler", vendorProgram)
 	vendor.write("/vc-controller-manager", vendorProgram)
 	for _, file := range testnode.RuntimeFiles("7.3.0") {
+		if file.Name == "base.list" {
+			file.Data = append(file.Data, smi+"\n"...)
+		}
 		vendor.write("/runtime/"+file.Name, string(file.Data))
 	}
 	vendor.write("/runtime/ascend-docker-runtime", read(d.t, builtPath("ociruntime")))

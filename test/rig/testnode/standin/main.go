@@ -38,6 +38,10 @@ func run(name string, args []string) error {
 	if name == "init" {
 		return boot(args[0], args[1:])
 	}
+	// It changes nothing, and also runs in a job's container.
+	if name == "npu-smi" {
+		return smi()
+	}
 	if _, err := os.Stat(wire.Program); err != nil {
 		return errors.New("this is not a test node")
 	}
@@ -66,8 +70,6 @@ func run(name string, args []string) error {
 		return errors.Join(logCall(append([]string{"uninstall"}, args...)...), uninstall())
 	case "load":
 		return loadDevices()
-	case "npu-smi":
-		return smi()
 	case "getent", "groupadd", "useradd", "usermod":
 		return accounts(name, args)
 	case "apt-get", "dnf":
