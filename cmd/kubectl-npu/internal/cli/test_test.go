@@ -121,7 +121,7 @@ func TestNodesAreTestedThroughTheScheduler(t *testing.T) {
 
 	t.Run("a pod that hangs is deleted at an interruption", func(t *testing.T) {
 		w := w.in(t)
-		r := w.npu("test", "hangs", "--apply").says("hangs: running")
+		r := w.npu("test", "hangs", "--apply").says("hangs: running (npu-smi)")
 		if secrets := w.testPods()[0].Spec.ImagePullSecrets; len(secrets) != 1 || secrets[0].Name != "mirror" {
 			t.Errorf("the pod's pull secrets are %v", secrets)
 		}

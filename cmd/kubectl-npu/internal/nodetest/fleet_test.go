@@ -35,7 +35,9 @@ type fleet struct {
 	faults, hangs map[string]Stage
 	// unplaced keeps every pod from its node.
 	unplaced bool
-	runs     int
+	// exitsUnseen makes every container fail, and stay Running.
+	exitsUnseen bool
+	runs        int
 }
 
 // render returns the objects of a policy without ClusterD, whose view no node would be in.
@@ -143,7 +145,7 @@ func (f *fleet) advance(pod *corev1.Pod) {
 	case pod.Status.Phase != corev1.PodRunning:
 		pod.Status.PodIP = "address-of-" + pod.Name
 		setState(corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
-	case f.hangs[name] != "":
+	case f.hangs[name] != "", f.exitsUnseen:
 	case fault != "" && !fault.needsPartner():
 		fail(fault)
 	case pod.Labels[node.LabelTest] != string(Collective):
@@ -177,6 +179,8 @@ func (f *fleet) answerLog(r interleave.Request) (any, error) {
 	switch {
 	case r.Subresource != "log" || pod == nil:
 		return nil, nil
+	case f.exitsUnseen:
+		return []byte("npu-test: failed at devices: broken\n"), nil
 	case f.hangs[nodeOf(pod)] != "":
 		return []byte("npu-test: stage " + f.hangs[nodeOf(pod)]), nil
 	}

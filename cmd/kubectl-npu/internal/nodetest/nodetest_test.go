@@ -186,6 +186,18 @@ func TestAmongNodesOfWhichSomeAreBrokenOnlyThoseFail(t *testing.T) {
 	})
 }
 
+// containerd was seen to do this on a node that was short of CPU.
+func TestAFailureIsReportedThoughTheEngineMissesTheContainersEnd(t *testing.T) {
+	rendered := render(t, "")
+	interleave.Run(t, 0, func(t *testing.T, c *interleave.Cluster) {
+		f, began := newFleet(t, c, rendered, "a"), time.Now()
+		f.Do(func() { f.exitsUnseen = true })
+		if lines := f.verdicts(Devices); lines[0] != "a failed at devices: broken" || time.Since(began) > time.Minute {
+			t.Errorf("after %s of simulated time: %q", time.Since(began), lines)
+		}
+	})
+}
+
 func TestTheViewOfTheWholeClusterIsNotReadAgainForEachNode(t *testing.T) {
 	rendered := render(t, "")
 	interleave.Run(t, 0, func(t *testing.T, c *interleave.Cluster) {

@@ -23,6 +23,9 @@ type runner struct {
 	at                      position
 	// since is when the pod came to its stage, or began to fail there.
 	since time.Time
+	// log is the container's, as of logReadAt.
+	log       string
+	logReadAt time.Time
 }
 
 // look creates the pod or reads it, and gives up on one that is stuck.
@@ -33,6 +36,9 @@ func (r *runner) look(ctx context.Context) error {
 	now, err := r.locate(ctx)
 	if err != nil {
 		return err
+	}
+	if now.stage == StageContainer {
+		now = now.withLog(r.recentLog(ctx, now.ended()))
 	}
 	if now.stage != r.at.stage || now.course != r.at.course {
 		r.since = time.Now()
@@ -46,9 +52,6 @@ func (r *runner) look(ctx context.Context) error {
 		now = now.givenUp(r.tester.patience())
 	}
 	r.at = now
-	if now.course == hasFailed {
-		r.readLog(ctx)
-	}
 	return nil
 }
 
@@ -106,12 +109,18 @@ func (r *runner) events(ctx context.Context) ([]*corev1.Event, error) {
 	return events, err
 }
 
-// readLog finds out which of the container's stages the pod is at. A kubelet that does not answer leaves that open.
-func (r *runner) readLog(ctx context.Context) {
-	if r.at.stage == StageContainer {
-		log, _ := r.tester.client.Log(ctx, r.pod, &corev1.PodLogOptions{LimitBytes: new(int64(1 << 20))})
-		r.at = r.at.withLog(log)
+// recentLog is also read while the container runs: an engine can take minutes to report its end, or never do so. If
+// the kubelet does not answer, the stage stays as it was last seen.
+func (r *runner) recentLog(ctx context.Context, ended bool) string {
+	const intervals = 5
+	client := r.tester.client
+	if ended || time.Since(r.logReadAt) > intervals*client.Interval {
+		if log, err := client.Log(ctx, r.pod, &corev1.PodLogOptions{LimitBytes: new(int64(1 << 20))}); err == nil {
+			r.log = log
+		}
+		r.logReadAt = time.Now()
 	}
+	return r.log
 }
 
 // endedByItself is true if the pod will not pass, and its partner is not the cause.
@@ -123,4 +132,6 @@ func (r *runner) failedWithPartner() bool {
 	return r.at.course == hasFailed && r.at.stage.needsPartner()
 }
 
-func (r *runner) runs() bool { return r.at.stage == StageContainer && r.at.course == underWay }
+func (r *runner) runs() bool {
+	return r.at.course == underWay && (r.at.stage == StageContainer || r.at.stage.isInContainer())
+}

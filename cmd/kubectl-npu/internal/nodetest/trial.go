@@ -94,7 +94,11 @@ func (t *trial) look(ctx context.Context) (string, error) {
 		if err := r.look(ctx); err != nil {
 			return "", err
 		}
-		switch state := words.Line(shortened(r.at.text)); {
+		state := words.Line(shortened(r.at.text))
+		if r.at.stage.isInContainer() {
+			state += " (" + string(r.at.stage) + ")"
+		}
+		switch {
 		case r.at.ended():
 		case len(t.runners) == 1:
 			states = append(states, state)
@@ -102,27 +106,22 @@ func (t *trial) look(ctx context.Context) (string, error) {
 			states = append(states, r.Node+": "+state)
 		}
 	}
-	if t.isOver(ctx) {
+	if t.isOver() {
 		return "", nil
 	}
 	return strings.Join(states, "; "), t.introduce(ctx)
 }
 
 // isOver lets a pod whose partner has failed go on until it needs that partner: it may be the cause, by being stuck.
-func (t *trial) isOver(ctx context.Context) bool {
+func (t *trial) isOver() bool {
 	if slices.ContainsFunc(t.runners, (*runner).endedByItself) {
 		return true
 	}
 	partnerFailed := slices.ContainsFunc(t.runners, (*runner).failedWithPartner)
-	for _, r := range t.runners {
-		if partnerFailed {
-			r.readLog(ctx)
-		}
-		if !r.at.ended() && !r.at.stage.needsPartner() {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(t.runners, func(r *runner) bool {
+		waitsInVain := partnerFailed && r.at.stage.needsPartner()
+		return !r.at.ended() && !waitsInVain
+	})
 }
 
 // introduce waits until both pods of a pair run, so that neither's patience has to cover the pull of the other's image.
