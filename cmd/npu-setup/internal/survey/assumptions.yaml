@@ -258,6 +258,10 @@ sections:
     claim: 26.2 runs from the manifests of 26.1.1, ships Volcano 1.9, 1.12 and 1.15, and names node labels and annotations in the old way or as MindCluster's later source does
     command: "`kubectl npu status` after a sync; `kubectl get node N -o yaml`"
     ifWrong: Use `flags` and `patches`, or stay on 26.1.1
+  - id: volcano-1-12-types
+    claim: The published Volcano 1.12 writes nothing that our CRDs for it, which are 1.14's, refuse. It has run only as built with 1.14's types
+    command: "`kubectl -n volcano-system logs deploy/volcano-controllers | grep 'is invalid'`, and the same for the scheduler"
+    ifWrong: Name the images by their tags, unset `volcano.version`, and apply the CRDs that ship with them
   - id: webhook-image
     claim: Volcano's published `vc-webhook-manager` image has OpenSSL 1.1.1 or later, as its Dockerfile says, and any user may run its program
     command: "`kubectl -n volcano-system rollout status deploy/volcano-admission`"
