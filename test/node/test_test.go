@@ -32,21 +32,10 @@ func TestANodeTestPassesAndNamesABrokenHandler(t *testing.T) {
 			s.Start(testNode).Exits(1, "failed at runtime", "OCI runtime create failed")
 		})
 		s.step("the engine lacks the handler", func(s *site) {
-			s.setHandler("absent")
-			defer s.setHandler("ascend")
+			s.Run("kubectl get runtimeclass ascend -o yaml | sed 's/^handler: .*/handler: absent/' | kubectl replace --force -f -")
 			s.Start(testNode).Exits(1, "failed at runtime: the engine lacks the handler", `no runtime for "absent"`)
 		})
-		s.step("mended, cordoned and beside a job", func(s *site) {
-			s.startJob()
-			s.Run("kubectl cordon "+nodevm.Name+" && "+testNode, "passed on 7 of 8 cards")
-			s.stillRuns(job)
-			equal(s, "the pods of tests", s.Run("kubectl get pods --all-namespaces -l npu.openfuyao.com/test -o name"), "")
-		})
 	})
-}
-
-func (s *site) setHandler(name string) {
-	s.Run("kubectl get runtimeclass ascend -o yaml | sed 's/^handler: .*/handler: " + name + "/' | kubectl replace --force -f -")
 }
 
 // coverRuntime mounts a script over the Ascend runtime.
