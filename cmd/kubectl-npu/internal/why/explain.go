@@ -24,6 +24,10 @@ func (v verdict) suitsJob() bool {
 	return !slices.ContainsFunc(v.obstacles, func(o obstacle) bool { return o.ofJob })
 }
 
+func (v verdict) unselected() bool {
+	return len(v.obstacles) > 0 && v.obstacles[0].Code == codeNodeSelector
+}
+
 func (v verdict) node() Node {
 	n := Node{Name: v.Name, Room: v.tried}
 	var phrases []string
@@ -40,7 +44,7 @@ func rank(verdicts []verdict, resource corev1.ResourceName) {
 		switch {
 		case v.suitsJob():
 			return 0
-		case v.obstacles[0].Code != codeNodeSelector:
+		case !v.unselected():
 			return 1
 		}
 		return 2
@@ -69,6 +73,11 @@ func (p *placement) explain(verdicts []verdict, s shape, left int) []Cause {
 	}
 	if left > 0 {
 		return []Cause{p.tooFew(verdicts, s)}
+	}
+	selected := slices.DeleteFunc(slices.Clone(verdicts), verdict.unselected)
+	if len(selected) > 0 && slices.ContainsFunc(needed, verdict.unselected) {
+		// The selector is more likely meant than the size, so the other nodes are no cause.
+		return append([]Cause{p.tooFewSelected(selected)}, fold(selected)...)
 	}
 	causes := fold(slices.Concat(needed, suited, spare))
 	if len(needed) > 0 {
@@ -110,6 +119,20 @@ func (p *placement) tooFew(verdicts []verdict, s shape) Cause {
 	}
 	return codeTooFewCards.because("the cluster has %s on %s, which is too few even with no other job there",
 		p.amount(total), words.Count(len(verdicts), "node"))
+}
+
+// tooFewSelected explains a job that would fit only if it selected more nodes.
+func (p *placement) tooFewSelected(selected []verdict) Cause {
+	total := 0
+	for _, v := range selected {
+		total += v.size
+	}
+	nodes := words.Count(len(selected), "node")
+	if total > 0 {
+		nodes += " with " + p.amount(total)
+	}
+	return codeTooFewCards.because("it selects only %s, which is too few even with no other job there", nodes).
+		next("ask for fewer pods or fewer cards, or select more nodes")
 }
 
 // fold makes one cause of each code, in the order of the verdicts. Its next step is that of the first node.

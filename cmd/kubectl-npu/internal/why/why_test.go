@@ -59,6 +59,10 @@ func TestANodeWithoutRoomSaysWhy(t *testing.T) {
 				s.t.Errorf("got %v", r.Nodes)
 			}
 		},
+		"more pods than the nodes that it selects": func(s *scene) {
+			s.submit(gang{pods: 2, cards: 8, selector: "{accelerator-type: module-910b-8, kubernetes.io/hostname: n1}"}).admitted()
+			s.ask("train").is(Waiting, "TooFewCards", "there is room for 1", "it selects only 1 node with 8 cards")
+		},
 		"a taint": func(s *scene) {
 			s.n(2).taints = []corev1.Taint{training}
 			s.submit(gang{pods: 2, cards: 8}).admitted()
