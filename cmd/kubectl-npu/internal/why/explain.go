@@ -38,8 +38,9 @@ func (v verdict) node() Node {
 	return n
 }
 
-// rank puts first the nodes that suit the job, then the others that it selects, and among equals those with the least to mend.
-func rank(verdicts []verdict, resource corev1.ResourceName) {
+// rank puts first the nodes that suit the job, then the others that it selects, and then those that meet most of its selector.
+// Among equals, those with the least to mend come first.
+func rank(verdicts []verdict, selector map[string]string, resource corev1.ResourceName) {
 	unsuited := func(v verdict) int {
 		switch {
 		case v.suitsJob():
@@ -47,7 +48,13 @@ func rank(verdicts []verdict, resource corev1.ResourceName) {
 		case !v.unselected():
 			return 1
 		}
-		return 2
+		distance := 2
+		for key, value := range selector {
+			if v.Labels[key] != value {
+				distance++
+			}
+		}
+		return distance
 	}
 	slices.SortStableFunc(verdicts, func(a, b verdict) int {
 		return cmp.Or(unsuited(a)-unsuited(b), len(a.obstacles)-len(b.obstacles), cmp.Compare(b.idle(resource), a.idle(resource)))

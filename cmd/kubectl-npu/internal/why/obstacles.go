@@ -132,9 +132,14 @@ func (p *placement) refusedByPlugin(h *host, s shape) []obstacle {
 // lackOfRoom looks at what the pod asks for besides NPUs.
 func (p *placement) lackOfRoom(h *host, s shape) []obstacle {
 	for _, name := range slices.Sorted(maps.Keys(s.amounts)) {
-		if amount, idle := s.amounts[name], h.idle(name); name != p.resource && amount > max(idle, 0) {
-			return []obstacle{ofNode(codeNodeFull.because("has %s of %s left, and a pod asks for %s",
-				quantityOf(name, max(idle, 0)), name, quantityOf(name, amount)))}
+		amount, idle, all := s.amounts[name], max(h.idle(name), 0), amountOf(name, h.Status.Allocatable[name])
+		switch asked := quantityOf(name, amount); {
+		case name == p.resource, amount <= idle:
+		case amount > all:
+			return []obstacle{ofJob(codeNodeFull.because("offers only %s of %s, and a pod asks for %s", quantityOf(name, all), name, asked).
+				next("ask for less of it, or select nodes that have that much"))}
+		default:
+			return []obstacle{ofNode(codeNodeFull.because("has %s of %s left, and a pod asks for %s", quantityOf(name, idle), name, asked))}
 		}
 	}
 	for _, port := range s.ports {

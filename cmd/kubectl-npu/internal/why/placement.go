@@ -99,7 +99,7 @@ func (q *inquiry) noRoom() []Cause {
 		if left == 0 {
 			continue
 		}
-		rank(verdicts, p.resource)
+		rank(verdicts, s.pod.Spec.NodeSelector, p.resource)
 		q.answer.Summary = p.summary(s, left, q.mustStart())
 		for _, v := range verdicts {
 			q.answer.Nodes = append(q.answer.Nodes, v.node())

@@ -87,7 +87,17 @@ func TestANodeWithoutRoomSaysWhy(t *testing.T) {
 		},
 		"too little cpu": func(s *scene) {
 			s.submit(gang{pods: 1, cards: 8, resources: "cpu: 200"}).admitted()
-			s.ask("train").is(Waiting, "NodeFull", "n1 has 192 of cpu left, and a pod asks for 200; likewise n2")
+			s.ask("train").is(Waiting, "NodeFull", "n1 offers only 192 of cpu, and a pod asks for 200; and 1 more node").omits("wait for")
+		},
+		"cpu that another pod holds": func(s *scene) {
+			s.apply(`{apiVersion: v1, kind: Pod, metadata: {name: etl, namespace: ml},
+ spec: {nodeName: n1, containers: [{name: main, image: job, resources: {requests: {cpu: 100}}}]}}`)
+			s.submit(gang{pods: 2, cards: 8, resources: "cpu: 100"}).admitted()
+			s.ask("train").is(Waiting, "NodeFull", "n1 has 92 of cpu left, and a pod asks for 100", "wait for")
+		},
+		"the node that meets most of a selector is named": func(s *scene) {
+			s.submit(gang{pods: 1, cards: 8, selector: "{accelerator-type: module-910b-16, kubernetes.io/hostname: n2}"}).admitted()
+			s.ask("train").is(Waiting, "NodeSelector", "n2 has accelerator-type=module-910b-8")
 		},
 		"pods that cannot share a node": func(s *scene) {
 			s.submit(gang{pods: 3, cards: 1, spec: `affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
