@@ -14,6 +14,7 @@ func (c *checker) checkGang() {
 	case !c.stack.Volcano:
 	case c.Kind.HasOwnGroup():
 		c.checkOwnGroup()
+		c.checkNeedlessGangAnnotation()
 	case c.usesVolcano():
 		c.checkGangAnnotation()
 	}
@@ -38,7 +39,11 @@ func (c *checker) checkOwnGroup() {
 	}
 	pods, _ := c.Pods()
 	at = at.Child("minAvailable")
+	webhookChecks := c.stack.WebhookChecks != nil && c.isToBeAdmitted()
 	switch size := c.GangSize(c.stack); {
+	case size > pods && !c.usesVolcano() && !webhookChecks:
+		c.report(problem(Ignored, at, "only Volcano waits for a gang, and this one has %d pods in a job of %d", size, pods).
+			fix("Set minAvailable to %d.", pods))
 	case size > pods:
 		c.report(problem(BadGang, at, "the gang waits for %d pods, and the job has %d", size, pods).fix("Set minAvailable to %d.", pods))
 	case pods == 0:
@@ -88,5 +93,22 @@ func (c *checker) checkGangAnnotation() {
 	case size <= 0:
 		c.unpicked = append(c.unpicked, problem(BadGang, at, "with a gang of %d the scheduler sees no NPU job, and picks no cards", size).
 			fix("Write a whole number from 1 to %d.", role.Replicas))
+	}
+}
+
+// checkNeedlessGangAnnotation covers the annotation on a kind that has minAvailable. It replaces a minAvailable of 1, and no other.
+func (c *checker) checkNeedlessGangAnnotation() {
+	text, set := c.job.Annotations[ascend.GangSizeAnnotation]
+	if !set || !c.usesVolcano() || !layout.Policies.Has(c.stack.Release) {
+		return
+	}
+	const remove = "Remove the annotation: minAvailable is this kind's gang size."
+	at := c.annotationAt(ascend.GangSizeAnnotation)
+	pods, _ := c.Pods()
+	switch size, err := strconv.Atoi(text); {
+	case err != nil:
+		c.report(problem(BadGang, at, "the scheduler refuses the gang size %q", text).fix(remove))
+	case size > pods && c.GangSize(c.stack) == 1:
+		c.report(problem(BadGang, at, "the gang waits for %d pods, and the job has %d", size, pods).fix(remove))
 	}
 }

@@ -20,7 +20,7 @@ func (c *checker) checkWhereReached(reached []nodes, role Role) {
 	var problems []Problem
 	var runsOn []string
 	for _, n := range reached {
-		here := slices.Concat(c.schedulerOn(n, role), c.sharingOn(n, role), c.runtimeOn(n, role), c.variableOn(n, role))
+		here := slices.Concat(c.admissionOn(n), c.schedulerOn(n, role), c.sharingOn(n, role), c.runtimeOn(n, role), c.variableOn(n, role))
 		if !slices.ContainsFunc(here, func(p Problem) bool { return p.Rule.StopsJob() }) {
 			runsOn = append(runsOn, n.Name)
 		}
@@ -185,5 +185,7 @@ func (c *checker) variableOn(n nodes, role Role) []Problem {
 func (c *checker) trainerSetsVariable(request Request) bool {
 	isWhole := slices.Contains(ascend.WholeResources(), request.Resource) && (c.layout == nil || !c.layout.Shares)
 	onlyNPUs := len(request.Container.Resources.Requests) == 1 && len(c.unpicked) == 0
-	return c.Kind == AscendJob && request.Container.Name == ascend.TrainerContainer && isWhole && onlyNPUs
+	isLoneMindSpore := c.Labels[ascend.FrameworkLabel] == "mindspore" && len(c.Roles) == 1 && c.Roles[0].Name == worker
+	trainerSetsUp := c.Kind == AscendJob && request.Container.Name == ascend.TrainerContainer && !isLoneMindSpore
+	return trainerSetsUp && isWhole && onlyNPUs
 }

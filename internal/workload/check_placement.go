@@ -92,12 +92,17 @@ func selectedPool(reached []nodes, role Role) (nodes, bool) {
 }
 
 func (c *checker) byResource(n nodes, role Role) *Problem {
-	request := role.Requests()[0]
+	requests := role.Requests()
+	request, lacking := requests[0], slices.IndexFunc(requests, func(r Request) bool { return !n.offers(r.Resource) })
 	rule, isCut := coreRuleOfLabel(c.job.Labels[ascend.JobChipLabel])
 	switch {
-	case !n.offers(request.Resource):
+	case lacking == 0:
 		return new(problem(BadResource, request.resourceAt(), "no pool offers %s", request.Resource).
 			fix("Ask for %s.", oneOf(c.stack.resources())))
+	case lacking > 0:
+		other := requests[lacking]
+		return new(problem(BadResource, other.resourceAt(), "no node offers both %s and %s", request.Resource, other.Resource).
+			fix("Ask for one of them."))
 	case request.Resource == ascend.CoreResource && isCut && !slices.Contains(rule.chips, n.chip):
 		return new(problem(BadSharing, c.labelAt(ascend.JobChipLabel), "no pool cuts this chip into vNPUs").
 			fix("Name the chip of a pool, as `npu-render example` does."))

@@ -1,8 +1,11 @@
 package workload
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/layout"
@@ -135,4 +138,22 @@ func (c *checker) sharingOn(n nodes, role Role) []Problem {
 				layout.SoftShare, n.Name)}
 	}
 	return nil
+}
+
+// countsNoShares is the span in which the scheduler finds no free card on a node that offers shares of them.
+var countsNoShares = version.From("7.1.RC1").Before("26.0.0")
+
+// admissionOn covers the kinds that get no pods until Volcano has admitted them, whichever scheduler places those.
+func (c *checker) admissionOn(n nodes) []Problem {
+	awaitsVolcano := c.Kind.HasOwnGroup() && c.stack.Volcano && len(c.unpicked) == 0
+	if !awaitsVolcano || n.offer != SharedCards || !countsNoShares.Has(c.stack.Release) {
+		return nil
+	}
+	p := problem(BadSharing, field.NewPath("kind"), "the Volcano of %s counts no shares of pool %q as free, so the job gets no pods",
+		c.stack.Release, n.Name).causing(NoPods).fix("Use a Job or a Deployment.")
+	offersWhole := func(other nodes) bool { return other.offer != SharedCards && other.offers(c.job.Resource) }
+	if slices.ContainsFunc(c.stack.nodes(), offersWhole) {
+		p = fragile(p, fmt.Sprintf("it runs only while other pools have %d whole cards free", c.Total(c.stack)))
+	}
+	return []Problem{p}
 }
