@@ -78,8 +78,8 @@ func (s *suite) offersCards(ctx context.Context, server vendorrig.Hardware) erro
 	if offered := n.Status.Capacity[corev1.ResourceName(server.Chip.Resource())]; offered.IsZero() {
 		return fmt.Errorf("%s offers no card", server.Name)
 	}
-	if len(n.Spec.Taints) > 0 {
-		return fmt.Errorf("%s has the taint %s", server.Name, n.Spec.Taints[0].Key)
+	if len(n.Spec.Taints) > len(server.Taints) {
+		return fmt.Errorf("%s has the taints %v", server.Name, n.Spec.Taints)
 	}
 	return nil
 }

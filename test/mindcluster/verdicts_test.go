@@ -127,15 +127,23 @@ type statusReport struct {
 	Problems []struct{ Code, Next string }
 }
 
-func (s *suite) status(t *testing.T, server string) (report statusReport, err error) {
-	command := exec.Command(testtool.Program(t, "kubectl-npu"), "status", server, "-o", "json", "--kubeconfig", s.Kubeconfig)
+// askPlugin runs "kubectl npu" and decodes its report, which it also prints when it exits with 1.
+func (s *suite) askPlugin(t *testing.T, report any, args ...string) error {
+	command := exec.Command(testtool.Program(t, "kubectl-npu"), append(args, "-o", "json", "--kubeconfig", s.Kubeconfig)...)
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	text, exit := command.Output()
-	if err := json.Unmarshal(text, &report); err != nil || len(report.Nodes) != 1 {
-		return report, errors.Join(fmt.Errorf("status printed no report on one node: %s%s", text, &stderr), exit, err)
+	if err := json.Unmarshal(text, report); err != nil {
+		return errors.Join(fmt.Errorf("%s printed no report: %s%s", args[0], text, &stderr), exit, err)
 	}
-	return report, nil
+	return nil
+}
+
+func (s *suite) status(t *testing.T, server string) (report statusReport, err error) {
+	if err = s.askPlugin(t, &report, "status", server); err == nil && len(report.Nodes) != 1 {
+		err = fmt.Errorf("status reports on %d nodes, want 1", len(report.Nodes))
+	}
+	return report, err
 }
 
 // statusAgrees checks "kubectl npu status" against the cards that got a job.

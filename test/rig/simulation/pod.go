@@ -14,7 +14,7 @@ import (
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
-// tick is how often a pod's volumes are refreshed, and a failed step is tried again.
+// tick is how often a running container is looked after, and a failed step is tried again.
 const tick = 500 * time.Millisecond
 
 // worker runs one pod: its init containers, then its first container.
@@ -24,6 +24,8 @@ type worker struct {
 	log     *slog.Logger
 	cancel  func()
 	done    chan struct{}
+	// refreshPeriod is how often the volumes of its running container are refreshed.
+	refreshPeriod time.Duration
 
 	fate, starts atomic.Int32
 	initialised  int
@@ -34,6 +36,7 @@ func (s *Simulation) startWorker(ctx context.Context, m *Machine, pod *corev1.Po
 		Sandbox: NewSandbox(s.cluster, m.Host, pod), machine: m,
 		log: s.options.Log.With("node", m.Name, "pod", pod.Name), done: make(chan struct{}),
 	}
+	_, w.refreshPeriod = s.options.periods()
 	ctx, w.cancel = context.WithCancel(ctx)
 	w.setFate(PodHeld)
 	s.running.Go(func() {
@@ -160,9 +163,12 @@ func (w *worker) run(ctx context.Context, c *Container) (exit int, err error) {
 // keepCurrent keeps a running container's volumes and readiness current. One that is not
 // ready is probed more often than it asks, to save time.
 func (w *worker) keepCurrent(ctx context.Context, c *Container) {
-	for due := time.Now(); pause(ctx, tick); {
-		if err := w.Refresh(ctx); err != nil && ctx.Err() == nil {
-			w.log.Warn("volumes not refreshed", "error", err)
+	for due, refreshed := time.Now(), time.Now(); pause(ctx, tick); {
+		if time.Since(refreshed) >= w.refreshPeriod {
+			refreshed = time.Now()
+			if err := w.Refresh(ctx); err != nil && ctx.Err() == nil {
+				w.log.Warn("volumes not refreshed", "error", err)
+			}
 		}
 		switch probe := c.Spec.ReadinessProbe; {
 		case probe == nil:

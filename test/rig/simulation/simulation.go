@@ -55,6 +55,16 @@ type Options struct {
 	Log *slog.Logger
 	// Output is added to what "kubectl logs" shows of a container that is not really run.
 	Output string
+	// Frugal makes the kubelets look at pods and volumes less often, which saves much CPU where many pods run.
+	Frugal bool
+}
+
+// periods returns how often the pods are listed, and how often a running container's volumes are refreshed.
+func (o Options) periods() (pods, volumes time.Duration) {
+	if o.Frugal {
+		return 400 * time.Millisecond, 5 * time.Second
+	}
+	return 100 * time.Millisecond, tick
 }
 
 // Event is the moment when the kubelet of a Machine began to start or to stop a pod.
@@ -89,7 +99,7 @@ func Start(cluster *testcluster.Cluster, options Options) *Simulation {
 	s := &Simulation{cluster: cluster, options: options, stop: cancel, machines: map[string]*Machine{}, workers: map[types.UID]*worker{}}
 	s.server = httptest.NewTLSServer(s.logRoutes())
 	s.running.Go(func() {
-		for pause(ctx, 100*time.Millisecond) {
+		for period, _ := options.periods(); pause(ctx, period); {
 			s.syncPods(ctx)
 		}
 	})

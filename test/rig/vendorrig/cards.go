@@ -26,6 +26,15 @@ const (
 	deviceMajor = 60
 )
 
+// npuSMI answers in a container that has the driver's device and library.
+const npuSMI = "#!/bin/sh\ntest -c " + ascend.ManagerDevice + " && test -r " + library + " && echo simulated cards\n"
+
+// Board ids. The vendor's programs know an A3 by its board, and every other chip by its name.
+const (
+	plainBoard    = 0x30
+	superPodBoard = 0xb0
+)
+
 // Card is what is wrong with a card. The zero value is a healthy one.
 type Card struct {
 	// Fault is one of the driver's codes, such as 0x80E01801.
@@ -39,9 +48,10 @@ type Card struct {
 
 // cardsState is the server of driver/cards.h.
 type cardsState struct {
-	Chip, Product                       [32]byte
-	AICores, MemoryMB, PCIDevice, Count uint32
-	Cards                               [16]struct {
+	Chip, Product                              [32]byte
+	AICores, MemoryMB, PCIDevice, Board, Count uint32
+	PlaceInSuperPod                            uint32
+	Cards                                      [16]struct {
 		Card
 		_       byte
 		Address [4]byte
@@ -71,9 +81,14 @@ func compileDriver(t testing.TB) driver {
 // installCards puts healthy cards on the bus, and installs their driver.
 func (s *Server) installCards(compiled driver) {
 	s.t.Helper()
-	s.node.Cards(s.Chip, s.Cards).Driver(driverVersion)
+	boards := s.Cards
+	if s.Chip == ascend.ChipA3 {
+		boards /= 2 // Each has two of the chips that Cards counts.
+	}
+	s.node.Cards(s.Chip, boards).Driver(driverVersion)
 	s.node.Program(library, compiled.library)
 	s.node.Program(ascend.DriverDir+"/tools/hccn_tool", compiled.hccnTool)
+	s.node.Program("/usr/local/bin/npu-smi", []byte(npuSMI))
 	// On a real host the Ascend runtime finds the library through the linker's cache. It refuses a link.
 	s.node.Program("/usr/lib/libdcmi.so", compiled.library)
 
@@ -82,22 +97,31 @@ func (s *Server) installCards(compiled driver) {
 		s.devices = append(s.devices, fmt.Sprint(ascend.CardDevicePrefix, card))
 	}
 	for minor, device := range s.devices {
-		must(s.t, unix.Mknod(s.node.Path(device), unix.S_IFCHR|0o600, int(unix.Mkdev(deviceMajor, uint32(minor)))))
+		must(s.t, unix.Mknod(s.node.Path(device), unix.S_IFCHR, int(unix.Mkdev(deviceMajor, uint32(minor)))))
+		must(s.t, os.Chmod(s.node.Path(device), 0o666)) // As the driver leaves them with --install-for-all.
 	}
 
 	switch s.Chip {
+	case ascend.Chip910:
+		s.state = cardsState{AICores: 32, MemoryMB: 32768, PCIDevice: 0xd801, Board: plainBoard}
+		copy(s.state.Chip[:], "910ProA")
 	case ascend.Chip910B:
-		s.state = cardsState{AICores: 20, MemoryMB: 65536, PCIDevice: 0xd802}
+		s.state = cardsState{AICores: 20, MemoryMB: 65536, PCIDevice: 0xd802, Board: plainBoard}
 		copy(s.state.Chip[:], "910B3")
-		for card := range s.Cards {
-			s.state.Cards[card].Address = s.CardAddress(card).As4()
-		}
+	case ascend.ChipA3:
+		s.state = cardsState{AICores: 24, MemoryMB: 65536, PCIDevice: 0xd803, Board: superPodBoard, PlaceInSuperPod: uint32(s.number)}
+		copy(s.state.Chip[:], "Ascend910")
 	case ascend.Chip310P:
-		s.state = cardsState{AICores: 8, MemoryMB: 24576, PCIDevice: 0xd500}
+		s.state = cardsState{AICores: 8, MemoryMB: 24576, PCIDevice: 0xd500, Board: plainBoard}
 		copy(s.state.Chip[:], "310P3")
 		copy(s.state.Product[:], "Atlas 300I Pro")
 	default:
 		s.t.Fatalf("the simulated driver has no %s cards", s.Chip)
+	}
+	if s.Chip.HasAddresses() {
+		for card := range s.Cards {
+			s.state.Cards[card].Address = s.CardAddress(card).As4()
+		}
 	}
 	s.state.Count = uint32(s.Cards)
 	s.SetCards(nil)

@@ -47,13 +47,24 @@ type deviceManager struct {
 	grants    map[types.UID]grant
 }
 
-// grant is what one container of a pod was given.
+// grant is what a pod was given.
 type grant struct {
-	container string
-	ids       []string
-	response  *deviceplugin.ContainerAllocateResponse
+	containers map[string]allocation
 	// scheduled is the pod's annotation with the resource's name, as it was before the plugin could rewrite it.
 	scheduled string
+}
+
+// allocation is what one container was given.
+type allocation struct {
+	ids      []string
+	response *deviceplugin.ContainerAllocateResponse
+}
+
+func (g grant) ids() (ids []string) {
+	for _, given := range g.containers {
+		ids = append(ids, given.ids...)
+	}
+	return ids
 }
 
 // serve listens on the kubelet's two sockets until the lifetime ends.
@@ -136,19 +147,18 @@ func (m *deviceManager) List(ctx context.Context, _ *podresources.ListPodResourc
 	response := &podresources.ListPodResourcesResponse{}
 	for _, pod := range pods.Items {
 		entry := &podresources.PodResources{Name: pod.Name, Namespace: pod.Namespace}
-		if given, ok := m.grants[pod.UID]; ok {
+		for name, given := range m.grants[pod.UID].containers {
 			devices := []*podresources.ContainerDevices{{ResourceName: m.resource, DeviceIds: given.ids}}
-			entry.Containers = []*podresources.ContainerResources{{Name: given.container, Devices: devices}}
+			entry.Containers = append(entry.Containers, &podresources.ContainerResources{Name: name, Devices: devices})
 		}
 		response.PodResources = append(response.PodResources, entry)
 	}
 	return response, nil
 }
 
-// admit has the plugin allocate the devices that a pod asks for, unless it has already.
+// admit has the plugin allocate the devices that a pod asks for, one container after the other, unless it has already.
 func (m *deviceManager) admit(ctx context.Context, pod *corev1.Pod) error {
-	container, count := npuRequest(pod)
-	if count == 0 || m.grantOf(pod).response != nil {
+	if !slices.ContainsFunc(pod.Spec.Containers, asksForNPUs) || m.grantOf(pod).containers != nil {
 		return nil
 	}
 	m.admitting.Lock()
@@ -158,17 +168,26 @@ func (m *deviceManager) admit(ctx context.Context, pod *corev1.Pod) error {
 		return err
 	}
 	plugin, free := m.freeDevices(pods.Items)
-	if len(free) < count {
-		return fmt.Errorf("the pod asks for %d devices, and %d are healthy and free", count, len(free))
-	}
-	request := &deviceplugin.ContainerAllocateRequest{DevicesIds: free[:count]}
-	reply, err := plugin.Allocate(ctx, &deviceplugin.AllocateRequest{ContainerRequests: []*deviceplugin.ContainerAllocateRequest{request}})
-	if err != nil {
-		return fmt.Errorf("allocate %v: %w", free[:count], err)
+	containers := map[string]allocation{}
+	for _, container := range pod.Spec.Containers {
+		count := NPURequest(container)
+		if count == 0 {
+			continue
+		}
+		if len(free) < count {
+			return fmt.Errorf("%s asks for %d devices, and %d are healthy and free", container.Name, count, len(free))
+		}
+		request := &deviceplugin.ContainerAllocateRequest{DevicesIds: free[:count]}
+		reply, err := plugin.Allocate(ctx, &deviceplugin.AllocateRequest{ContainerRequests: []*deviceplugin.ContainerAllocateRequest{request}})
+		if err != nil {
+			return fmt.Errorf("allocate %v: %w", free[:count], err)
+		}
+		containers[container.Name] = allocation{free[:count], reply.ContainerResponses[0]}
+		free = free[count:]
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.grants[pod.UID] = grant{container, free[:count], reply.ContainerResponses[0], pod.Annotations[m.resource]}
+	m.grants[pod.UID] = grant{containers, pod.Annotations[m.resource]}
 	return nil
 }
 
@@ -177,7 +196,7 @@ func (m *deviceManager) freeDevices(live []corev1.Pod) (deviceplugin.DevicePlugi
 	defer m.mutex.Unlock()
 	free := slices.Clone(m.healthy)
 	for _, pod := range live {
-		free = slices.DeleteFunc(free, func(id string) bool { return slices.Contains(m.grants[pod.UID].ids, id) })
+		free = slices.DeleteFunc(free, func(id string) bool { return slices.Contains(m.grants[pod.UID].ids(), id) })
 	}
 	return m.plugin, free
 }
@@ -188,14 +207,14 @@ func (m *deviceManager) grantOf(pod *corev1.Pod) grant {
 	return m.grants[pod.UID]
 }
 
-// npuRequest finds the one container of a pod that asks for NPUs.
-func npuRequest(pod *corev1.Pod) (container string, count int) {
-	for _, c := range pod.Spec.Containers {
-		for name, quantity := range c.Resources.Limits {
-			if ascend.IsNPUResource(string(name)) {
-				return c.Name, int(quantity.Value())
-			}
+// NPURequest is how many devices a container asks the kubelet for.
+func NPURequest(c corev1.Container) int {
+	for name, quantity := range c.Resources.Limits {
+		if ascend.IsNPUResource(string(name)) {
+			return int(quantity.Value())
 		}
 	}
-	return "", 0
+	return 0
 }
+
+func asksForNPUs(c corev1.Container) bool { return NPURequest(c) > 0 }

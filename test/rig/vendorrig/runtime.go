@@ -121,7 +121,7 @@ func (s *Server) spec(c *simulation.Container) specs.Spec {
 		environment = append(environment, "LD_LIBRARY_PATH="+image.libraryPath)
 	}
 	var devices []string
-	if given := s.manager.grantOf(c.Pod); given.container == c.Spec.Name {
+	if given, has := s.manager.grantOf(c.Pod).containers[c.Spec.Name]; has {
 		for name, value := range given.response.Envs {
 			environment = append(environment, name+"="+value)
 		}

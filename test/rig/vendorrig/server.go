@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -38,9 +39,13 @@ const (
 
 // Hardware describes a server. One without cards is a control-plane node.
 type Hardware struct {
-	Name  string
-	Chip  ascend.Chip
+	Name string
+	Chip ascend.Chip
+	// Cards counts what the device plugin offers as one device.
 	Cards int
+	// Labels and Taints are added to those that the node registers with.
+	Labels map[string]string
+	Taints []corev1.Taint
 }
 
 // Server is a running node, and the simulation.Runtime of its pods.
@@ -90,7 +95,13 @@ func (s *Server) Path(hostPath string) string { return s.node.Path(hostPath) }
 // Chosen lists the devices that Volcano chose for an admitted pod or, if it chose none, those that the kubelet did.
 func (s *Server) Chosen(pod *corev1.Pod) string {
 	given := s.manager.grantOf(pod)
-	return cmp.Or(given.scheduled, strings.Join(given.ids, ","))
+	return cmp.Or(given.scheduled, strings.Join(given.ids(), ","))
+}
+
+// ChosenFor is Chosen for one container. Volcano chooses for the whole pod.
+func (s *Server) ChosenFor(c *Container) string {
+	given := s.manager.grantOf(c.Pod)
+	return cmp.Or(given.scheduled, strings.Join(given.containers[c.Spec.Name].ids, ","))
 }
 
 // boot starts the server's containerd, and gives it the images and its cards.
@@ -133,6 +144,8 @@ func (s *Server) join(kubelets *simulation.Simulation) {
 	if s.Cards == 0 {
 		labels["node-role.kubernetes.io/control-plane"], taints = "", nil
 	}
+	maps.Copy(labels, s.Labels)
+	taints = append(taints, s.Taints...)
 	s.manager = &deviceManager{
 		client: s.stack.Client, node: s.Name, host: s.node.Host, lifetime: s.t.Context(), grants: map[types.UID]grant{},
 	}

@@ -62,7 +62,7 @@ func start(t testing.TB, programs Programs, apiServerFlags []string, hardware []
 		s.Servers[one.Name] = server
 	}
 	// The kubelets start last, so that they stop the containers while the servers are still up.
-	s.Kubelets = simulation.Start(cluster, simulation.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
+	s.Kubelets = simulation.Start(cluster, simulation.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Frugal: true})
 	t.Cleanup(s.Kubelets.Stop)
 	for _, server := range s.Servers {
 		server.join(s.Kubelets)

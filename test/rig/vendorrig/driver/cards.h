@@ -16,7 +16,8 @@ struct card {
 
 struct server {
 	char chip[32], product[32];
-	uint32_t ai_cores, memory_mb, pci_device, count;
+	uint32_t ai_cores, memory_mb, pci_device, board, count;
+	uint32_t place_in_super_pod; /* from 1; 0 for a server that is in none */
 	struct card cards[MAX_CARDS];
 };
 

@@ -59,10 +59,10 @@ int dcmi_get_card_id_device_id_from_logicid(int *card, int *chip, unsigned logic
 
 /* What a card is. */
 
-enum { UNIT_NPU = 0, TRAINING_BOARD = 0x30 };
+enum { UNIT_NPU = 0 };
 
 int dcmi_get_device_type(int card, int chip, int *unit) { ANSWER(card, unit, UNIT_NPU); }
-int dcmi_get_device_board_info(int card, int chip, unsigned *board) { ANSWER(card, board, TRAINING_BOARD); }
+int dcmi_get_device_board_info(int card, int chip, unsigned *board) { ANSWER(card, board, server.board); }
 int dcmi_get_mainboard_id(int card, int chip, unsigned *mainboard) { ANSWER(card, mainboard, 0); }
 
 struct chip_info {
@@ -112,10 +112,21 @@ struct total_resources {
 	float ai_cores;
 };
 
-/* No card is cut into virtual ones, and none is in a super pod. */
+enum { CHIP_FACTS = 12, SUPER_POD = 1 };
+
+struct super_pod {
+	unsigned device_id, scale, id, server;
+};
+
+/* No card is cut into virtual ones. There is one super pod. */
 int dcmi_get_device_info(int card, int chip, int subject, unsigned question, void *answer, unsigned *size)
 {
 	LOAD(card);
+	if (subject == CHIP_FACTS && question == SUPER_POD && server.place_in_super_pod) {
+		unsigned place = server.place_in_super_pod;
+		*(struct super_pod *)answer = (struct super_pod){.device_id = place * MAX_CARDS + card, .id = 1, .server = place};
+		return OK;
+	}
 	int known = question == TOTAL_RESOURCES || question == FREE_RESOURCES;
 	if (subject != VIRTUAL_DEVICES || !known)
 		return NOT_SUPPORTED;

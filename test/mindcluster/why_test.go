@@ -1,0 +1,18 @@
+//go:build vendorsuite
+
+package mindcluster
+
+import "testing"
+
+// whyNamesCause requires that "kubectl npu why" knows why a workload does not run.
+func (b *bench) whyNamesCause(t *testing.T, one trial) {
+	var answer struct {
+		State  string
+		Causes []struct{ Code, Message string }
+	}
+	must(t, b.askPlugin(t, &answer, "why", one.object.GetName(), "--namespace", jobs))
+	t.Logf("why says: %+v", answer)
+	if len(answer.Causes) == 0 || answer.Causes[0].Code == "CauseUnknown" || answer.Causes[0].Code == "SchedulerRefuses" {
+		t.Error("why names no cause")
+	}
+}
