@@ -21,6 +21,7 @@ const maxRepeated = 16 << 20
 func tooLarge(spec *policy.Spec, found *finding.Collector) bool {
 	repeated, _ := json.Marshal(policy.Spec{
 		NodeSections: spec.NodeSections, RDMADevicePlugin: spec.RDMADevicePlugin, DaemonSets: spec.DaemonSets, Patches: spec.Patches,
+		VNPU: spec.VNPU, DRA: spec.DRA,
 	})
 	if len(repeated)*(len(spec.Pools)+1) <= maxRepeated {
 		return false

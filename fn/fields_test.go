@@ -32,8 +32,9 @@ var samples = map[string]string{
 	".flags":              "{logLevel: 1}", "vcscheduler.flags": "{v: 7}", "vccontroller.flags": "{v: 7}",
 	".command": "[/x]", ".args": "[-logLevel=1]", "vcscheduler.commandSpec.args": "[-v=1]", "vccontroller.commandSpec.args": "[-v=1]",
 	".rotate": "9", ".managed": "false", ".nodeLabels": "false", ".flavor": "external",
-	"vnpu.managed": "true", "dra.managed": "true",
-	"volcano.version": "'1.7'", "admission.enabled": "false", "admission.flags": "{v: 7}", "admission.imageSpec.tag": "v1.9.1",
+	"vnpu.updateStrategy": "RollingUpdate", ".loggingConsole": "false", ".port": "9999", ".shareCount": "9", ".kubeAPIQPS": "'9'",
+	"webhook.failurePolicy": "Ignore",
+	"volcano.version":       "'1.7'", "admission.enabled": "false", "admission.flags": "{v: 7}", "admission.imageSpec.tag": "v1.9.1",
 	".name": "other", ".interval": "99s", "ociRuntime.interval": "99", "pools.0.enabled": "false",
 	"agent.flags": "{hold-down: 1m}", "driver.flags": "{interval: 1m}", "ociRuntime.flags": "{log-level: debug}",
 	"mindioacp.flags": "{interval: 1m}",
@@ -79,14 +80,22 @@ func eachField(visit func(path string, f fields.Field)) {
 	})
 }
 
-var unsupportedSections = []string{"vnpu", "dra"}
+// withEveryPart has the sections whose parts are off unless they are written.
+var withEveryPart = map[string]string{
+	"vnpu": "vnpu: {managed: true, clientUpdate: {}, devicePlugin: {}, exporter: {managed: true}}",
+	"dra": "dra: {managed: true, kubeletPlugin: {}, deviceClasses: {}, softVNPU: {vcannrtInstaller: {}}, " +
+		"webhook: {certificate: {issuerRef: {name: ca}}}}",
+}
 
 // smallestPolicyFor has only the component that a field belongs to, and so renders
 // much faster than the whole stack.
 func smallestPolicyFor(path string) string {
 	section := strings.Split(strings.TrimPrefix(strings.TrimPrefix(path, "spec."), "pools.0."), ".")[0]
-	keepAll := !slices.Contains(components, node.Component(section)) && !slices.Contains(unsupportedSections, section)
+	keepAll := !slices.Contains(components, node.Component(section)) && withEveryPart[section] == ""
 	spec := "pools: [{name: a, chip: 910B}]"
+	if parts := withEveryPart[section]; parts != "" {
+		spec += ", " + parts
+	}
 	if strings.HasPrefix(path, "spec.volcano.admission.") {
 		spec += ", volcano: {version: '1.9', admission: {enabled: true}}"
 	}
@@ -124,11 +133,6 @@ func TestSettingAnyFieldChangesTheOutputOrDrawsAFinding(t *testing.T) {
 		if value == "" {
 			t.Errorf("%s: add a sample for %s", path, f.Type)
 			return
-		}
-		// Off is the default of these sections, and needs no finding.
-		offByDefault := strings.HasPrefix(path, "spec.vnpu.") || strings.HasPrefix(path, "spec.dra.")
-		if offByDefault && f.Key == "managed" {
-			value = "true"
 		}
 		document, steps := yaml.MustParse(base), strings.Split(path, ".")
 		parent := yaml.LookupCreate(yaml.MappingNode, steps[:len(steps)-1]...)

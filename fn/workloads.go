@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/npu-render/npu-render/fn/internal/decode"
 	"github.com/npu-render/npu-render/fn/internal/finding"
@@ -49,8 +50,13 @@ func (r Result) checkWorkload(w decode.Workload) policy.Findings {
 // checkItems only warns, because a job that cannot run is no reason to hold back the stack.
 func (r *Result) checkItems(doc *policy.Document) policy.Findings {
 	var findings policy.Findings
+	objects := make([]*yaml.Node, len(r.Items))
+	for i, item := range r.Items {
+		objects[i] = item.YNode()
+	}
+	claims := decode.ClaimsAmong(objects)
 	for _, item := range r.Items {
-		w, isOne := decode.WorkloadIn(item.YNode())
+		w, isOne := decode.WorkloadIn(item.YNode(), claims)
 		if !isOne || w.Kind == "" {
 			continue
 		}

@@ -6,3 +6,4 @@ resources:
 - npu-exporter.yaml
 - volcano-system.yaml
 - cluster-system.yaml
+- xpu.yaml

@@ -88,6 +88,7 @@ func TestTheAdmissionPolicyConfinesAnAgent(t *testing.T) {
 		"a foreign label through status": {patchNode(own, label("example.com/rack"), "status"), "only its own labels"},
 		"removing a foreign label":       {patchNode(own, `{"metadata": {"labels": {"kubernetes.io/arch": null}}}`), "only its own labels"},
 		"the maintenance label":          {patchNode(own, label(node.LabelMaintenance)), "only its own labels"},
+		"an unused plugin's label":       {patchNode(own, label(node.LabelPlugin)), "only its own labels"},
 		"a foreign annotation":           {patchNode(own, annotate("example.com/note")), "only its own annotations"},
 		"a finalizer":                    {patchNode(own, `{"metadata": {"finalizers": ["example.com/keep"]}}`), "finalizers"},
 		"a foreign taint":                {patchNode(own, taint("example.com/new", "NoSchedule")), "but the gate taint"},
@@ -130,6 +131,7 @@ func TestTheRenderedRBACIsWhatTheSwitchedOnDutiesNeed(t *testing.T) {
 		policyWith(""):           true,
 		policyWith("gate: none"): true,
 		unmanaged:                false,
+		unmanaged + otherPools:   false,
 		unmanaged + "  - {name: c, chip: 310P, ociRuntime: {managed: true}}\n": true,
 	} {
 		result, err := render(text)

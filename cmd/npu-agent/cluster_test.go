@@ -74,8 +74,8 @@ func render(text string) (fn.Result, error) {
 }
 
 // manifests leaves out the CRDs, which are slow to apply and no concern of the agent's.
-func manifests() ([]byte, error) {
-	result, err := render(policyWith(""))
+func manifests(text string) ([]byte, error) {
+	result, err := render(text)
 	var documents [][]byte
 	for _, object := range result.Objects {
 		if object.Kind != "CustomResourceDefinition" {
@@ -86,7 +86,7 @@ func manifests() ([]byte, error) {
 }
 
 func install(ctx context.Context, cluster *testcluster.Cluster) error {
-	stream, err := manifests()
+	stream, err := manifests(policyWith(""))
 	if err == nil {
 		_, err = cluster.Apply(ctx, stream)
 	}

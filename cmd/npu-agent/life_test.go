@@ -208,7 +208,7 @@ func TestANodesLife(t *testing.T) {
 	}
 
 	t.Log("applying the manifests again shows no difference")
-	stream, err := manifests()
+	stream, err := manifests(policyWith(""))
 	must(t, err)
 	diff := exec.Command(testtool.Require(t, "kubectl"), "--kubeconfig", cluster.Kubeconfig, "--cache-dir", t.TempDir(),
 		"diff", "--server-side", "--field-manager", testcluster.FieldManager, "-f", "-")

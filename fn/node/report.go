@@ -23,6 +23,7 @@ const (
 	ReasonChipMismatch              Reason = "ChipMismatch"
 	ReasonStartupTaintsExist        Reason = "StartupTaintsExist"
 	ReasonKnownEphemeralTaintsExist Reason = "KnownEphemeralTaintsExist"
+	ReasonPluginChanging            Reason = "PluginChanging"
 	ReasonDriverNotReady            Reason = "DriverNotReady"
 	ReasonRuntimeNotReady           Reason = "RuntimeNotReady"
 	ReasonMaintenance               Reason = "Maintenance"
@@ -68,6 +69,10 @@ type Report struct {
 	// Version is 0 from an agent that does not read SettingsKey.
 	Version int  `json:"version,omitempty"`
 	Chip    Chip `json:"chip,omitempty"`
+	// Plugin has the node's cards. It follows the pool's only once no job holds one.
+	Plugin Plugin `json:"plugin,omitempty"`
+	// Cards names those that PluginVNPU or PluginDRA offers.
+	Cards []string `json:"cards,omitempty"`
 	// Expected, Present and Healthy count cards: those that the node should
 	// have, those that the device plugin offers, and those of them that the
 	// scheduler will use.

@@ -22,6 +22,13 @@ type PoolSettings struct {
 	// LinkRule says which jobs the scheduler keeps off a card whose link is down:
 	// "allJobs", "multiPodJobs", or none.
 	LinkRule LinkRule `json:"linkRule,omitempty"`
+	// Plugin hands the pool's cards to pods.
+	Plugin Plugin `json:"plugin,omitempty"`
+	// SplitCount is how often PluginVNPU is told to offer each card, and DRADriver the name of PluginDRA.
+	SplitCount int    `json:"splitCount,omitempty"`
+	DRADriver  string `json:"draDriver,omitempty"`
+	// VNPULabel gives the nodes huawei.com/vnpu=ready, as the operator does.
+	VNPULabel bool `json:"vnpuLabel,omitempty"`
 }
 
 // LinkRule is the type of PoolSettings.LinkRule.

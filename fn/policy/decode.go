@@ -27,6 +27,7 @@ func Decode(file string, data []byte) *Document {
 	doc := &Document{File: file, Text: read.Text, found: append(read.Findings, excess...), places: read.Places}
 	if doc.Has("spec") && !read.Stopped && len(excess) == 0 {
 		decode.Defaults(&policy.Spec)
+		doc.switchOnWrittenParts(&policy.Spec)
 		doc.Policy = &policy
 	}
 	return doc

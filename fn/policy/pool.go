@@ -43,11 +43,15 @@ type Pool struct {
 
 	// RDMADevicePlugin overrides the RDMA plugin on the pool's nodes.
 	RDMADevicePlugin Extra `json:"rdmaDevicePlugin,omitzero"`
+	// VNPU overrides vNPU on the pool's nodes.
+	VNPU VNPU `json:"vnpu,omitzero"`
+	// DRA overrides the DRA driver on the pool's nodes.
+	DRA DRA `json:"dra,omitzero"`
 }
 
 // Overrides returns a spec with nothing but what the pool lays over the cluster-wide one.
 func (p Pool) Overrides() *Spec {
-	return &Spec{Host: p.Host, NodeSections: p.NodeSections, RDMADevicePlugin: p.RDMADevicePlugin}
+	return &Spec{Host: p.Host, NodeSections: p.NodeSections, RDMADevicePlugin: p.RDMADevicePlugin, VNPU: p.VNPU, DRA: p.DRA}
 }
 
 // Network is what a pool needs of the network that joins its cards for training.

@@ -147,15 +147,16 @@ const (
 
 // Volcano holds what Volcano's programs share.
 type Volcano struct {
-	// Flavor is mindcluster for MindCluster's build, or external for a Volcano that you
-	// deploy yourself, CRDs included. vnpu is not supported yet.
+	// Flavor is mindcluster for MindCluster's build, vnpu for openFuyao's build of 1.15, which
+	// books vNPUs and picks no whole cards, or external for a Volcano that you deploy yourself,
+	// CRDs included.
 	Flavor string `json:"flavor,omitempty" default:"mindcluster" enum:"mindcluster,vnpu,external"`
 	// Version is "1.7", "1.9", "1.12" or "1.15". It picks the default images and the CRDs, and
 	// must be one that the release ships unless you name the images. Unset, it is what the
-	// scheduler's tag says, or else 1.9.
+	// scheduler's tag says, or else 1.9; under flavor vnpu, 1.15.
 	Version string `json:"version,omitempty"`
 	// RunAsUser is the user of the programs, and their pods' fsGroup. The stock
-	// images can be run only by 9000 and by 0.
+	// images can be run only by 9000, or 1000 under flavor vnpu, and by 0.
 	RunAsUser *int64 `json:"runAsUser,omitempty" min:"0" max:"2147483647"`
 	// RunAsGroup is the group of the programs. It wins over runAsUser for fsGroup.
 	RunAsGroup *int64 `json:"runAsGroup,omitempty" min:"0" max:"2147483647"`

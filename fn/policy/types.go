@@ -99,9 +99,11 @@ type Spec struct {
 	// cannot be silenced.
 	IgnoreWarnings []string `json:"ignoreWarnings,omitempty"`
 
-	// VNPU is openFuyao's virtual NPU stack. It is read, but not supported yet.
+	// VNPU is openFuyao's virtual NPU stack, which cuts cards for Volcano's flavor vnpu. It is
+	// off unless managed is true. A pool can override its node parts.
 	VNPU VNPU `json:"vnpu,omitzero"`
-	// DRA is the dynamic resource allocation driver. It is read, but not supported yet.
+	// DRA is openFuyao's driver for dynamic resource allocation, which serves resource claims.
+	// It is off unless managed is true. A pool can override its node parts.
 	DRA DRA `json:"dra,omitzero"`
 	// InferOperator is MindCluster's operator of inference services, from 26.0.0. It is off
 	// unless managed is true.

@@ -68,6 +68,7 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Pool:
 		v.pool(typed, path)
+		v.clusterWideParts(typed, path)
 	case *Workload:
 		v.workload(typed, path)
 	case *Placement:
@@ -89,29 +90,30 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 		v.name(typed.ExistingClass, dnsSubdomain, path.Child("existingClass"))
 		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Volcano:
-		if typed.Flavor == FlavorVNPU {
-			v.Add(finding.Unsupported, path.Child("flavor"), "flavor vnpu is not supported yet")
-		}
 		v.volcanoVersion(typed.Version, path.Child("version"))
 	case *Admission:
 		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Extra:
 		v.flagNames(typed.Flags, path.Child("flags"))
 		v.configKeys(typed.Config, path.Child("config"))
-	case *VNPU, *DRA:
-		v.unsupported(value, path)
-		return false
+	case *VNPU:
+		if !v.isUsed(v.doc.Policy.Spec.UsesVNPU(), value, path) {
+			return false
+		}
+		v.vnpu(typed, path)
+	case *DRA:
+		if !v.isUsed(v.doc.Policy.Spec.UsesDRA(), value, path) {
+			return false
+		}
+		v.dra(typed, path)
+	case *DRADeviceClasses:
+		v.deviceClasses(typed, path)
+	case *DRASoftVNPU:
+		v.softVNPU(typed, path)
+	case *DRAWebhook:
+		v.draWebhook(typed, path)
 	}
 	return true
-}
-
-func (v *validator) unsupported(section reflect.Value, path *field.Path) {
-	if managed := section.FieldByName("Managed"); !managed.IsNil() && managed.Elem().Bool() {
-		v.Add(finding.Unsupported, path.Child("managed"), "this section is not supported yet")
-	} else if setting.Customised(section) {
-		v.Put(finding.New(finding.SectionOff, path, "the section is off and not supported yet, so its settings are unused").
-			WithFix("Nothing needs doing; the settings can be removed."))
-	}
 }
 
 func (v *validator) unused(section reflect.Value, path *field.Path, why string) {

@@ -2,11 +2,20 @@
 // programs. Package kinds, below it, does the same for the kinds of object.
 package catalog
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Name identifies a component. It is the value of the component label, and the path
 // of the component's section in the policy, such as "nodeD" or "volcano.admission".
 type Name string
+
+// Section returns the key of the policy's spec that the component's section is, or lies in.
+func (n Name) Section() string {
+	section, _, _ := strings.Cut(string(n), ".")
+	return section
+}
 
 // SearchPathPrefix starts the name of the variable that holds what a policy adds to a search path, such as PATH.
 const SearchPathPrefix = "NPU_EXTRA_"
@@ -41,6 +50,8 @@ type Component struct {
 	// Processes names its processes that hold the devices open without being jobs.
 	// The kernel cuts a name at 15 bytes.
 	Processes []string
+	// NoPods is true if it consists of other objects than workloads.
+	NoPods bool
 	// ReloadsConfig is true if its pods follow their ConfigMaps without a restart.
 	ReloadsConfig bool
 	Earlier       Earlier
@@ -72,7 +83,7 @@ type FlagEffect struct {
 	Flag, Value, Effect string
 }
 
-// All lists the components: those on nodes first.
+// All lists the components.
 func All() []Component { return slices.Clone(components) }
 
 // Find returns a component. For a name that only a newer release knows it returns

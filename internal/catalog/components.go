@@ -24,7 +24,7 @@ var mindIOEffect = EffectOnJobs{
 	Removal: "The library stays on the hosts, but new nodes do not get it.",
 }
 
-var components = []Component{
+var components = append([]Component{
 	{
 		Name: Agent, Role: Reporter, ReloadsConfig: true,
 		Jobs: EffectOnJobs{
@@ -127,4 +127,4 @@ var components = []Component{
 		},
 	},
 	inferOperator, volcanoAdmission,
-}
+}, vnpuAndDRA...)

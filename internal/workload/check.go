@@ -16,6 +16,9 @@ import (
 // Check lists why a workload would not run on an idle cluster with this stack, and what in it is fragile or
 // ignored. It leaves out what only a cluster can tell, such as queues and free cards. A workload without NPUs has no problems.
 func Check(w Workload, s Stack) []Problem {
+	if problems, isOne := checkOtherPlugins(w, s); isOne {
+		return problems
+	}
 	if w.Resource() == "" {
 		return nil
 	}
@@ -31,7 +34,7 @@ func Check(w Workload, s Stack) []Problem {
 		return c.problems
 	}
 	c.checkGang()
-	if c.usesVolcano() {
+	if c.usesVolcano() && !s.VNPUVolcano {
 		c.checkOptionalLabels()
 		c.checkPluginRules()
 	}

@@ -98,7 +98,7 @@ func (c *checker) byResource(n nodes, role Role) *Problem {
 	switch {
 	case lacking == 0:
 		return new(problem(BadResource, request.resourceAt(), "no pool offers %s", request.Resource).
-			fix("Ask for %s.", oneOf(c.stack.resources())))
+			fix("%s", c.stack.howToAsk()))
 	case lacking > 0:
 		other := requests[lacking]
 		return new(problem(BadResource, other.resourceAt(), "no node offers both %s and %s", request.Resource, other.Resource).

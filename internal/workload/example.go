@@ -53,7 +53,9 @@ func (s Stack) Write(e Example) ([]byte, error) {
 	if err := p.chooseCount(); err != nil {
 		return nil, err
 	}
-	return p.manifest().text()
+	claim, claimErr := p.claimTemplate()
+	manifest, err := p.manifest().text()
+	return append(claim, manifest...), errors.Join(claimErr, err)
 }
 
 // Counts lists how much of its resource each pod of a job with that many may ask for on a pool, which must have a Chip.
@@ -68,6 +70,9 @@ func (s Stack) Counts(pool Pool, pods int) ([]int, error) {
 func (s Stack) plan(e Example) (*plan, error) {
 	pool := e.Pool
 	n := nodes{pool, pool.Chip, pool.Offer.On(pool.Chip), s.Release}
+	if n.offer.IsOtherPlugin() {
+		return s.planOtherPlugin(e, n)
+	}
 	resources := n.offer.Resources(n.chip)
 	if len(resources) == 0 || resources[0] == "" {
 		return nil, fmt.Errorf("the chip of pool %q is not known", pool.Name)
@@ -165,7 +170,7 @@ func (p *plan) chooseCount() error {
 	const usualPercentage = 50
 	counts := p.counts()
 	knowsNodeSize := p.layout != nil || p.nodes.Devices > 0
-	trains := p.Kind.HasOwnGroup() && p.Nodes > 1 && p.nodes.chip.HasLinks() && knowsNodeSize
+	trains := p.Kind.HasOwnGroup() && p.Nodes > 1 && p.nodes.chip.HasLinks() && knowsNodeSize && p.nodes.offer != VNPUs
 	switch {
 	case len(counts) == 0:
 		return fmt.Errorf("the layout %s allows no job of %d pods on the nodes of pool %q", p.layout.Name, p.Nodes, p.Pool.Name)

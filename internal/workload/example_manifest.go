@@ -170,7 +170,7 @@ func (p *plan) podSpec(more ...entry) value {
 	if p.volcano && !p.Kind.HasOwnGroup() {
 		entries = append(entries, p.schedulerName())
 	}
-	if class := p.Pool.RuntimeClass; class != "" {
+	if class := p.Pool.RuntimeClass; class != "" && p.needsRuntime() {
 		entries = append(entries, entry{"runtimeClassName", text(class),
 			"The Ascend runtime gives the container its cards, the driver and npu-smi."})
 	}
@@ -178,7 +178,7 @@ func (p *plan) podSpec(more ...entry) value {
 		{"nodeSelector", p.nodeSelector(), ""},
 		{"tolerations", p.tolerations(), "The pool's nodes carry these taints."},
 		{"affinity", p.apart(), "Keeps the pods on different nodes."},
-	}, more, []entry{{"containers", list(p.container()), ""}})...)
+	}, more, p.claimInPod(), []entry{{"containers", list(p.container()), ""}})...)
 }
 
 func (p *plan) nodeSelector() value {
@@ -244,16 +244,21 @@ func (p *plan) container() value {
 		requests = append(requests, entry{"cpu", text("100m"),
 			"With no other request the trainer writes " + ascend.VisibleDevicesVariable + " itself."})
 	}
-	return mapping(
-		entry{"name", text(ascend.TrainerContainer), whyName},
-		entry{"image", text(cmp.Or(p.Image, p.Pool.PluginImage)), whyImage},
-		entry{"command", list(words...), ""},
+	program := []entry{
+		{"name", text(ascend.TrainerContainer), whyName},
+		{"image", text(cmp.Or(p.Image, p.Pool.PluginImage)), whyImage},
+		{"command", list(words...), ""},
+	}
+	if p.nodes.offer.IsOtherPlugin() {
+		return mapping(append(program, p.cardsInContainer()...)...)
+	}
+	return mapping(append(program,
 		entry{"env", list(variables...), "The cards that Volcano chose. Without this, two pods that start on one node can get each other's."},
 		entry{"resources", mapping(
 			entry{"requests", mapping(requests...), ""},
 			entry{"limits", mapping(requests[0]), ""},
 		), p.whyResource() + " Requests and limits must agree."},
-	)
+	)...)
 }
 
 func (p *plan) whyResource() string {

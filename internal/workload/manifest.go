@@ -40,9 +40,11 @@ var manifestKinds = []manifestKind{
 	{"batch/v1", "CronJob", func() Manifest { return &cronJob{} }},
 	{VolcanoJobAPIVersion, "Job", func() Manifest { return &volcanoJob{} }},
 	{AscendJobAPIVersion, "AscendJob", func() Manifest { return &ascendJob{} }},
+	{ClaimAPIVersion, string(ResourceClaim), func() Manifest { return &resourceClaim{} }},
+	{ClaimAPIVersion, string(ResourceClaimTemplate), func() Manifest { return &resourceClaimTemplate{} }},
 }
 
-// NewManifest returns an empty manifest, or nil for a kind that makes no pods or is not known.
+// NewManifest returns an empty manifest, or nil for a kind that makes no pods and is no claim, or is not known.
 func NewManifest(apiVersion, kind string) Manifest {
 	for _, known := range manifestKinds {
 		if known.apiVersion == apiVersion && known.kind == kind {

@@ -30,6 +30,13 @@ type Stack struct {
 	DynamicVNPU bool
 	// SuperPodSize is the scheduler's super-pod-size in nodes, or 0 if it is not known.
 	SuperPodSize int
+	// VNPUVolcano is true if Volcano is vNPU's build, which books vNPUs and lacks MindCluster's NPU plugin.
+	VNPUVolcano bool
+	// OnlySoftVNPUs is true if no node of vNPU is in hard mode, and false if that is not known.
+	OnlySoftVNPUs bool
+	// DRADriver is the DRA driver's name, and DeviceClasses names the classes that the stack has.
+	DRADriver     string
+	DeviceClasses []string
 	// Pools lists the pools that take nodes.
 	Pools []Pool
 }
@@ -60,6 +67,9 @@ type Pool struct {
 	VolcanoPicks bool
 	// PluginImage is the device plugin's image, which every node of the pool therefore has.
 	PluginImage string
+	// Under Claims, CutsCards is true if the plugin can make vNPUs, and DriverPath is the driver's directory on the hosts.
+	CutsCards  bool
+	DriverPath string
 }
 
 // Runtime says how a pod comes to run under the Ascend runtime.
@@ -92,7 +102,14 @@ const (
 	MixedCards
 	// UsersPlugin means that the device plugin is not the stack's, so it may offer anything.
 	UsersPlugin
+	// VNPUs are offered by openFuyao's vNPU plugin.
+	VNPUs
+	// Claims means that the DRA driver publishes the cards, and no resource stands for them.
+	Claims
 )
+
+// IsOtherPlugin reports whether the offer is that of vNPU or of DRA.
+func (o Offer) IsOtherPlugin() bool { return o == VNPUs || o == Claims }
 
 // PluginFlags are the device plugin's flags that decide its Offer.
 type PluginFlags struct {
@@ -133,7 +150,9 @@ func (o Offer) Resources(chip ascend.Chip) []string {
 		return []string{ascend.CoreResource}
 	case o == MixedCards:
 		return ascend.MixedResources()
-	case chip == "":
+	case o == VNPUs:
+		return []string{ascend.VNPUNumber}
+	case chip == "", o == Claims:
 		return nil
 	}
 	return []string{chip.Resource()}

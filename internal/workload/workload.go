@@ -47,6 +47,10 @@ type Workload struct {
 	SuccessPolicy string
 	// Volcano is the spec of a Volcano Job that was read from a manifest, and else nil.
 	Volcano *VolcanoSpec
+
+	// Devices is what a claim asks for. Claims are those that are known of the claims which the pods may name.
+	Devices []DeviceRequest
+	Claims  []Workload
 }
 
 // Role is a set of equal pods: a task, a replica type, or all the pods of a plainer kind.

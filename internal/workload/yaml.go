@@ -28,6 +28,8 @@ func number(n int) value {
 	return value{&yaml.Node{Kind: yaml.ScalarNode, Tag: "!!int", Value: strconv.Itoa(n)}}
 }
 
+func truth() value { return value{&yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: "true"}} }
+
 // mapping leaves out the entries that hold an empty mapping or list.
 func mapping(entries ...entry) value {
 	node := &yaml.Node{Kind: yaml.MappingNode}

@@ -101,6 +101,10 @@ func TestPolicyFieldsTheirDefaultsAndFindingCodesStay(t *testing.T) {
 			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
 				line := fmt.Sprintf("field %s.%s", cmp.Or(embeddedAs, t.Name()), name)
 				now = append(now, strings.TrimSuffix(line+" = "+f.Tag.Get("default"), " = "))
+				// The first release refused these two sections when they were on, and so listed their fields without defaults.
+				if wasRefused := strings.HasPrefix(t.Name(), "DRA") || strings.HasPrefix(t.Name(), "VNPU"); wasRefused {
+					now = append(now, line)
+				}
 				for value := range strings.FieldsFuncSeq(f.Tag.Get("enum"), func(r rune) bool { return r == ',' }) {
 					now = append(now, line+" takes "+value)
 				}

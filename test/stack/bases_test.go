@@ -4,7 +4,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/npu-render/npu-render/test/rig/testtool"
@@ -17,14 +16,14 @@ func TestEachBaseBuildsAloneAndTheServerAcceptsIt(t *testing.T) {
 	if len(files) < 13 {
 		t.Fatalf("only %d bases", len(files))
 	}
+	crdNotAtHand := regexp.MustCompile(`apiVersion: (monitoring\.coreos\.com|cert-manager\.io)`)
 	placeholder := regexp.MustCompile(`FILLED_BY|PLACEHOLDER|TODO|\{\{ *\.|image: ""`)
 	for _, file := range append([]string{root + "/namespaces/kustomization.yaml"}, files...) {
 		built := output(t, exec.Command(testtool.Require(t, "kustomize"), "build", filepath.Dir(file)), "")
 		if found := placeholder.Find(built); found != nil || len(built) == 0 {
 			t.Errorf("%s is empty, or holds %q", file, found)
 		}
-		// The Prometheus operator's CRDs are not at hand.
-		if !strings.Contains(string(built), "apiVersion: monitoring.coreos.com") {
+		if !crdNotAtHand.Match(built) {
 			must(c.Apply(t.Context(), built))(t)
 		}
 	}

@@ -28,14 +28,16 @@ func TestAccessReviewsConfirmTheRBACTables(t *testing.T) {
 	for column, tag := range []string{"v1.7.0-v6.0.0", "v1.9.0-v7.3.0", "v1.12.0-v26.1.0", "v1.15.0-v26.2.0"} {
 		volcano, release, _ := strings.Cut(tag, "-")
 		spec := fmt.Sprintf("release: %s, driver: {managed: false}, rscontroller: {managed: false}, "+
-			"inferOperator: {managed: true}, rdmaDevicePlugin: {managed: true}, volcano: {version: %s, admission: {enabled: true}}",
+			"inferOperator: {managed: true}, rdmaDevicePlugin: {managed: true}, volcano: {version: %s, admission: {enabled: true}}, "+
+			"pools: [{name: a, chip: 310P, devicePlugin: {managed: false}, vnpu: {managed: true, devicePlugin: {}}}, "+
+			"{name: b, chip: 910B, devicePlugin: {managed: false}, dra: {managed: true, kubeletPlugin: {}}}]",
 			release, volcano)
 		applied := must(c.Apply(t.Context(), render(t, spec)))(t)
 
 		// A resource that a role names and the table does not would go unasked.
 		for _, o := range applied {
 			rules, _ := o.Object["rules"].([]any)
-			if o.GetKind() != "ClusterRole" || o.GetName() == "npu-agent" {
+			if o.GetKind() != "ClusterRole" || strings.HasPrefix(o.GetName(), "npu-agent") {
 				continue
 			}
 			// The table asks about every object of a kind, so rules for named ones give nothing there.

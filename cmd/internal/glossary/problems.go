@@ -32,6 +32,8 @@ var Reasons = Group{"Reasons of NPUReady", "reason", []Entry{
 		"see why the taint's owner has not removed it: " + describeNode},
 	{"KnownEphemeralTaintsExist", "Kubernetes has not finished bringing the node up",
 		"wait for the node controller or the cloud provider to remove the taint"},
+	{"PluginChanging", "the node changes between the device plugin, vNPU and DRA, and the old plugin or a job of it is still there",
+		"cordon the node until the pods in the message have ended; if one is the old plugin's, prune its DaemonSet"},
 	{"DriverNotReady", "the driver is absent, or its set-up is not done", "read the log of the node's driver pod; " + showNode + " names it"},
 	{"RuntimeNotReady", "the Ascend runtime is not set up in the container engine",
 		"read the log of the node's runtime pod; " + showNode + " names it"},

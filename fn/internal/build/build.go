@@ -81,11 +81,17 @@ func policyVolcano(spec *policy.Spec) release.Version {
 	if volcano, ok := release.ParseVolcano(spec.Volcano.Version); ok {
 		return volcano.Version
 	}
+	if spec.Volcano.Flavor == policy.FlavorVNPU {
+		return release.VNPUVolcano
+	}
 	return release.BaseVolcano
 }
 
 // buildCopies builds a component for each pool that manages it, or once if it is not a pool's.
 func (t Table) buildCopies(row *Row, in Input, found *finding.Collector) []*component {
+	if group := row.Group; group != nil && group.Unused != nil && group.Unused(in.Stack.Spec) {
+		return nil
+	}
 	pools := in.Stack.Pools
 	if !row.perPool() {
 		pools = []pool.Pool{pool.ClusterWide(in.Stack.Spec)}
@@ -125,7 +131,9 @@ func (s *Stack) add(clusterWide *component, copies []*component) {
 	entry := rendered{name: clusterWide.row.Name, clusterWide: clusterWide.main(), copies: copies, objects: clusterWide.sharedByPools()}
 	s.Objects = append(s.Objects, entry.objects...)
 	for _, c := range copies {
-		entry.all = append(entry.all, c.main())
+		if main := c.main(); main != nil {
+			entry.all = append(entry.all, main)
+		}
 		s.Objects = append(s.Objects, c.separateAccess(clusterWide)...)
 		for _, own := range c.own {
 			s.Objects = append(s.Objects, own.Object)

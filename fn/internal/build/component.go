@@ -36,6 +36,11 @@ func (t Table) buildComponent(row *Row, in Input, p pool.Pool, found *finding.Co
 	in.Pool, in.Spec, in.Settings = p, p.Spec, row.Section(p.Spec)
 	c := &component{row: row, pool: p, loadBase: t.LoadBase, needs: []Needs{row.Needs}}
 	c.include(row.Base)
+	if len(row.Workloads) == 0 {
+		row.Configure(in, &Draft{component: c})
+		c.labelShared(row.Base)
+		return c
+	}
 	main := transform.Find(c.objects, row.Workloads[0].Container)
 	mainName, mainImage := main.GetName(), main.Main.Image
 
@@ -61,14 +66,24 @@ func (t Table) buildComponent(row *Row, in Input, p pool.Pool, found *finding.Co
 		c.own = append(c.own, ownObject{draft.Object, own.At("")})
 	}
 	applyRights(c.objects, row.Base, c.main().Versions)
-	for _, o := range c.sharedByPools() {
-		o.SetLabels(object.Merge(o.GetLabels(), componentLabels(row.Name, mainName)))
-	}
+	c.labelShared(mainName)
 	c.separateConfigMaps()
 	return c
 }
 
-func (c *component) main() *Built { return c.workloads[0] }
+func (c *component) labelShared(app string) {
+	for _, o := range c.sharedByPools() {
+		o.SetLabels(object.Merge(o.GetLabels(), componentLabels(c.row.Name, app)))
+	}
+}
+
+// main returns nil for a component without workloads.
+func (c *component) main() *Built {
+	if len(c.workloads) == 0 {
+		return nil
+	}
+	return c.workloads[0]
+}
 
 // include adds a base's objects, and returns them.
 func (c *component) include(base string) []object.Object {

@@ -3,12 +3,15 @@ package build
 import (
 	"github.com/npu-render/npu-render/fn/internal/cmdline"
 	"github.com/npu-render/npu-render/fn/internal/release"
+	"github.com/npu-render/npu-render/fn/policy"
 )
 
 // Dialect is the kind of command line that a workload's program reads: ours,
 // MindCluster's, Volcano's or unknown.
 type Dialect struct {
 	ours bool
+	// forked is true of someone else's build of one of Volcano's programs.
+	forked bool
 	// program lists the flags. It is nil for Unknown.
 	program *release.Program
 }
@@ -67,4 +70,11 @@ func (d Dialect) version(v Versions) release.Version {
 		return v.MindCluster
 	}
 	return release.Version{}
+}
+
+// dialectIn returns the workload's dialect under a policy.
+func (w *Workload) dialectIn(spec *policy.Spec) Dialect {
+	dialect := w.Dialect
+	dialect.forked = w.Forked != nil && w.Forked(spec)
+	return dialect
 }

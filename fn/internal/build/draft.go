@@ -38,6 +38,9 @@ func (d *Draft) Objects() []object.Object { return d.component.objects }
 // Include adds a base's objects to the component, and returns them.
 func (d *Draft) Include(base string) []object.Object { return d.component.include(base) }
 
+// Add adds an object to the component.
+func (d *Draft) Add(o object.Object) { d.component.objects = append(d.component.objects, o) }
+
 // DropObjects removes the component's objects of a name.
 func (d *Draft) DropObjects(name string) {
 	d.component.drop(func(o object.Object) bool { return o.GetName() == name })

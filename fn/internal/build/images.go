@@ -32,8 +32,21 @@ type imageSources struct {
 	byContainer map[string]imageSource
 }
 
+// setDefaultImage also changes the init containers that run in the main image.
+func setDefaultImage(w *transform.Workload, declared *Workload, in Input) {
+	if declared.DefaultImage == nil {
+		return
+	}
+	inBase, chosen := w.Main.Image, declared.DefaultImage(in)
+	for _, c := range kinds.Containers(w.Pod) {
+		if c.Image == inBase {
+			c.Image = cmp.Or(chosen, inBase)
+		}
+	}
+}
+
 func (t Table) imageSources(w *transform.Workload, declared *Workload, in Input, found *finding.Collector) imageSources {
-	dialect := declared.Dialect
+	dialect := declared.dialectIn(in.Spec)
 	mindCluster := dialect.releaseIn(in.Stack.Release)
 	inRelease := func(inBase string) string {
 		if declared.DefaultTag != nil {
@@ -47,7 +60,7 @@ func (t Table) imageSources(w *transform.Workload, declared *Workload, in Input,
 	}
 	// Only the vendor's programs come on several base systems.
 	suffix := ""
-	if dialect.isVendors() && !dialect.isUpstream() && declared.DefaultTag == nil {
+	if dialect.isVendors() && !dialect.isUpstream() && !dialect.forked && declared.DefaultTag == nil {
 		suffix = release.TagSuffix(mindCluster, in.Spec.Images.OS, dialect.isVolcano())
 	}
 	withSuffix := func(inBase string) string {
@@ -115,6 +128,10 @@ func versionsInTag(mainImage string, dialect Dialect, in Input, found *finding.C
 		if known, ok := release.FindVolcano(*volcano); ok {
 			versions.Volcano, knownVolcano = known.Version, true
 		}
+	}
+	if dialect.forked {
+		// The bases' release gives it the rights that stock Volcano has.
+		return Versions{MindCluster: release.Base, Volcano: versions.Volcano}
 	}
 	if dialect.isUpstream() {
 		if versions.FromTag = knownVolcano; !knownVolcano {

@@ -11,6 +11,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/pool"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/internal/transform"
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
@@ -124,7 +125,7 @@ func (v View) Components() []catalog.Name {
 }
 
 // Has reports whether a component is rendered, for any pool.
-func (v View) Has(name catalog.Name) bool { return v.ClusterWide(name) != nil }
+func (v View) Has(name catalog.Name) bool { return len(v.find(name).copies) > 0 }
 
 // ClusterWide returns a component as the cluster-wide settings make it, or nil if it is not rendered.
 func (v View) ClusterWide(name catalog.Name) *Built { return v.find(name).clusterWide }
@@ -162,6 +163,18 @@ func (v View) MountedFile(b *Built, file string) (text string, isOurs bool) {
 		}
 	}
 	return "", false
+}
+
+// ConfigMapOf returns the data of the ConfigMap that a workload's pool has of one in its base. It is nil if that is not rendered.
+func (v View) ConfigMapOf(b *Built, nameInBase string) map[string]string {
+	component := v.find(b.Component)
+	for _, configMap := range object.All[*corev1.ConfigMap](slices.Concat(component.objects, component.own)) {
+		_, isPools := configMap.Labels[node.LabelPool]
+		if (isPools && configMap.Name == b.Pool.Suffixed(nameInBase)) || (!isPools && configMap.Name == nameInBase) {
+			return configMap.Data
+		}
+	}
+	return nil
 }
 
 // IsPatched reports whether the view shows what the patches have left.

@@ -21,7 +21,7 @@ func (s Stack) CheckPatched(changes patch.Changes, found *finding.Collector) Vie
 	final := s.View
 	final.unpatched, final.components = &s.View, nil
 	for _, original := range s.components {
-		if patched := s.patchedComponent(original, changes, found); len(patched.all) > 0 {
+		if patched := s.patchedComponent(original, changes, found); len(patched.all) > 0 || len(original.all) == 0 {
 			final.components = append(final.components, patched)
 		}
 	}
@@ -66,7 +66,7 @@ func reportNew[T any](before, after T, at *field.Path, found *finding.Collector,
 // returns the component as it is now.
 func (s Stack) patchedComponent(original rendered, changes patch.Changes, found *finding.Collector) rendered {
 	patched := rendered{
-		name: original.name, clusterWide: original.clusterWide,
+		name: original.name, clusterWide: original.clusterWide, copies: original.copies,
 		objects: resultsOf(original.objects, changes), own: resultsOf(original.own, changes),
 	}
 	for _, c := range original.copies {
@@ -119,7 +119,7 @@ func (t Table) patchedWorkload(built *Built, changes patch.Changes, found *findi
 
 // reread returns what a finished workload's image and command line say.
 func (b *Built) reread(w *transform.Workload, found *finding.Collector) *Built {
-	in, dialect := b.Input, b.declared.Dialect
+	in, dialect := b.Input, b.declared.dialectIn(b.Spec)
 	in.Versions = versionsInTag(w.Main.Image, dialect, in, found)
 	line := readCommandLine(w.MainWithoutSearchPaths(), dialect, nil, in, found)
 	return &Built{Input: in, Line: line, workload: w, declared: b.declared}

@@ -22,6 +22,16 @@ func setEnv(w *transform.Workload, in Input, found *finding.Collector) {
 	checkSearchPathsKept(in.Settings.Env, in.At("env"), found)
 }
 
+func setSearchPaths(w *transform.Workload, in Input, found *finding.Collector) {
+	if len(in.Settings.AppendPath)+len(in.Settings.AppendLibraryPath) > 0 && w.Program() == "" {
+		found.Put(finding.New(finding.MissingField, in.At("commandSpec"),
+			"appendPath and appendLibraryPath put a shell before the program, whose path in this image is not known").
+			WithFix("Give the program and its arguments in commandSpec."))
+	}
+	w.ExtendSearchPath("PATH", in.Settings.AppendPath)
+	w.ExtendSearchPath("LD_LIBRARY_PATH", in.Settings.AppendLibraryPath)
+}
+
 func checkSearchPathsKept(env []corev1.EnvVar, at *field.Path, found *finding.Collector) {
 	for _, variable := range env {
 		if variable.Name == "PATH" || variable.Name == "LD_LIBRARY_PATH" {

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
@@ -14,7 +15,8 @@ func (t Table) checkRelations(row *Row, stack View, found *finding.Collector) {
 		present := presence(row, other, stack)
 		for _, own := range stack.All(row.Name) {
 			usersOwn := other.groupIsOff(own.Spec) && other.Group.UsersOwn
-			if !present(own) && !usersOwn {
+			applies := required.When == nil || required.When(own.Spec)
+			if applies && !present(own) && !usersOwn {
 				found.Add(finding.MissingDependency, own.AtTop(other.path()+".managed"),
 					"%s is managed and %s is not; without one, %s", row.Name, other.Name, required.Otherwise)
 			}
@@ -25,9 +27,7 @@ func (t Table) checkRelations(row *Row, stack View, found *finding.Collector) {
 		present := presence(row, other, stack)
 		for _, own := range stack.All(row.Name) {
 			if present(own) {
-				found.Put(finding.New(finding.InvalidValue, own.At("managed"),
-					"%s and %s are both managed in pool %q: %s", row.Name, other.Name, own.Pool.Name, conflict.Because).
-					WithFix("Set %s.managed or %s.managed to false there.", row.path(), other.path()))
+				found.Put(conflictIn(own, row, other, conflict))
 			}
 		}
 	}
@@ -47,4 +47,25 @@ func presence(row, other *Row, stack View) func(own *Built) bool {
 		return func(*Built) bool { return stack.Has(other.Name) }
 	}
 	return func(own *Built) bool { return other.isManaged(own.Spec) }
+}
+
+// conflictIn describes a conflict in one pool. The operator lets node selectors settle one, but
+// the agent goes by a node's pool, and must know which of the two the node runs.
+func conflictIn(own *Built, row, other *Row, conflict Conflict) finding.Finding {
+	at := own.At("managed")
+	if own.Pool.Path != nil && !own.doc.Has(at.String()) {
+		at = own.At("") // A part is on once it is written, which a pool may have done.
+	}
+	selector, others := own.Settings.NodeSelector, other.Section(own.Spec).NodeSelector
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		if value, shared := others[key]; shared && value != selector[key] {
+			return finding.New(finding.Unsupported, at,
+				"%s and %s are both managed in pool %q, and only their selectors on %s keep them apart", row.Name, other.Name, own.Pool.Name, key).
+				WithFix("Make a pool with `nodeSelector: {%s: %q}`, and manage %s only there and %s only elsewhere.",
+					key, selector[key], row.Name, other.Name)
+		}
+	}
+	return finding.New(finding.PluginConflict, at,
+		"%s and %s are both managed in pool %q: %s", row.Name, other.Name, own.Pool.Name, conflict.Because).
+		WithFix("Set %s.managed or %s.managed to false there.", row.path(), other.path())
 }

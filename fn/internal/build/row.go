@@ -26,6 +26,8 @@ type Row struct {
 	Group *Group
 	// Workloads lists every workload of the base. The first is the main one.
 	Workloads []Workload
+	// Configure fits the objects of a base that has no workload to the policy. Its Draft has no pod.
+	Configure func(in Input, draft *Draft)
 	// PoolConfigMaps names the ConfigMaps of the base of which each pool gets a copy.
 	PoolConfigMaps []string
 	Needs          Needs
@@ -42,6 +44,8 @@ type Group struct {
 	// UsersOwn is true if a group that is off is run by the user, so that it still meets
 	// a Requirement.
 	UsersOwn bool
+	// Unused, if set, reports whether the group is off in every pool. Its rows then note no setting: the group's section does.
+	Unused func(*policy.Spec) bool
 }
 
 // Requirement is a component without which another is of little use. It draws a warning.
@@ -49,6 +53,8 @@ type Requirement struct {
 	Component catalog.Name
 	// Otherwise completes the sentence "without one, ...".
 	Otherwise string
+	// When, if set, limits the requirement to some policies.
+	When func(*policy.Spec) bool
 }
 
 // Conflict is a component that must not serve the same nodes as another. It is an error.
@@ -73,6 +79,12 @@ type Workload struct {
 	OnePerNode bool
 	// JobVolumes names the volumes whose host directory a job mounts too, by its path.
 	JobVolumes []string
+	// KeepsHostPaths is true if the program hands its host directories to jobs by their paths, so that they never move.
+	KeepsHostPaths bool
+	// DefaultImage, unless it returns "", replaces the base's main image.
+	DefaultImage func(Input) string
+	// Forked reports whether a policy runs someone else's build of the program, whose tags name no release of MindCluster.
+	Forked func(*policy.Spec) bool
 	// DefaultTag replaces the rule that the default image's tag follows spec.release.
 	DefaultTag func(release.Version) string
 	Variants   []Variant

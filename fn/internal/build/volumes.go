@@ -27,9 +27,9 @@ type PreparedHost struct {
 
 // moveHostPaths fits the base's host paths to the pool's hosts. It returns, by volume, the
 // paths that have moved below prepared.Root.
-func moveHostPaths(w *transform.Workload, prepared PreparedHost, spec *policy.Spec) map[string]string {
+func moveHostPaths(w *transform.Workload, prepared PreparedHost, declared *Workload, spec *policy.Spec) map[string]string {
 	w.MoveHostPath(driverVolume, spec.Host.DriverPath)
-	if !prepared.In(spec) {
+	if !prepared.In(spec) || declared.KeepsHostPaths {
 		return nil
 	}
 	return w.KeepHostClean(prepared.Root)

@@ -7,7 +7,8 @@ import (
 // buildWorkload is the pipeline. What we generate comes before what the user lays over it.
 // A step changes its first argument and adds to found; it only reads the others.
 func (t Table) buildWorkload(draft *Draft, declared *Workload, in Input, found *finding.Collector) *Built {
-	w, dialect := draft.Workload, declared.Dialect
+	w, dialect := draft.Workload, declared.dialectIn(in.Spec)
+	setDefaultImage(w, declared, in)
 
 	setImages(w, t.imageSources(w, declared, in, found), found)
 	in.Versions = versionsInTag(w.Main.Image, dialect, in, found)
@@ -26,13 +27,12 @@ func (t Table) buildWorkload(draft *Draft, declared *Workload, in Input, found *
 		declared.FitToCommandLine(in, line, draft, found)
 	}
 
-	moved := moveHostPaths(w, t.PreparedHost, in.Spec)
+	moved := moveHostPaths(w, t.PreparedHost, declared, in.Spec)
 	setVolumes(w, line, logs, in, found)
 	t.PreparedHost.noteMoved(w, moved, declared.JobVolumes, in, found)
 	setResources(w, in, found)
 	setUsersProbes(w, line, in, found)
-	w.ExtendSearchPath("PATH", in.Settings.AppendPath)
-	w.ExtendSearchPath("LD_LIBRARY_PATH", in.Settings.AppendLibraryPath)
+	setSearchPaths(w, in, found)
 	setPlacement(w, t.GateTaint, in, found)
 	setRollout(w, declared.OnePerNode, in, found)
 	setMetadata(draft, in, found)

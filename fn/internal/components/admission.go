@@ -31,6 +31,7 @@ var volcanoAdmission = build.Row{
 	Requires: []build.Requirement{{Component: catalog.VCController, Otherwise: "no queue opens, and the webhook refuses every job"}},
 	Workloads: []build.Workload{{
 		Container: "admission", Dialect: build.FlagsOf(release.Webhook), Health: volcanoHealth,
+		Forked: isVNPUFlavor, DefaultImage: vnpuBuildOf("vc-webhook-manager"),
 		Variants: []build.Variant{
 			{Volcano: release.VolcanoFrom19, Edit: func(_ build.Input, d *build.Draft) { d.SetFlag("enable-healthz", "true") }},
 		},

@@ -3,6 +3,7 @@ package components
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -74,6 +75,7 @@ func AgentConfig(stack build.View) node.Config {
 		p.ShareCount = shareCount(plugin)
 		p.Settings.LinkRule = linkRule(plugin, stack.ClusterWide(catalog.ClusterD))
 	}
+	describePlugins(stack, byName)
 	return config
 }
 
@@ -114,8 +116,8 @@ func writeAgentConfig(config node.Config, data map[string]string) error {
 }
 
 func configureAgent(in build.Input, draft *build.Draft, found *finding.Collector) {
-	settings := in.Spec.Agent
-	if err := writeAgentConfig(AgentConfig(in.Stack), object.Find[*corev1.ConfigMap](draft.Objects()).Data); err != nil {
+	settings, config := in.Spec.Agent, AgentConfig(in.Stack)
+	if err := writeAgentConfig(config, object.Find[*corev1.ConfigMap](draft.Objects()).Data); err != nil {
 		found.Add(finding.InvalidValue, in.AtTop("pools"), "the agent's configuration cannot be written: %v", err)
 	}
 
@@ -123,9 +125,12 @@ func configureAgent(in build.Input, draft *build.Draft, found *finding.Collector
 	if !in.Stack.Has(catalog.OCIRuntime) {
 		draft.DropObjects(endpointRole)
 	}
+	if config.UsesDRA() {
+		draft.Include("agent-dra")
+	}
 	if minor, _ := release.KubernetesMinor(in.Spec.KubernetesVersion); minor >= admissionSince {
 		admission := object.Find[*admissionv1.ValidatingAdmissionPolicy](draft.Include("agent-admission"))
-		confineAgent(admission, agentOnly(in.Spec.Namespace, draft.Pod.ServiceAccountName), settings)
+		confineAgent(admission, agentOnly(in.Spec.Namespace, draft.Pod.ServiceAccountName), config)
 	}
 	includeMonitor(draft, "agent-podmonitor", settings.PodMonitor)
 	includeMonitor(draft, "agent-alerts", settings.PrometheusRule)
@@ -136,15 +141,17 @@ func configureAgent(in build.Input, draft *build.Draft, found *finding.Collector
 }
 
 // confineAgent fits the admission policy to the agent's requests and settings. CEL reads Go's quoted strings.
-func confineAgent(admission *admissionv1.ValidatingAdmissionPolicy, requests []admissionv1.MatchCondition, settings policy.Agent) {
+func confineAgent(admission *admissionv1.ValidatingAdmissionPolicy, requests []admissionv1.MatchCondition, config node.Config) {
 	admission.Spec.MatchConditions = requests
 	for i := range admission.Spec.Variables {
 		switch variable := &admission.Spec.Variables[i]; {
 		case variable.Name == "gateTaint":
 			// Also with the gate off: the agent then removes a taint that it added before.
-			variable.Expression = strconv.Quote(settings.GateTaint)
-		case variable.Name == "presenceLabels" && !*settings.NodeLabels:
+			variable.Expression = strconv.Quote(config.GateTaint)
+		case variable.Name == "presenceLabels" && !config.NodeLabels:
 			variable.Expression = "[]"
+		case variable.Name == "labels" && config.UsesPluginLabels():
+			variable.Expression += ` + ["` + strings.Join(node.PluginLabels(), `", "`) + `"]`
 		}
 	}
 }
@@ -162,6 +169,9 @@ func checkNetworkRequired(stack build.View, found *finding.Collector) {
 				WithFix("Remove it, or set agent.managed to true."))
 		case p.Chip != "" && !p.Chip.HasLinks():
 			found.Put(finding.New(finding.NoEffect, at, "has no effect: the %s has no network port of its own", p.Chip).WithFix("Remove it."))
+		case pluginOf(stack, p.Name) != nil:
+			found.Put(finding.New(finding.CannotWork, at,
+				"only MindCluster's device plugin reports the links, so the nodes of pool %q would never be ready", p.Name).WithFix("Remove it."))
 		}
 	}
 }
@@ -174,6 +184,9 @@ func checkAgentUnmanaged(stack build.View, found *finding.Collector) {
 		"=<its pool, or default>; before MindCluster 26.1.0, also accelerator, accelerator-type and nodeDEnable=on"
 	if slices.ContainsFunc(stack.All(catalog.OCIRuntime), func(b *build.Built) bool { return b.Spec.Host.RuntimeEndpoint == "" }) {
 		duties += "; and set host.runtimeEndpoint, which the runtime's installer waits for"
+	}
+	if stack.Has(catalog.VNPUDevicePlugin) || stack.Has(catalog.DRAKubeletPlugin) {
+		duties += "; and label the nodes of vNPU or DRA " + node.LabelPlugin + "=vnpu or =dra, once no other plugin's job runs there"
 	}
 	found.Add(finding.AgentUnmanaged, field.NewPath("spec", "agent", "managed"),
 		"without the agent nothing reports readiness or removes the gate taint, and you must %s", duties)

@@ -32,10 +32,15 @@ func fitAgent(in build.Input, line build.CommandLine, draft *build.Draft, found 
 	}
 }
 
-// agentOnly matches the requests of the agent's service account. CEL reads Go's quoted strings.
+// agentOnly matches the requests of the agent's service account.
 func agentOnly(namespace, account string) []admissionv1.MatchCondition {
+	return requestsOf("agent", namespace, account)
+}
+
+// requestsOf matches the requests of a service account. CEL reads Go's quoted strings.
+func requestsOf(name, namespace, account string) []admissionv1.MatchCondition {
 	user := "system:serviceaccount:" + namespace + ":" + account
-	return []admissionv1.MatchCondition{{Name: "agent", Expression: "request.userInfo.username == " + strconv.Quote(user)}}
+	return []admissionv1.MatchCondition{{Name: name, Expression: "request.userInfo.username == " + strconv.Quote(user)}}
 }
 
 // checkAgentObjects makes sure that patches leave the agent its configuration, and leave it confined.

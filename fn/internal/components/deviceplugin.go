@@ -67,7 +67,7 @@ func mountEngineForPlugin(in build.Input, draft *build.Draft) {
 }
 
 func configureDevicePlugin(in build.Input, draft *build.Draft, _ *finding.Collector) {
-	draft.SetFlag("volcanoType", strconv.FormatBool(volcanoSchedules(in.Spec)))
+	draft.SetFlag("volcanoType", strconv.FormatBool(volcanoSchedules(in.Spec) && !isVNPUFlavor(in.Spec)))
 	draft.MoveHostPath("device-plugins", in.Spec.Host.DevicePluginDir)
 	draft.MoveHostPath("pod-resources", path.Join(in.Spec.Host.KubeletRoot, "pod-resources"))
 
@@ -85,6 +85,8 @@ func fitDevicePlugin(in build.Input, line build.CommandLine, draft *build.Draft,
 	switch {
 	case in.Spec.Volcano.Flavor == policy.FlavorExternal:
 		// Only the user knows whether their Volcano has the NPU plugin.
+	case isVNPUFlavor(in.Spec):
+		line.Expect("volcanoType", "false", "vNPU's Volcano picks no whole cards, so allocation would fail", found)
 	case volcanoSchedules(in.Spec):
 		line.Expect("volcanoType", "true", "Volcano's scheduler is managed and picks the cards", found)
 	default:

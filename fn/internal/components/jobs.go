@@ -38,6 +38,7 @@ func ForJobs(stack build.View) workload.Stack {
 			facts.Pools = append(facts.Pools, poolForJobs(p, plugins[p.Name], facts.Volcano))
 		}
 	}
+	addPluginsForJobs(stack, &facts)
 	return facts
 }
 

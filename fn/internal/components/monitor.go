@@ -8,17 +8,21 @@ import (
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
-// includeMonitor renders a base that holds one of the Prometheus operator's objects, if it is switched on.
-func includeMonitor(draft *build.Draft, base string, settings policy.Switch) {
+// includeMonitor renders a base that holds one of the Prometheus operator's objects, if it is switched on, and returns that or nil.
+func includeMonitor(draft *build.Draft, base string, settings policy.Switch) *object.Opaque {
 	if !settings.On() {
-		return
+		return nil
 	}
 	monitor := object.Find[*object.Opaque](draft.Include(base))
 	monitor.Labels = object.Merge(monitor.Labels, settings.Labels)
-	if settings.Interval == "" {
-		return
+	if settings.Interval != "" {
+		setInEntries(monitor, "interval", settings.Interval)
 	}
-	// Each kind has one list whose entries take an interval. The base and the text cannot fail as JSON.
+	return monitor
+}
+
+// setInEntries sets a field in each entry of the one list that each kind has. The base and the text cannot fail as JSON.
+func setInEntries(monitor *object.Opaque, key, value string) {
 	var spec map[string]json.RawMessage
 	_ = json.Unmarshal(monitor.Spec, &spec)
 	for _, list := range []string{"endpoints", "podMetricsEndpoints", "groups"} {
@@ -27,7 +31,7 @@ func includeMonitor(draft *build.Draft, base string, settings policy.Switch) {
 			continue
 		}
 		for _, entry := range entries {
-			entry["interval"], _ = json.Marshal(settings.Interval)
+			entry[key], _ = json.Marshal(value)
 		}
 		spec[list], _ = json.Marshal(entries)
 	}

@@ -8,7 +8,7 @@ import (
 // ProgramOf returns the program of a component's main workload, or nil if its flags are not listed.
 func ProgramOf(name catalog.Name) *release.Program {
 	for _, row := range rows {
-		if row.Name == name {
+		if row.Name == name && len(row.Workloads) > 0 {
 			return row.Workloads[0].Dialect.Program()
 		}
 	}

@@ -24,16 +24,18 @@ import (
 var volcanoScheduler = build.Row{
 	Name: catalog.VCScheduler, Base: "volcano-scheduler", Group: &volcanoGroup,
 	Section: func(s *policy.Spec) build.Section {
-		return volcanoSection(s.VCScheduler, s.VCScheduler.VolcanoProgram, "schedulerResources", s.VCScheduler.SchedulerResources)
+		return volcanoSection(s, s.VCScheduler, s.VCScheduler.VolcanoProgram, "schedulerResources", s.VCScheduler.SchedulerResources)
 	},
 	// In that namespace the NPU plugin records why it rescheduled a job.
 	Needs: build.Needs{CRDs: []*build.CRDs{&volcanoCRDs}, Namespaces: []string{ascend.Namespace}},
 	Requires: []build.Requirement{
 		{Component: catalog.VCController, Otherwise: "no Volcano job gets pods"},
-		{Component: catalog.DevicePlugin, Otherwise: "its NPU plugin knows of no cards"},
+		{Component: catalog.DevicePlugin, Otherwise: "its NPU plugin knows of no cards", When: isMindClusterFlavor},
+		{Component: catalog.VNPUDevicePlugin, Otherwise: "its vNPU plugin knows of no cards", When: isVNPUFlavor},
 	},
 	Workloads: []build.Workload{{
 		Container: "volcano-scheduler", Dialect: build.FlagsOf(release.Scheduler), Health: volcanoHealth,
+		Forked: isVNPUFlavor, DefaultImage: vnpuBuildOf("vc-scheduler"),
 		Variants: []build.Variant{
 			{MindCluster: release.From("26.0.0"), Edit: func(_ build.Input, d *build.Draft) { d.SetFlag("v", "3") }},
 			{Volcano: release.VolcanoFrom112, Edit: func(_ build.Input, d *build.Draft) {
@@ -43,7 +45,11 @@ var volcanoScheduler = build.Row{
 		},
 		Configure: func(in build.Input, draft *build.Draft, found *finding.Collector) {
 			setVolcanoUser(in, draft, found)
-			setSchedulerConfig(in, draft, found)
+			if isVNPUFlavor(in.Spec) {
+				setVNPUSchedulerConfig(in, draft, found)
+			} else {
+				setSchedulerConfig(in, draft, found)
+			}
 		},
 		FitToCommandLine: func(in build.Input, line build.CommandLine, draft *build.Draft, found *finding.Collector) {
 			fitVolcanoMetricsPort(in, line, draft, found)

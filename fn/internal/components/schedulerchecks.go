@@ -29,6 +29,21 @@ func checkSchedulerConfig(stack build.View, found *finding.Collector) {
 		found.Add(finding.SchedulerConfig, at, "in the scheduler's configuration: %v", err)
 		return
 	}
+	if isVNPUFlavor(stack.Spec) {
+		checkVNPUPluginListed(config, at, found)
+		checkActions(config, scheduler.Versions, at, found)
+	} else {
+		checkMindClusterConfig(config, stack, at, found)
+	}
+	if file, _ := scheduler.Line.Value("scheduler-conf"); file != "" && scheduler.Pod().MountOf(file) == nil {
+		found.Put(finding.New(finding.WiredSetting, scheduler.Line.At("scheduler-conf"),
+			"nothing is mounted at %s, so the scheduler runs without the NPU plugin", file).
+			WithFix("Keep the generated --scheduler-conf and its volume."))
+	}
+}
+
+func checkMindClusterConfig(config *schedconf.Config, stack build.View, at *field.Path, found *finding.Collector) {
+	scheduler := stack.ClusterWide(catalog.VCScheduler)
 	if stack.IsPatched() {
 		checkPluginStillListed(config, stack.Unpatched(), at, found)
 	}
@@ -37,11 +52,6 @@ func checkSchedulerConfig(stack build.View, found *finding.Collector) {
 		at = scheduler.At("arguments[" + usesClusterD + "]")
 	}
 	checkParamsAgree(config, stack, at, found)
-	if file, _ := scheduler.Line.Value("scheduler-conf"); file != "" && scheduler.Pod().MountOf(file) == nil {
-		found.Put(finding.New(finding.WiredSetting, scheduler.Line.At("scheduler-conf"),
-			"nothing is mounted at %s, so the scheduler runs without the NPU plugin", file).
-			WithFix("Keep the generated --scheduler-conf and its volume."))
-	}
 }
 
 func checkPluginStillListed(config *schedconf.Config, unpatched build.View, at *field.Path, found *finding.Collector) {

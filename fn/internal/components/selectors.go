@@ -36,7 +36,7 @@ func writtenValues(key string, spec *policy.Spec, p pool.Pool) []string {
 func neverSelects(key, value string, in build.Input) string {
 	role := catalog.RoleOf(in.Component)
 	values := writtenValues(key, in.Spec, in.Pool)
-	byAgent := key == node.LabelPool || key == node.LabelInitialized || key == node.LabelPresent
+	byAgent := key == node.LabelPool || key == node.LabelInitialized || key == node.LabelPresent || key == node.LabelPlugin
 	switch {
 	case role == catalog.Reporter && byAgent:
 		return "only the agent writes that label, so it would never start on a new node"
@@ -64,6 +64,11 @@ func quotedList(values []string) string {
 func checkPoolSelectors(stack build.View, found *finding.Collector) {
 	for _, p := range stack.Pools {
 		for _, requirement := range p.AllRequirements() {
+			if requirement.Key == node.LabelPlugin {
+				found.Put(finding.New(finding.InvalidValue, p.Path,
+					"a pool cannot select on %s, which the agent writes from the pools", node.LabelPlugin).
+					WithFix("Select on a label of your own."))
+			}
 			values := writtenValues(requirement.Key, stack.Spec, pool.Pool{})
 			if values != nil && !slices.ContainsFunc(values, func(value string) bool { return p.Allows(requirement.Key, value) }) {
 				found.Put(finding.New(finding.CannotWork, p.Path,

@@ -17,6 +17,8 @@ import (
 var rows = []*build.Row{
 	&driver, &ociRuntime, &mindIOTFT, &mindIOACP,
 	&devicePlugin, &nodeD, &exporter, &rdmaDevicePlugin,
+	&vnpuClientUpdate, &vnpuDevicePlugin, &vnpuExporter,
+	&draKubeletPlugin, &draInstaller, &draDeviceClasses, &draWebhook,
 	&clusterD, &trainer, &resilienceController, &inferOperator,
 	&volcanoScheduler, &volcanoControllers, &volcanoAdmission,
 	&agent,
@@ -51,6 +53,7 @@ func checkStack(stack build.View, found *finding.Collector) {
 	checkSharing(stack, found)
 	checkDynamicVNPU(stack, found)
 	checkSomePoolIsOn(stack, found)
+	checkVNPUAndDRA(stack, found)
 }
 
 // The init containers that several bases have.

@@ -24,7 +24,7 @@ func TestEachCatalogueEntryHasOneRowAndEachRowAnEntry(t *testing.T) {
 	var inCatalogue, inRows []catalog.Name
 	for _, component := range catalog.All() {
 		inCatalogue = append(inCatalogue, component.Name)
-		if component.Jobs.Restart == "" || component.Jobs.Removal == "" {
+		if (component.Jobs.Restart == "" && !component.NoPods) || component.Jobs.Removal == "" {
 			t.Errorf("the catalogue does not say what a restart and a removal of %s do to jobs", component.Name)
 		}
 	}
@@ -49,7 +49,8 @@ func TestEachRowListsTheWorkloadsOfItsBaseInTheCataloguesNamespace(t *testing.T)
 		listed := map[object.Object]bool{}
 		for _, declared := range row.Workloads {
 			w := transform.Find(objects, declared.Container)
-			if w == nil || len(w.Main.Command) == 0 {
+			// The path of the DRA plugin's program is not known, so it starts by its image's entry point.
+			if w == nil || (len(w.Main.Command) == 0 && row.Name != catalog.DRAKubeletPlugin) {
 				t.Fatalf("bases/%s has no container %s that names its command", row.Base, declared.Container)
 			}
 			listed[w.Object] = true

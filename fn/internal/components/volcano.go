@@ -23,12 +23,13 @@ var (
 var volcanoControllers = build.Row{
 	Name: catalog.VCController, Base: "volcano-controllers", Group: &volcanoGroup,
 	Section: func(s *policy.Spec) build.Section {
-		return volcanoSection(s.VCController, s.VCController.VolcanoProgram, "controllerResources", s.VCController.ControllerResources)
+		return volcanoSection(s, s.VCController, s.VCController.VolcanoProgram, "controllerResources", s.VCController.ControllerResources)
 	},
 	Needs:    build.Needs{CRDs: []*build.CRDs{&volcanoCRDs}},
 	Requires: []build.Requirement{{Component: catalog.VCScheduler, Otherwise: "no Volcano job is scheduled"}},
 	Workloads: []build.Workload{{
 		Container: "volcano-controllers", Dialect: build.FlagsOf(release.Controllers), Health: volcanoHealth,
+		Forked: isVNPUFlavor, DefaultImage: vnpuBuildOf("vc-controller-manager"),
 		Variants: []build.Variant{
 			{Volcano: release.VolcanoFrom112.Before("1.15.0"), Edit: func(_ build.Input, d *build.Draft) { d.SetFlag("worker-threads", "3") }},
 			{Volcano: release.VolcanoFrom112, Include: "volcano-controllers-v1.12", Edit: func(_ build.Input, d *build.Draft) {
@@ -47,7 +48,12 @@ var volcanoControllers = build.Row{
 	}},
 }
 
-func volcanoSection[T any](whole T, program policy.VolcanoProgram, retiredName string, retired policy.Resources) build.Section {
+func volcanoSection[T any](
+	spec *policy.Spec, whole T, program policy.VolcanoProgram, retiredName string, retired policy.Resources,
+) build.Section {
+	if namesOtherFlavor(spec, program.ImageSpec) {
+		program.ImageSpec = policy.Image{}
+	}
 	section := build.WorkloadSection(whole, program.Workload, initImage(ownerContainer, program.InitImageSpec))
 	section.Flags, section.RetiredName, section.RetiredResources = program.Flags, retiredName, retired
 	return section
@@ -62,6 +68,9 @@ func volcanoSchedules(spec *policy.Spec) bool {
 // them the log directory.
 func setVolcanoUser(in build.Input, draft *build.Draft, found *finding.Collector) {
 	pod, wanted := draft.Pod.SecurityContext, in.Spec.Volcano
+	if isVNPUFlavor(in.Spec) {
+		pod.RunAsUser, pod.RunAsGroup, pod.FSGroup = new(vnpuUser), new(vnpuUser), new(vnpuUser)
+	}
 	if user := wanted.RunAsUser; user != nil {
 		switch *user {
 		case *pod.RunAsUser:

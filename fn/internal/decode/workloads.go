@@ -2,6 +2,7 @@ package decode
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,23 +28,43 @@ func Workloads(data []byte) (text []byte, found []Workload, failure *finding.Fin
 	if failure != nil && failure.Code == finding.LimitExceeded {
 		failure.Fix = "Divide the workloads among several files."
 	}
-	for _, n := range objectsIn(roots) {
-		if w, isOne := WorkloadIn(n); isOne {
+	objects := objectsIn(roots)
+	claims := ClaimsAmong(objects)
+	for _, n := range objects {
+		if w, isOne := WorkloadIn(n, claims); isOne {
 			found = append(found, w)
 		}
 	}
 	return text, found, failure
 }
 
-// WorkloadIn reads one object, if it makes pods and asks for NPUs.
-func WorkloadIn(n *yaml.Node) (Workload, bool) {
+// ClaimsAmong reads the objects that are claims for NPUs.
+func ClaimsAmong(objects []*yaml.Node) (claims []workload.Workload) {
+	for _, n := range objects {
+		if n.Kind != yaml.MappingNode || !workload.Kind(bareValue(n, "kind")).IsClaim() {
+			continue
+		}
+		if claim, isOne := WorkloadIn(n, nil); isOne {
+			claims = append(claims, claim.Workload)
+		}
+	}
+	return claims
+}
+
+// WorkloadIn reads one object, if it asks for NPUs, by itself or through one of the claims.
+func WorkloadIn(n *yaml.Node, claims []workload.Workload) (Workload, bool) {
 	if n.Kind != yaml.MappingNode {
 		return Workload{}, false
 	}
 	apiVersion, kind := bareValue(n, "apiVersion"), bareValue(n, "kind")
 	manifest, meant := workload.NewManifest(apiVersion, kind), workload.MeantKind(apiVersion, kind)
 	lacksType := (lookup(n, "kind") == nil || lookup(n, "apiVersion") == nil) && lookup(n, "spec") != nil
-	if (meant == nil && !lacksType) || !mentionsNPU(n) {
+	if meant == nil && !lacksType {
+		return Workload{}, false
+	}
+	asksItself := mentionsNPU(n)
+	mayUseClaim := manifest != nil && len(claims) > 0 && isMeasurable(n)
+	if !asksItself && !mayUseClaim {
 		return Workload{}, false
 	}
 	d := decoder{likeKubernetes: true}
@@ -59,7 +80,9 @@ func WorkloadIn(n *yaml.Node) (Workload, bool) {
 		return Workload{Findings: d.Findings, Places: d.Places}, true
 	}
 	d.value(n, reflect.ValueOf(manifest).Elem(), nil, fields.Field{})
-	return Workload{manifest.Workload(), d.Findings, d.Places}, true
+	w := manifest.Workload()
+	w.Claims = claims
+	return Workload{w, d.Findings, d.Places}, asksItself || w.UsesClaims()
 }
 
 // bareValue forgives the typographic quotes and wide spaces that decoding will report.
@@ -71,10 +94,13 @@ func bareValue(n *yaml.Node, key string) string {
 }
 
 // mentionsNPU looks for a resource that is meant as an NPU, also where a typing mistake hides it from the decoder.
-func mentionsNPU(n *yaml.Node) bool {
-	// An orchestrator's items have not been measured, and can hold an alias cycle.
-	return new(meter).measure(n, 0) == nil && hasNPUBelow(n, false)
-}
+func mentionsNPU(n *yaml.Node) bool { return isMeasurable(n) && hasNPUBelow(n, false) }
+
+// isMeasurable is for an orchestrator's items, which have not been measured, and can hold an alias cycle.
+func isMeasurable(n *yaml.Node) bool { return new(meter).measure(n, 0) == nil }
+
+// namesNPUClass matches the name of a DeviceClass that may be the stack's.
+var namesNPUClass = regexp.MustCompile(`(?i)npu|ascend`)
 
 func hasNPUBelow(n *yaml.Node, inResources bool) bool {
 	switch n = resolve(n); n.Kind {
@@ -83,6 +109,9 @@ func hasNPUBelow(n *yaml.Node, inResources bool) bool {
 		return inResources && workload.LooksLikeNPU(name)
 	case yaml.MappingNode:
 		return slices.ContainsFunc(entries(n), func(e entry) bool {
+			if e.key.Value == "deviceClassName" {
+				return namesNPUClass.MatchString(e.value.Value)
+			}
 			return hasNPUBelow(e.key, inResources) || hasNPUBelow(e.value, inResources || isAboutResources(e.key.Value))
 		})
 	}

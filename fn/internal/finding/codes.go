@@ -82,8 +82,8 @@ var (
 		"A value is outside what the field allows, or the API server would reject it.",
 		"Change the value as the message says.")
 	Unsupported = define("Unsupported", Error,
-		"The policy switches on something that is not supported yet.",
-		"Switch it off here, and deploy it separately.")
+		"The policy asks for something that the operator allows, and that is not supported.",
+		"Say the same in the way that the message gives.")
 	RetiredField = define("RetiredField", Warning,
 		"A field of older policies is used in place of its successor.",
 		"Rename the field.")
@@ -108,6 +108,12 @@ var (
 	MissingDependency = define("MissingDependency", Warning,
 		"A component needs another that the policy does not deploy.",
 		"Switch the other component on, or make sure that the cluster has it.")
+	PluginConflict = define("PluginConflict", Error,
+		"Two components that cannot share a node are managed in one pool, such as the device plugin and vNPU's or DRA's.",
+		"Switch one of the two off in that pool.")
+	InferredManifests = define("InferredManifests", Warning,
+		"The policy uses vNPU or DRA, whose charts have not been seen, so parts of their manifests are inferred.",
+		"Try them on a test cluster, and then silence this warning. The manual's page of assumptions lists each part.")
 	RetiredComponent = define("RetiredComponent", Warning,
 		"The resilience controller is deployed beside a MindCluster release that no longer has it.",
 		"Set rscontroller.managed to false.")
@@ -147,7 +153,7 @@ var (
 		"Use MindCluster's image, whose tag is like v1.9.0-v7.3.0.")
 	ImageUser = define("ImageUser", Warning,
 		"Volcano is to run as a user who may not run the programs in the vendor's images.",
-		"Use 9000 or 0, or an image that was built for this user.")
+		"Use that user or 0, or an image that was built for this user.")
 	VolcanoCRDs = define("VolcanoCRDs", Warning,
 		"The scheduler's tag names a Volcano whose CRDs are not rendered: an unknown one, or 1.12 without volcano.version.",
 		"Apply the CRDs from the manifest that ships with your Volcano image, then silence this warning.")
@@ -179,6 +185,9 @@ var (
 	RDMAConfig = define("RDMAConfig", Error,
 		"The RDMA plugin's config.json is malformed. The plugin would only log that, and look healthy.",
 		"Correct rdmaDevicePlugin.config[config.json].")
+	PartitionConfig = define("PartitionConfig", Error,
+		"A file that says how vNPU or DRA cuts the cards is malformed.",
+		"Correct it, or remove the field to get the default.")
 	AmbiguousResource = define("AmbiguousResource", Warning,
 		"An RDMA resource is under huawei.com/, where MindCluster takes whichever resource it meets first for a pod's NPU.",
 		"Set another resourcePrefix in rdmaDevicePlugin.config[config.json], such as rdma, and have jobs ask for the new name.")

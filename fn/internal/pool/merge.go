@@ -22,6 +22,10 @@ func merged(spec *policy.Spec, p policy.Pool) *policy.Spec {
 	m.merge(reflect.ValueOf(&result.Host).Elem(), reflect.ValueOf(p.Host), "")
 	m.merge(reflect.ValueOf(&result.NodeSections).Elem(), reflect.ValueOf(p.NodeSections), "")
 	m.merge(reflect.ValueOf(&result.RDMADevicePlugin).Elem(), reflect.ValueOf(p.RDMADevicePlugin), "")
+	m.merge(reflect.ValueOf(&result.VNPU).Elem(), reflect.ValueOf(p.VNPU), "")
+	m.merge(reflect.ValueOf(&result.DRA).Elem(), reflect.ValueOf(p.DRA), "")
+	// The classes select one driver, so every pool's plugin has its name.
+	result.DRA.DriverName = spec.DRA.DriverName
 	return &result
 }
 

@@ -51,6 +51,9 @@ var (
 	BaseVolcano = must("1.9.0")
 )
 
+// VNPUVolcano is the version that openFuyao builds its Volcano from.
+var VNPUVolcano = must(ascend.VNPUVolcano)
+
 // Facts that hold for a span of releases.
 var (
 	// AdministratorLabelsNodes: the device plugin does not write "accelerator".

@@ -23,6 +23,13 @@ func (c *Config) pluginLists() []*yaml.Node {
 	return lists
 }
 
+// Lists reports whether a tier has a plugin of that name.
+func (c *Config) Lists(plugin string) bool {
+	return slices.ContainsFunc(c.pluginLists(), func(list *yaml.Node) bool {
+		return slices.ContainsFunc(list.Content, func(entry *yaml.Node) bool { return nameOf(entry) == plugin })
+	})
+}
+
 // PluginNames lists the names under which the NPU plugin is configured, each once.
 func (c *Config) PluginNames() []string {
 	var names []string

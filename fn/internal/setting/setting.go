@@ -9,12 +9,12 @@ import (
 	"github.com/npu-render/npu-render/internal/fields"
 )
 
-// Customised reports whether a struct of the policy has a field, other than its
-// own managed, that is set to something other than its default.
+// Customised reports whether a struct of the policy has a field, other than a
+// managed, that is set to something other than its default.
 func Customised(section reflect.Value) bool {
 	customised := false
 	fields.Walk(section, nil, func(n fields.Node) bool {
-		if n.Value.IsZero() || n.Path().String() == "managed" {
+		if n.Value.IsZero() || n.Key == "managed" {
 			return false
 		}
 		if n.Value.Kind() == reflect.Struct {

@@ -68,9 +68,14 @@ func (w *Workload) Affinity(wanted *corev1.Affinity) {
 	if wanted == nil {
 		return
 	}
-	// No base has an affinity to other pods.
+	// No base is drawn to other pods, or only prefers to avoid them.
 	both, own := wanted.DeepCopy(), w.Pod.Affinity
 	w.Pod.Affinity = both
+	if own != nil && own.PodAntiAffinity != nil {
+		both.PodAntiAffinity = cmp.Or(both.PodAntiAffinity, &corev1.PodAntiAffinity{})
+		avoided := &both.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		*avoided = slices.Concat(own.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, *avoided)
+	}
 	if own == nil || own.NodeAffinity == nil {
 		return
 	}
@@ -111,7 +116,11 @@ func (w *Workload) Strategy(wanted appsv1.DaemonSetUpdateStrategy) {
 	wanted = *wanted.DeepCopy()
 	rolling := wanted.Type == "" || wanted.Type == appsv1.RollingUpdateDaemonSetStrategyType
 	if rolling && wanted.RollingUpdate == nil {
-		return
+		set, isDaemonSet := w.Object.(*appsv1.DaemonSet)
+		if !isDaemonSet || wanted.Type == "" || set.Spec.UpdateStrategy.Type == wanted.Type {
+			return
+		}
+		wanted.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromInt32(1))}
 	}
 	if rolling {
 		wanted.Type = appsv1.RollingUpdateDaemonSetStrategyType

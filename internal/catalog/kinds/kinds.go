@@ -31,6 +31,8 @@ type Kind struct {
 	// HoldsOthersSettings marks a kind that other people write to as well, such as a
 	// namespace's labels or an account's pull secrets. It is never replaced whole.
 	HoldsOthersSettings bool
+	// OnlyForDRA marks a kind that no other section renders, so that a user who has no DRA needs no right to it.
+	OnlyForDRA bool
 	// pods is set for a kind that has a pod template.
 	pods func(Object) Workload
 }
@@ -55,6 +57,9 @@ var (
 	admissionPolicyBinding = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingAdmissionPolicyBinding"}
 	MutatingWebhook        = schema.GroupKind{Group: admissionv1.GroupName, Kind: "MutatingWebhookConfiguration"}
 	ValidatingWebhook      = schema.GroupKind{Group: admissionv1.GroupName, Kind: "ValidatingWebhookConfiguration"}
+
+	DeviceClass = schema.GroupKind{Group: "resource.k8s.io", Kind: "DeviceClass"}
+	Certificate = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
 )
 
 const monitoring = "monitoring.coreos.com"
@@ -71,6 +76,8 @@ var all = []Kind{
 	{GroupKind: AdmissionPolicy, New: typed[admissionv1.ValidatingAdmissionPolicy]},
 	{GroupKind: admissionPolicyBinding, New: typed[admissionv1.ValidatingAdmissionPolicyBinding]},
 	{GroupKind: RuntimeClass, New: typed[nodev1.RuntimeClass], Immutable: []string{"handler"}, NeverPruned: true},
+	{GroupKind: DeviceClass, OnlyForDRA: true},
+	{GroupKind: Certificate, OnlyForDRA: true},
 	{GroupKind: ConfigMap, New: typed[corev1.ConfigMap]},
 	{GroupKind: Service, New: typed[corev1.Service]},
 	{GroupKind: in(networkingv1.GroupName, "NetworkPolicy"), New: typed[networkingv1.NetworkPolicy]},

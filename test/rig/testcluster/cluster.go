@@ -52,6 +52,8 @@ type Options struct {
 	AtServiceIP bool
 	// APIServerFlags are added to the API server's command line.
 	APIServerFlags []string
+	// FeatureGates is the --feature-gates of all three programs.
+	FeatureGates string
 }
 
 // Cluster is a running control plane. Its clients act as an administrator and

@@ -136,6 +136,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 		c.AuditLog = c.path("audit.log")
 		args = append(args, "--audit-policy-file="+c.path("audit-policy.yaml"), "--audit-log-path="+c.AuditLog)
 	}
+	args = append(args, "--feature-gates="+c.options.FeatureGates)
 	if err := c.run(apiServer, append(args, c.options.APIServerFlags...)...); err != nil {
 		return err
 	}
@@ -163,7 +164,7 @@ func (c *Cluster) runsNodeLifecycle() bool {
 func (c *Cluster) startControllers() error {
 	common := []string{
 		"--kubeconfig=" + c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-		"--kube-api-qps=500", "--kube-api-burst=1000",
+		"--kube-api-qps=500", "--kube-api-burst=1000", "--feature-gates=" + c.options.FeatureGates,
 	}
 	if err := c.run(scheduler, common...); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
@@ -60,11 +61,8 @@ func (a *adopter) compare(ctx context.Context) error {
 
 // compareWorkloads names those that cannot be updated in place, and the settings that would let them.
 func (a *adopter) compareWorkloads() error {
-	type section struct {
-		SelectorLabels map[string]string `json:"selectorLabels"`
-	}
 	var namespace string
-	sections := map[node.Component]section{}
+	sections := map[string]any{} // A section may lie within others.
 	var differing, renamed []string
 	for _, w := range a.old {
 		sameName, moved := w.GetName() == w.successor.GetName(), w.GetNamespace() != w.successor.GetNamespace()
@@ -72,11 +70,12 @@ func (a *adopter) compareWorkloads() error {
 			differing = append(differing,
 				fmt.Sprintf("%s selects %s; the rendered one selects %s", w, w.PodSelector(), w.successor.PodSelector()))
 			if len(w.Selector.MatchExpressions) == 0 {
-				sections[w.component] = section{w.Selector.MatchLabels}
+				at := append(strings.Split(string(w.component), "."), "selectorLabels")
+				_ = unstructured.SetNestedStringMap(sections, w.Selector.MatchLabels, at...) // Only maps lie on the way.
 			}
 		}
 		switch {
-		case moved && w.component == node.DevicePlugin:
+		case moved && catalog.OffersCards(w.component):
 			a.block(plan.Note{Text: fmt.Sprintf("%s is outside %s, so its pods cannot be handed over, "+
 				"and each node would run two device plugins. Delete it first.", w, w.successor.GetNamespace())})
 		case moved:
@@ -158,7 +157,8 @@ func (a *adopter) compareRestarts() {
 		case pod.node == "":
 		case npus && a.rendersOn(pod.component, n.after):
 			restarted[pod.component] = append(restarted[pod.component], n.Name)
-		case npus && pod.component == node.DevicePlugin && stack.CountNPUs(n.Status.Capacity) > 0:
+		case npus && pod.component == node.DevicePlugin && n.Capacity() > 0,
+			npus && pod.component != node.DevicePlugin && catalog.OffersCards(pod.component):
 			stranded = append(stranded, fmt.Sprintf("%s (pool %s)", n.Name, n.pool.Name))
 		default:
 			ended[pod.component] = append(ended[pod.component], pod.node)

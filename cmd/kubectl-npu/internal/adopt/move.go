@@ -49,7 +49,7 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 	}
 	// An NPU node without old pods in a cluster that has been handed over was an earlier run's canary.
 	proven := len(a.oldDaemonSets()) == 0 && slices.ContainsFunc(a.nodes, func(n placed) bool {
-		return count[n.Name] == 0 && n.Up() && stack.CountNPUs(n.Status.Allocatable) > 0
+		return count[n.Name] == 0 && n.Up() && n.Allocatable() > 0
 	})
 	canaryDone := proven && !slices.Contains(o.rest, a.Canary)
 	// With no old pod to move, a canary is only for trying the new ones.
@@ -74,7 +74,7 @@ func (a *adopter) moveOrder(ctx context.Context) (order, error) {
 		best := -1
 		for _, n := range a.nodes {
 			score := count[n.Name]
-			if stack.CountNPUs(n.Status.Allocatable) > 0 {
+			if n.Allocatable() > 0 {
 				score += len(stack.Components())
 			}
 			if mayBeCanary(n.Name) && n.Up() && len(jobs[n.Name]) == 0 && score > best {
@@ -123,7 +123,7 @@ func (a *adopter) atOnce() int {
 	for _, w := range a.wanted {
 		members := len(slices.DeleteFunc(slices.Clone(a.nodes), func(n placed) bool { return n.pool.Name != w.Pool() }))
 		daemonSet, isDaemonSet := w.Object.(*appsv1.DaemonSet)
-		if !isDaemonSet || w.Component() != node.DevicePlugin || members == 0 {
+		if !isDaemonSet || !catalog.OffersCards(w.Component()) || members == 0 {
 			continue
 		}
 		limit := 1
@@ -224,10 +224,10 @@ func (a *adopter) expectationFor(n *corev1.Node, pods []*corev1.Pod) expectation
 			continue
 		}
 		expected.Components = append(expected.Components, component)
-		if component != node.DevicePlugin {
+		if !catalog.OffersCards(component) {
 			continue
 		}
-		expected.Allocatable = stack.CountNPUs(n.Status.Allocatable)
+		expected.Allocatable = stack.NewNode(n).Allocatable()
 		// The new device plugin cannot start without the runtime's handler.
 		if a.rendersOn(node.OCIRuntime, n) {
 			expected.Components = append(expected.Components, node.OCIRuntime)
@@ -305,7 +305,7 @@ func (a *adopter) awaitedOn(ctx context.Context, name string, role catalog.Role,
 			return waiting, nil
 		}
 	}
-	if offered := stack.CountNPUs(n.Status.Allocatable); role == catalog.DeviceUser && offered < expected.Allocatable {
+	if offered := stack.NewNode(n).Allocatable(); role == catalog.DeviceUser && offered < expected.Allocatable {
 		return fmt.Sprintf("waiting for the NPUs: %d of %d allocatable", offered, expected.Allocatable), nil
 	}
 	return "", nil

@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/running"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -45,6 +46,13 @@ func (a *adopter) placeNodes() {
 			p.pool = pools[i]
 		}
 		metav1.SetMetaDataLabel(&p.after.ObjectMeta, node.LabelPool, p.pool.Name)
+		// The agent writes these before any pod moves.
+		if plugin := p.pool.Settings.Plugin; plugin != node.PluginDefault {
+			metav1.SetMetaDataLabel(&p.after.ObjectMeta, node.LabelPlugin, string(plugin))
+		}
+		if p.pool.Settings.VNPULabel {
+			metav1.SetMetaDataLabel(&p.after.ObjectMeta, ascend.LabelVNPU, ascend.VNPUValue)
+		}
 		a.nodes = append(a.nodes, p)
 	}
 	if len(conflicts) > 0 {

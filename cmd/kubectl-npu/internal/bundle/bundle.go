@@ -120,6 +120,9 @@ func (c *collector) choose(live *stack.Stack, report *status.Report) []string {
 func (c *collector) objects(ctx context.Context, live *stack.Stack, nodes []string) {
 	for _, kind := range stack.Kinds() {
 		objects, err := c.client.List(ctx, kind, metav1.ListOptions{LabelSelector: node.LabelComponent})
+		if stack.IsRefusalForDRA(kind, err) && !slices.ContainsFunc(live.Workloads, stack.IsOfDRA) {
+			continue
+		}
 		c.miss("objects/"+kind.Kind, err)
 		for _, object := range objects {
 			if live.Owns(object) {

@@ -122,6 +122,10 @@ func setText(field reflect.Value, text string) {
 	switch field := field.Addr().Interface().(type) {
 	case *string:
 		*field = text
+	case *int32:
+		if n, err := strconv.ParseInt(text, 0, 32); err == nil {
+			*field = int32(n)
+		}
 	case **bool:
 		if on, err := strconv.ParseBool(text); err == nil {
 			*field = &on

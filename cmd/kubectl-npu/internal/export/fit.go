@@ -26,6 +26,7 @@ func subjectOf(d settings.Difference) string {
 
 // fitSettings goes in stages, since each changes what the renderer generates for the next: a flag can bring a probe or a mount.
 func (e *exporter) fitSettings() {
+	e.fitPlugins()
 	e.fitSharedSettings()
 	e.fitConfig()
 	e.fit(setSearchPath, settings.SearchPath)

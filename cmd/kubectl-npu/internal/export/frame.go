@@ -34,7 +34,8 @@ func (e *exporter) fitFrame() error {
 		}
 	}
 	releases := e.releases()
-	e.keep(slices.Concat([]edit{setRelease(releases[0])}, e.componentEdits(), e.clusterEdits(), e.poolEdits(), e.monitorEdits())...)
+	e.keep(slices.Concat([]edit{setRelease(releases[0])},
+		e.flavorEdits(), e.componentEdits(), e.clusterEdits(), e.poolEdits(), e.monitorEdits())...)
 	if e.now == nil {
 		return fmt.Errorf("no policy can be rendered for this stack: %s", slices.Min(slices.Collect(maps.Values(e.refused))))
 	}
@@ -96,7 +97,7 @@ func (e *exporter) releases() []string {
 	count := map[string]int{}
 	for _, w := range e.live {
 		// The versions of our own image and of the installers' are not MindCluster's.
-		if role := catalog.RoleOf(w.Component()); role == catalog.Service || role == catalog.DeviceUser {
+		if role := catalog.RoleOf(w.Component()); (role == catalog.Service || role == catalog.DeviceUser) && !e.isOpenFuyaos(w) {
 			count[fn.NearestRelease(tagOf(settings.NewSide(w).Main.Image))]++
 		}
 	}
@@ -133,6 +134,9 @@ func (e *exporter) componentEdits() []edit {
 func (e *exporter) onlyInNamedPools(component catalog.Component) bool {
 	byDefault := e.Pool(node.DefaultPool)
 	defaultIsOff := byDefault != nil && byDefault.Settings.Disabled
+	if e.hasRival(component.Name) {
+		return true
+	}
 	return e.ours && component.Role.PerPool() && !defaultIsOff && e.in(node.DefaultPool, component.Name) == nil
 }
 
@@ -140,6 +144,10 @@ func (e *exporter) onlyInNamedPools(component catalog.Component) bool {
 func (e *exporter) manage(component node.Component, pool string, live *stack.Workload) edit {
 	return edit{fmt.Sprintf("whether %s runs", component), func(d *draft) {
 		at := scope{d, pool}
+		if groupOf(component) != "" && len(e.of(component)) > 0 {
+			switchPart(at, component, live != nil)
+			return
+		}
 		managed := new(live != nil)
 		// By default a component is on, unless it must be asked for.
 		if known, _ := catalog.Find(component); pool == clusterWide && *managed != known.OptIn {
@@ -238,7 +246,7 @@ func (e *exporter) clusterEdits() []edit {
 		edits = append(edits, edit{"MindIO ACP " + version, func(d *draft) { d.MindIOACP.Version = version }})
 	}
 	// The version only decides whether the agent is confined by an admission policy.
-	if !e.ours || e.hasObject(func(id kinds.ID) bool { return id.GroupKind() == kinds.AdmissionPolicy }) {
+	if !e.ours || len(e.objectsOf(node.Agent, kinds.AdmissionPolicy)) > 0 {
 		edits = append(edits, edit{"Kubernetes " + e.KubernetesVersion, func(d *draft) { d.KubernetesVersion = e.KubernetesVersion }})
 	}
 	if config := e.Config; e.ours && config != nil {
@@ -281,7 +289,7 @@ func (e *exporter) scheduler() *settings.Scheduler {
 
 func (e *exporter) schedulerLacksNPUPlugin() bool {
 	scheduler := e.scheduler()
-	return scheduler != nil && len(scheduler.NPUPlugins) == 0
+	return scheduler != nil && len(scheduler.NPUPlugins) == 0 && !slices.Contains(scheduler.Plugins, ascend.VNPUSchedulerPlugin)
 }
 
 // fitExternalVolcano tells a Volcano that someone else deploys from none at all. Its CRDs must not be replaced with ours.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/crisocket"
 )
 
@@ -92,6 +93,9 @@ func (e *exporter) hostOf(pool string, host policy.Host) policy.Host {
 		if onHost := plugin.HostPath(path.Join(stock.KubeletRoot, podResources)); path.Base(onHost) == podResources {
 			host.KubeletRoot = path.Dir(onHost)
 		}
+	}
+	if plugin := e.in(pool, catalog.VNPUDevicePlugin); plugin != nil {
+		host.DevicePluginDir = cmp.Or(plugin.HostPath(stock.DevicePluginDir), host.DevicePluginDir)
 	}
 	if runtime := e.in(pool, node.OCIRuntime); runtime != nil && e.ours {
 		host.RuntimeEndpoint, host.RuntimeConfig = runtime.Flag("endpoint"), runtime.Flag("config-file")

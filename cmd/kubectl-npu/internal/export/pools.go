@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // maxDerivedPools bounds what nodes, which can label themselves, make of a policy.
@@ -144,7 +145,7 @@ func (e *exporter) dividingLabels() map[string][]string {
 	}
 	for _, w := range e.live {
 		// A component's only DaemonSet keeps its own selector, but for the labels that the pool label replaces.
-		oneOfSeveral := len(e.of(w.Component())) > 1
+		oneOfSeveral := len(e.of(w.Component())) > 1 || e.hasRival(w.Component())
 		for _, r := range requirementsOf(w.Template.Spec) {
 			if oneOfSeveral || slices.Contains(ascend.PresenceLabels(), r.Key) {
 				labels[r.Key] = append(labels[r.Key], r.Values...)
@@ -260,12 +261,12 @@ func (e *exporter) toleratedTaints(servers []running.Server) []corev1.Taint {
 			return !slices.ContainsFunc(s.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) && t.Value == taint.Value })
 		}
 		toleratesIt := func(w stack.Workload) bool {
-			return slices.ContainsFunc(w.Template.Spec.Tolerations, func(t corev1.Toleration) bool {
+			return catalog.OffersCards(w.Component()) && slices.ContainsFunc(w.Template.Spec.Tolerations, func(t corev1.Toleration) bool {
 				return t.Key == taint.Key && t.ToleratesTaint(klog.Background(), &taint, false)
 			})
 		}
 		isCondition := strings.HasPrefix(taint.Key, "node.kubernetes.io/")
-		if !isCondition && !slices.ContainsFunc(servers, lacksIt) && slices.ContainsFunc(e.of(node.DevicePlugin), toleratesIt) {
+		if !isCondition && !slices.ContainsFunc(servers, lacksIt) && slices.ContainsFunc(e.live, toleratesIt) {
 			taints = append(taints, taint)
 		}
 	}

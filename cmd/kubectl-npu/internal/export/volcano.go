@@ -15,6 +15,10 @@ import (
 // fitVolcanoVersion sets volcano.version where the stack shows it: by the webhook, or by our CRDs of a newer Volcano.
 // Without either it stays unset, so that CRDs which someone else has applied stay theirs.
 func (e *exporter) fitVolcanoVersion() {
+	if e.runsVNPUFlavor() {
+		e.fitVNPUVolcanoVersion()
+		return
+	}
 	programs := slices.Concat(e.of(node.VCScheduler), e.of(node.VCController))
 	webhooks := e.of(catalog.VolcanoAdmission)
 	hyperNodes := e.Objects[kinds.NewID(kinds.CRD, "", "hypernodes.topology.volcano.sh")]

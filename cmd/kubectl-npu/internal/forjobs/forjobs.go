@@ -72,6 +72,7 @@ func Of(live *stack.Stack, scheduler *settings.Scheduler) workload.Stack {
 			facts.Pools = append(facts.Pools, poolOf(live, configured, facts.Volcano))
 		}
 	}
+	addPlugins(live, scheduler, &facts)
 	return facts
 }
 

@@ -51,9 +51,10 @@ func render(t *testing.T, file string) fn.Result {
 	return fn.Render(policy.Decode(file, text), nil)
 }
 
-// comparison leaves out the defaults of jobs, which the API server has applied to a live one.
+// comparison leaves out the defaults of jobs, which the API server has applied to a live one, and what no workload shows.
 var comparison = cmp.Options{
-	cmpopts.IgnoreFields(workload.Stack{}, "DefaultsQueue"), cmpopts.EquateEmpty(), cmpopts.EquateComparable(version.Version{}),
+	cmpopts.IgnoreFields(workload.Stack{}, "DefaultsQueue", "DeviceClasses", "OnlySoftVNPUs"),
+	cmpopts.EquateEmpty(), cmpopts.EquateComparable(version.Version{}),
 	cmpopts.SortSlices(func(a, b workload.Pool) bool { return a.Name < b.Name }),
 }
 

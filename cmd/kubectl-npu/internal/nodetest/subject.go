@@ -3,6 +3,7 @@ package nodetest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -94,6 +95,8 @@ func (t *Tester) judge(n sighting) subject {
 		result = result.notTested("it is in maintenance, so no device plugin runs")
 	case !n.named && n.Spec.Unschedulable:
 		result = result.notTested("it is cordoned; name it to test it")
+	case errors.Is(poolErr, errOtherPlugin):
+		result = result.notTested(poolErr.Error())
 	case !n.Up(), n.row.Cards.Healthy == 0:
 		result = result.failed(StageNode, "the scheduler can use none of its cards: "+describe(n.row))
 	case closedBy != nil && closedBy.Key == t.gate():
@@ -163,9 +166,14 @@ func bypasser(jobs []*corev1.Pod) *corev1.Pod {
 	return nil
 }
 
+var errOtherPlugin = errors.New("it offers its cards through vNPU or DRA, for which there is no test; try `npu-render example`")
+
 // poolOf returns a node's pool, narrowed down to what that node is.
 func (t *Tester) poolOf(n stack.Node) (workload.Pool, error) {
 	pool, found := t.rules.Pool(n.Pool())
+	if pool.Offer.IsOtherPlugin() || n.Plugin() != node.PluginDefault {
+		return pool, errOtherPlugin
+	}
 	if !found {
 		return pool, fmt.Errorf("its label %s names none of the stack's pools", node.LabelPool)
 	}

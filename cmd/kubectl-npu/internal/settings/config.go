@@ -82,6 +82,8 @@ func sameDocument(a, b string) bool {
 type Scheduler struct {
 	// NPUPlugins are the names under which the NPU plugin is listed.
 	NPUPlugins []string
+	// Plugins names all that are listed.
+	Plugins []string
 
 	text string
 	// plugins names each plugin once.
@@ -114,6 +116,7 @@ func ReadScheduler(text string) (*Scheduler, error) {
 	for i, tier := range file.Tiers {
 		for _, plugin := range tier.Plugins {
 			name := plainText(plugin["name"])
+			s.Plugins = append(s.Plugins, name)
 			if strings.HasPrefix(name, ascend.SchedulerPluginPrefix) {
 				s.NPUPlugins, name = append(s.NPUPlugins, name), ascend.SchedulerPluginPrefix
 			}

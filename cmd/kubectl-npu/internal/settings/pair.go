@@ -124,6 +124,14 @@ func (s *Side) Env(name string) *corev1.EnvVar {
 // Flag returns the last value that the program is given for a flag, or "".
 func (s *Side) Flag(name string) string {
 	invocation, _ := fn.InvocationOf(s.Component(), *s.Main) // One that cannot be read has no flags.
+	if _, err := fn.ProgramOf(s.Component(), ""); err != nil {
+		// The flags are not listed, so only those of the plainest form can be told.
+		for _, arg := range s.Main.Args {
+			if flag, value, joined := strings.Cut(strings.TrimLeft(arg, "-"), "="); joined {
+				invocation.Flags = append(invocation.Flags, fn.FlagValue{Name: flag, Value: value})
+			}
+		}
+	}
 	value, _ := lastValue(invocation, name)
 	return value
 }

@@ -57,8 +57,13 @@ func (p Pair) AffinityBeyond() *corev1.Affinity {
 	if !equality.Semantic.DeepEqual(was.PodAffinity, now.PodAffinity) {
 		beyond.PodAffinity = was.PodAffinity
 	}
-	if !equality.Semantic.DeepEqual(was.PodAntiAffinity, now.PodAntiAffinity) {
-		beyond.PodAntiAffinity = was.PodAntiAffinity
+	avoided, avoidedNow := *cmp.Or(was.PodAntiAffinity, &corev1.PodAntiAffinity{}), cmp.Or(now.PodAntiAffinity, &corev1.PodAntiAffinity{})
+	avoided.RequiredDuringSchedulingIgnoredDuringExecution = without(
+		avoided.RequiredDuringSchedulingIgnoredDuringExecution, avoidedNow.RequiredDuringSchedulingIgnoredDuringExecution)
+	avoided.PreferredDuringSchedulingIgnoredDuringExecution = without(
+		avoided.PreferredDuringSchedulingIgnoredDuringExecution, avoidedNow.PreferredDuringSchedulingIgnoredDuringExecution)
+	if !equality.Semantic.DeepEqual(avoided, corev1.PodAntiAffinity{}) {
+		beyond.PodAntiAffinity = &avoided
 	}
 	if beyond == (corev1.Affinity{}) {
 		return nil

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/npu-render/npu-render/cmd/internal/nodepool"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
@@ -59,15 +60,21 @@ func (t Territory) JobsAmong(pods []*corev1.Pod, why func(*corev1.Pod) string) [
 	return jobs
 }
 
+// HasClaim is what UsesNPUs says of a pod with a resource claim, which may be for other devices.
+const HasClaim = "has a resource claim"
+
 // UsesNPUs says how a pod reaches the NPUs, or "" if its spec shows no way.
 func UsesNPUs(pod *corev1.Pod) string {
 	containers := slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)
 	for _, container := range containers {
 		for _, name := range slices.Sorted(maps.Keys(container.Resources.Limits)) {
-			if quantity := container.Resources.Limits[name]; ascend.IsNPUResource(string(name)) && !quantity.IsZero() {
+			if quantity := container.Resources.Limits[name]; countsNPUs(name) && !quantity.IsZero() {
 				return fmt.Sprintf("requests %s %s", quantity.String(), name)
 			}
 		}
+	}
+	if nodepool.HasClaim(pod) {
+		return HasClaim
 	}
 	for _, container := range containers {
 		if slices.ContainsFunc(container.Env, asksForDevices) {

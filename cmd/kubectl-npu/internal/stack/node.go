@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/fn/node"
@@ -90,11 +91,41 @@ func (n Node) HasNPUs() bool {
 func CountNPUs(resources corev1.ResourceList) int {
 	total := 0
 	for name, quantity := range resources {
-		if ascend.IsNPUResource(string(name)) {
+		if countsNPUs(name) {
 			total += int(quantity.Value())
 		}
 	}
 	return total
+}
+
+// countsNPUs is false for the two resources that only size a vNPU.
+func countsNPUs(name corev1.ResourceName) bool {
+	return ascend.IsNPUResource(string(name)) && name != ascend.VNPUCores && name != ascend.VNPUMemory
+}
+
+// Plugin returns the one that has the node's cards: by the agent's word, or else by the label.
+func (n Node) Plugin() node.Plugin {
+	if n.Reported {
+		return n.Report.Plugin
+	}
+	return node.Plugin(n.Labels[node.LabelPlugin])
+}
+
+// Capacity counts the NPUs that the node's plugin offers, whole and virtual.
+func (n Node) Capacity() int { return n.offered(n.Status.Capacity, n.Report.Present) }
+
+// Allocatable counts those of them that a pod can get.
+func (n Node) Allocatable() int { return n.offered(n.Status.Allocatable, n.Report.Healthy) }
+
+// offered takes the agent's count of ResourceSlices, which the Node's status does not show.
+func (n Node) offered(resources corev1.ResourceList, inSlices int) int {
+	switch n.Plugin() {
+	case node.PluginDRA:
+		return inSlices
+	case node.PluginVNPU:
+		return int(resources.Name(ascend.VNPUNumber, resource.DecimalSI).Value())
+	}
+	return CountNPUs(resources)
 }
 
 // UpgradePending says whether the node has a driver, and the policy names another.

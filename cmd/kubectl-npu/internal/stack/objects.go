@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,7 +42,7 @@ func (t Territory) Objects(ctx context.Context, client *kube.Client) ([]*kube.Ob
 	for i, kind := range searched {
 		group.Go(func() (err error) {
 			found[i], err = client.List(ctx, kind, metav1.ListOptions{LabelSelector: node.LabelComponent})
-			if kinds.IsWebhook(kind) && apierrors.IsForbidden(err) {
+			if IsRefusalForDRA(kind, err) || (kinds.IsWebhook(kind) && apierrors.IsForbidden(err)) {
 				refusals[i], err = err, nil
 			}
 			return err
@@ -53,9 +52,15 @@ func (t Territory) Objects(ctx context.Context, client *kube.Client) ([]*kube.Ob
 		return nil, err
 	}
 	objects := slices.DeleteFunc(slices.Concat(found...), func(o *kube.Object) bool { return !t.Owns(o) })
-	// Only optional components have webhooks, so a role that was enough before they came still is for a stack without them.
-	if refusal := cmp.Or(refusals...); refusal != nil && slices.ContainsFunc(objects, isOptional) {
-		return nil, refusal
+	// A role that was enough before the optional components came still is for a stack without them.
+	for i, refusal := range refusals {
+		needsKind := isOptional
+		if IsRefusalForDRA(searched[i], refusal) {
+			needsKind = IsOfDRA
+		}
+		if refusal != nil && slices.ContainsFunc(objects, needsKind) {
+			return nil, refusal
+		}
 	}
 	return objects, nil
 }
@@ -64,6 +69,15 @@ func isOptional(object *kube.Object) bool {
 	component, _ := catalog.Find(ComponentOf(object))
 	return component.OptIn
 }
+
+// IsRefusalForDRA says whether a list was refused that only a stack with DRA needs.
+func IsRefusalForDRA(kind schema.GroupKind, err error) bool {
+	known, _ := kinds.Find(kind)
+	return known.OnlyForDRA && apierrors.IsForbidden(err)
+}
+
+// IsOfDRA says whether an object belongs to a part of the section dra.
+func IsOfDRA[T metav1.Object](object T) bool { return ComponentOf(object).Section() == "dra" }
 
 // Live returns the cluster's copy of each rendered object that it has, and
 // every other object of the stack.

@@ -13,7 +13,7 @@ import (
 )
 
 // AgentLabels lists the keys of the Node labels that only the agent writes. It may write the presence labels too.
-func AgentLabels() []string { return []string{node.LabelPool, node.LabelInitialized} }
+func AgentLabels() []string { return []string{node.LabelPool, node.LabelInitialized, node.LabelPlugin} }
 
 // AgentAnnotations lists the keys of the Node annotations that the agent writes.
 func AgentAnnotations() []string {
@@ -58,7 +58,7 @@ func claimed(n *corev1.Node) (node.Owned, error) {
 }
 
 func isAgentLabel(key string) bool {
-	return slices.Contains(AgentLabels(), key) || slices.Contains(ascend.PresenceLabels(), key)
+	return slices.Contains(AgentLabels(), key) || slices.Contains(ascend.PresenceLabels(), key) || key == ascend.LabelVNPU
 }
 
 func isAgentAnnotation(key string) bool { return slices.Contains(AgentAnnotations(), key) }

@@ -151,7 +151,9 @@ func TestANodesListNamesOnlyWhatTheAdmissionPolicyLetsTheAgentWrite(t *testing.T
 	if err != nil {
 		t.Fatal(err)
 	}
-	for variable, keys := range map[string][]string{"labels": AgentLabels(), "annotations": AgentAnnotations()} {
+	// The renderer adds the plugin's label where a pool needs it.
+	always := slices.DeleteFunc(AgentLabels(), func(key string) bool { return key == node.LabelPlugin })
+	for variable, keys := range map[string][]string{"labels": always, "annotations": AgentAnnotations()} {
 		_, expression, _ := strings.Cut(string(policy), "- name: "+variable+"\n")
 		expression, _, _ = strings.Cut(expression, "- name: ")
 		allowed := regexp.MustCompile(`[\w.]+/[\w.-]+`).FindAllString(expression, -1)

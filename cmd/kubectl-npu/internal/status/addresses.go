@@ -5,12 +5,16 @@ import (
 	"net/netip"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 )
 
 // indexAddresses reads every node's list of cards, as a card can share its address with one in any pool.
 func (o *observed) indexAddresses() {
 	for _, n := range o.Nodes {
+		if n.Plugin() != node.PluginDefault {
+			continue // Any list is what MindCluster's plugin has left behind.
+		}
 		cards, err := deviceinfo.ParseBase(deviceinfo.BaseOf(n.Annotations))
 		o.base[n.Name] = baseCards{cards, err}
 		for _, card := range cards {

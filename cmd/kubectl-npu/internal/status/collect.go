@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
@@ -47,6 +48,9 @@ type observed struct {
 	claims     map[string][]claim
 	base       map[string]baseCards
 	scheduling map[string]scheduling
+	// claimed gives the numbers of the cards that each pod holds through resource claims, unless the user may not list those.
+	claimed                 map[types.UID][]int
+	resourceClaimsForbidden bool
 	// claimsForbidden is true if the user may not list every pod.
 	claimsForbidden bool
 	// unplaced holds the jobs that have a pod without a node, and gangJobs every active Volcano Job and AscendJob with NPUs.
@@ -65,7 +69,7 @@ func observe(live *stack.Stack, now time.Time) *observed {
 		Stack: live, published: newPublished(), now: now, npuNodes: map[string]stack.Node{},
 		pods: map[kinds.ID][]*corev1.Pod{}, unreadyOn: map[string][]*corev1.Pod{}, refusals: map[kinds.ID]string{},
 		plugins: map[string][]string{}, claims: map[string][]claim{}, base: map[string]baseCards{},
-		scheduling: map[string]scheduling{}, addresses: map[netip.Addr][]string{},
+		scheduling: map[string]scheduling{}, addresses: map[netip.Addr][]string{}, claimed: map[types.UID][]int{},
 		unplaced: map[owner]Waiting{}, gangJobs: map[owner]Waiting{},
 	}
 	for _, n := range live.NPUNodes() {
@@ -210,6 +214,9 @@ func (o *observed) finish(report *Report, found *problems) {
 	if o.claimsForbidden {
 		found.add(Warning, codeNotPermitted, "cluster", "you may not list every pod, so cards that are in use show as free")
 	}
+	if o.resourceClaimsForbidden {
+		found.add(Warning, codeNotPermitted, "cluster", "you may not list resourceclaims, so cards that claims hold show as free")
+	}
 	report.conclude(found)
 }
 
@@ -229,6 +236,9 @@ func Explain(ctx context.Context, client *kube.Client, name string) (*Report, er
 	}
 	seen := observe(live, time.Now())
 	if err := seen.readPlugins(ctx, client); err != nil {
+		return nil, err
+	}
+	if err := seen.readResourceClaims(ctx, client); err != nil {
 		return nil, err
 	}
 	if err := seen.read(ctx, client, name); err != nil {

@@ -131,6 +131,9 @@ func (o *observed) health(workload stack.Workload) Health {
 		message += fmt.Sprintf("; %s is %s", unblocked[0].Name, stack.PodState(unblocked[0]))
 		describe = fmt.Sprintf("kubectl -n %s describe pod %s", ref.Namespace, unblocked[0].Name)
 	}
+	if p.awaitsDeletion {
+		return health(Deploying, stack.Rollout, message, "its pods change only when they are deleted: delete each node's once its jobs allow")
+	}
 	return health(Deploying, stack.Rollout, message, Code(stack.Rollout).next()+"; if it lasts, "+describe)
 }
 

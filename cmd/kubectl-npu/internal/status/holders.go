@@ -43,6 +43,9 @@ type claim struct {
 
 // readClaims goes through the pods that are not the stack's, and keeps little of each.
 func (o *observed) readClaims(ctx context.Context, client *kube.Client) error {
+	if err := o.readResourceClaims(ctx, client); err != nil {
+		return err
+	}
 	options := metav1.ListOptions{LabelSelector: "!" + node.LabelComponent, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
 	err := kube.Each(ctx, client.CoreV1().Pods("").List, options, o.addClaim)
 	if err == nil {
@@ -63,6 +66,7 @@ func (o *observed) readClaims(ctx context.Context, client *kube.Client) error {
 func (o *observed) addClaim(pod *corev1.Pod) {
 	limits := resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})
 	c := claim{pod: pod.Namespace + "/" + pod.Name, owner: owner{pod.Namespace, "Pod", pod.Name}, units: stack.CountNPUs(limits)}
+	o.addOtherPlugins(&c, pod)
 	if c.units <= 0 || stack.Finished(pod) {
 		return
 	}

@@ -62,7 +62,7 @@ func (in *inspection) checkLabels() {
 	// Volcano's plugin reads the label on the 910 family only, and no longer needs it from MindCluster 26.1.0.
 	is910 := in.row.Chip.Resource() == node.Chip910.Resource()
 	labelIsRead := in.pool.Name == "" || in.pool.LegacyLabels || in.pool.AcceleratorType != ""
-	if in.row.AcceleratorType == "" && is910 && labelIsRead {
+	if in.row.AcceleratorType == "" && is910 && labelIsRead && in.n.Plugin() == node.PluginDefault {
 		in.addFinding(finding{
 			severity: Warning, code: codeAcceleratorTypeMissing,
 			message: "has no accelerator-type label, so jobs that select a topology cannot run there",

@@ -48,6 +48,7 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 	in.occupyCards()
 	in.checkPlugins()
 	in.checkLabels()
+	in.checkStalePluginLabel()
 	in.checkAddresses()
 	in.warn()
 	return in.row
@@ -63,12 +64,13 @@ func (in *inspection) addFinding(f finding) { in.found.addNode(f, in.n.Name, "")
 func (in *inspection) mapCards() {
 	cards, rule := &in.row.Devices, in.scheduling.linkRule
 	cards.addBase(in.base[in.n.Name].cards, in.row.Chip)
-	if own := in.reports.devices; own != nil && !own.Stale(in.now) {
+	cards.addListed(in.n.Report.Cards)
+	if own := in.reports.devices; own != nil && !own.Stale(in.now) && in.n.Plugin() == node.PluginDefault {
 		cards.addPluginLists(*own, rule)
 	} else {
 		cards.addAgentReport(in.n.Report)
 	}
-	counts, allocatable := in.counts(), stack.CountNPUs(in.n.Status.Allocatable)
+	counts, allocatable := in.counts(), in.n.Allocatable()
 	if in.scheduling.viaClusterD {
 		counts.Healthy -= cards.addClusterD(in.clusterD.Devices[in.n.Name], in.clusterD.Isolated[in.n.Name], rule)
 	}
@@ -88,11 +90,11 @@ func (in *inspection) mapCards() {
 
 // counts sets the row's expected and present cards, and returns them with the most that can be healthy.
 func (in *inspection) counts() Cards {
-	report, allocatable := in.n.Report, stack.CountNPUs(in.n.Status.Allocatable)
+	report, allocatable := in.n.Report, in.n.Allocatable()
 	counts := Cards{Expected: report.Expected, Present: report.Present, Healthy: min(report.Healthy, allocatable)}
 	if !in.n.Reported || in.Config == nil {
 		// The kubelet counts each share and vNPU, so the plugin's list of cards is the better count.
-		counts.Present = stack.CountNPUs(in.n.Status.Capacity)
+		counts.Present = in.n.Capacity()
 		if listed := len(in.base[in.n.Name].cards); listed > 0 {
 			counts.Present = min(counts.Present, listed)
 		}
@@ -109,7 +111,7 @@ func (in *inspection) counts() Cards {
 func (in *inspection) occupyCards() {
 	row := &in.row
 	cards := row.Devices
-	row.holdings = cards.occupy(in.claims[in.n.Name], stack.CountNPUs(in.n.Status.Capacity))
+	row.holdings = cards.occupy(in.claims[in.n.Name], in.n.Capacity())
 	row.Cards.Healthy, row.Usable = cards.count(Card.usable), cards.usableNames()
 	if cause := in.closedBy(); cause != "" {
 		cards.holdBack(cause, Free)

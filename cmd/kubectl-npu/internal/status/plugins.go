@@ -15,6 +15,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 var namesNPUs = regexp.MustCompile(`(?i)ascend|\bv?npu\b`)
@@ -23,7 +24,7 @@ var namesNPUs = regexp.MustCompile(`(?i)ascend|\bv?npu\b`)
 // uses the driver or is named for the cards. Plugins for other devices do only the first.
 func IsNPUPlugin(workload stack.Workload) bool {
 	if component := workload.Component(); component != "" {
-		return component == node.DevicePlugin
+		return catalog.OffersCards(component)
 	}
 	pod := workload.Template.Spec
 	usesDriver := false
@@ -58,7 +59,7 @@ func (o *observed) readPlugins(ctx context.Context, client *kube.Client) error {
 		daemonSets++
 		next := query{workload.GetNamespace(), workload.PodSelector()}
 		if o.Owns(workload) {
-			next.selector = node.LabelComponent + "=" + string(node.DevicePlugin)
+			next.selector = node.LabelComponent + "=" + string(workload.Component())
 		}
 		if !slices.Contains(queries, next) {
 			queries = append(queries, next)

@@ -7,13 +7,14 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/glossary"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // causeOrder has each problem before those that it can cause. Any other comes after them.
 var causeOrder = []Code{
 	codeOutOfSync, Code(node.ReasonNodeNotReady), codeRebooted, codeAgentStale, codeNoReport, codeNoNPUNodes, codeAgentBehind,
 	Code(node.ReasonPoolConflict), Code(node.ReasonNoPool), Code(node.ReasonChipMismatch), codePoolEmpty,
-	Code(node.ReasonStartupTaintsExist), Code(node.ReasonKnownEphemeralTaintsExist),
+	Code(node.ReasonStartupTaintsExist), Code(node.ReasonKnownEphemeralTaintsExist), Code(node.ReasonPluginChanging),
 	Code(node.ReasonDriverNotReady), Code(node.ReasonRuntimeNotReady), Code(node.ReasonMaintenance),
 	codeTwoDevicePlugins, Code(node.ReasonDevicePluginNotReady), Code(node.ReasonResourceNotRegistered), codeNotOffered,
 	Code(node.ReasonDevicesMissing), Code(node.ReasonDevicesUnhealthy), Code(node.ReasonNetworkNotReady), codeDuplicateAddress,
@@ -27,6 +28,9 @@ var firstEffect = map[node.Component]Code{
 	node.Driver:       Code(node.ReasonDriverNotReady),
 	node.OCIRuntime:   Code(node.ReasonRuntimeNotReady),
 	node.DevicePlugin: Code(node.ReasonDevicePluginNotReady),
+
+	catalog.VNPUDevicePlugin: Code(node.ReasonDevicePluginNotReady),
+	catalog.DRAKubeletPlugin: Code(node.ReasonDevicePluginNotReady),
 }
 
 func placeOf(code Code) int {

@@ -19,6 +19,8 @@ type progress struct {
 	settled                 bool
 	// stale is true while a DaemonSet's status describes an earlier spec.
 	stale bool
+	// awaitsDeletion is true if all that is left is old pods, which the strategy OnDelete does not replace.
+	awaitsDeletion bool
 	// lacksPods is set where only an event can say why a pod was not created.
 	lacksPods bool
 	// refusal says why a pod was not admitted, and failure why a Job has given up.
@@ -50,6 +52,7 @@ func daemonSetProgress(d *appsv1.DaemonSet) progress {
 	p := progress{desired: int(s.DesiredNumberScheduled), ready: int(s.NumberAvailable), updated: int(s.UpdatedNumberScheduled)}
 	current := s.ObservedGeneration >= d.Generation
 	p.settled, p.stale = current && p.complete(), !current
+	p.awaitsDeletion = current && p.ready >= p.desired && d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
 	p.lacksPods = !current || s.CurrentNumberScheduled < s.DesiredNumberScheduled
 	return p
 }

@@ -38,7 +38,7 @@ func (in *inspection) judge() {
 	if condition != nil {
 		row.Heartbeat = condition.LastHeartbeatTime.UTC()
 	}
-	capacity, allocatable := stack.CountNPUs(n.Status.Capacity), stack.CountNPUs(n.Status.Allocatable)
+	capacity, allocatable := n.Capacity(), n.Allocatable()
 	switch {
 	case !n.Up():
 		// An agent that went down with its node could not withdraw its last verdict.
@@ -53,6 +53,8 @@ func (in *inspection) judge() {
 		row.setVerdict(string(condition.Status), Code(condition.Reason), words.Line(condition.Message))
 	case in.Config != nil:
 		row.setVerdict(notKnown, codeNoReport, "the agent has never reported")
+	case n.Plugin() == node.PluginDRA:
+		row.setVerdict(notKnown, codeNoReport, "only the agent counts the cards in ResourceSlices, and none runs")
 	default:
 		// The agent is unmanaged, and the kubelet's counts stand in for its verdict.
 		row.setVerdict(isTrue, codeOffered, fmt.Sprintf("%d of %d NPUs are allocatable; no agent runs", allocatable, capacity))

@@ -79,6 +79,8 @@ func (in *inspection) warnOfOldAgent() {
 	switch settings := in.pool.Settings; {
 	case settings.NetworkRequired:
 		field = "network.required"
+	case settings.Plugin != node.PluginDefault:
+		field = string(settings.Plugin)
 	case settings.Disabled:
 		field = "enabled"
 	default:

@@ -58,6 +58,9 @@ func (u *uninstaller) refuse(ctx context.Context, doomed []*kube.Object, hosts [
 // needsHost says why a pod needs its host to stay as it is, or "".
 func (u *uninstaller) needsHost(pod *corev1.Pod) string {
 	why, class := stack.UsesNPUs(pod), pod.Spec.RuntimeClassName
+	if why == stack.HasClaim && !u.hasNPUs(pod.Spec.NodeName) {
+		why = "" // The claim is another driver's.
+	}
 	if why != "" || class == nil {
 		return why
 	}
@@ -66,6 +69,11 @@ func (u *uninstaller) needsHost(pod *corev1.Pod) string {
 		return "runs under RuntimeClass " + *class
 	}
 	return ""
+}
+
+func (u *uninstaller) hasNPUs(nodeName string) bool {
+	_, err := u.live.NPUNode(nodeName)
+	return err == nil
 }
 
 // goesWithShared says why deleting the CRDs or the namespaces would end a pod, or "".

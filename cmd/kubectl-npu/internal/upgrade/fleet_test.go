@@ -240,7 +240,8 @@ func (f *fleet) checkUpgraded(want ...string) {
 // machine is one node's host.
 type machine struct {
 	*fleet
-	name string
+	name   string
+	plugin node.Plugin
 	// firmware makes an install ask for a reboot, and broken makes it fail. tooOld is an image from before --reboot.
 	firmware, broken, tooOld bool
 	cordonedByHand           bool
@@ -277,7 +278,9 @@ func (m *machine) tenantPods() []*corev1.Pod {
 }
 
 func (m *machine) busy() bool {
-	return slices.ContainsFunc(m.tenantPods(), func(pod *corev1.Pod) bool { return len(pod.Spec.Containers[0].Resources.Limits) > 0 })
+	return slices.ContainsFunc(m.tenantPods(), func(pod *corev1.Pod) bool {
+		return len(pod.Spec.Containers[0].Resources.Limits)+len(pod.Spec.ResourceClaims) > 0
+	})
 }
 
 func (m *machine) ownPod(component node.Component) *corev1.Pod {
@@ -350,14 +353,14 @@ func (m *machine) tick() {
 func (m *machine) runPods(n *corev1.Node) {
 	inMaintenance := metav1.HasLabel(n.ObjectMeta, node.LabelMaintenance)
 	for _, pod := range m.pods() {
-		sentAway := inMaintenance && stack.ComponentOf(pod) == node.DevicePlugin
+		sentAway := inMaintenance && stack.ComponentOf(pod) == m.plugin.Component()
 		if (sentAway || pod.DeletionTimestamp != nil) && m.Chance(0.7) {
 			m.Remove(pod)
 		}
 	}
 	m.keep(node.Driver)
 	if !inMaintenance {
-		m.keep(node.DevicePlugin)
+		m.keep(m.plugin.Component())
 	}
 	if m.lateTicks--; m.lateTicks < 0 {
 		m.seen, m.lateTicks = node.ParseApproval(m.approval()), m.Rand.IntN(3)
@@ -378,7 +381,7 @@ func (m *machine) keep(component node.Component) {
 // runSetup follows npu-setup's driver step.
 func (m *machine) runSetup() {
 	approved := m.seen.Version == m.desired
-	idle := !m.busy() && m.ownPod(node.DevicePlugin) == nil
+	idle := !m.busy() && m.ownPod(m.plugin.Component()) == nil
 	switch {
 	case m.shutdownTicks > 0:
 		if m.shutdownTicks--; m.shutdownTicks == 0 {
@@ -425,12 +428,12 @@ func (m *machine) reboot() {
 // report writes what the kubelet and the agent would.
 func (m *machine) report() {
 	cards, npuReady := 0, corev1.ConditionFalse
-	if m.ownPod(node.DevicePlugin) != nil {
+	if m.ownPod(m.plugin.Component()) != nil {
 		cards, npuReady = 8, corev1.ConditionTrue
 	}
 	report := node.Report{
 		Chip: node.Chip910B, Expected: 8, Present: cards, Healthy: cards, DriverInstalled: m.installed, DriverDesired: m.desired,
-		Driver: &node.Step{State: m.state, Version: m.desired},
+		Driver: &node.Step{State: m.state, Version: m.desired}, Plugin: m.plugin,
 	}
 	if !m.tooOld {
 		report.CanReboot, report.RebootFrom = true, m.rebootFrom
@@ -443,7 +446,10 @@ func (m *machine) report() {
 	m.edit(func(n *corev1.Node) {
 		metav1.SetMetaDataAnnotation(&n.ObjectMeta, node.AnnotationReport, text)
 		n.Status.NodeInfo.BootID = m.boot
-		n.Status.Allocatable = corev1.ResourceList{cardResource: *resource.NewQuantity(int64(cards), resource.DecimalSI)}
+		n.Status.Allocatable = map[node.Plugin]corev1.ResourceList{
+			node.PluginDefault: {cardResource: *resource.NewQuantity(int64(cards), resource.DecimalSI)},
+			node.PluginVNPU:    {"huawei.com/vnpu-number": *resource.NewQuantity(int64(20*cards), resource.DecimalSI)},
+		}[m.plugin]
 		n.Status.Capacity = n.Status.Allocatable
 		n.Status.Conditions = []corev1.NodeCondition{
 			{Type: corev1.NodeReady, Status: corev1.ConditionTrue},

@@ -58,7 +58,7 @@ func holdOn(n *corev1.Node) (*hold, error) {
 func newHold(n stack.Node, canary bool, deviceUsers []string) *hold {
 	h := &hold{
 		Cordoned: n.Spec.Unschedulable, Maintenance: n.InMaintenance() && !inOurMaintenance(n.Node), Canary: canary, DeviceUsers: deviceUsers,
-		Present: n.Report.Present, Healthy: n.Report.Healthy, Allocatable: stack.CountNPUs(n.Status.Allocatable),
+		Present: n.Report.Present, Healthy: n.Report.Healthy, Allocatable: n.Allocatable(),
 	}
 	// A node whose old driver offered nothing has to show that the new one works.
 	if h.Healthy == 0 {

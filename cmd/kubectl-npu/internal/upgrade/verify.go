@@ -43,11 +43,11 @@ func (a *attempt) missing(v view) string {
 	if v.step().State != node.StepReady {
 		return describe(v.step())
 	}
-	if plugin := stack.PodOf(v.own, node.DevicePlugin); plugin != nil && !stack.PodReady(plugin) {
-		return "waiting for the device plugin: " + stack.PodState(plugin)
+	if plugin := stack.PodOf(v.own, v.Plugin().Component()); plugin != nil && !stack.PodReady(plugin) {
+		return "waiting for the " + v.Plugin().Title() + ": " + stack.PodState(plugin)
 	}
 	// The agent overlooks a short absence of the resources, so its report may still describe the old driver's cards.
-	if offered := stack.CountNPUs(v.Status.Allocatable); offered < a.hold.Allocatable {
+	if offered := v.Allocatable(); offered < a.hold.Allocatable {
 		return fmt.Sprintf("waiting for the cards: %d of %d allocatable", offered, a.hold.Allocatable)
 	}
 	if v.Report.Present < a.hold.Present || v.Report.Healthy < a.hold.Healthy {

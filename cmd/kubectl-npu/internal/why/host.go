@@ -7,6 +7,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/workload"
 )
@@ -66,6 +67,9 @@ func (q *inquiry) hosts(resource corev1.ResourceName) []*host {
 
 // measure counts a node whose plugin offers nothing yet, or fewer cards than it should, by the cards that it should offer.
 func (h *host) measure(resource corev1.ResourceName, pool workload.Pool) {
+	if h.Plugin() != node.PluginDefault {
+		return // Any count in its status is what an earlier plugin has left.
+	}
 	capacity := h.Status.Capacity[resource]
 	h.size = int(capacity.Value())
 	h.shared = h.size > 0 && pool.Offer.On(h.row.Chip) == workload.SharedCards

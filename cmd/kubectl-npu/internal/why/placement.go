@@ -84,8 +84,11 @@ func (p *placement) amount(n int) string {
 
 // canPlace reports whether enough is known to try the pods on the nodes.
 func (q *inquiry) canPlace() bool {
-	return q.cluster != nil && q.cluster.report != nil && len(q.shapes()) > 0
+	return q.cluster != nil && q.cluster.report != nil && len(q.shapes()) > 0 && !q.asksForVNPU()
 }
+
+// asksForVNPU reports whether openFuyao's scheduler plugin books the job's resources, of which the nodes show only one.
+func (q *inquiry) asksForVNPU() bool { return ascend.IsVNPUResource(q.job.Resource()) }
 
 // noRoom says why some waiting pod fits on no node. It finds nothing if all fit.
 func (q *inquiry) noRoom() []Cause {

@@ -73,7 +73,8 @@ func (q *inquiry) doubts() []string {
 			"its volumes were not looked at")
 	}
 	resource, chosen := q.job.Resource(), q.layout()
-	isPart := resource != "" && !slices.Contains(ascend.WholeResources(), resource)
+	add(q.asksForVNPU(), "where its vNPUs would fit was not worked out")
+	isPart := resource != "" && !q.asksForVNPU() && !slices.Contains(ascend.WholeResources(), resource)
 	add(isPart || (chosen != nil && chosen.Shares), "the parts of cards were counted by node, and not by card")
 	add(chosen != nil && (chosen.SuperPod || chosen.NeedsWholeNode()), "super pods and network levels were not worked out")
 	add(len(q.queues) > 1, "the queues' shares of the cluster were not worked out")

@@ -158,7 +158,7 @@ func (q *inquiry) terminating() []Cause {
 // pluginApplies reports whether the scheduler's NPU plugin takes the job for one of its own.
 func (q *inquiry) pluginApplies() bool {
 	switch {
-	case q.job.Resource() == "", q.pluginUnlisted():
+	case q.job.Resource() == "", q.asksForVNPU(), q.pluginUnlisted():
 		return false
 	case q.group != nil:
 		return stack.CountNPUs(q.group.Spec.MinResources) > 0
@@ -171,7 +171,8 @@ func (q *inquiry) pluginUnlisted() bool {
 }
 
 func (q *inquiry) pluginNotConfigured() []Cause {
-	if !q.pluginUnlisted() || q.job.Resource() == "" || !q.usesVolcano(q.facts()) {
+	needsNone := q.job.Resource() == "" || q.asksForVNPU() || q.facts().VNPUVolcano
+	if !q.pluginUnlisted() || needsNone || !q.usesVolcano(q.facts()) {
 		return nil
 	}
 	return []Cause{codeNPUPluginMissing.because("the scheduler's configuration does not list the NPU plugin, so Volcano picks no cards")}

@@ -49,6 +49,9 @@ type Agent struct {
 	wake       chan struct{}
 	// watchStack starts the mirrors of pods and deviceInfo, which a node without NPUs never needs.
 	watchStack func()
+	// allPods is for a change of plugin, and slices for DRA.
+	allPods kube.OnDemand[*corev1.Pod]
+	slices  kube.OnDemand[*kube.ResourceSlice]
 
 	observed observed
 	retries  map[string]*retry
@@ -89,15 +92,22 @@ func New(options Options) (*Agent, error) {
 		}
 	}
 	equals := func(field, value string) string { return fields.OneTermEqualSelector(field, value).String() }
+	onNode := equals("spec.nodeName", a.NodeName)
 	a.nodes = kube.NewMirror(a.client, &corev1.Node{}, kube.Query{
 		Resource: "nodes", Fields: equals("metadata.name", a.NodeName),
 	}, changed)
 	a.pods = kube.NewMirror(a.client, &corev1.Pod{}, kube.Query{
-		Resource: "pods", Fields: equals("spec.nodeName", a.NodeName), Labels: node.LabelComponent + "," + node.LabelPool,
+		Resource: "pods", Fields: onNode, Labels: node.LabelComponent + "," + node.LabelPool,
 	}, changed)
 	a.deviceInfo = kube.NewMirror(a.client, &corev1.ConfigMap{}, kube.Query{
 		Resource: "configmaps", Namespace: ascend.DeviceInfo.Namespace, Fields: equals("metadata.name", ascend.DeviceInfo.Prefix+a.NodeName),
 	}, changed)
+	a.allPods.New = func() *kube.Mirror[*corev1.Pod] {
+		return kube.NewMirror(a.client, &corev1.Pod{}, kube.Query{Resource: "pods", Fields: onNode}, changed)
+	}
+	a.slices.New = func() *kube.Mirror[*kube.ResourceSlice] {
+		return kube.NewMirror(a.client, &kube.ResourceSlice{}, kube.Query{Resource: kube.SliceResource, Fields: onNode}, changed)
+	}
 	return a, nil
 }
 
@@ -106,6 +116,7 @@ func (a *Agent) Run(ctx context.Context) {
 	var mirrors sync.WaitGroup
 	defer mirrors.Wait()
 	mirrors.Go(func() { a.nodes.Run(ctx) })
+	a.allPods.Go, a.slices.Go = mirrors.Go, mirrors.Go
 	a.watchStack = sync.OnceFunc(func() {
 		mirrors.Go(func() { a.pods.Run(ctx) })
 		mirrors.Go(func() { a.deviceInfo.Run(ctx) })
@@ -115,7 +126,7 @@ func (a *Agent) Run(ctx context.Context) {
 	defer ticker.Stop()
 	for ctx.Err() == nil {
 		now := time.Now()
-		p, synced := a.observe(now)
+		p, synced := a.observe(ctx, now)
 		if p != nil {
 			a.metrics.SetVerdict(new(p.verdict))
 			p.perform(ctx)

@@ -24,6 +24,8 @@ func (p *pass) describe(ctx context.Context) error {
 			e.unlabel(key)
 		}
 	}
+	p.labelPlugin(e)
+
 	before := p.node.Labels[node.LabelPool]
 	after, err := p.nextPool(ctx)
 	if err != nil {
@@ -61,6 +63,9 @@ func (p *pass) describe(ctx context.Context) error {
 // nextPool returns the pool label to write now. Between two pools a node is in
 // none until the old pool's pods are gone, so it never runs two device plugins.
 func (p *pass) nextPool(ctx context.Context) (string, error) {
+	if label, decided := p.poolInHandover(); decided {
+		return label, nil
+	}
 	current, wanted := p.node.Labels[node.LabelPool], p.choice.Label
 	ofAnotherPool := func(pod *corev1.Pod) bool { return pod.Labels[node.LabelPool] != wanted }
 	switch {

@@ -51,6 +51,9 @@ func (d duty) isOn(config node.Config) bool { return d.on == nil || d.on(config)
 // rendered RBAC grants exactly these.
 func Permissions(config node.Config) []string {
 	var all []string
+	if config.UsesDRA() {
+		all = append(all, "list "+kube.SliceResource, "watch "+kube.SliceResource)
+	}
 	for _, d := range duties {
 		if d.isOn(config) {
 			all = append(all, d.needs(config)...)

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -30,6 +31,8 @@ type observed struct {
 	detectedFor string // the Node's resource version
 
 	published devices.Published
+	// handedTo is the plugin that a handover has ended with, also while the report does not say so yet.
+	handedTo *node.Plugin
 }
 
 // pass is one round of observing and acting.
@@ -38,16 +41,17 @@ type pass struct {
 	now    time.Time
 	config node.Config
 	// node is replaced by the answer to each write.
-	node    *corev1.Node
-	stack   []*corev1.Pod
-	facts   labels.Facts
-	choice  labels.Choice
-	verdict readiness.Verdict
+	node     *corev1.Node
+	stack    []*corev1.Pod
+	facts    labels.Facts
+	choice   labels.Choice
+	handover readiness.Handover
+	verdict  readiness.Verdict
 }
 
 // observe returns nil where there is nothing to do: on a node that never had an
 // NPU, or until everything has been read once.
-func (a *Agent) observe(now time.Time) (p *pass, synced bool) {
+func (a *Agent) observe(ctx context.Context, now time.Time) (p *pass, synced bool) {
 	config := a.loadConfig()
 	npus, err := a.Host.NPUs(now)
 	a.trouble("PCI bus", err)
@@ -78,6 +82,12 @@ func (a *Agent) observe(now time.Time) (p *pass, synced bool) {
 	p.facts = labels.Facts{Node: n, Owned: decode[node.Owned](n, node.AnnotationOwned).Labels}
 	p.facts.Chip, p.facts.Seen = readiness.Remember(last, npus)
 	p.choice = labels.Choose(config, p.facts)
+	resourceSlices, slicesKnown := p.observeSlices(ctx)
+	handover, handoverKnown := p.observeHandover(ctx, last.Plugin)
+	if !slicesKnown || !handoverKnown {
+		return nil, false
+	}
+	p.handover = handover
 
 	software, err := a.Host.Software(p.choice.Pool.DriverPath)
 	a.trouble("host files", err)
@@ -91,6 +101,7 @@ func (a *Agent) observe(now time.Time) (p *pass, synced bool) {
 
 	p.verdict = readiness.Evaluate(readiness.Observation{
 		Node: n, Pods: p.stack, NPUs: npus, Software: software, Published: a.observed.published,
+		Slices: resourceSlices, Handover: handover,
 		Pool: p.choice.Pool, Conflict: p.choice.Conflict, GateTaint: config.GateTaint, HoldDown: a.HoldDown, Settle: a.Settle,
 		Last: last, Since: a.observed.since,
 	}, now)
@@ -135,9 +146,12 @@ func stackPods(config node.Config, pods []*corev1.Pod) []*corev1.Pod {
 		}
 	}
 	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
-		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		return ended || !slices.Contains(namespaces, pod.Namespace)
+		return hasEnded(pod) || !slices.Contains(namespaces, pod.Namespace)
 	})
+}
+
+func hasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // decode reads one of the agent's annotations. One that is missing or damaged

@@ -1,8 +1,9 @@
-// Package kube is the agent's whole use of the API server. It knows only
-// core/v1: the typed clientset would add a third to the agent's memory.
+// Package kube is the agent's whole use of the API server. It knows only core/v1
+// and a part of ResourceSlices: the typed clientset would add a third to the agent's memory.
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,6 +27,7 @@ const requestTimeout = 15 * time.Second
 // Client talks to one API server.
 type Client struct {
 	rest     *rest.RESTClient
+	slices   *rest.RESTClient
 	params   runtime.ParameterCodec
 	observer func(operation string, failure error)
 }
@@ -46,11 +48,12 @@ func New(config *rest.Config, observer func(operation string, failure error)) (*
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	// The limit is reached only when another writer keeps undoing the agent's work.
 	config.QPS, config.Burst = 10, 30
-	client, err := rest.RESTClientFor(config)
-	if err != nil {
+	client, coreErr := rest.RESTClientFor(config)
+	slices, slicesErr := newSliceClient(config)
+	if err := cmp.Or(coreErr, slicesErr); err != nil {
 		return nil, fmt.Errorf("making the API client: %w", err)
 	}
-	return &Client{client, runtime.NewParameterCodec(scheme), observer}, nil
+	return &Client{client, slices, runtime.NewParameterCodec(scheme), observer}, nil
 }
 
 // Outdated reports whether a write failed because the object has changed or gone

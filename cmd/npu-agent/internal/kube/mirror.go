@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -76,8 +77,12 @@ func (plainLists) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (m *Mirror[T]) request(options metav1.ListOptions) *rest.Request {
 	options.FieldSelector, options.LabelSelector = m.query.Fields, m.query.Labels
-	return m.client.rest.Get().NamespaceIfScoped(m.query.Namespace, m.query.Namespace != "").
-		Resource(m.query.Resource).VersionedParams(&options, m.client.params)
+	client := m.client.rest
+	if m.query.Resource == SliceResource {
+		client = m.client.slices
+	}
+	return client.Get().NamespaceIfScoped(m.query.Namespace, m.query.Namespace != "").
+		Resource(m.query.Resource).SpecificallyVersionedParams(&options, m.client.params, corev1.SchemeGroupVersion)
 }
 
 func (m *Mirror[T]) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

@@ -24,8 +24,9 @@ var checks = []struct {
 	{node.ReasonChipMismatch, facts.chipMismatch},
 	{node.ReasonStartupTaintsExist, facts.startupTaints},
 	{node.ReasonKnownEphemeralTaintsExist, facts.ephemeralTaints},
+	{node.ReasonPluginChanging, facts.pluginChanging},
 	{node.ReasonDriverNotReady, facts.driverNotReady},
-	{node.ReasonRuntimeNotReady, whenNotOffered(facts.runtimeNotReady)},
+	{node.ReasonRuntimeNotReady, facts.runtimeMissing},
 	{node.ReasonMaintenance, facts.maintenance},
 	{node.ReasonDevicePluginNotReady, facts.pluginNotReady},
 	{node.ReasonResourceNotRegistered, whenNotOffered(facts.notRegistered)},
@@ -114,7 +115,7 @@ func whenNotOffered(stage func(facts) string) func(facts) string {
 		if cause == "" {
 			return ""
 		}
-		return fmt.Sprintf("%s is not offered: %s", strings.Join(devices.Names(f.chips), " or "), cause)
+		return fmt.Sprintf("%s is not offered: %s", strings.Join(f.awaited(), " or "), cause)
 	}
 }
 
@@ -166,25 +167,28 @@ func (f facts) notRegistered() string {
 	if f.outdated {
 		return "the node has rebooted, and the kubelet has not reported since"
 	}
+	if f.plugin() == node.PluginDRA {
+		return "no ResourceSlice of this node lists one"
+	}
 	return "no device plugin has registered it"
 }
 
 // maintenance does not hold while a plugin that is not ours, and so ignores the label, offers cards.
 func (f facts) maintenance() string {
 	_, labelled := f.Node.Labels[node.LabelMaintenance]
-	unaffected := !f.manages(node.DevicePlugin) && f.offer.Allocatable()
+	unaffected := !f.manages(f.plugin().Component()) && f.offer.Allocatable()
 	if !labelled || unaffected {
 		return ""
 	}
-	return "the label " + node.LabelMaintenance + " keeps the device plugin off this node"
+	return "the label " + node.LabelMaintenance + " keeps the " + f.plugin().Title() + " off this node"
 }
 
 func (f facts) pluginNotReady() string {
 	if f.offer.Allocatable() || f.outdated || len(f.NPUs) == 0 {
 		return ""
 	}
-	managed := f.manages(node.DevicePlugin)
-	if trouble := f.podTrouble(node.DevicePlugin, "device plugin"); managed && trouble != "" {
+	managed := f.manages(f.plugin().Component())
+	if trouble := f.podTrouble(f.plugin().Component(), f.plugin().Title()); managed && trouble != "" {
 		return "nothing is allocatable: " + trouble
 	}
 	// When a plugin goes away, the kubelet keeps its capacity for five minutes, with nothing allocatable.

@@ -42,6 +42,9 @@ func Remember(last node.Report, npus pci.NPUs) (node.Chip, node.Seen) {
 }
 
 func gather(o Observation, now time.Time) facts {
+	if o.plugin() != node.PluginDefault {
+		o.Published = devices.Published{} // It is what MindCluster's plugin has left behind.
+	}
 	f := facts{Observation: o, health: o.Published.Health(o.Pool.Settings.LinkRule, now)}
 	chip, seen := Remember(o.Last, o.NPUs)
 	switch {
@@ -59,11 +62,10 @@ func gather(o Observation, now time.Time) facts {
 	rebooted := seen.HostBoot != "" && hostBoot != seen.HostBoot
 	kubeletShowsOldBoot := kubeletBoot != "" && kubeletBoot == seen.KubeletBoot && kubeletBoot != hostBoot
 	f.outdated = rebooted && kubeletShowsOldBoot
+	var cards []string
 	if !f.outdated {
 		seen.HostBoot, seen.KubeletBoot = hostBoot, kubeletBoot
-		f.offer = devices.Count(o.Node, devices.Hardware{
-			Chips: f.chips, OnBus: o.NPUs.Processors(), ShareCount: o.Pool.ShareCount, Listed: o.Published.Listed,
-		})
+		cards = f.count()
 	}
 	// A plugin that still shares cards under an older setting offers more than the bus
 	// holds. That must not become the expected count.
@@ -72,6 +74,8 @@ func gather(o Observation, now time.Time) facts {
 	f.report = node.Report{
 		Version:         node.ReportVersion,
 		Chip:            chip,
+		Plugin:          o.plugin(),
+		Cards:           cards,
 		Present:         f.offer.Present,
 		Faults:          f.health.Faulty,
 		Withheld:        f.health.Withheld,

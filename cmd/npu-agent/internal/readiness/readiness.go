@@ -11,6 +11,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/devices"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-agent/internal/kube"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
@@ -23,6 +24,9 @@ type Observation struct {
 	NPUs      pci.NPUs
 	Software  host.Software
 	Published devices.Published
+	// Slices are the node's, in a pool with DRA.
+	Slices   []*kube.ResourceSlice
+	Handover Handover
 
 	// Pool holds the settings that apply. Conflict names the pools that match, if
 	// there are several.
@@ -84,7 +88,7 @@ func Evaluate(o Observation, now time.Time) Verdict {
 	justBack := verdict.Ready() && !verdict.Settled && !o.Since.Gone.IsZero()
 	switch {
 	case brieflyGone && f.likeRestart() && lastReason != node.ReasonMaintenance:
-	case justBack && lastReason == node.ReasonDevicesUnhealthy:
+	case justBack && o.Last.Plugin == o.plugin() && lastReason == node.ReasonDevicesUnhealthy:
 		// A restart mends no card. The gap counts as open until the verdict has lasted.
 		verdict.Since.Gone = o.Since.Gone
 	default:
@@ -110,8 +114,8 @@ func (f facts) likeRestart() bool {
 	sameBoot := !f.outdated && seen.HostBoot == last.Seen.HostBoot && seen.KubeletBoot == last.Seen.KubeletBoot
 	hadWorkingCards := last.Healthy > 0 || len(last.Withheld) > 0
 	sameCards := hadWorkingCards && f.stillOnBus() >= min(last.Present, seen.Offered) && len(f.report.Faults) <= len(last.Faults)
-	otherCause := cmp.Or(f.maintenance(), f.poolConflict(), f.noPool(), f.chipMismatch(), f.startupTaints())
-	return sameBoot && sameCards && otherCause == ""
+	otherCause := cmp.Or(f.maintenance(), f.poolConflict(), f.noPool(), f.chipMismatch(), f.startupTaints(), f.pluginChanging())
+	return sameBoot && sameCards && last.Plugin == f.plugin() && otherCause == ""
 }
 
 // Condition returns a Node's condition of this type, or nil.

@@ -87,7 +87,7 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 	gate := corev1.Taint{Key: "gate", Effect: corev1.TaintEffectNoSchedule}
 	o := healthy()
 	o.Node.Status.Conditions[0].Status = corev1.ConditionUnknown
-	o.Conflict = []string{"a", "b"}
+	o.Conflict, o.Handover = []string{"a", "b"}, Handover{To: node.PluginDRA, Jobs: []string{"ml/job"}}
 	o.Pool.StartupTaints, o.Pool.Devices = []corev1.Taint{gate, startup}, 8
 	o.Node.Spec.Taints = []corev1.Taint{
 		gate, {Key: "dedicated", Effect: "NoSchedule"}, {Key: corev1.TaintNodeUnreachable, Effect: "NoSchedule"}, startup,
@@ -113,6 +113,7 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 		{"ChipMismatch", "is for the chip 310P, and this node has the 910B", func() { o.Pool.Chip = "" }},
 		{"StartupTaintsExist", "cni:NoExecute", func() { o.Node.Spec.Taints = o.Node.Spec.Taints[:3] }},
 		{"KnownEphemeralTaintsExist", "node.kubernetes.io/unreachable", func() { o.Node.Spec.Taints = o.Node.Spec.Taints[:2] }},
+		{"PluginChanging", "to the DRA plugin once these pods have ended: ml/job", func() { o.Handover = Handover{} }},
 		{"DriverNotReady", "RebootRequired: firmware was flashed", func() { o.Software.Driver.State = node.StepUpgradePending }},
 		{"RuntimeNotReady", "Failed: rolled back", func() { o.Software.Runtime.State = node.StepReady }},
 		{"Maintenance", node.LabelMaintenance, func() { delete(o.Node.Labels, node.LabelMaintenance) }},

@@ -69,6 +69,8 @@ func TestTheScenarioOverlaysDoWhatTheyAreFor(t *testing.T) {
 		"own-volcano": {"-volcanoType=false", "namespace: volcano-system"},
 		"air-gap":     {"--source=local", "--source=auto"},
 		"inference":   {"name: rdma-shared-dp-ds-serve\n", "hinicadm5"},
+		"vnpu":        {"name: npu-device-plugin-daemonset-small\n", "name: ascend-device-plugin"},
+		"dra":         {"name: vcannrt-installer-shared\n", "name: vcannrt-installer-whole\n"},
 	} {
 		if text := rendered(overlay); !strings.Contains(text, c.has) || strings.Contains(text, c.lacks) {
 			t.Errorf("%s should have %q and not %q", overlay, c.has, c.lacks)

@@ -33,8 +33,9 @@ type LabelChange struct {
 
 // labelling is what the agent writes on one pool's nodes.
 type labelling struct {
-	pool           node.Pool
-	writesPresence bool
+	pool               node.Pool
+	writesPresence     bool
+	writesPluginLabels bool
 	// keys lists the labels that a node gets if its hardware has a value for them.
 	keys []string
 }
@@ -47,9 +48,12 @@ func (s side) labellings() map[string]labelling {
 			continue
 		}
 		for _, pool := range o.agent.Pools {
-			l := labelling{pool: pool, writesPresence: o.agent.NodeLabels}
+			l := labelling{pool: pool, writesPresence: o.agent.NodeLabels, writesPluginLabels: o.agent.UsesPluginLabels()}
 			if l.writesPresence {
 				l.keys = slices.DeleteFunc(ascend.PresenceLabels(), func(key string) bool { return !written(key, pool) })
+			}
+			if l.writesPresence && pool.Settings.VNPULabel {
+				l.keys = append(l.keys, ascend.LabelVNPU)
 			}
 			if !pool.Settings.Disabled {
 				l.keys = append(l.keys, node.LabelPool)
@@ -64,6 +68,9 @@ func (s side) labellings() map[string]labelling {
 func (l labelling) removesUnwritten(key string) bool {
 	if key == node.LabelPool {
 		return l.pool.Settings.Disabled
+	}
+	if key == ascend.LabelVNPU {
+		return l.writesPresence && l.writesPluginLabels
 	}
 	return l.writesPresence && l.pool.LegacyLabels
 }

@@ -18,16 +18,18 @@ import (
 type ResourceChange struct {
 	Pool string `json:"pool"`
 	// Old and New are absent for the resource of each node's own chip, in a pool that names none.
+	// Under DRA, the one entry is "claims of" and the driver's name.
 	Old []string `json:"old,omitempty"`
 	New []string `json:"new,omitempty"`
 	// From is set if the change is for the nodes that come from that pool.
 	From string `json:"from,omitempty"`
 }
 
-// devicePlugin is a pool's device plugin, and the chip that the pool names.
+// devicePlugin is a pool's plugin of any of the three kinds, and the chip that the pool names.
 type devicePlugin struct {
-	pod  *corev1.PodSpec
-	chip node.Chip
+	component node.Component
+	pod       *corev1.PodSpec
+	chip      node.Chip
 }
 
 func (s side) devicePlugins() map[string]devicePlugin {
@@ -42,8 +44,8 @@ func (s side) devicePlugins() map[string]devicePlugin {
 	}
 	plugins := map[string]devicePlugin{}
 	for _, o := range s {
-		if o.workload != nil && o.component() == node.DevicePlugin {
-			plugins[o.pool()] = devicePlugin{&o.workload.Template.Spec, chips[o.pool()]}
+		if o.workload != nil && catalog.OffersCards(o.component()) {
+			plugins[o.pool()] = devicePlugin{o.component(), &o.workload.Template.Spec, chips[o.pool()]}
 		}
 	}
 	return plugins
@@ -56,8 +58,8 @@ func compareResources(before, after map[string]devicePlugin, pools []PoolChange)
 			return // Another program offers the cards, under names that no manifest shows.
 		}
 		// Naming a pool's chip, or no longer naming it, changes no node's resource.
-		change.Old = offer.Of(cmp.Or(was.chip, is.chip), was.pod).Names
-		change.New = offer.Of(cmp.Or(is.chip, was.chip), is.pod).Names
+		change.Old = offer.Of(cmp.Or(was.chip, is.chip), was.component, was.pod).Asked()
+		change.New = offer.Of(cmp.Or(is.chip, was.chip), is.component, is.pod).Asked()
 		if !slices.Equal(change.Old, change.New) {
 			changes = append(changes, change)
 		}

@@ -46,6 +46,8 @@ func (t Template) ClusterAutoscaler(provider string) ([]byte, error) {
 	notes := slices.Concat([]string{"Tags for --cloud-provider=" + provider + "."},
 		t.startupTaintNotes(), note("The node must also meet", unmet))
 	switch {
+	case t.DRADriver != "":
+		notes = append(notes, "No tag describes ResourceSlices, so a pod with a claim of "+t.DRADriver+" will not scale the group from zero.")
 	case prefixes.resource == "":
 		notes = append(notes, "This provider reads no resources from tags, so a job that asks for NPUs will not scale the group from zero.")
 	case len(t.Resources) > 0:

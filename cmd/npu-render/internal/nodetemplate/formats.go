@@ -42,7 +42,7 @@ func (t Template) resourceList() []string {
 		list = append(list, fmt.Sprintf("%s=%d", name, t.Resources[name]))
 	}
 	if list == nil {
-		return t.offer.Names
+		return t.offer.Asked()
 	}
 	return list
 }

@@ -36,6 +36,8 @@ type Template struct {
 	ResourceNames []string `json:"resourceNames,omitempty"`
 	// Resources is empty unless the pool has both chip and devices, and offers whole or shared cards.
 	Resources map[string]int `json:"resources,omitempty"`
+	// DRADriver is set, in place of those two, where the nodes publish their cards in its ResourceSlices.
+	DRADriver string `json:"draDriver,omitempty"`
 
 	KubeletRoot     string `json:"kubeletRoot"`
 	RuntimeEndpoint string `json:"runtimeEndpoint,omitempty"`
@@ -49,11 +51,11 @@ func (t Template) olderThan(minor uint) bool {
 	return t.kubernetes != nil && t.kubernetes.Minor() < minor
 }
 
-// devicePlugin returns the pod of a pool's device plugin, or an empty one if that is not managed.
-func devicePlugin(result fn.Result, pool string) (*corev1.PodSpec, error) {
+// devicePlugin returns the pod of a pool's plugin, or an empty one if that is not managed.
+func devicePlugin(result fn.Result, pool node.Pool) (*corev1.PodSpec, error) {
 	var plugin appsv1.DaemonSet
 	for _, o := range result.Objects {
-		if o.Component == node.DevicePlugin && o.Pool == pool && o.Kind == kinds.DaemonSet.Kind {
+		if o.Component == pool.Settings.Plugin.Component() && o.Pool == pool.Name && o.Kind == kinds.DaemonSet.Kind {
 			return &plugin.Spec.Template.Spec, yaml.Unmarshal(o.YAML, &plugin)
 		}
 	}
@@ -75,7 +77,7 @@ func Of(result fn.Result, kubernetesVersion, name string) (Template, error) {
 	if pool.Settings.Disabled {
 		return Template{}, fmt.Errorf("the pool %s is switched off, and takes no node; name another with --pool", name)
 	}
-	plugin, err := devicePlugin(result, name)
+	plugin, err := devicePlugin(result, pool)
 	if err != nil {
 		return Template{}, err
 	}
@@ -93,9 +95,15 @@ func Of(result fn.Result, kubernetesVersion, name string) (Template, error) {
 	if pool.AcceleratorType != "" {
 		t.Labels[ascend.LabelAcceleratorType] = pool.AcceleratorType
 	}
+	if plugin := pool.Settings.Plugin; plugin != node.PluginDefault {
+		t.Labels[node.LabelPlugin] = string(plugin)
+	}
+	if pool.Settings.VNPULabel {
+		t.Labels[ascend.LabelVNPU] = ascend.VNPUValue
+	}
 	t.kubernetes, _ = version.ParseGeneric(kubernetesVersion) // The render has refused one that is set and malformed.
-	t.offer = offer.Of(pool.Chip, plugin)
-	t.ResourceNames = t.offer.Names
+	t.offer = offer.Of(pool.Chip, pool.Settings.Plugin.Component(), plugin)
+	t.ResourceNames, t.DRADriver = t.offer.Names, t.offer.Driver
 	if amount := pool.Devices * t.offer.PerCard; amount > 0 {
 		t.Resources = map[string]int{t.offer.Names[0]: amount}
 	}

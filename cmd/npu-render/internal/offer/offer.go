@@ -2,12 +2,14 @@
 package offer
 
 import (
+	"cmp"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/podflag"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/workload"
 )
 
@@ -17,10 +19,19 @@ type Offer struct {
 	Names []string
 	// PerCard is how much of the one resource each card gives, or 0 if that depends on the card.
 	PerCard int
+	// Driver is set, in place of the others, where jobs make resource claims of that DRA driver.
+	Driver string
 }
 
-// Of reads the device plugin's pod. chip is empty if it is not known.
-func Of(chip ascend.Chip, plugin *corev1.PodSpec) Offer {
+// Of reads the pod of the component that offers the cards. chip is empty if it is not known.
+func Of(chip ascend.Chip, component catalog.Name, plugin *corev1.PodSpec) Offer {
+	switch component {
+	case catalog.VNPUDevicePlugin:
+		split, _ := strconv.Atoi(podflag.Value(plugin, ascend.VNPUSplitFlag))
+		return Offer{Names: []string{ascend.VNPUNumber}, PerCard: cmp.Or(split, ascend.VNPUDefaultSplit)}
+	case catalog.DRAKubeletPlugin:
+		return Offer{Driver: cmp.Or(podflag.Value(plugin, "driver-name"), ascend.DRADriver)}
+	}
 	shares, _ := strconv.Atoi(podflag.Value(plugin, "shareDevCount"))
 	way := workload.PluginFlags{
 		PresetVirtualDevice: podflag.Bool(plugin, "presetVirtualDevice", true),
@@ -36,4 +47,12 @@ func Of(chip ascend.Chip, plugin *corev1.PodSpec) Offer {
 		offer.PerCard = shares
 	}
 	return offer
+}
+
+// Asked lists what jobs name: the resources, or the claims of the driver.
+func (o Offer) Asked() []string {
+	if o.Driver != "" {
+		return []string{"claims of " + o.Driver}
+	}
+	return o.Names
 }

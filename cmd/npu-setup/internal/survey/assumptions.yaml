@@ -275,6 +275,49 @@ sections:
     command: "`kubectl -n mindx-dl logs deploy/infer-operator-manager | grep -i read-only`"
     ifWrong: Set `readOnlyRootFilesystem` to false with `patches`
 
+- title: vNPU and DRA
+  rows:
+  - id: vnpu-pods
+    claim: "vNPU's three programs run with the rendered commands, privileges, mounts and rights. The plugin's come from a part of its source, and the exporter's mounts from none"
+    command: "`kubectl -n xpu get pods`, then their logs"
+    ifWrong: "Use `commandSpec`, `volumeSpec` or `patches`"
+  - id: vnpu-selectors
+    claim: "The selectors of vNPU's and DRA's workloads are those of the operator's"
+    command: "`kubectl npu adopt POLICY`"
+    ifWrong: "`adopt` names the `selectorLabels` to set"
+  - id: vnpu-templates
+    claim: "The default templates of hard vNPUs, which come from the DRA driver's guide, suit your chip"
+    command: "`npu-smi info -t template-info`"
+    ifWrong: "Set `vnpu.virtualTemplateConfig` or `dra.softVNPU.chipCapabilities`"
+  - id: vnpu-volcano
+    claim: "vNPU's Volcano has the paths, flags and CRDs of 1.15, runs as user 1000, and books vNPUs with the rendered actions and tiers"
+    command: "Apply what `npu-render example` prints for such a pool"
+    ifWrong: "Set `vcscheduler.schedulerConfigMap`, `commandSpec` or `volcano.runAsUser`"
+  - id: vnpu-count
+    claim: "The plugin offers each card `deviceSplitCount` times, also in hard mode, and lists the cards in `huawei.com/node-vnpu-register`"
+    command: "`kubectl get node N -o yaml`"
+    ifWrong: "Wrong counts in `NPUReady`"
+  - id: vnpu-library
+    claim: "The installer's image for a 310P, a 910B and an A3 ends in `-310p`, `-910b` and `-910c`, and one that names no chip can use the second"
+    command: "`kubectl get pods -A -o wide`, for an image that is not pulled"
+    ifWrong: "Name it in the pool's `imageSpec`"
+  - id: dra-plugin
+    claim: "The DRA plugin is its image's entry point, and needs only the rendered privileges, mounts and rights"
+    command: "`kubectl -n npu-system logs POD`"
+    ifWrong: "Use `commandSpec`, `volumeSpec` or `patches`"
+  - id: dra-slices
+    claim: "It publishes one device `npu-ID` for each card, in every mode, and withdraws or taints a faulty one"
+    command: "`kubectl get resourceslices -o yaml`"
+    ifWrong: "Wrong counts in `NPUReady`; a faulty card shows as healthy"
+  - id: dra-classes
+    claim: "The attributes `vnpuMode` and `schedulingPolicy` have the values that the classes select, and the capacities have the names that `example` asks for"
+    command: "The same"
+    ifWrong: "Claims stay unallocated; replace a class in `deviceClasses.templates`"
+  - id: dra-webhook
+    claim: "The plugin's image holds `/ascend-npu-dra-webhook`, which serves `/validate-resource-claim-parameters`, and may read its certificate only when it starts"
+    command: "Create a claim with parameters for the driver"
+    ifWrong: "Such claims are refused; set `imageSpec` and `commandSpec`, or leave the webhook out"
+
 - title: Node tests
   rows:
   - id: test-user

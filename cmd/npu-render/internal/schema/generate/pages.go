@@ -73,7 +73,7 @@ func (c comments) section(t reflect.Type, link func(reflect.Type) string) (strin
 		if !named {
 			return "", fmt.Errorf("%s.%s needs a comment that starts with its name", t.Name(), field.Name)
 		}
-		kind, fallback := c.typeName(field.Type, s.Kind(), link), ""
+		kind, fallback := typeName(field.Type, s.Kind(), link), ""
 		if allowed := s.Allowed(); allowed != "" {
 			kind += ": " + allowed
 		}
@@ -92,7 +92,7 @@ func (c comments) section(t reflect.Type, link func(reflect.Type) string) (strin
 }
 
 // typeName puts a struct's name in the place of "object".
-func (c comments) typeName(t reflect.Type, kind string, link func(reflect.Type) string) string {
+func typeName(t reflect.Type, kind string, link func(reflect.Type) string) string {
 	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
 		t = t.Elem()
 	}
@@ -101,18 +101,6 @@ func (c comments) typeName(t reflect.Type, kind string, link func(reflect.Type) 
 		return kind
 	case !ours(t):
 		return strings.Replace(kind, "object", "Kubernetes' "+t.Name(), 1)
-	case c.documents(t):
-		return strings.Replace(kind, "object", link(t), 1)
 	}
-	return kind
-}
-
-// documents is false for the types of the unsupported sections.
-func (c comments) documents(t reflect.Type) bool {
-	for _, field := range fields.Declared(t) {
-		if c.of(field) != "" {
-			return true
-		}
-	}
-	return false
+	return strings.Replace(kind, "object", link(t), 1)
 }
