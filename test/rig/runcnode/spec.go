@@ -20,6 +20,9 @@ func Spec(c *simulation.Container, imageUser int64) specs.Spec {
 		UID: uint32(*cmp.Or(own.RunAsUser, pod.RunAsUser, &imageUser)),
 		GID: uint32(*cmp.Or(own.RunAsGroup, pod.RunAsGroup, &imageUser)),
 	}
+	for _, group := range pod.SupplementalGroups {
+		user.AdditionalGids = append(user.AdditionalGids, uint32(group))
+	}
 	held := capabilities(own)
 	spec := specs.Spec{
 		Version: "1.0.2",
