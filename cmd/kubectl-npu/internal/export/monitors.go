@@ -2,6 +2,7 @@ package export
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ func (e *exporter) monitorEdits() []edit {
 	for _, id := range e.sortedIDs() {
 		object := e.Objects[id]
 		component := stack.ComponentOf(object)
-		if component == "" || !hasField(string(component)+"."+id.Kind) {
+		if component == "" || !isSwitch(string(component)+"."+id.Kind) {
 			continue
 		}
 		on := policy.Switch{Enabled: new(true), Labels: object.GetLabels(), Interval: intervalOf(object)}
@@ -31,6 +32,12 @@ func (e *exporter) monitorEdits() []edit {
 		edits = append(edits, edit{id.String(), func(d *draft) { *fieldOf[policy.Switch](scope{draft: d}, component, id.Kind) = on }})
 	}
 	return edits
+}
+
+// isSwitch tells a switch from another field that is named like a kind, such as dra.webhook.certificate.
+func isSwitch(path string) bool {
+	field := scope{draft: &draft{}}.field(path)
+	return field.IsValid() && field.Type() == reflect.TypeFor[policy.Switch]()
 }
 
 func (e *exporter) sortedIDs() []kinds.ID {
