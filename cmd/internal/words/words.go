@@ -45,3 +45,11 @@ func Line(text string) string {
 	}
 	return line.String()
 }
+
+// Clip cuts text to a number of characters, and marks the cut.
+func Clip(text string, characters int) string {
+	if all := []rune(text); len(all) > characters {
+		return string(all[:characters]) + "..."
+	}
+	return text
+}

@@ -289,7 +289,7 @@ func (e *exporter) scheduler() *settings.Scheduler {
 
 func (e *exporter) schedulerLacksNPUPlugin() bool {
 	scheduler := e.scheduler()
-	return scheduler != nil && len(scheduler.NPUPlugins) == 0 && !slices.Contains(scheduler.Plugins, ascend.VNPUSchedulerPlugin)
+	return scheduler != nil && len(scheduler.NPUPlugins) == 0 && !scheduler.Has(ascend.VNPUSchedulerPlugin)
 }
 
 // fitExternalVolcano tells a Volcano that someone else deploys from none at all. Its CRDs must not be replaced with ours.

@@ -47,7 +47,7 @@ func (e *exporter) hasRival(part node.Component) bool {
 
 // runsVNPUFlavor goes by the scheduler's plugin, or else by where the images come from.
 func (e *exporter) runsVNPUFlavor() bool {
-	if scheduler := e.scheduler(); scheduler != nil && slices.Contains(scheduler.Plugins, ascend.VNPUSchedulerPlugin) {
+	if scheduler := e.scheduler(); scheduler != nil && scheduler.Has(ascend.VNPUSchedulerPlugin) {
 		return true
 	}
 	return slices.ContainsFunc(e.live, func(w stack.Workload) bool {

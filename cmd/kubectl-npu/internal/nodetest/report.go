@@ -50,12 +50,7 @@ func (r Result) notTested(detail string) Result {
 // maxDetail bounds what a node can put in a result, in characters.
 const maxDetail = 600
 
-func shortened(text string) string {
-	if runes := []rune(text); len(runes) > maxDetail {
-		return string(runes[:maxDetail]) + "..."
-	}
-	return text
-}
+func shortened(text string) string { return words.Clip(text, maxDetail) }
 
 // String leaves out the node.
 func (r Result) String() string {

@@ -82,11 +82,9 @@ func sameDocument(a, b string) bool {
 type Scheduler struct {
 	// NPUPlugins are the names under which the NPU plugin is listed.
 	NPUPlugins []string
-	// Plugins names all that are listed.
-	Plugins []string
 
 	text string
-	// plugins names each plugin once.
+	// plugins names all that are listed.
 	plugins []string
 	// arguments are the NPU plugin's, and rest is everything else.
 	arguments map[string]string
@@ -116,7 +114,7 @@ func ReadScheduler(text string) (*Scheduler, error) {
 	for i, tier := range file.Tiers {
 		for _, plugin := range tier.Plugins {
 			name := plainText(plugin["name"])
-			s.Plugins = append(s.Plugins, name)
+			s.plugins = append(s.plugins, name)
 			if strings.HasPrefix(name, ascend.SchedulerPluginPrefix) {
 				s.NPUPlugins, name = append(s.NPUPlugins, name), ascend.SchedulerPluginPrefix
 			}
@@ -126,7 +124,6 @@ func ReadScheduler(text string) (*Scheduler, error) {
 			}
 		}
 	}
-	s.plugins = order
 	s.rest = append(s.rest, optional("order of plugins", strings.Join(order, ","))...)
 	for _, configuration := range file.Configurations {
 		if configuration.Name != ascend.SchedulerParams {

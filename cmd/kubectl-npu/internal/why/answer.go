@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/npu-render/npu-render/cmd/internal/glossary"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 )
 
 // Answer says where a pod or job stands, and why.
@@ -113,25 +114,20 @@ func (a *Answer) finish() {
 	const longest = 1000
 	causes := []Cause{}
 	for _, cause := range a.Causes {
-		cause.Message, cause.Field, cause.Next = clip(cause.Message, longest), clip(cause.Field, longest), clip(cause.Next, longest)
+		cause.Message = words.Clip(cause.Message, longest)
+		cause.Field = words.Clip(cause.Field, longest)
+		cause.Next = words.Clip(cause.Next, longest)
 		if !slices.ContainsFunc(causes, func(c Cause) bool { return c.Code == cause.Code && c.Message == cause.Message }) {
 			causes = append(causes, cause)
 		}
 	}
 	a.Causes = causes
 	for i := range a.Nodes {
-		a.Nodes[i].Message = clip(a.Nodes[i].Message, longest)
+		a.Nodes[i].Message = words.Clip(a.Nodes[i].Message, longest)
 	}
 	for i := range a.Scheduler {
-		a.Scheduler[i] = clip(a.Scheduler[i], longest)
+		a.Scheduler[i] = words.Clip(a.Scheduler[i], longest)
 	}
-	a.Summary = clip(a.Summary, longest)
+	a.Summary = words.Clip(a.Summary, longest)
 	a.Unread = slices.Compact(slices.SortedFunc(slices.Values(a.Unread), cmp.Compare))
-}
-
-func clip(text string, runes int) string {
-	if all := []rune(text); len(all) > runes {
-		return string(all[:runes]) + "..."
-	}
-	return text
 }

@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/livejob"
@@ -139,7 +140,7 @@ func (q *inquiry) jobOfPods() livejob.Job {
 			pod.Spec.NodeName = ""
 		}
 		if q.group != nil {
-			pod.Labels, pod.Annotations = merge(pod.Labels, q.group.Labels), merge(pod.Annotations, q.group.Annotations)
+			pod.Labels, pod.Annotations = labels.Merge(pod.Labels, q.group.Labels), labels.Merge(pod.Annotations, q.group.Annotations)
 		}
 		role := workload.OfPod(pod).Roles[0]
 		isLike := func(r workload.Role) bool {
@@ -161,13 +162,6 @@ func (q *inquiry) jobOfPods() livejob.Job {
 		job.Phase = livejob.Completed
 	}
 	return job
-}
-
-func merge(first, second map[string]string) map[string]string {
-	merged := map[string]string{}
-	maps.Copy(merged, first)
-	maps.Copy(merged, second)
-	return merged
 }
 
 // namesItsNode tells a pod whose author chose its node from one that a scheduler has bound. A binding leaves no managed field.

@@ -30,7 +30,7 @@ func (a *Answer) Text(wide bool) string {
 	}
 	for _, said := range a.Scheduler {
 		if !wide {
-			said = clip(said, shownOfScheduler)
+			said = words.Clip(said, shownOfScheduler)
 		}
 		line("scheduler", "%s", said)
 	}
