@@ -51,6 +51,7 @@ var samples = map[string]string{
 	"v1.Probe":                     "{exec: {command: [x]}}",
 	"v1.DaemonSetUpdateStrategy":   "{rollingUpdate: {maxUnavailable: 50%}}",
 	"[]policy.DriverPackage":       "[{chip: 910B, arch: arm64, url: 'https://files.example.com/x.zip'}]",
+	"[]policy.Slices":              "[{template: vir02}]",
 	"[]policy.TestImage":           "[{chip: 910B}]",
 	"[]policy.Patch":               "[{target: {kind: Service}, patch: '{metadata: {labels: {x: x}}}'}]",
 	"[]policy.DRADeviceClass":      "[{name: x}]",

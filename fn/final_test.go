@@ -184,7 +184,7 @@ func TestASettingThatCannotWorkDrawsAFinding(t *testing.T) {
 			"pools: [{name: a, chip: 910B, devicePlugin: {flags: {shareDevCount: 4}}}], release: v26.0.0",
 			cannot + "pools[0].devicePlugin.flags[shareDevCount]",
 		},
-		{"pools: [{name: a, chip: 310P, devicePlugin: {flags: {shareDevCount: 4}}}], release: v26.0.0", ""},
+		{"pools: [{name: a, chip: 310P, devicePlugin: {flags: {shareDevCount: 4}}}], release: v26.0.0, ignoreWarnings: [SharingByFlags]", ""},
 	} {
 		wantFinding(t, c.spec, c.want)
 	}

@@ -22,8 +22,8 @@ var components, nodeComponents = catalogued()
 // catalogued lists every component, and those that a pool can override.
 func catalogued() (all, perPool []node.Component) {
 	for _, c := range catalog.All() {
-		if c.Name.Section() != string(c.Name) {
-			continue // A part of another section has other fields, and tests of its own.
+		if c.Name.Section() != string(c.Name) || c.OnlyInPools {
+			continue // It has other fields, and tests of its own.
 		}
 		all = append(all, c.Name)
 		if c.Role.PerPool() {

@@ -27,11 +27,13 @@ const (
 	ReasonDriverNotReady            Reason = "DriverNotReady"
 	ReasonRuntimeNotReady           Reason = "RuntimeNotReady"
 	ReasonMaintenance               Reason = "Maintenance"
+	ReasonLayoutNotReady            Reason = "LayoutNotReady"
 	ReasonDevicePluginNotReady      Reason = "DevicePluginNotReady"
 	ReasonResourceNotRegistered     Reason = "ResourceNotRegistered"
 	ReasonDevicesMissing            Reason = "DevicesMissing"
 	ReasonDevicesUnhealthy          Reason = "DevicesUnhealthy"
 	ReasonNetworkNotReady           Reason = "NetworkNotReady"
+	ReasonLayoutFailed              Reason = "LayoutFailed"
 	ReasonReady                     Reason = "Ready"
 )
 
@@ -47,8 +49,8 @@ const (
 	// StepWaiting: the step needs something first, such as an endpoint, idle
 	// devices or an engine restart. The message names it.
 	StepWaiting = hostnode.StepWaiting
-	// StepUpgradePending: another driver version is installed, and the upgrade
-	// has not been approved.
+	// StepUpgradePending: another driver version or layout is in place, and the
+	// change has not been approved.
 	StepUpgradePending = hostnode.StepUpgradePending
 	// StepRebootRequired: the change takes effect after a reboot.
 	StepRebootRequired = hostnode.StepRebootRequired
@@ -104,6 +106,9 @@ type Report struct {
 	// of the boot that must end before the installed driver takes effect.
 	CanReboot  bool   `json:"canReboot,omitempty"`
 	RebootFrom string `json:"rebootFrom,omitempty"`
+
+	// Sharing is nil on a node that neither has nor awaits a layout.
+	Sharing *SharingReport `json:"sharing,omitempty"`
 
 	// Seen is the agent's only memory. Deleting AnnotationReport resets it.
 	Seen Seen `json:"seen,omitzero"`

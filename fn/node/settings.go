@@ -29,6 +29,8 @@ type PoolSettings struct {
 	DRADriver  string `json:"draDriver,omitempty"`
 	// VNPULabel gives the nodes huawei.com/vnpu=ready, as the operator does.
 	VNPULabel bool `json:"vnpuLabel,omitempty"`
+	// Layout is how the pool's cards are cut and offered, as in AnnotationLayout. It is empty in a pool without sharing.
+	Layout string `json:"layout,omitempty"`
 }
 
 // LinkRule is the type of PoolSettings.LinkRule.

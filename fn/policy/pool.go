@@ -36,6 +36,10 @@ type Pool struct {
 	StartupTaints []corev1.Taint `json:"startupTaints,omitempty"`
 	// Network says what the pool needs of its cards' own network ports.
 	Network Network `json:"network,omitzero"`
+	// Sharing lets several pods use one card. It needs chip, and derives the device plugin's
+	// flags, the scheduler's argument, the nodes' labels and the steps on the hosts. A node
+	// that already offers cards changes only when `kubectl npu upgrade` approves it.
+	Sharing Sharing `json:"sharing,omitzero"`
 	// Host overrides where things are on the pool's nodes.
 	Host Host `json:"host,omitzero"`
 

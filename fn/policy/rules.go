@@ -124,6 +124,7 @@ func (v *validator) daemonSets(sets *DaemonSets, at *field.Path) {
 // approval in Git, above all, would upgrade the driver of every node at once.
 var reservedAnnotations = []string{
 	node.AnnotationEndpoint, node.AnnotationApprovedDriver, node.AnnotationGenerated, node.AnnotationHash, node.AnnotationConfigHash,
+	node.AnnotationLayout, node.AnnotationApprovedLayout,
 }
 
 func (v *validator) annotations(annotations map[string]string, at *field.Path) {

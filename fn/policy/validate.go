@@ -69,6 +69,10 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 	case *Pool:
 		v.pool(typed, path)
 		v.clusterWideParts(typed, path)
+	case *Sharing:
+		v.sharing(typed, path)
+	case *Slices:
+		v.slices(typed, path)
 	case *Workload:
 		v.workload(typed, path)
 	case *Placement:

@@ -45,6 +45,8 @@ type Component struct {
 	Role Role
 	// OptIn is true if a policy must ask for it.
 	OptIn bool
+	// OnlyInPools is true if a pool has its section, and the spec does not.
+	OnlyInPools bool
 	// Namespace holds its pods. It is empty where spec.namespace does.
 	Namespace string
 	// Processes names its processes that hold the devices open without being jobs.

@@ -81,7 +81,7 @@ var components = append([]Component{
 	},
 	{Name: MindIOTFT, Role: Installer, Earlier: Earlier{Workloads: []string{"mindio-tft"}}, Jobs: mindIOEffect},
 	{Name: MindIOACP, Role: Installer, Earlier: Earlier{Workloads: []string{"mindio-acp"}}, Jobs: mindIOEffect},
-	rdmaDevicePlugin,
+	sharing, rdmaDevicePlugin,
 	{
 		Name: VCScheduler, Role: Service, Namespace: ascend.VolcanoNamespace,
 		Earlier: Earlier{Workloads: []string{"volcano-scheduler"}, Image: "vc-scheduler"},

@@ -9,6 +9,17 @@ const (
 	VolcanoAdmission Name = "volcano.admission"
 )
 
+// Sharing prepares the hosts of a pool that has the section of that name.
+const Sharing Name = "sharing"
+
+var sharing = Component{
+	Name: Sharing, Role: Installer, OptIn: true, OnlyInPools: true,
+	Jobs: EffectOnJobs{
+		Restart: "Running jobs are not affected: a node that offers cards is cut anew only after approval.",
+		Removal: "The hosts keep their slices and their device sharing.",
+	},
+}
+
 var rdmaDevicePlugin = Component{
 	Name: RDMADevicePlugin, Role: DeviceUser, OptIn: true, Namespace: ascend.DevicePluginNamespace,
 	Earlier: Earlier{Workloads: []string{"rdma-shared-dp-ds"}, Image: "k8s-rdma-shared-dp"},

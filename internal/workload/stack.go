@@ -7,6 +7,7 @@ import (
 
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/ascend/version"
 )
 
@@ -63,6 +64,8 @@ type Pool struct {
 	Offer Offer
 	// Shares is how many times each card is offered under SharedCards.
 	Shares int
+	// Layout is the pool's sharing section. It is None also where raw flags share the cards, and slices may then exist unknown.
+	Layout sharing.Layout
 	// VolcanoPicks is the device plugin's volcanoType: it gives a pod the cards that Volcano chose.
 	VolcanoPicks bool
 	// PluginImage is the device plugin's image, which every node of the pool therefore has.
@@ -111,23 +114,16 @@ const (
 // IsOtherPlugin reports whether the offer is that of vNPU or of DRA.
 func (o Offer) IsOtherPlugin() bool { return o == VNPUs || o == Claims }
 
-// PluginFlags are the device plugin's flags that decide its Offer.
-type PluginFlags struct {
-	PresetVirtualDevice, Use310PMixedInsert bool
-	ShareDevCount                           int
-	SoftShareDevConfigDir                   string
-}
-
-// Offer returns how a plugin with these flags offers a chip. An empty chip stands for any.
-func (f PluginFlags) Offer(chip ascend.Chip) Offer {
-	switch {
-	case !f.PresetVirtualDevice:
+// OfferOf returns how a device plugin with some flags offers a chip. An empty chip stands for any.
+func OfferOf(flags sharing.PluginFlags, chip ascend.Chip) Offer {
+	switch mode := flags.Layout(chip).Mode; {
+	case mode == sharing.Dynamic:
 		return Cores
-	case f.Use310PMixedInsert && (chip == "" || chip == ascend.Chip310P):
+	case flags.Mixed && (chip == "" || chip == ascend.Chip310P):
 		return MixedCards
-	case f.ShareDevCount > 1 && f.SoftShareDevConfigDir != "":
+	case mode == sharing.Soft:
 		return Percentages
-	case f.ShareDevCount > 1 && (chip == "" || chip.SharesPlainly()):
+	case mode == sharing.Shared:
 		return SharedCards
 	}
 	return WholeCards

@@ -39,6 +39,8 @@ var Reasons = Group{"Reasons of NPUReady", "reason", []Entry{
 		"read the log of the node's runtime pod; " + showNode + " names it"},
 	{"Maintenance", "the maintenance label keeps the device plugin off the node",
 		"when done, kubectl label node " + Node + " " + node.LabelMaintenance + "-"},
+	{"LayoutNotReady", "the device plugin waits until the cards are cut or shared as the pool's sharing says",
+		"if the change awaits approval, kubectl npu upgrade " + Node + "; else read the log of the node's sharing pod"},
 	{"DevicePluginNotReady", "the node has no ready device plugin pod", readPlugin},
 	{"ResourceNotRegistered", "no device plugin has offered the cards to the kubelet", readPlugin},
 	{"DevicesMissing", "the node has fewer cards than it should",
@@ -46,6 +48,8 @@ var Reasons = Group{"Reasons of NPUReady", "reason", []Entry{
 	{"DevicesUnhealthy", "a card has a fault that keeps jobs off it", "run npu-smi info -t health on the node, and look up the fault code"},
 	{"NetworkNotReady", "a card has no link or no address, and the pool or the scheduler demands one",
 		"for a link, " + CheckPort + "; for an address, set it with hccn_tool -i CARD -ip -s and restart the node's device plugin"},
+	{"LayoutFailed", "some chips could not be cut or shared as the pool's sharing says; the others are in use, and the gate is open",
+		"fix the cause in the message, then kubectl npu upgrade " + Node},
 	{"Ready", "the node offers all of its cards, and by its own data the scheduler will use them", ""},
 }}
 

@@ -98,7 +98,7 @@ func (t Table) buildCopies(row *Row, in Input, found *finding.Collector) []*comp
 	}
 	var copies []*component
 	for _, p := range pools {
-		if row.isManaged(p.Spec) && !p.IsOff() {
+		if row.isManaged(p) && !p.IsOff() {
 			copies = append(copies, t.buildComponent(row, in, p, found))
 		} else if p.Path != nil {
 			noteUnused(row.Section(p.Overrides()), p.Path.Child(row.path()), found)

@@ -3,6 +3,8 @@ package build
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/npu-render/npu-render/fn/internal/cmdline"
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/internal/transform"
@@ -14,6 +16,8 @@ type Draft struct {
 	component *component
 	// fieldFlags gives the field behind each flag that a setting has changed from its default.
 	fieldFlags map[string]fieldFlag
+	// strategyIsFixed is true if the section's updateStrategy does not apply.
+	strategyIsFixed bool
 	// baseProgram is the program that the base runs.
 	baseProgram string
 }
@@ -44,6 +48,12 @@ func (d *Draft) Add(o object.Object) { d.component.objects = append(d.component.
 // DropObjects removes the component's objects of a name.
 func (d *Draft) DropObjects(name string) {
 	d.component.drop(func(o object.Object) bool { return o.GetName() == name })
+}
+
+// FixStrategy sets an update strategy that the section's own does not replace.
+func (d *Draft) FixStrategy(strategy appsv1.DaemonSetUpdateStrategy) {
+	d.Strategy(strategy)
+	d.strategyIsFixed = true
 }
 
 // SetFlag sets a generated flag to text that must reach the program as it is.

@@ -34,11 +34,11 @@ func (t Table) checkFinished(w *transform.Workload, built *Built, found *finding
 		checkPoolHasNodes(w.Pod.NodeSelector, built.sectionPath, final.Input, found)
 		t.checkStillPlaced(w, final.Input, found)
 	}
-	for _, key := range []string{node.AnnotationApprovedDriver, node.AnnotationEndpoint} {
+	for _, key := range []string{node.AnnotationApprovedDriver, node.AnnotationApprovedLayout, node.AnnotationEndpoint} {
 		if _, set := w.Template.Annotations[key]; set {
 			found.Put(finding.New(finding.InvalidValue, at,
 				"the pods of %s have the annotation %s, which is kept by the stack's own programs", w.ID(), key).
-				WithFix("Remove it. `kubectl npu upgrade` approves a driver node by node, and host.runtimeEndpoint names the endpoint."))
+				WithFix("Remove it. `kubectl npu upgrade` approves a change node by node, and host.runtimeEndpoint names the endpoint."))
 		}
 	}
 }

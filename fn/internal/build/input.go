@@ -133,6 +133,16 @@ func (v View) ClusterWide(name catalog.Name) *Built { return v.find(name).cluste
 // All returns a component once for each pool that has it, or once if it is not a pool's.
 func (v View) All(name catalog.Name) []*Built { return v.find(name).all }
 
+// In returns a pool's copy of a component, or nil if it has none.
+func (v View) In(name catalog.Name, pool string) *Built {
+	all := v.All(name)
+	// The copies are in the order of the pools, which is by name.
+	if i, found := slices.BinarySearchFunc(all, pool, func(b *Built, pool string) int { return strings.Compare(b.Pool.Name, pool) }); found {
+		return all[i]
+	}
+	return nil
+}
+
 // Unpatched returns the stack as it is before the patches.
 func (v View) Unpatched() View {
 	if v.unpatched != nil {

@@ -93,12 +93,13 @@ func checkPoolHasNodes(selector map[string]string, section string, in Input, fou
 	}
 }
 
-func setRollout(w *transform.Workload, onePerNode bool, in Input, found *finding.Collector) {
+func setRollout(draft *Draft, onePerNode bool, in Input, found *finding.Collector) {
+	w := draft.Workload
 	if grace := in.Settings.TerminationGracePeriodSeconds; grace != nil {
 		w.Pod.TerminationGracePeriodSeconds = new(*grace)
 	}
 	strategy := in.Settings.UpdateStrategy
-	if strategy == nil {
+	if strategy == nil || draft.strategyIsFixed {
 		return
 	}
 	w.Strategy(*strategy)

@@ -46,7 +46,7 @@ func presence(row, other *Row, stack View) func(own *Built) bool {
 	if !row.perPool() || !other.perPool() {
 		return func(*Built) bool { return stack.Has(other.Name) }
 	}
-	return func(own *Built) bool { return other.isManaged(own.Spec) }
+	return func(own *Built) bool { return other.isManaged(own.Pool) }
 }
 
 // conflictIn describes a conflict in one pool. The operator lets node selectors settle one, but

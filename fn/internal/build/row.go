@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
+	"github.com/npu-render/npu-render/fn/internal/pool"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/catalog"
@@ -22,6 +23,8 @@ type Row struct {
 	Path string
 	// OptIn leaves the component out unless its section says managed: true.
 	OptIn bool
+	// InPool, if set, says which pools get the component, in place of its section's managed.
+	InPool func(pool.Pool) bool
 	// Group, if set, must be on as well.
 	Group *Group
 	// Workloads lists every workload of the base. The first is the main one.
@@ -79,6 +82,8 @@ type Workload struct {
 	OnePerNode bool
 	// JobVolumes names the volumes whose host directory a job mounts too, by its path.
 	JobVolumes []string
+	// HandedVolumes names the volumes whose host directory the program hands to jobs by its path, so that it never moves.
+	HandedVolumes []string
 	// KeepsHostPaths is true if the program hands its host directories to jobs by their paths, so that they never move.
 	KeepsHostPaths bool
 	// DefaultImage, unless it returns "", replaces the base's main image.
@@ -165,11 +170,14 @@ func (r *Row) perPool() bool { return catalog.RoleOf(r.Name).PerPool() }
 func (r *Row) groupIsOff(spec *policy.Spec) bool { return r.Group != nil && !r.Group.On(spec) }
 
 // isManaged reports whether a policy, as it applies to one pool, asks for the component.
-func (r *Row) isManaged(spec *policy.Spec) bool {
-	if r.groupIsOff(spec) {
+func (r *Row) isManaged(p pool.Pool) bool {
+	if r.groupIsOff(p.Spec) {
 		return false
 	}
-	if managed := r.Section(spec).Managed; managed != nil {
+	if r.InPool != nil {
+		return r.InPool(p)
+	}
+	if managed := r.Section(p.Spec).Managed; managed != nil {
 		return *managed
 	}
 	return !r.OptIn

@@ -32,7 +32,7 @@ func moveHostPaths(w *transform.Workload, prepared PreparedHost, declared *Workl
 	if !prepared.In(spec) || declared.KeepsHostPaths {
 		return nil
 	}
-	return w.KeepHostClean(prepared.Root)
+	return w.KeepHostClean(prepared.Root, declared.HandedVolumes...)
 }
 
 // noteMoved tells of each moved path that jobs mount too.

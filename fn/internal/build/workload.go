@@ -34,7 +34,7 @@ func (t Table) buildWorkload(draft *Draft, declared *Workload, in Input, found *
 	setUsersProbes(w, line, in, found)
 	setSearchPaths(w, in, found)
 	setPlacement(w, t.GateTaint, in, found)
-	setRollout(w, declared.OnePerNode, in, found)
+	setRollout(draft, declared.OnePerNode, in, found)
 	setMetadata(draft, in, found)
 	t.checkPod(w, in, found)
 	return &Built{Input: in, Line: line, workload: w, declared: declared}

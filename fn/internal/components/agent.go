@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -81,15 +82,10 @@ func AgentConfig(stack build.View) node.Config {
 
 // shareCount returns how many times a plugin may offer each card, or 0 if it offers it once.
 func shareCount(plugin *build.Built) int {
-	value, _ := plugin.Line.Value("shareDevCount")
-	count, _ := strconv.Atoi(value)
-	softDirectory, _ := plugin.Line.Value("softShareDevConfigDir")
-	chip := plugin.Pool.Chip
-	ignored := chip != "" && !chip.SharesPlainly() && softDirectory == ""
-	if count <= 1 || ignored {
-		return 0
+	if layout := pluginFlags(plugin).Layout(plugin.Pool.Chip); layout.Mode.NeedsDeviceShare() {
+		return layout.SharesPerCard()
 	}
-	return count
+	return 0
 }
 
 // linkRule takes a nil clusterD if there is none.
@@ -101,7 +97,7 @@ func linkRule(plugin, clusterD *build.Built) ascend.LinkRule {
 	if clusterD != nil {
 		version = clusterD.Versions.MindCluster.String()
 	}
-	return ascend.LinkRuleOf(plugin.Line.Is("volcanoType", "true"), version)
+	return ascend.LinkRuleOf(plugin.Line.Is(volcanoPicks, "true"), version)
 }
 
 // writeAgentConfig fills the agent's ConfigMap.
@@ -143,6 +139,7 @@ func configureAgent(in build.Input, draft *build.Draft, found *finding.Collector
 // confineAgent fits the admission policy to the agent's requests and settings. CEL reads Go's quoted strings.
 func confineAgent(admission *admissionv1.ValidatingAdmissionPolicy, requests []admissionv1.MatchCondition, config node.Config) {
 	admission.Spec.MatchConditions = requests
+	optional := optionalLabels(config)
 	for i := range admission.Spec.Variables {
 		switch variable := &admission.Spec.Variables[i]; {
 		case variable.Name == "gateTaint":
@@ -150,10 +147,21 @@ func confineAgent(admission *admissionv1.ValidatingAdmissionPolicy, requests []a
 			variable.Expression = strconv.Quote(config.GateTaint)
 		case variable.Name == "presenceLabels" && !config.NodeLabels:
 			variable.Expression = "[]"
-		case variable.Name == "labels" && config.UsesPluginLabels():
-			variable.Expression += ` + ["` + strings.Join(node.PluginLabels(), `", "`) + `"]`
+		case variable.Name == "labels" && len(optional) > 0:
+			variable.Expression += ` + ["` + strings.Join(optional, `", "`) + `"]`
 		}
 	}
+}
+
+// optionalLabels lists the labels that the agent may write only because some pool needs them.
+func optionalLabels(config node.Config) (keys []string) {
+	if config.UsesPluginLabels() {
+		keys = node.PluginLabels()
+	}
+	if config.UsesSoftSharing() {
+		keys = append(keys, sharing.SoftLabel)
+	}
+	return keys
 }
 
 // checkNetworkRequired warns where nothing would act on a pool's network.required.
@@ -187,6 +195,9 @@ func checkAgentUnmanaged(stack build.View, found *finding.Collector) {
 	}
 	if stack.Has(catalog.VNPUDevicePlugin) || stack.Has(catalog.DRAKubeletPlugin) {
 		duties += "; and label the nodes of vNPU or DRA " + node.LabelPlugin + "=vnpu or =dra, once no other plugin's job runs there"
+	}
+	if len(poolsIn(stack, sharing.Soft)) > 0 {
+		duties += "; and label the nodes of soft sharing " + sharing.SoftLabel + "=" + sharing.SoftLabelValue
 	}
 	found.Add(finding.AgentUnmanaged, field.NewPath("spec", "agent", "managed"),
 		"without the agent nothing reports readiness or removes the gate taint, and you must %s", duties)

@@ -1,9 +1,7 @@
 package components
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -11,7 +9,6 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/image"
 	"github.com/npu-render/npu-render/fn/internal/release"
-	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -139,38 +136,6 @@ func checkUnused(stack build.View, found *finding.Collector) {
 		}
 	}
 	reportIf(spec.OCIRuntime.ExistingClass != "" && !classInherited, top.Child("ociRuntime", "existingClass"), forUsersRuntime)
-}
-
-// checkSharing reports a shareDevCount that a pool's chip ignores.
-func checkSharing(stack build.View, found *finding.Collector) {
-	for _, plugin := range stack.All(catalog.DevicePlugin) {
-		count, known := plugin.Line.Value("shareDevCount")
-		asksToShare := known && count != "" && count != "1" && plugin.Line.Is("softShareDevConfigDir", "")
-		if chip := plugin.Pool.Chip; asksToShare && chip != "" && !chip.SharesPlainly() {
-			found.Put(finding.New(finding.CannotWork, plugin.Line.At("shareDevCount"),
-				"the %s of pool %q ignores shareDevCount: its cards are offered whole", chip, plugin.Pool.Name).
-				WithFix("Set the flag only in pools of 310P or 310B cards."))
-		}
-	}
-}
-
-// checkDynamicVNPU names each pool whose resource dynamic vNPU replaces. That is a warning where one of
-// several pools only inherits the setting, and a note otherwise.
-func checkDynamicVNPU(stack build.View, found *finding.Collector) {
-	plugins := stack.All(catalog.DevicePlugin)
-	for _, plugin := range plugins {
-		if !plugin.Line.Is(presetVNPUs, "false") {
-			continue
-		}
-		at := plugin.Line.At(presetVNPUs)
-		f := finding.New(finding.ResourceChanged, at, "with dynamic vNPU, pool %q offers %s in place of %s",
-			plugin.Pool.Name, ascend.CoreResource, cmp.Or(plugin.Pool.Chip.Resource(), "whole cards"))
-		inherited := plugin.Pool.Path != nil && !strings.HasPrefix(at.String(), plugin.Pool.Path.String())
-		if !inherited || len(plugins) == 1 {
-			f.Severity = finding.Info
-		}
-		found.Put(f)
-	}
 }
 
 // checkSomePoolIsOn warns of a policy whose only pool is switched off.

@@ -15,17 +15,18 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/transform"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 var devicePlugin = build.Row{
 	Name: catalog.DevicePlugin, Base: "device-plugin",
 	Section: func(s *policy.Spec) build.Section {
-		return build.ProgramSection(s.DevicePlugin, s.DevicePlugin.Program, initImage("wait-for-driver", s.DevicePlugin.InitImageSpec))
+		return build.ProgramSection(s.DevicePlugin, s.DevicePlugin.Program, initImage(driverContainer, s.DevicePlugin.InitImageSpec))
 	},
 	Workloads: []build.Workload{{
 		Container: "device-plugin-01", Dialect: build.FlagsOf(release.DevicePlugin), Health: nodeHealth(11251, 30),
-		OnePerNode: true, JobVolumes: []string{"reset", "data-trace"},
+		OnePerNode: true, JobVolumes: []string{"reset", "data-trace"}, HandedVolumes: []string{"soft-share", "soft-quota"},
 		Variants: []build.Variant{
 			{MindCluster: release.Before("7.0.RC1"), Edit: func(_ build.Input, d *build.Draft) {
 				d.DropEnv("HOST_IP")
@@ -67,7 +68,7 @@ func mountEngineForPlugin(in build.Input, draft *build.Draft) {
 }
 
 func configureDevicePlugin(in build.Input, draft *build.Draft, _ *finding.Collector) {
-	draft.SetFlag("volcanoType", strconv.FormatBool(volcanoSchedules(in.Spec) && !isVNPUFlavor(in.Spec)))
+	draft.SetFlag(volcanoPicks, strconv.FormatBool(volcanoSchedules(in.Spec) && !isVNPUFlavor(in.Spec)))
 	draft.MoveHostPath("device-plugins", in.Spec.Host.DevicePluginDir)
 	draft.MoveHostPath("pod-resources", path.Join(in.Spec.Host.KubeletRoot, "pod-resources"))
 
@@ -79,38 +80,46 @@ func configureDevicePlugin(in build.Input, draft *build.Draft, _ *finding.Collec
 	default:
 		draft.Pod.RuntimeClassName = nil
 	}
+	if in.Pool.Shares() {
+		configurePluginForSharing(in, draft)
+	}
 }
 
 func fitDevicePlugin(in build.Input, line build.CommandLine, draft *build.Draft, found *finding.Collector) {
 	switch {
 	case in.Spec.Volcano.Flavor == policy.FlavorExternal:
 		// Only the user knows whether their Volcano has the NPU plugin.
+	case modeDecides(in.Pool, volcanoPicks):
+		// checkModeFlags covers it.
 	case isVNPUFlavor(in.Spec):
-		line.Expect("volcanoType", "false", "vNPU's Volcano picks no whole cards, so allocation would fail", found)
+		line.Expect(volcanoPicks, "false", "vNPU's Volcano picks no whole cards, so allocation would fail", found)
 	case volcanoSchedules(in.Spec):
-		line.Expect("volcanoType", "true", "Volcano's scheduler is managed and picks the cards", found)
+		line.Expect(volcanoPicks, "true", "Volcano's scheduler is managed and picks the cards", found)
 	default:
-		line.Expect("volcanoType", "false", "no Volcano scheduler picks the cards, so allocation would fail", found)
+		line.Expect(volcanoPicks, "false", "no Volcano scheduler picks the cards, so allocation would fail", found)
 	}
 	if slices.ContainsFunc(in.Settings.Env, func(v corev1.EnvVar) bool { return v.Name == "ASCEND_DOCKER_RUNTIME" }) {
 		found.Put(finding.New(finding.WiredSetting, in.At("env"),
 			"ASCEND_DOCKER_RUNTIME is how the Ascend runtime tells the plugin that it is there; set by hand, jobs may get no devices").
 			WithFix("Remove it. ociRuntime.existingClass names the class of a runtime that you install yourself."))
 	}
-	if line.Is("volcanoType", "false") {
+	if line.Is(volcanoPicks, "false") {
 		draft.Unmount("reset", "vnpu-lock")
 	}
 	// A node without this file would hold the pod back, so only dynamic vNPU asks for it.
-	if line.Is("presetVirtualDevice", "false") {
+	if line.Is(presetVNPUs, "false") {
 		draft.MountHost(transform.HostPath{Name: "vnpu-config", Path: "/etc/vnpu.cfg", Type: corev1.HostPathFile})
 		chip, version := in.Pool.Chip, in.Versions.MindCluster
-		if chip != "" && in.Versions.FromTag && !release.HasDynamicVNPU(chip, version) {
-			found.Add(finding.FlagConflict, line.At("presetVirtualDevice"),
+		if chip != "" && in.Versions.FromTag && !sharing.Dynamic.Serves(chip, version) {
+			found.Add(finding.FlagConflict, line.At(presetVNPUs),
 				"the device plugin %s does not start with dynamic vNPU on the %s of pool %q", version, chip, in.Pool.Name)
 		}
 	}
-	if directory, _ := line.Value("softShareDevConfigDir"); path.IsAbs(directory) {
-		draft.MountHost(transform.HostPath{Name: "soft-share", Path: path.Clean(directory), Type: corev1.HostPathDirectoryOrCreate})
+	if directory, _ := line.Value(sharing.SoftDirFlag); path.IsAbs(directory) {
+		draft.MountHost(
+			transform.HostPath{Name: "soft-share", Path: path.Clean(directory), Type: corev1.HostPathDirectoryOrCreate},
+			transform.HostPath{Name: "soft-quota", Path: sharing.SoftQuotaDir, Type: corev1.HostPathDirectoryOrCreate},
+		)
 	}
 }
 

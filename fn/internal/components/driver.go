@@ -121,11 +121,6 @@ func checkDriverPods(stack build.View, found *finding.Collector) {
 			found.Put(finding.New(finding.WiredSetting, installer.At("version"), "pool %q installs driver %q, and its agents expect %q",
 				installer.Pool.Name, version, want).WithFix("Set driver.version."))
 		}
-		file, known := installer.Line.Value("approval-file")
-		if known && !installer.Pod().ShowsAnnotation(file, node.AnnotationApprovedDriver) {
-			found.Put(finding.New(finding.WiredSetting, installer.At(""),
-				"the driver pods of pool %q do not take their approval from their own annotation, so upgrades are not node by node",
-				installer.Pool.Name).WithFix("Keep the generated --approval-file and its volume."))
-		}
+		checkOwnApproval(installer, node.AnnotationApprovedDriver, found)
 	}
 }

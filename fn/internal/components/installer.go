@@ -40,3 +40,13 @@ func fitInstaller(in build.Input, line build.CommandLine, draft *build.Draft, fo
 	draft.Pod.HostPID = true
 	draft.Main.SecurityContext = &corev1.SecurityContext{Privileged: new(true)}
 }
+
+// checkOwnApproval makes sure that an installer reads its approval from an annotation of its own pod.
+func checkOwnApproval(installer *build.Built, annotation string, found *finding.Collector) {
+	file, known := installer.Line.Value("approval-file")
+	if known && !installer.Pod().ShowsAnnotation(file, annotation) {
+		found.Put(finding.New(finding.WiredSetting, installer.At(""),
+			"the %s pods of pool %q do not take their approval from their own annotation, so upgrades are not node by node",
+			installer.Component, installer.Pool.Name).WithFix("Keep the generated --approval-file and its volume."))
+	}
+}

@@ -29,13 +29,9 @@ func ForJobs(stack build.View) workload.Stack {
 	if webhook := stack.ClusterWide(catalog.VolcanoAdmission); webhook != nil {
 		facts.SetWebhook(webhook.Versions.Volcano, pathsServedBy(webhook.Line))
 	}
-	plugins := map[string]*build.Built{}
-	for _, plugin := range stack.All(catalog.DevicePlugin) {
-		plugins[plugin.Pool.Name] = plugin
-	}
 	for _, p := range stack.Pools {
 		if !p.IsOff() {
-			facts.Pools = append(facts.Pools, poolForJobs(p, plugins[p.Name], facts.Volcano))
+			facts.Pools = append(facts.Pools, poolForJobs(p, stack.In(catalog.DevicePlugin, p.Name), facts.Volcano))
 		}
 	}
 	addPluginsForJobs(stack, &facts)
@@ -58,7 +54,7 @@ func poolForJobs(p pool.Pool, plugin *build.Built, volcano bool) workload.Pool {
 		Name: p.Name, Selector: map[string]string{node.LabelPool: p.Name}, Requirements: p.AllRequirements(),
 		CatchAll: p.Name == node.DefaultPool,
 		Chip:     p.Chip, AcceleratorType: p.AcceleratorType, Taints: p.Taints,
-		RuntimeClass: p.Spec.Operator.RuntimeClass, Offer: workload.UsersPlugin, VolcanoPicks: volcano,
+		RuntimeClass: p.Spec.Operator.RuntimeClass, Offer: workload.UsersPlugin, VolcanoPicks: volcano, Layout: p.Layout(),
 	}
 	if p.Devices != nil {
 		facts.Devices = int(*p.Devices)
@@ -72,14 +68,9 @@ func poolForJobs(p pool.Pool, plugin *build.Built, volcano bool) workload.Pool {
 	if plugin == nil {
 		return facts
 	}
-	shares, _ := plugin.Line.Value("shareDevCount")
-	facts.Shares, _ = strconv.Atoi(shares)
-	softDirectory, _ := plugin.Line.Value("softShareDevConfigDir")
-	facts.Offer = workload.PluginFlags{
-		PresetVirtualDevice: !plugin.Line.Is(presetVNPUs, "false"), Use310PMixedInsert: plugin.Line.Is("use310PMixedInsert", "true"),
-		ShareDevCount: facts.Shares, SoftShareDevConfigDir: softDirectory,
-	}.Offer(p.Chip)
-	if picks, known := plugin.Line.Value("volcanoType"); known {
+	flags := pluginFlags(plugin)
+	facts.Shares, facts.Offer = flags.Shares, workload.OfferOf(flags, p.Chip)
+	if picks, known := plugin.Line.Value(volcanoPicks); known {
 		facts.VolcanoPicks = picks == "true"
 	}
 	facts.PluginImage = plugin.Image()

@@ -18,6 +18,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/transform"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -132,7 +133,7 @@ func namePlugin(config *schedconf.Config, usersOwn bool, tag string, in build.In
 // The NPU plugin's parameters that must agree with ClusterD and with the device plugins.
 const (
 	usesClusterD = "useClusterInfoManager"
-	presetVNPUs  = "presetVirtualDevice"
+	presetVNPUs  = sharing.PresetFlag
 )
 
 // deriveParams sets them, unless the user's own configuration does.
@@ -146,6 +147,9 @@ func deriveParams(config *schedconf.Config, usersOwn bool, stack build.View) {
 	preset := ""
 	if plugin := stack.ClusterWide(catalog.DevicePlugin); plugin != nil {
 		preset, _ = plugin.Line.Value(presetVNPUs)
+	}
+	if len(poolsIn(stack, sharing.Dynamic)) > 0 {
+		preset = "false"
 	}
 	derive(presetVNPUs, cmp.Or(preset, "true"))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/internal/schedconf"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -95,8 +96,15 @@ func checkParamsAgree(config *schedconf.Config, stack build.View, at *field.Path
 	}
 	preset := config.Param(presetVNPUs)
 	why := "the scheduler's configuration, which is the same for every pool, says " + cmp.Or(preset, "nothing")
+	// The scheduler reads the key only for jobs that ask for cores, so whole cards are fine beside a pool that needs it.
+	setForDynamicPool := preset == "false" && len(poolsIn(stack, sharing.Dynamic)) > 0
 	for _, plugin := range stack.All(catalog.DevicePlugin) {
-		if !plugin.Line.Is("volcanoType", "false") {
+		switch {
+		case plugin.Line.Is(volcanoPicks, "false"), setForDynamicPool:
+		case plugin.Pool.Layout().Mode == sharing.Dynamic:
+			found.Put(finding.New(finding.SharingConflict, at, "%s is %s, so the scheduler would refuse every job of the dynamic pool %q",
+				presetVNPUs, cmp.Or(preset, "not set"), plugin.Pool.Name).WithFix("Remove it, so that it is derived from the pools."))
+		default:
 			plugin.Line.Expect(presetVNPUs, preset, why, found)
 		}
 	}

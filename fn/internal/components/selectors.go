@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -62,11 +63,13 @@ func quotedList(values []string) string {
 
 // checkPoolSelectors reports a pool that asks for a value which the agent never writes.
 func checkPoolSelectors(stack build.View, found *finding.Collector) {
+	usesSoft := len(poolsIn(stack, sharing.Soft)) > 0
 	for _, p := range stack.Pools {
 		for _, requirement := range p.AllRequirements() {
-			if requirement.Key == node.LabelPlugin {
+			isSoftLabel := usesSoft && requirement.Key == sharing.SoftLabel
+			if requirement.Key == node.LabelPlugin || isSoftLabel {
 				found.Put(finding.New(finding.InvalidValue, p.Path,
-					"a pool cannot select on %s, which the agent writes from the pools", node.LabelPlugin).
+					"a pool cannot select on %s, which the agent writes from the pools", requirement.Key).
 					WithFix("Select on a label of your own."))
 			}
 			values := writtenValues(requirement.Key, stack.Spec, pool.Pool{})

@@ -16,7 +16,7 @@ import (
 // it must agree with, and the agent comes last, as it is told about all the others.
 var rows = []*build.Row{
 	&driver, &ociRuntime, &mindIOTFT, &mindIOACP,
-	&devicePlugin, &nodeD, &exporter, &rdmaDevicePlugin,
+	&devicePlugin, &sharingInstaller, &nodeD, &exporter, &rdmaDevicePlugin,
 	&vnpuClientUpdate, &vnpuDevicePlugin, &vnpuExporter,
 	&draKubeletPlugin, &draInstaller, &draDeviceClasses, &draWebhook,
 	&clusterD, &trainer, &resilienceController, &inferOperator,
@@ -51,7 +51,7 @@ func checkStack(stack build.View, found *finding.Collector) {
 	checkPoolSelectors(stack, found)
 	checkGateTaint(stack.Spec, found)
 	checkSharing(stack, found)
-	checkDynamicVNPU(stack, found)
+	checkSharingFlags(stack, found)
 	checkSomePoolIsOn(stack, found)
 	checkVNPUAndDRA(stack, found)
 }
@@ -60,6 +60,8 @@ func checkStack(stack build.View, found *finding.Collector) {
 const (
 	// ownerContainer hands host directories to the program's user.
 	ownerContainer = "init-log-setup"
+	// driverContainer waits for the driver's devices.
+	driverContainer = "wait-for-driver"
 	// payloadContainer runs in the image that holds what an installer installs.
 	payloadContainer = "payload"
 )

@@ -230,7 +230,22 @@ var (
 		"Select the pools by different values of one label, or by chip.")
 	ResourceChanged = define("ResourceChanged", Warning,
 		"Dynamic vNPU makes a pool offer AI cores in place of whole cards. It is only a note unless the pool inherits the setting.",
-		"Jobs on that pool must ask for the new resource. To keep whole cards there, use static vNPUs, which each pool can choose.")
+		"Jobs on that pool must ask for the new resource. To keep whole cards there, replace the flag by sharing in the pools that need it.")
+	SharingUnsupported = define("SharingUnsupported", Error,
+		"A pool's chip, or its release of MindCluster, lacks the pool's mode of sharing.",
+		"Use one of the modes that the message names.")
+	SlicesDoNotFit = define("SlicesDoNotFit", Error,
+		"A pool's chip has no such template, or cannot hold the slices that it is to get.",
+		"Use the templates and counts that the message names.")
+	SharingConflict = define("SharingConflict", Error,
+		"A pool's sharing cannot work beside another pool's, or beside another setting.",
+		"Change one of the two as the message says.")
+	SharingByFlags = define("SharingByFlags", Info,
+		"The device plugin's flags share the cards. That works, but the hosts, the labels and the change of a busy node are left to you.",
+		"Use the pool's sharing section, which derives them.")
+	SharedPoolOpen = define("SharedPoolOpen", Info,
+		"A pool offers parts of cards under the name of whole ones, and nothing keeps jobs for whole cards off it.",
+		"Give the pool and its nodes a taint, or have those jobs select their own pool.")
 	PatchFailed = define("PatchFailed", Error,
 		"A patch is malformed, cannot be applied, or leaves an invalid object.",
 		"Correct the patch.")

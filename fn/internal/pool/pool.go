@@ -105,6 +105,9 @@ func (p Pool) Node() node.Pool {
 	if p.Devices != nil {
 		described.Devices = int(*p.Devices)
 	}
+	if p.Shares() {
+		described.Settings.Layout = p.Layout().String()
+	}
 	described.Settings.Disabled = p.IsOff()
 	described.Hash = hash(described, p.Spec.Host)
 	return described

@@ -30,5 +30,7 @@ var (
 	SetupRuntime = setup([]string{"runtime"},
 		text("handler").byDefault("ascend"), boolean("default"), oneOf("restart", "idle", "always", "never"),
 		text("config-file"), text("endpoint"), text("endpoint-file"))
+	SetupSharing = setup([]string{"sharing"},
+		text("layout"), text("chip"), text("approval-file"), text("driver-path").byDefault(ascend.DriverDir), text("device-plugin-dir"))
 	SetupMindIO = setup([]string{"mindio"}, text("version"))
 )

@@ -3,7 +3,6 @@ package release
 import (
 	"slices"
 
-	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
@@ -91,14 +90,6 @@ func SchedulerArguments(v Version) []string {
 		keys = append(keys, "resource-level-config")
 	}
 	return keys
-}
-
-// HasDynamicVNPU reports whether a release's device plugin can split a chip on demand.
-func HasDynamicVNPU(chip node.Chip, v Version) bool {
-	if chip == node.ChipA3 {
-		return From("26.1.0").Has(v)
-	}
-	return chip == node.Chip310P || chip == node.Chip910B
 }
 
 // DriverLineA5 is the driver that Ascend 950 products pair with, whatever Drivers says.

@@ -126,13 +126,13 @@ func (w *Workload) ShowsAnnotation(file, key string) bool {
 
 // KeepHostClean moves each host path that the kubelet would create outside /var
 // and /run to below root, for hosts on which nothing else can or should be written.
-// It returns, by volume, the paths that were moved.
-func (w *Workload) KeepHostClean(root string) map[string]string {
+// It leaves the volumes named in except, and returns, by volume, the paths that were moved.
+func (w *Workload) KeepHostClean(root string, except ...string) map[string]string {
 	moved := map[string]string{}
 	for _, volume := range w.Pod.Volumes {
 		p := volume.HostPath
 		created := p != nil && p.Type != nil && *p.Type == corev1.HostPathDirectoryOrCreate
-		if created && !Within(p.Path, "/var") && !Within(p.Path, "/run") {
+		if created && !slices.Contains(except, volume.Name) && !Within(p.Path, "/var") && !Within(p.Path, "/run") {
 			moved[volume.Name], p.Path = p.Path, path.Join(root, p.Path)
 		}
 	}

@@ -22,6 +22,10 @@ const (
 // ProgramPath is the host's copy of npu-setup, which runs the jobs.
 const ProgramPath = Dir + "/npu-setup"
 
+// LayoutPath holds one line: the layout that the sharing step has put in place in this boot. The device plugin of
+// a pool with sharing starts once that is its own. It is below /run, so that every boot starts without it.
+const LayoutPath = "/run/npu-setup/layout"
+
 // JobCommand returns the command line that finishes or rolls back a step's pending job. The
 // host runs it by itself, also at boot. Where that has not worked, root runs it on the node.
 func JobCommand(step catalog.Name) []string {
@@ -40,7 +44,7 @@ type Record struct {
 // Step is one step's outcome, and what the step has changed on the host.
 type Step struct {
 	node.Step
-	// Installed is the driver version on the host; Step.Version is the desired one.
+	// Installed is the driver version, or the layout, on the host; Step.Version is the desired one.
 	Installed string `json:"installed,omitempty"`
 	// Files are those that the step wrote whole. Each is listed before it is written.
 	Files []File `json:"files,omitempty"`

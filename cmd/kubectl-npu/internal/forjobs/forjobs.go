@@ -18,6 +18,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/ascend/version"
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
@@ -88,12 +89,10 @@ func poolOf(live *stack.Stack, pool node.Pool, volcano bool) workload.Pool {
 		Chip:     pool.Chip, Devices: pool.Devices, AcceleratorType: pool.AcceleratorType, Taints: pool.Taints,
 		Runtime: workload.UsersRuntime, Offer: workload.UsersPlugin, VolcanoPicks: volcano,
 	}
+	facts.Layout, _ = sharing.Parse(pool.Settings.Layout) // One that only a newer release knows counts as none.
 	if plugin := Program(live, node.DevicePlugin, pool.Name); plugin != nil {
-		facts.Shares, _ = strconv.Atoi(cmp.Or(plugin.Flag("shareDevCount"), "1"))
-		facts.Offer = workload.PluginFlags{
-			PresetVirtualDevice: isOn(plugin, presetVNPUs, true), Use310PMixedInsert: isOn(plugin, "use310PMixedInsert", false),
-			ShareDevCount: facts.Shares, SoftShareDevConfigDir: plugin.Flag("softShareDevConfigDir"),
-		}.Offer(pool.Chip)
+		flags := sharing.ReadPluginFlags(plugin.Flag)
+		facts.Shares, facts.Offer = flags.Shares, workload.OfferOf(flags, pool.Chip)
 		facts.VolcanoPicks, facts.PluginImage = isOn(plugin, volcanoType, volcano), plugin.Main.Image
 		facts.RuntimeClass = ptr.Deref(plugin.Pod.RuntimeClassName, "")
 	}

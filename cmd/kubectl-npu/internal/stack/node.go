@@ -16,7 +16,7 @@ import (
 // What this program keeps on a Node while it works on it, so that a second run can carry on.
 const (
 	// AnnotationUpgrade holds what a node was like before its driver upgrade.
-	AnnotationUpgrade = "npu.openfuyao.com/upgrade"
+	AnnotationUpgrade = node.LabelUpgrade
 	// Adopting marks what an adoption has begun and not finished: as a label,
 	// an old pod; as an annotation, a node or an object.
 	Adopting = "npu.openfuyao.com/adopting"

@@ -25,6 +25,7 @@ func (p *pass) describe(ctx context.Context) error {
 		}
 	}
 	p.labelPlugin(e)
+	p.labelSharing(e)
 
 	before := p.node.Labels[node.LabelPool]
 	after, err := p.nextPool(ctx)

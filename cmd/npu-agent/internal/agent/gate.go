@@ -28,11 +28,11 @@ func (p *pass) gate(ctx context.Context) error {
 	if condition == nil {
 		return nil
 	}
-	ready, tainted := p.verdict.Ready(), hasGate(p.node, key)
+	usable, tainted := p.verdict.Usable(), hasGate(p.node, key)
 	if p.verdict.Settled && tainted {
 		return p.removeGate(ctx, key)
 	}
-	if ready || tainted || p.config.Gate != node.GateContinuous {
+	if usable || tainted || p.config.Gate != node.GateContinuous {
 		return nil
 	}
 	// Installing the stack can restart the device plugin of a node that works.

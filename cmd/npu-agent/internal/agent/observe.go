@@ -82,6 +82,12 @@ func (a *Agent) observe(ctx context.Context, now time.Time) (p *pass, synced boo
 	p.facts = labels.Facts{Node: n, Owned: decode[node.Owned](n, node.AnnotationOwned).Labels}
 	p.facts.Chip, p.facts.Seen = readiness.Remember(last, npus)
 	p.choice = labels.Choose(config, p.facts)
+	software, err := a.Host.Software(p.choice.Pool.DriverPath)
+	var nextPool *node.Pool
+	if p.choice, nextPool = holdForLayout(config, n, p.choice, software.Layout.String()); nextPool != nil {
+		software, err = a.Host.Software(p.choice.Pool.DriverPath)
+	}
+	a.trouble("host files", err)
 	resourceSlices, slicesKnown := p.observeSlices(ctx)
 	handover, handoverKnown := p.observeHandover(ctx, last.Plugin)
 	if !slicesKnown || !handoverKnown {
@@ -89,8 +95,6 @@ func (a *Agent) observe(ctx context.Context, now time.Time) (p *pass, synced boo
 	}
 	p.handover = handover
 
-	software, err := a.Host.Software(p.choice.Pool.DriverPath)
-	a.trouble("host files", err)
 	a.detectEndpoint(n, p.choice.Pool, now)
 
 	var configMap *corev1.ConfigMap
@@ -101,7 +105,7 @@ func (a *Agent) observe(ctx context.Context, now time.Time) (p *pass, synced boo
 
 	p.verdict = readiness.Evaluate(readiness.Observation{
 		Node: n, Pods: p.stack, NPUs: npus, Software: software, Published: a.observed.published,
-		Slices: resourceSlices, Handover: handover,
+		Slices: resourceSlices, Handover: handover, NextPool: nextPool,
 		Pool: p.choice.Pool, Conflict: p.choice.Conflict, GateTaint: config.GateTaint, HoldDown: a.HoldDown, Settle: a.Settle,
 		Last: last, Since: a.observed.since,
 	}, now)

@@ -64,6 +64,8 @@ type Hardware struct {
 	OnBus int
 	// ShareCount is the device plugin's shareDevCount, or 0.
 	ShareCount int
+	// OfLayout lists the resources of the node's layout, if it has one.
+	OfLayout []string
 	// Listed holds the cards of the plugin's annotation.
 	Listed []deviceinfo.BaseCard
 }
@@ -84,13 +86,13 @@ func (t *tally) add(r Resource, weight int64) {
 // and what is offered under a name that MindCluster does not use.
 type tallies struct{ whole, static, dynamic, renamed tally }
 
-func tallyResources(n *corev1.Node, chips []node.Chip) (t tallies) {
+func tallyResources(n *corev1.Node, h Hardware) (t tallies) {
 	// Of several other names the shortest is the card, and the rest are its memory or its parts.
 	shortestFirst := func(a, b corev1.ResourceName) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(n.Status.Capacity), shortestFirst) {
 		capacity, allocatable := n.Status.Capacity[name], n.Status.Allocatable[name]
 		r := Resource{string(name), capacity.Value(), allocatable.Value()}
-		if r.Capacity <= 0 || !ascend.IsNPUResource(r.Name) {
+		if r.Capacity <= 0 || !ascend.IsNPUResource(r.Name) || h.isLeftOver(r) {
 			continue
 		}
 		family, cores := parseResource(r.Name)
@@ -99,7 +101,7 @@ func tallyResources(n *corev1.Node, chips []node.Chip) (t tallies) {
 			t.dynamic.add(r, 1)
 		case family == "" && t.renamed.capacity == 0:
 			t.renamed.add(r, 1)
-		case !slices.Contains(Names(chips), family):
+		case !slices.Contains(Names(h.Chips), family):
 		case cores > 0:
 			t.static.add(r, cores)
 		default:
@@ -107,6 +109,11 @@ func tallyResources(n *corev1.Node, chips []node.Chip) (t tallies) {
 		}
 	}
 	return t
+}
+
+// isLeftOver reports whether a resource is from an earlier layout. The kubelet keeps its capacity for five minutes.
+func (h Hardware) isLeftOver(r Resource) bool {
+	return h.OfLayout != nil && r.Allocatable == 0 && !slices.Contains(h.OfLayout, r.Name)
 }
 
 // parseResource returns the family's resource that one of MindCluster's names starts with, and
@@ -130,7 +137,7 @@ func parseResource(name string) (family string, cores int64) {
 
 // Count turns a Node's NPU resources into cards.
 func Count(n *corev1.Node, h Hardware) Offer {
-	t := tallyResources(n, h.Chips)
+	t := tallyResources(n, h)
 	offer := Offer{Resources: slices.Concat(t.whole.resources, t.static.resources, t.dynamic.resources)}
 	slices.SortFunc(offer.Resources, func(a, b Resource) int { return cmp.Compare(a.Name, b.Name) })
 	cores := coresPerCard(n, h.Chips)

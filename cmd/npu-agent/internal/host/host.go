@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/internal/host/pci"
@@ -67,8 +69,10 @@ type Software struct {
 	// DriverVersion is "" if no driver is installed, and may be if DriverUnreadable.
 	DriverVersion    string
 	DriverUnreadable bool
-	// Driver and Runtime are npu-setup's last results, or nil.
-	Driver, Runtime *node.Step
+	// Driver, Runtime and Sharing are npu-setup's last results, or nil.
+	Driver, Runtime, Sharing *node.Step
+	// Layout is what the sharing step has put in place.
+	Layout sharing.Layout
 	// CanReboot and RebootFrom repeat the record of the driver's step.
 	CanReboot  bool
 	RebootFrom string
@@ -94,15 +98,18 @@ func (h *Host) Software(driverDir string) (Software, error) {
 		recorded.Message = shorten(recorded.Message)
 		return &recorded.Step
 	}
+	layout, layoutErr := sharing.Parse(record.Steps[catalog.Sharing].Installed)
 	return Software{
 		BootID:           strings.TrimSpace(string(bootID)),
 		DriverVersion:    shorten(driver.Version),
 		DriverUnreadable: driverErr != nil,
 		Driver:           step(node.Driver),
 		Runtime:          step(node.OCIRuntime),
+		Sharing:          step(catalog.Sharing),
+		Layout:           layout,
 		CanReboot:        record.Steps[node.Driver].CanReboot,
 		RebootFrom:       shorten(record.Steps[node.Driver].RebootFrom),
-	}, errors.Join(bootErr, driverErr, recordErr)
+	}, errors.Join(bootErr, driverErr, recordErr, layoutErr)
 }
 
 // shorten makes a host's text fit for a Node, which the whole cluster watches.

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/internal/host/pci"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
@@ -27,7 +29,7 @@ func TestABusThatCannotBeReadKeepsTheCardsLastSeen(t *testing.T) {
 
 func TestADamagedRecordHidesNothingElse(t *testing.T) {
 	h := &Host{root: hosttree.New(t).Driver("25.5.0").File(hostrecord.Path, `{"version": 1, "ste`).Root}
-	if got, err := h.Software(""); err == nil || got != (Software{BootID: hosttree.FirstBootID, DriverVersion: "25.5.0"}) {
+	if got, err := h.Software(""); err == nil || !reflect.DeepEqual(got, Software{BootID: hosttree.FirstBootID, DriverVersion: "25.5.0", Layout: sharing.Layout{Mode: sharing.None}}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

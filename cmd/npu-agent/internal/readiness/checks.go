@@ -28,11 +28,13 @@ var checks = []struct {
 	{node.ReasonDriverNotReady, facts.driverNotReady},
 	{node.ReasonRuntimeNotReady, facts.runtimeMissing},
 	{node.ReasonMaintenance, facts.maintenance},
+	{node.ReasonLayoutNotReady, facts.layoutNotReady},
 	{node.ReasonDevicePluginNotReady, facts.pluginNotReady},
 	{node.ReasonResourceNotRegistered, whenNotOffered(facts.notRegistered)},
 	{node.ReasonDevicesMissing, facts.devicesMissing},
 	{node.ReasonDevicesUnhealthy, facts.devicesUnhealthy},
 	{node.ReasonNetworkNotReady, facts.networkNotReady},
+	{node.ReasonLayoutFailed, facts.layoutFailed},
 }
 
 // Reasons lists every reason, in the order in which they are checked.

@@ -89,6 +89,7 @@ func gather(o Observation, now time.Time) facts {
 		Runtime:         o.Software.Runtime,
 		CanReboot:       o.Software.CanReboot,
 		RebootFrom:      o.Software.RebootFrom,
+		Sharing:         o.sharingReport(),
 		Seen:            seen,
 	}
 	f.report.Expected = cmp.Or(o.Pool.Devices, max(seen.Offered, f.expectedOfBus()))

@@ -15,7 +15,7 @@ func (f facts) readyMessage() string {
 	if len(r.Warnings) > 0 {
 		details = append(details, "warning on "+describe(r.Warnings), f.linkNotice())
 	}
-	details = append(details, r.NoEvidence)
+	details = append(details, r.NoEvidence, f.layoutNotice())
 	bothKnown := r.DriverInstalled != "" && r.DriverDesired != ""
 	if bothKnown && !ascend.SameDriverVersion(r.DriverInstalled, r.DriverDesired) {
 		details = append(details, fmt.Sprintf("driver %s is installed and %s is desired", r.DriverInstalled, r.DriverDesired))

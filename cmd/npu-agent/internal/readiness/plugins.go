@@ -48,9 +48,9 @@ func (f *facts) count() (cards []string) {
 			listing.Withdraw()
 		}
 	default:
-		f.offer = devices.Count(f.Node, devices.Hardware{
-			Chips: f.chips, OnBus: f.NPUs.Processors(), ShareCount: f.Pool.ShareCount, Listed: f.Published.Listed,
-		})
+		hardware := devices.Hardware{Chips: f.chips, OnBus: f.NPUs.Processors(), ShareCount: f.Pool.ShareCount, Listed: f.Published.Listed}
+		f.describeSharing(&hardware)
+		f.offer = devices.Count(f.Node, hardware)
 		return nil
 	}
 	f.offer, f.health.Faulty, f.health.Doubts = listing.Offer, listing.Faulty, []string{listing.Doubt}
@@ -73,6 +73,9 @@ func (f facts) awaited() []string {
 		return []string{"a vNPU"}
 	case node.PluginDRA:
 		return []string{"a device of " + f.Pool.Settings.DRADriver}
+	}
+	if layout := f.Software.Layout; !layout.IsNone() && len(f.chips) == 1 {
+		return layout.Resources(f.chips[0], f.Pool.Devices)
 	}
 	return devices.Names(f.chips)
 }

@@ -32,6 +32,8 @@ type Observation struct {
 	// there are several.
 	Pool     node.Pool
 	Conflict []string
+	// NextPool is the pool that selects the node, while the node is held in Pool for a change of its layout.
+	NextPool *node.Pool
 	// GateTaint never counts as a startup taint.
 	GateTaint string
 	// HoldDown is how long resources may be gone before that counts.
@@ -60,7 +62,7 @@ type Verdict struct {
 	Since   Since
 	// Held is true while the verdict only repeats the Node's condition.
 	Held bool
-	// Settled is true once the node has been ready for Settle. What cannot be undone waits
+	// Settled is true once the node has been usable for Settle. What cannot be undone waits
 	// for it: a kubelet that restarts shows every card as allocatable for a moment.
 	Settled bool
 }
@@ -68,11 +70,14 @@ type Verdict struct {
 // Ready reports whether the condition's status is true.
 func (v Verdict) Ready() bool { return v.Reason == node.ReasonReady }
 
+// Usable reports whether the gate may open. A chip that could not be cut takes no other out of use.
+func (v Verdict) Usable() bool { return v.Ready() || v.Reason == node.ReasonLayoutFailed }
+
 // Evaluate returns the reason of the first check that fails.
 func Evaluate(o Observation, now time.Time) Verdict {
 	f := gather(o, now)
 	verdict := f.firstFailure()
-	if verdict.Ready() {
+	if verdict.Usable() {
 		verdict.Since.Ready = cmp.Or(o.Since.Ready, now)
 		verdict.Settled = now.Sub(verdict.Since.Ready) >= o.Settle
 	}
@@ -85,7 +90,7 @@ func Evaluate(o Observation, now time.Time) Verdict {
 	}
 	lastReason := node.Reason(last.Reason)
 	brieflyGone := !f.offer.Allocatable() && now.Sub(verdict.Since.Gone) < o.HoldDown
-	justBack := verdict.Ready() && !verdict.Settled && !o.Since.Gone.IsZero()
+	justBack := verdict.Usable() && !verdict.Settled && !o.Since.Gone.IsZero()
 	switch {
 	case brieflyGone && f.likeRestart() && lastReason != node.ReasonMaintenance:
 	case justBack && o.Last.Plugin == o.plugin() && lastReason == node.ReasonDevicesUnhealthy:

@@ -3,7 +3,7 @@ package diff
 import (
 	"cmp"
 
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/podflag"
+	"github.com/npu-render/npu-render/cmd/internal/podflag"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog"
 )

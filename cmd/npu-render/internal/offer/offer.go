@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/cmd/npu-render/internal/podflag"
+	"github.com/npu-render/npu-render/cmd/internal/podflag"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/workload"
@@ -32,19 +32,15 @@ func Of(chip ascend.Chip, component catalog.Name, plugin *corev1.PodSpec) Offer 
 	case catalog.DRAKubeletPlugin:
 		return Offer{Driver: cmp.Or(podflag.Value(plugin, "driver-name"), ascend.DRADriver)}
 	}
-	shares, _ := strconv.Atoi(podflag.Value(plugin, "shareDevCount"))
-	way := workload.PluginFlags{
-		PresetVirtualDevice: podflag.Bool(plugin, "presetVirtualDevice", true),
-		Use310PMixedInsert:  podflag.Bool(plugin, "use310PMixedInsert", false),
-		ShareDevCount:       shares, SoftShareDevConfigDir: podflag.Value(plugin, "softShareDevConfigDir"),
-	}.Offer(chip)
+	flags := podflag.PluginFlags(plugin)
+	way := workload.OfferOf(flags, chip)
 	offer := Offer{Names: way.Resources(chip)}
 	switch {
 	case chip == "":
 	case way == workload.WholeCards:
 		offer.PerCard = 1
 	case way == workload.SharedCards, way == workload.Percentages:
-		offer.PerCard = shares
+		offer.PerCard = flags.Shares
 	}
 	return offer
 }

@@ -82,6 +82,9 @@ func TestExplainListsTheFlagsOfARelease(t *testing.T) {
 
 func TestEverySectionWithFlagsHasThemListed(t *testing.T) {
 	for _, component := range catalog.All() {
+		if component.OnlyInPools {
+			continue
+		}
 		section, err := Explain(string(component.Name), "")
 		if err != nil {
 			t.Fatal(err)

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 )
 
 // Value returns the last value that a pod's containers give a flag, with one dash or
@@ -36,6 +38,13 @@ func Bool(pod *corev1.PodSpec, flag string, byDefault bool) bool {
 		}
 	}
 	return last
+}
+
+// PluginFlags reads how a device plugin's pod offers the cards.
+func PluginFlags(pod *corev1.PodSpec) sharing.PluginFlags {
+	flags := sharing.ReadPluginFlags(func(flag string) string { return Value(pod, flag) })
+	flags.Dynamic, flags.Mixed = !Bool(pod, sharing.PresetFlag, true), Bool(pod, sharing.MixedFlag, false)
+	return flags
 }
 
 func cutFlag(word, flag string) (value string, joined, found bool) {
