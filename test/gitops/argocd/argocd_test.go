@@ -102,7 +102,7 @@ func TestArgoCDGetsTheSameObjectsAsRender(t *testing.T) {
 
 func TestArgoCDShowsFindingsAndLeavesOtherApplicationsAlone(t *testing.T) {
 	repo := servePlugin(t)
-	response, err := generate(t, repo, "flux/ci", nil)
+	response, err := generate(t, repo, "ci", nil)
 	if err != nil || response.SourceType != string(v1alpha1.ApplicationSourceTypeDirectory) {
 		t.Errorf("a directory without a policy: got %v, %v", response, err)
 	}

@@ -96,6 +96,8 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 	o.Software.Runtime = &node.Step{State: node.StepFailed, Message: "rolled back"}
 	o.Pool.Chip, o.Pool.Settings = node.Chip310P, node.PoolSettings{Disabled: true, NetworkRequired: true}
 	o.Node.Labels[node.LabelMaintenance] = ""
+	o.addSharing("none")
+	o.Software.Sharing = &node.Step{State: node.StepWaiting, Message: "for the driver"}
 	pods := o.Pods
 	o.Pods = pods[:2]
 	o.offer(0, 0)
@@ -117,6 +119,7 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 		{"DriverNotReady", "RebootRequired: firmware was flashed", func() { o.Software.Driver.State = node.StepUpgradePending }},
 		{"RuntimeNotReady", "Failed: rolled back", func() { o.Software.Runtime.State = node.StepReady }},
 		{"Maintenance", node.LabelMaintenance, func() { delete(o.Node.Labels, node.LabelMaintenance) }},
+		{"LayoutNotReady", "Waiting: for the driver", func() { o.Software.Sharing.State = node.StepFailed }},
 		{"DevicePluginNotReady", "the device plugin has no pod", func() { o.Pods = pods }},
 		{"ResourceNotRegistered", "huawei.com/Ascend910 is not offered", func() { o.offer(7, 6) }},
 		{"DevicesMissing", "7 of 8 expected", func() { o.offer(8, 8) }},
@@ -126,6 +129,7 @@ func TestTheFirstFailingCheckGivesTheReason(t *testing.T) {
 			func() { o.fault(start.Add(-time.Hour)) },
 		},
 		{"NetworkNotReady", "pool a requires the network", func() { o.Pool.Settings.NetworkRequired = false }},
+		{"LayoutFailed", "the sharing installer reports Failed", func() { o.Software.Sharing.State = node.StepReady }},
 		{"Ready", "8 of 8 devices are healthy", func() {}},
 	} {
 		seen = append(seen, o.expect(t, 0, step.reason, step.message).Reason)

@@ -42,7 +42,7 @@ func TestFailOnFailsForItsOwnKindOfChangeOnly(t *testing.T) {
 		debugClusterD:                              "restart,change",
 		"  exporter: {managed: false}\n":           "restart,prune,change",
 		"  trainer: {selectorLabels: {a: b}}\n":    "restart,replace,change",
-		dynamicVNPU:                                "restart,access,resource,change",
+		dynamicVNPU:                                "restart,access,resource,layout,change",
 		"  nodeD: {managed: false}\n":              "restart,prune,label,change",
 		"  nodeD: {containerSnapshot: {enabled: true}, updateStrategy: {type: OnDelete}}\n": "access,change",
 	} {

@@ -22,6 +22,8 @@ type Report struct {
 	Drivers   []DriverChange   `json:"drivers"`
 	Images    []ImageChange    `json:"images"`
 	Resources []ResourceChange `json:"resources"`
+	// Layouts has the nodes whose cards are cut or shared anew.
+	Layouts []LayoutChange `json:"layouts"`
 	// Labels has the node labels that some nodes will lack.
 	Labels []LabelChange `json:"labels"`
 	// Permissions and HostAccess have only what is new.
@@ -102,6 +104,7 @@ func Compare(oldManifests, newManifests [][]byte) (*Report, error) {
 	r.Drivers = compareDrivers(before.drivers(), after.drivers(), r.Pools)
 	r.Resources = compareResources(before.devicePlugins(), after.devicePlugins(), r.Pools)
 	r.Resources = append(r.Resources, compareRDMAResources(before.rdmaResources(), after.rdmaResources())...)
+	r.Layouts = compareLayouts(before, after, r.Pools)
 	r.Labels = compareLabels(before, after, r.Pools)
 	return r, nil
 }
@@ -138,13 +141,14 @@ const (
 	GateReplace  = "replace"
 	GateAccess   = "access"
 	GateResource = "resource"
+	GateLayout   = "layout"
 	GateLabel    = "label"
 	GateChange   = "change"
 )
 
 // Gates lists every gate.
 func Gates() []string {
-	return []string{GateRestart, GatePrune, GateReplace, GateAccess, GateResource, GateLabel, GateChange}
+	return []string{GateRestart, GatePrune, GateReplace, GateAccess, GateResource, GateLayout, GateLabel, GateChange}
 }
 
 // Tripped returns those of the gates that the sync trips.
@@ -165,6 +169,8 @@ func (r *Report) Trips(gate string) bool {
 		return len(r.Permissions)+len(r.HostAccess) > 0
 	case GateResource:
 		return len(r.Resources) > 0
+	case GateLayout:
+		return len(r.Layouts) > 0
 	case GateLabel:
 		return len(r.Labels) > 0
 	default:

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/offer"
@@ -25,27 +24,24 @@ type ResourceChange struct {
 	From string `json:"from,omitempty"`
 }
 
-// devicePlugin is a pool's plugin of any of the three kinds, and the chip that the pool names.
-type devicePlugin struct {
-	component node.Component
-	pod       *corev1.PodSpec
-	chip      node.Chip
-}
+// devicePlugin is a pool's plugin of any of the three kinds.
+type devicePlugin = offer.Plugin
 
 func (s side) devicePlugins() map[string]devicePlugin {
-	chips := map[string]node.Chip{}
+	pools := map[string]node.Pool{}
 	for _, o := range s {
 		if o.agent == nil {
 			continue
 		}
 		for _, pool := range o.agent.Pools {
-			chips[pool.Name] = pool.Chip
+			pools[pool.Name] = pool
 		}
 	}
 	plugins := map[string]devicePlugin{}
 	for _, o := range s {
 		if o.workload != nil && catalog.OffersCards(o.component()) {
-			plugins[o.pool()] = devicePlugin{o.component(), &o.workload.Template.Spec, chips[o.pool()]}
+			pool := pools[o.pool()]
+			plugins[o.pool()] = devicePlugin{Component: o.component(), Template: o.workload.Template, Chip: pool.Chip, Devices: pool.Devices}
 		}
 	}
 	return plugins
@@ -54,13 +50,14 @@ func (s side) devicePlugins() map[string]devicePlugin {
 func compareResources(before, after map[string]devicePlugin, pools []PoolChange) []ResourceChange {
 	changes := []ResourceChange{}
 	add := func(was, is devicePlugin, change ResourceChange) {
-		if was.pod == nil || is.pod == nil {
+		if was.Template == nil || is.Template == nil {
 			return // Another program offers the cards, under names that no manifest shows.
 		}
 		// Naming a pool's chip, or no longer naming it, changes no node's resource.
-		change.Old = offer.Of(cmp.Or(was.chip, is.chip), was.component, was.pod).Asked()
-		change.New = offer.Of(cmp.Or(is.chip, was.chip), is.component, is.pod).Asked()
-		if !slices.Equal(change.Old, change.New) {
+		was.Chip, is.Chip = cmp.Or(was.Chip, is.Chip), cmp.Or(is.Chip, was.Chip)
+		change.Old, change.New = was.Offer().Asked(), is.Offer().Asked()
+		onlyGains := len(change.Old) > 0 && len(union(change.New, change.Old)) == len(change.New)
+		if !slices.Equal(change.Old, change.New) && !onlyGains {
 			changes = append(changes, change)
 		}
 	}
@@ -71,9 +68,9 @@ func compareResources(before, after map[string]devicePlugin, pools []PoolChange)
 		// A node that moves keeps its chip, and only a named pool selects by that.
 		was, is := before[m.from], after[m.to]
 		if m.to == node.DefaultPool {
-			is.chip = was.chip
+			is.Chip = was.Chip
 		} else {
-			was.chip = is.chip
+			was.Chip = is.Chip
 		}
 		add(was, is, ResourceChange{Pool: m.to, From: m.from})
 	}

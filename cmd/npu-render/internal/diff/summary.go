@@ -80,6 +80,7 @@ func (r *Report) sections(q quoter, room int) []section {
 	everyComponent := len(catalog.All())
 	return slices.DeleteFunc([]section{
 		{"Cannot be applied in place", r.replacements(q), few},
+		{"Cut or shared anew", r.layouts(q), uncut},
 		{"Resource names", r.resources(q), uncut},
 		{"Restarts", r.workloads(q, room, Restart, RestartSome), everyComponent},
 		{"Stops", r.workloads(q, room, Stop), few},

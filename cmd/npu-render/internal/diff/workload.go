@@ -113,6 +113,8 @@ func fate(was, is *workload, causes []string, action Action) (Fate, string) {
 		return RestartSome, "OnDelete keeps the pods, except on nodes where they may no longer run"
 	case changed && is.paused:
 		return Wait, "until the Deployment is resumed"
+	case changed && is.Template.Annotations[node.AnnotationLayout] != "":
+		return Wait, "until kubectl npu upgrade replaces each pod"
 	case changed:
 		return Wait, "until each pod is deleted (OnDelete)"
 	case was.holdsPods() && !is.holdsPods():

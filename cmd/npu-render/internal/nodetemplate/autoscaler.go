@@ -54,7 +54,7 @@ func (t Template) ClusterAutoscaler(provider string) ([]byte, error) {
 		for name, count := range t.Resources {
 			tags[prefixes.resource+name] = strconv.Itoa(count)
 		}
-	case t.offer.PerCard == 0 && len(t.offer.Names) > 0:
+	case t.offer.VariesByCard:
 		for _, name := range t.offer.Names {
 			notes = append(notes, "Add the tag "+prefixes.resource+name+", with the amount that a running node offers.")
 		}

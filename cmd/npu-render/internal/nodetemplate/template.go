@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
@@ -34,7 +35,7 @@ type Template struct {
 	StartupTaints []corev1.Taint                   `json:"startupTaints,omitempty"`
 	// ResourceNames are what jobs must ask for. It is empty if that depends on a chip that the pool does not name.
 	ResourceNames []string `json:"resourceNames,omitempty"`
-	// Resources is empty unless the pool has both chip and devices, and offers whole or shared cards.
+	// Resources is empty unless the pool has both chip and devices, and they settle the amounts.
 	Resources map[string]int `json:"resources,omitempty"`
 	// DRADriver is set, in place of those two, where the nodes publish their cards in its ResourceSlices.
 	DRADriver string `json:"draDriver,omitempty"`
@@ -52,14 +53,14 @@ func (t Template) olderThan(minor uint) bool {
 }
 
 // devicePlugin returns the pod of a pool's plugin, or an empty one if that is not managed.
-func devicePlugin(result fn.Result, pool node.Pool) (*corev1.PodSpec, error) {
+func devicePlugin(result fn.Result, pool node.Pool) (*corev1.PodTemplateSpec, error) {
 	var plugin appsv1.DaemonSet
 	for _, o := range result.Objects {
 		if o.Component == pool.Settings.Plugin.Component() && o.Pool == pool.Name && o.Kind == kinds.DaemonSet.Kind {
-			return &plugin.Spec.Template.Spec, yaml.Unmarshal(o.YAML, &plugin)
+			return &plugin.Spec.Template, yaml.Unmarshal(o.YAML, &plugin)
 		}
 	}
-	return &plugin.Spec.Template.Spec, nil
+	return &plugin.Spec.Template, nil
 }
 
 // Of returns the template of one pool of a rendered policy.
@@ -101,12 +102,12 @@ func Of(result fn.Result, kubernetesVersion, name string) (Template, error) {
 	if pool.Settings.VNPULabel {
 		t.Labels[ascend.LabelVNPU] = ascend.VNPUValue
 	}
-	t.kubernetes, _ = version.ParseGeneric(kubernetesVersion) // The render has refused one that is set and malformed.
-	t.offer = offer.Of(pool.Chip, pool.Settings.Plugin.Component(), plugin)
-	t.ResourceNames, t.DRADriver = t.offer.Names, t.offer.Driver
-	if amount := pool.Devices * t.offer.PerCard; amount > 0 {
-		t.Resources = map[string]int{t.offer.Names[0]: amount}
+	if pool.Layout() == string(sharing.Soft) {
+		t.Labels[sharing.SoftLabel] = sharing.SoftLabelValue
 	}
+	t.kubernetes, _ = version.ParseGeneric(kubernetesVersion) // The render has refused one that is set and malformed.
+	t.offer = offer.Plugin{Component: pool.Settings.Plugin.Component(), Template: plugin, Chip: pool.Chip, Devices: pool.Devices}.Offer()
+	t.ResourceNames, t.Resources, t.DRADriver = t.offer.Names, t.offer.Amounts, t.offer.Driver
 	// A gate taint that nothing removes would keep every job off the node for good.
 	gate := corev1.Taint{Key: config.GateTaint, Effect: corev1.TaintEffectNoSchedule}
 	hasAgent := slices.ContainsFunc(result.Objects, func(o fn.Object) bool { return o.Component == node.Agent })
