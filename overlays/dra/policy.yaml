@@ -12,7 +12,7 @@ spec:
   rscontroller: {managed: false}
   mindiotft: {managed: false}
   mindioacp: {managed: false}
-  # Parts of these manifests are inferred, and openFuyao's images default to `latest`: see docs/vnpu-and-dra.md.
+  # Parts of these manifests are inferred, and openFuyao's images default to `latest`: see docs/reference/vnpu-and-dra.md.
   # The default Volcano, which serves the other nodes, does not list Kubernetes 1.34.
   ignoreWarnings: [InferredManifests, KubernetesCompatibility]
   dra:

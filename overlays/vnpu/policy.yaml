@@ -11,7 +11,7 @@ spec:
   rscontroller: {managed: false}
   mindiotft: {managed: false}
   mindioacp: {managed: false}
-  # Parts of these manifests are inferred, and openFuyao's images default to `latest`: see docs/vnpu-and-dra.md.
+  # Parts of these manifests are inferred, and openFuyao's images default to `latest`: see docs/reference/vnpu-and-dra.md.
   ignoreWarnings: [InferredManifests]
   devicePlugin: {managed: false}
   clusterd: {managed: false}

@@ -130,7 +130,7 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 	s.shell(enter+commands[6], 0, "infer-1 infer passed - 3/4", "train-1 train passed - 4/8",
 		"train-2 train passed - 6/8 but the node is not ready")
 
-	page, err := os.ReadFile(testtool.Root(t, "docs", "demo.md"))
+	page, err := os.ReadFile(testtool.Root(t, "docs", "reference", "demo.md"))
 	must(t, err)
 	var script string
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {

@@ -32,7 +32,7 @@ In another terminal:
   kubectl npu test --apply
 
 train-2 has a faulty card, and one that ClusterD holds back. The pod finetune runs, pretrain
-waits, and serve crashes. docs/demo.md has more to try, such as a driver upgrade.
+waits, and serve crashes. docs/reference/demo.md has more to try, such as a driver upgrade.
 Ctrl-C stops the demo and removes its files.
 `
 

@@ -69,7 +69,7 @@ func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
 	} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			newUser(t).Run("set -x\n" + strings.Join(blocks(t, "docs/"+page, "sh"), ""))
+			newUser(t).Run("set -x\n" + strings.Join(blocks(t, "docs/reference/"+page, "sh"), ""))
 		})
 	}
 }
@@ -79,7 +79,7 @@ func TestAllowingAnEmptyPoolMarksItAndRestartsNothing(t *testing.T) {
 	u := NewUser(t)
 	const policy = "argo-cd/app/npu-policy.yaml"
 	before := u.Parse(u.Run("npu-render render " + policy))
-	u.Append(policy, strings.TrimPrefix(blocks(t, "docs/argo-cd.md", "yaml")[0], "spec:\n"))
+	u.Append(policy, strings.TrimPrefix(blocks(t, "docs/reference/argo-cd.md", "yaml")[0], "spec:\n"))
 	for id, object := range u.Parse(u.Run("npu-render render " + policy)) {
 		want := object.GetKind() == "DaemonSet" && object.GetName() != "npu-agent"
 		if marked := object.GetAnnotations()["npu.openfuyao.com/allow-empty"] == "true"; marked != want {
@@ -135,7 +135,7 @@ func TestTheManualsPipePinsEveryImageOrNone(t *testing.T) {
 `), 0o755))
 	unpinned := u.Read("flux/policy.yaml") + "  images: {requireDigests: true}\n"
 	u.Write("policy.yaml", unpinned)
-	pipe := blocks(t, "docs/air-gap.md", "shell")[0]
+	pipe := blocks(t, "docs/reference/air-gap.md", "shell")[0]
 
 	u.Fails(1, "export MISSING=noded; "+pipe, "noded:v7.3.0@")
 	u.Fails(1, "trap '' XFSZ; ulimit -f 1; "+pipe, "is unchanged", "file too large")

@@ -24,7 +24,7 @@ func vendorFiles(t *testing.T, patterns ...string) (files []string) {
 	t.Helper()
 	dir := os.Getenv("VENDOR_FILES")
 	if dir == "" {
-		t.Skip("VENDOR_FILES names no directory with MindCluster's manifests and charts; see docs/export.md")
+		t.Skip("VENDOR_FILES names no directory with MindCluster's manifests and charts; see docs/reference/export.md")
 	}
 	var missing []string
 	for _, pattern := range patterns {
@@ -37,7 +37,7 @@ func vendorFiles(t *testing.T, patterns ...string) (files []string) {
 		}
 	}
 	if len(missing) > 0 {
-		t.Fatalf("%s lacks %s; see docs/export.md", dir, strings.Join(missing, ", "))
+		t.Fatalf("%s lacks %s; see docs/reference/export.md", dir, strings.Join(missing, ", "))
 	}
 	return files
 }

@@ -30,7 +30,7 @@ type variation struct {
 	// pods is how many the job must have; 0 means any.
 	pods   int
 	change func(*job)
-	// exception is why check cannot know what the stack does with it. docs/vendor-suite.md lists these.
+	// exception is why check cannot know what the stack does with it. docs/contributing/vendor-suite.md lists these.
 	exception string
 }
 

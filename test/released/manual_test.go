@@ -15,9 +15,8 @@ import (
 
 // pages returns the manual's text by file.
 func pages(t *testing.T) map[string]string {
-	files, _ := filepath.Glob(testtool.Root(t, "docs", "*.md"))
 	texts := map[string]string{}
-	for _, file := range append(files, testtool.Root(t, "README.md")) {
+	for _, file := range testtool.ManualPages(t) {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
@@ -32,7 +31,8 @@ func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
 	heading, dropped := regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^a-z0-9 _-]`)
 	for file, text := range all {
-		if name := filepath.Base(file); name != "README.md" && !strings.Contains(all[testtool.Root(t, "README.md")], "(docs/"+name+")") {
+		name, _ := filepath.Rel(testtool.Root(t), file)
+		if name != "README.md" && !strings.Contains(all[testtool.Root(t, "README.md")], "("+filepath.ToSlash(name)+")") {
 			t.Errorf("the README does not list %s", name)
 		}
 		for _, match := range link.FindAllStringSubmatch(text, -1) {

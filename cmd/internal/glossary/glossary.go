@@ -1,5 +1,5 @@
 // Package glossary holds the meaning of every reason, state, fault level and problem code, and what
-// to do about it. "kubectl npu status", "npu-render explain" and docs/status-codes.md all read it.
+// to do about it. "kubectl npu status", "npu-render explain" and docs/reference/status-codes.md all read it.
 package glossary
 
 import "slices"

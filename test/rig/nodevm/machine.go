@@ -9,7 +9,7 @@
 //		})
 //	}
 //
-// docs/node-suite.md has what it needs, and the pitfalls.
+// docs/contributing/node-suite.md has what it needs, and the pitfalls.
 package nodevm
 
 import (

@@ -65,7 +65,7 @@ func Find(name string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%s is %w: it is neither on PATH nor in .tools/bin; see docs/testing.md", name, ErrMissing)
+	return "", fmt.Errorf("%s is %w: it is neither on PATH nor in .tools/bin; see docs/contributing/testing.md", name, ErrMissing)
 }
 
 // Integration skips the test under -short, which is how "make test-unit" runs.

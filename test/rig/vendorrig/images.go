@@ -53,7 +53,7 @@ type Programs struct {
 
 // FindPrograms checks a directory. Its error lists everything that is missing.
 func FindPrograms(dir string) (Programs, error) {
-	const manual = "docs/vendor-suite.md says how to fill it"
+	const manual = "docs/contributing/vendor-suite.md says how to fill it"
 	if dir == "" {
 		return Programs{}, errors.New("VENDOR_PROGRAMS is not set. It names a directory with the files of the vendor's images: " + manual)
 	}

@@ -35,7 +35,7 @@ func TestEverythingThatIsMissingIsListed(t *testing.T) {
 	for _, gone := range []string{"noded", "vc-scheduler/plugins", "ascend-k8sdeviceplugin/usr/local/faultCode.json"} {
 		must(t, os.RemoveAll(filepath.Join(dir, gone)))
 	}
-	want := dir + ` is incomplete; docs/vendor-suite.md says how to fill it. It lacks:
+	want := dir + ` is incomplete; docs/contributing/vendor-suite.md says how to fill it. It lacks:
   ascend-k8sdeviceplugin/usr/local/faultCode.json
   noded/: all files of the image noded
   vc-scheduler/plugins/volcano-npu_v*.so`

@@ -20,12 +20,8 @@ import (
 
 // documentedRoles returns the ClusterRoles in the manual's YAML blocks, by name.
 func documentedRoles(t *testing.T) map[string]string {
-	pages, err := filepath.Glob(testtool.Root(t, "docs", "*.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
 	roles := map[string]string{}
-	for _, page := range pages {
+	for _, page := range testtool.ManualPages(t) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

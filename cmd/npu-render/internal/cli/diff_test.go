@@ -23,7 +23,7 @@ const (
 func TestDiffPrintsWhatTheManualShows(t *testing.T) {
 	changed := strings.Replace(quietPolicy, "25.5.0", "25.5.1", 1) + debugClusterD
 	got := outcomeOf(quietPolicy, "diff", "-", savedPolicy(t, changed), "--summary").expect(t, exit.OK)
-	manual, err := os.ReadFile(filepath.Join(testtool.Root(t), "docs", "diff.md"))
+	manual, err := os.ReadFile(filepath.Join(testtool.Root(t), "docs", "reference", "diff.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

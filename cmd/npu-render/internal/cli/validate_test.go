@@ -113,7 +113,7 @@ func TestAFindingOnAnOverlayNamesTheFileAndLineThatSetItsField(t *testing.T) {
 }
 
 func TestAnOverlayThatDropsAPoolIsWarnedAndTheManualsPatchEndsThat(t *testing.T) {
-	manual, err := os.ReadFile(testtool.Root(t, "docs", "kustomize.md"))
+	manual, err := os.ReadFile(testtool.Root(t, "docs", "reference", "kustomize.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

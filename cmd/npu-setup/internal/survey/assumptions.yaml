@@ -3,7 +3,7 @@ introduction: |
   # Unconfirmed assumptions
 
   The stack has not run on Ascend hardware or with the vendors' published images. MindCluster's and Volcano's programs have run only as
-  built from their source, [on simulated cards](vendor-suite.md). Each row is something that the project relies on and has not
+  built from their source, [on simulated cards](contributing/vendor-suite.md). Each row is something that the project relies on and has not
   seen. If you have such a node, please send us its survey:
 
   ```sh

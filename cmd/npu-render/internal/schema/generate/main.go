@@ -1,6 +1,6 @@
-// Command generate writes the policy's JSON Schema, docs/policy-reference.md
-// and docs/findings.md from the types, comments and codes of package policy,
-// and docs/status-codes.md from package glossary.
+// Command generate writes the policy's JSON Schema, docs/reference/policy-reference.md
+// and docs/reference/findings.md from the types, comments and codes of package policy,
+// and docs/reference/status-codes.md from package glossary.
 // It runs in the directory of package schema.
 package main
 
@@ -59,5 +59,5 @@ func writePage[T any](name, source string, data T) error {
 	if err := page.Execute(text, data); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(root, "docs", name), text.Bytes(), 0o644)
+	return os.WriteFile(filepath.Join(root, "docs", "reference", name), text.Bytes(), 0o644)
 }
