@@ -21,7 +21,7 @@ type DRA struct {
 	KubeletPluginsDirectoryPath string `json:"kubeletPluginsDirectoryPath,omitempty"`
 	// CDIRoot is the directory in which the container engine looks for CDI files.
 	CDIRoot string `json:"cdiRoot,omitempty" default:"/var/run/cdi"`
-	// HealthcheckPort is the port of the plugin's gRPC health service. A negative one is off.
+	// HealthcheckPort is the port of the plugin's gRPC health service. A negative number turns the service off.
 	HealthcheckPort int32 `json:"healthcheckPort,omitempty" default:"-1"`
 	// NumDevices is the plugin's --num-devices, if not 0.
 	NumDevices int32 `json:"numDevices,omitempty"`
@@ -41,7 +41,7 @@ type DRA struct {
 	KubeletPlugin Child `json:"kubeletPlugin,omitzero"`
 	// DeviceClasses are what claims ask for. They are cluster-wide.
 	DeviceClasses DRADeviceClasses `json:"deviceClasses,omitzero"`
-	// SoftVNPU lets the plugin cut cards into vNPUs. Hard ones need it too, for their templates.
+	// SoftVNPU lets the plugin cut cards into vNPUs. Hard vNPUs need it too, because it holds their templates.
 	SoftVNPU DRASoftVNPU `json:"softVNPU,omitzero"`
 	// Webhook checks the driver's parameters in claims. It is cluster-wide.
 	Webhook DRAWebhook `json:"webhook,omitzero"`
@@ -51,13 +51,13 @@ type DRA struct {
 type DRADeviceClasses struct {
 	// Managed renders the classes full, hard, elastic, fixed and best-effort, and the templates.
 	Managed *bool `json:"managed,omitempty"`
-	// Templates are further classes.
+	// Templates lists further classes to render.
 	Templates []DRADeviceClass `json:"templates,omitempty"`
 }
 
 // DRADeviceClass is one extra DeviceClass.
 type DRADeviceClass struct {
-	// Name is the class's name. That of a built-in class replaces it.
+	// Name is the class's name. A class with the name of a built-in class replaces that one.
 	Name string `json:"name,omitempty"`
 	// SelectorCEL is the expression that selects its devices. Only the API server checks it.
 	SelectorCEL string `json:"selectorCEL,omitempty"`
@@ -76,8 +76,8 @@ type DRASoftVNPU struct {
 	SoftShareDevConfigDir string `json:"softShareDevConfigDir,omitempty" default:"/etc/enpu"`
 	// SoftShareShmDir is the host directory for the memory that a card's soft vNPUs share.
 	SoftShareShmDir string `json:"softShareShmDir,omitempty" default:"/shared"`
-	// ChipCapabilitiesConfigMap names the ConfigMap of templates that the plugin reads. Under
-	// another name it is one of your own.
+	// ChipCapabilitiesConfigMap names the ConfigMap of templates that the plugin reads. If you
+	// give another name, you must supply that ConfigMap.
 	ChipCapabilitiesConfigMap string `json:"chipCapabilitiesConfigMap,omitempty" default:"vnpu-template-config"`
 	// ChipCapabilitiesNamespace is that ConfigMap's namespace. Unset, it is spec.namespace.
 	ChipCapabilitiesNamespace string `json:"chipCapabilitiesNamespace,omitempty"`
@@ -102,7 +102,7 @@ type DRAWebhook struct {
 	TLSCertFile string `json:"tlsCertFile,omitempty" default:"/tls/tls.crt"`
 	// TLSPrivateKeyFile is the key's path in the container.
 	TLSPrivateKeyFile string `json:"tlsPrivateKeyFile,omitempty" default:"/tls/tls.key"`
-	// Port is the webhook's, and its Service's.
+	// Port is the port of the webhook and of its Service.
 	Port int32 `json:"port,omitempty" default:"443"`
 	// CABundle holds the certificates of the CA behind your Secret, as PEM or as base64 of that.
 	CABundle string `json:"caBundle,omitempty"`
@@ -118,7 +118,7 @@ type Certificate struct {
 
 // IssuerRef is cert-manager's reference to an issuer.
 type IssuerRef struct {
-	// Name is the issuer's. An Issuer must be in spec.namespace.
+	// Name is the issuer's name. An Issuer must be in spec.namespace.
 	Name string `json:"name,omitempty"`
 	// Kind is Issuer, ClusterIssuer, or the kind of an external issuer.
 	Kind string `json:"kind,omitempty" default:"Issuer"`

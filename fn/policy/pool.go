@@ -20,7 +20,7 @@ type Pool struct {
 	AllowEmpty bool `json:"allowEmpty,omitempty"`
 	// NodeSelector lists labels that a node must have.
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
-	// Requirements on a node's labels, with the operators In, NotIn, Exists,
+	// Requirements are conditions on a node's labels, with the operators In, NotIn, Exists,
 	// DoesNotExist, Gt and Lt. A node must meet all of them.
 	Requirements []corev1.NodeSelectorRequirement `json:"requirements,omitempty"`
 	// Chip selects nodes by their chip family, and fixes the resource name.
@@ -30,9 +30,10 @@ type Pool struct {
 	Devices *int32 `json:"devices,omitempty" min:"1" max:"1024"`
 	// AcceleratorType is the nodes' accelerator-type label, such as module-910b-8.
 	AcceleratorType string `json:"acceleratorType,omitempty"`
-	// Taints are those that the pool's nodes carry. Its DaemonSets tolerate them.
+	// Taints lists the taints that the pool's nodes carry. Its DaemonSets tolerate them.
 	Taints []corev1.Taint `json:"taints,omitempty"`
-	// StartupTaints are tolerated too, and a node is not ready while one remains.
+	// StartupTaints lists taints that something else removes from a new node. The pool's
+	// DaemonSets tolerate them, and a node is not ready while one remains.
 	StartupTaints []corev1.Taint `json:"startupTaints,omitempty"`
 	// Network says what the pool needs of its cards' own network ports.
 	Network Network `json:"network,omitzero"`

@@ -11,7 +11,7 @@ type Tests struct {
 
 // TestImage is the image that tests one chip family.
 type TestImage struct {
-	// Chip is the family. Each may be listed once.
+	// Chip is the chip family. Each family may be listed once.
 	Chip node.Chip `json:"chip" required:"" enum:"310,310B,310P,910,910B,A3,A5"`
 	// Image is a whole reference to an image with bash, python3, torch_npu and CANN. Unset, it is
 	// the vendor's, which exists for the 310P, 910B, A3 and A5.

@@ -34,7 +34,7 @@ type NPUClusterPolicy struct {
 	Kind string `json:"kind" required:"" enum:"NPUClusterPolicy"`
 	// Metadata identifies the policy to kustomize and kpt. None of it reaches the output.
 	Metadata metav1.ObjectMeta `json:"metadata,omitzero"`
-	// Spec is the stack. A section that is left out is the same as an empty one.
+	// Spec describes the stack. A section that is left out is the same as an empty one.
 	Spec Spec `json:"spec" required:""`
 	// Status is what the operator wrote into an exported policy. It is dropped.
 	Status Status `json:"status,omitzero" lenient:""`
@@ -93,7 +93,7 @@ type Spec struct {
 	// Patches are kustomize's inline patches. They are applied in order, after
 	// every other setting and before hashing.
 	Patches []Patch `json:"patches,omitempty"`
-	// Tests names the images of `kubectl npu test`. Its level devices needs none.
+	// Tests names the images of `kubectl npu test`. The level devices needs no image of yours.
 	Tests Tests `json:"tests,omitzero"`
 	// IgnoreWarnings lists the codes of warnings and notes to silence. Errors
 	// cannot be silenced.
@@ -201,11 +201,11 @@ type Patch struct {
 // PatchTarget selects rendered objects, as kustomize does. Group, version, kind,
 // name and namespace are regular expressions that must match the whole value.
 type PatchTarget struct {
-	// Group is the API group.
+	// Group is the object's API group.
 	Group string `json:"group,omitempty"`
-	// Version is the API version.
+	// Version is the object's API version.
 	Version string `json:"version,omitempty"`
-	// Kind is the kind.
+	// Kind is the object's kind.
 	Kind string `json:"kind,omitempty"`
 	// Name is the object's name; ascend-device-plugin.* covers every pool's.
 	Name string `json:"name,omitempty"`

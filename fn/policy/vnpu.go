@@ -41,7 +41,7 @@ type VNPUDevicePlugin struct {
 // VNPUExporter is the virtual NPU stack's exporter.
 type VNPUExporter struct {
 	Child `json:",inline"`
-	// Port is the exporter's, from 1025 to 40000. The cluster-wide one is also its Service's.
+	// Port is the exporter's port, from 1025 to 40000. Its Service uses the cluster-wide value.
 	Port int32 `json:"port,omitempty" default:"8082"`
 	// HTTPS serves the metrics over TLS, with a certificate that you mount.
 	HTTPS bool `json:"https,omitempty"`

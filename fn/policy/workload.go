@@ -10,7 +10,7 @@ type Workload struct {
 	// Managed says whether the component is rendered. Absent, it is true unless the section
 	// says otherwise, or in a pool whatever the cluster-wide section says.
 	Managed *bool `json:"managed,omitempty"`
-	// ImageSpec names the main container's image. Unset, it is the release's.
+	// ImageSpec names the main container's image. Unset, it is the release's image.
 	ImageSpec Image `json:"imageSpec,omitzero"`
 	// CommandSpec replaces the generated command and arguments. To change one flag,
 	// prefer flags.
@@ -60,7 +60,7 @@ func (w Workload) IsManaged() bool { return w.Managed == nil || *w.Managed }
 type Placement struct {
 	// NodeSelector is merged, key by key, into the pods' node selector.
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
-	// Tolerations are added to the pods'. Repeats are dropped.
+	// Tolerations are added to those of the pods. Repeats are dropped.
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty" merge:"append"`
 }
 
