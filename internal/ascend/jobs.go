@@ -50,6 +50,24 @@ const (
 	SoftPolicyLabel = ResourcePrefix + "scheduler.softShareDev.policy"
 )
 
+// JobNameLabels lists the pod labels from which the device plugin takes a job's name. It writes no soft share's quota without one.
+// The controllers of Volcano Jobs and AscendJobs set the last two.
+func JobNameLabels() []string {
+	return []string{"deploy-name", "volcano.sh/job-name", "training.kubeflow.org/job-name"}
+}
+
+// A pod is held to its soft share by vCANN-RT's SoftLibrary, which the loader finds in the list at PreloadList.
+const (
+	SoftLibrary = "/opt/enpu/vcann-rt/lib/libvruntime.so"
+	PreloadList = "/etc/ld.so.preload"
+)
+
+// The pod labels that choose among the dynamic vNPUs of one size: by AI CPUs, and by media engines.
+const (
+	SliceLevelLabel = "vnpu-level"
+	SliceMediaLabel = "vnpu-dvpp"
+)
+
 // TrainerContainer is the container of an AscendJob's pods that the trainer sets up.
 const TrainerContainer = "ascend"
 

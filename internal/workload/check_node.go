@@ -156,7 +156,7 @@ func annotationField(resource string) string { return "metadata.annotations['" +
 func (c *checker) variableOn(n nodes, role Role) []Problem {
 	const name = ascend.VisibleDevicesVariable
 	request := role.Requests()[0]
-	volcanoAnnotates := c.usesVolcano() && c.underVolcano(role) && c.layout != nil && !c.layout.Shares
+	volcanoAnnotates := c.usesVolcano() && c.underVolcano(role) && c.layout != nil
 	if c.trainerSetsVariable(request) && !volcanoAnnotates {
 		return []Problem{problem(BadRuntime, request.At.Child("resources", "requests"),
 			"the trainer fills %s from an annotation that Volcano does not write here, so the containers get no cards", name).

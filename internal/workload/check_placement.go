@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
@@ -36,13 +37,18 @@ func (c *checker) checkOnPools(role Role) {
 		}
 	}
 	if len(reached) == 0 {
-		miss := nearestMiss(refusals)
+		miss, found := c.lackInSelectedPool(role)
+		if !found {
+			miss = nearestMiss(refusals)
+		}
 		if !slices.ContainsFunc(c.problems, func(p Problem) bool { return p.Rule == miss.Rule && p.Field == miss.Field }) {
 			c.report(miss)
 		}
 		return
 	}
-	c.warnOfGuess(reached, refusals, role)
+	if !c.warnOfUncutSlices(reached, refusals, role) {
+		c.warnOfGuess(reached, refusals, role)
+	}
 	c.checkWhereReached(reached, role)
 }
 
@@ -166,8 +172,15 @@ func (c *checker) bySize(n nodes, role Role) *Problem {
 	if most == 0 || role.Count() <= most || asksForOtherUnit {
 		return nil
 	}
-	return new(problem(BadCount, request.resourceAt(), "a pod gets its cards from one node, and those of pool %q offer %d, not %d",
-		n.Name, most, role.Count()).fix("Ask for at most %d, and use more pods.", most))
+	offered := strconv.Itoa(most)
+	switch {
+	case n.CutsSlices():
+		offered += " uncut"
+	case n.offer == Cores:
+		offered = "at most " + offered + " cores"
+	}
+	return new(problem(BadCount, request.resourceAt(), "a pod gets its cards from one node, and those of pool %q offer %s, not %d",
+		n.Name, offered, role.Count()).fix("Ask for at most %d, and use more pods.", most))
 }
 
 func (c *checker) byLayout(n nodes, role Role) *Problem {

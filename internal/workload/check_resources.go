@@ -43,7 +43,7 @@ func (c *checker) checkName(request Request) bool {
 func (s Stack) resources() []string {
 	var names []string
 	for _, n := range s.nodes() {
-		names = append(names, n.offer.Resources(n.chip)...)
+		names = append(names, n.resources()...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/layout"
 )
 
@@ -21,11 +23,15 @@ type Example struct {
 	ChipIsAssumed bool
 	// Nodes is the number of pods, each on a node of its own.
 	Nodes int
-	// Cards is what each pod asks for, in the pool's resource. 0 means the least, or for training on several nodes the most.
+	// Resource is one of the pool's. Empty means the first, which is that of whole cards where slices are offered too.
+	Resource string
+	// Cards is what each pod asks for, in that resource. 0 means the least, or for training on several nodes the most.
 	Cards int
 	// Image is the pool's PluginImage unless set.
 	Image   string
 	Command []string
+	// Preloads mounts vCANN-RT from the host, where the pool has soft shares. Without it nothing holds the pods to theirs.
+	Preloads bool
 }
 
 // plan is an Example with all that follows from the stack.
@@ -45,6 +51,9 @@ type plan struct {
 func (s Stack) Write(e Example) ([]byte, error) {
 	p, err := s.plan(e)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.checkResource(); err != nil {
 		return nil, err
 	}
 	if err := p.checkKind(); err != nil {
@@ -73,17 +82,22 @@ func (s Stack) plan(e Example) (*plan, error) {
 	if n.offer.IsOtherPlugin() {
 		return s.planOtherPlugin(e, n)
 	}
-	resources := n.offer.Resources(n.chip)
+	resources := n.resources()
 	if len(resources) == 0 || resources[0] == "" {
 		return nil, fmt.Errorf("the chip of pool %q is not known", pool.Name)
 	}
-	p := &plan{Example: e, stack: s, nodes: n, resource: resources[0], volcano: s.Volcano && pool.VolcanoPicks && n.offer != SharedCards}
+	p := &plan{Example: e, stack: s, nodes: n, resource: cmp.Or(e.Resource, resources[0])}
+	p.volcano = s.Volcano && pool.VolcanoPicks && n.offer != SharedCards
 	needsVolcano := n.offer == Cores || n.offer == Percentages
 	switch {
 	case pool.VolcanoPicks && !p.volcano, needsVolcano && !p.volcano, n.offer == MixedCards && p.volcano:
 		return nil, fmt.Errorf("no workload can run on pool %q: its device plugin's volcanoType does not suit the way it offers cards", pool.Name)
+	case p.asksForSlice():
+		// The kubelet picks the slice, so only the kinds that cannot do without Volcano go through it.
+		p.volcano = p.volcano && e.Kind.HasOwnGroup()
+		return p, nil
 	case n.offer == Cores:
-		if _, found := p.coreRule(); !found {
+		if _, found := n.coreRule(); !found {
 			return nil, fmt.Errorf("dynamic vNPU cannot cut the %s of pool %q", n.chip, pool.Name)
 		}
 		return p, nil
@@ -115,12 +129,30 @@ func roomyLayout(n nodes) (layout.Layout, bool) {
 	return slices.MinFunc(roomy, func(a, b layout.Layout) int { return a.NodeChips - b.NodeChips }), true
 }
 
-func (p *plan) coreRule() (coreRule, bool) {
-	return findCoreRule(func(r coreRule) bool { return slices.Contains(r.chips, p.nodes.chip) })
+func (p *plan) asksForSlice() bool { return ascend.SliceOf(p.resource) != "" }
+
+func (p *plan) checkResource() error {
+	switch offered := p.nodes.resources(); {
+	case p.Resource == "", p.nodes.offers(p.Resource):
+		return nil
+	case len(offered) == 0:
+		return fmt.Errorf("pool %q offers no resource, but cards to claim", p.Pool.Name)
+	default:
+		return fmt.Errorf("pool %q offers %s, and no %s", p.Pool.Name, strings.Join(offered, " and "), p.Resource)
+	}
+}
+
+// otherResources is a clause that names what else the pool offers. It is empty if there is nothing.
+func (p *plan) otherResources() string {
+	others := slices.DeleteFunc(p.nodes.resources(), func(name string) bool { return name == p.resource })
+	if len(others) == 0 || !p.Pool.CutsSlices() {
+		return ""
+	}
+	return "; the pool also offers " + strings.Join(others, " and ")
 }
 
 func (p *plan) checkKind() error {
-	partOfCard := p.nodes.offer == Cores || p.nodes.offer == Percentages
+	partOfCard := p.nodes.offer == Cores || p.nodes.offer == Percentages || p.asksForSlice()
 	switch {
 	case p.Nodes < 1 || p.Nodes > mostWorkers:
 		return fmt.Errorf("a job has 1 to %d nodes, not %d", mostWorkers, p.Nodes)
@@ -135,7 +167,8 @@ func (p *plan) checkKind() error {
 	case p.Kind.HasOwnGroup() && p.stack.Volcano && !p.volcano:
 		return fmt.Errorf("in pool %q the kubelet picks the cards, not Volcano; it takes a Pod or a Deployment", p.Pool.Name)
 	case p.Kind.HasOwnGroup() && partOfCard && p.Nodes > 1:
-		return fmt.Errorf("pool %q offers parts of cards, which cannot train together; use one node, or a Deployment", p.Pool.Name)
+		return fmt.Errorf("pool %q offers parts of cards, which cannot train together; use one node, or a Deployment%s",
+			p.Pool.Name, p.otherResources())
 	}
 	return nil
 }
@@ -143,13 +176,16 @@ func (p *plan) checkKind() error {
 func (p *plan) counts() []int {
 	const mostChips = 64
 	most := cmp.Or(p.nodes.Devices, mostChips)
+	if p.Pool.CutsSlices() {
+		most = cmp.Or(p.nodes.capacity(), mostChips)
+	}
 	var counts []int
 	switch {
-	case p.nodes.offer == SharedCards:
+	case p.nodes.offer == SharedCards, p.asksForSlice():
 		return []int{1}
 	case p.nodes.offer == Cores:
-		rule, _ := p.coreRule()
-		for cores := 1; cores <= slices.Max(rule.wholeChips); cores++ {
+		rule, _ := p.nodes.coreRule()
+		for cores := 1; cores <= cmp.Or(p.nodes.capacity(), rule.mostCores()); cores++ {
 			if rule.allows(cores) {
 				counts = append(counts, cores)
 			}
@@ -183,11 +219,19 @@ func (p *plan) chooseCount() error {
 		p.Cards = counts[0]
 	}
 	if slices.Contains(counts, p.Cards) {
-		return nil
+		return p.checkSoftRoom()
 	}
 	subject := fmt.Sprintf("pool %q", p.Pool.Name)
 	if p.layout != nil {
 		subject += " with the layout " + p.layout.Name + inJobOf(*p.layout, p.Nodes)
 	}
-	return fmt.Errorf("a pod cannot ask for %d of %s: %s allows %s", p.Cards, p.resource, subject, DescribeCounts(counts))
+	return fmt.Errorf("a pod cannot ask for %d of %s: %s allows %s%s", p.Cards, p.resource, subject, DescribeCounts(counts), p.otherResources())
+}
+
+func (p *plan) checkSoftRoom() error {
+	if most := p.nodes.mostSoftPods(p.Cards); p.nodes.offer == Percentages && most > 0 && p.Nodes > most {
+		return fmt.Errorf("the scheduler wants room for all pods on one node, and one of pool %q holds %d of %d percent, not %d",
+			p.Pool.Name, most, p.Cards, p.Nodes)
+	}
+	return nil
 }

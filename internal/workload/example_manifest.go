@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -113,14 +114,18 @@ func (p *plan) jobLabels() []entry {
 	const usualMemory = "8192"
 	switch {
 	case p.nodes.offer == Cores:
-		rule, _ := p.coreRule()
+		rule, _ := p.nodes.coreRule()
 		return []entry{{ascend.JobChipLabel, text(rule.labels[0]), "Tells the scheduler which chip to cut."}}
 	case p.nodes.offer == Percentages:
-		return []entry{
+		labels := []entry{
 			{ascend.SoftCoresLabel, text(strconv.Itoa(p.Cards)), "The percentage of a chip. It must equal the request."},
-			{ascend.SoftMemoryLabel, text(usualMemory), "MB of the chip's memory. Only a pod that preloads vCANN-RT is held to these."},
-			{ascend.SoftPolicyLabel, text("fixed-share"), "Or elastic, or best-effort. A chip runs one of them at a time."},
+			{ascend.SoftMemoryLabel, text(usualMemory), "MB of the chip's memory."},
+			{ascend.SoftPolicyLabel, text(ascend.ShareFixed), "A chip runs one of " + oneOf(ascend.SharePolicies()) + " at a time."},
 		}
+		if !p.Kind.HasOwnGroup() {
+			labels = append(labels, entry{ascend.JobNameLabels()[0], text(p.Name), "Without this the device plugin writes no quota for the pod."})
+		}
+		return labels
 	case p.layout != nil && needsChipLabel.Has(p.stack.Release) && p.nodes.chip.HasLinks() && p.nodes.chip != ascend.Chip910:
 		return []entry{{ascend.JobChipLabel, text("ascend-910b"), "The scheduler of this release refuses a job for these chips without it."}}
 	}
@@ -178,7 +183,7 @@ func (p *plan) podSpec(more ...entry) value {
 		{"nodeSelector", p.nodeSelector(), ""},
 		{"tolerations", p.tolerations(), "The pool's nodes carry these taints."},
 		{"affinity", p.apart(), "Keeps the pods on different nodes."},
-	}, more, p.claimInPod(), []entry{{"containers", list(p.container()), ""}})...)
+	}, more, p.claimInPod(), p.softVolumes(), []entry{{"containers", list(p.container()), ""}})...)
 }
 
 func (p *plan) nodeSelector() value {
@@ -211,7 +216,7 @@ func (p *plan) apart() value {
 	if p.layout != nil {
 		nodeSize = cmp.Or(nodeSize, p.layout.NodeChips)
 	}
-	twoCannotFit := nodeSize > 0 && 2*p.Cards > nodeSize && p.nodes.offer == WholeCards
+	twoCannotFit := nodeSize > 0 && 2*p.Cards > nodeSize && p.nodes.offer == WholeCards && !p.asksForSlice()
 	if p.Nodes == 1 || twoCannotFit {
 		return mapping()
 	}
@@ -258,14 +263,18 @@ func (p *plan) container() value {
 			entry{"requests", mapping(requests...), ""},
 			entry{"limits", mapping(requests[0]), ""},
 		), p.whyResource() + " Requests and limits must agree."},
+		entry{"volumeMounts", mountsOf(p.softFiles()), ""},
 	)...)
 }
 
 func (p *plan) whyResource() string {
+	if p.asksForSlice() {
+		return "One slice of a chip, which is all that a container can have" + p.otherResources() + "."
+	}
 	switch p.nodes.offer {
 	case Cores:
-		rule, _ := p.coreRule()
-		return "The pool cuts a vNPU for each pod: " + rule.describeCounts() + ", as the model allows."
+		rule, _ := p.nodes.coreRule()
+		return strings.TrimSpace("The pool cuts a vNPU for each pod: " + rule.describeCounts() + ". " + rule.byModel)
 	case SharedCards:
 		return fmt.Sprintf("The pool offers each card %d times, with no isolation between the pods.", p.Pool.Shares)
 	case Percentages:
@@ -273,5 +282,5 @@ func (p *plan) whyResource() string {
 	case MixedCards:
 		return "The pool has a resource for each product: " + oneOf(ascend.MixedResources()) + "."
 	}
-	return fmt.Sprintf("Whole %s cards.", p.nodes.chip)
+	return fmt.Sprintf("Whole %s cards%s.", p.nodes.chip, p.otherResources())
 }

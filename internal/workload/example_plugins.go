@@ -84,12 +84,6 @@ func (p *plan) needsRuntime() bool {
 	return p.nodes.offer != Claims || p.class().Mode == ascend.ModeHard
 }
 
-// hostFile is a path of the host that a pod with a claim mounts.
-type hostFile struct {
-	volume, onHost, inPod string
-	kind                  corev1.HostPathType
-}
-
 func (p *plan) driverFiles() []hostFile {
 	const tool = "/usr/local/bin/npu-smi"
 	return []hostFile{
@@ -103,15 +97,10 @@ func (p *plan) claimInPod() []entry {
 	if p.nodes.offer != Claims {
 		return nil
 	}
-	var volumes []value
-	for _, file := range p.driverFiles() {
-		source := mapping(entry{"path", text(file.onHost), ""}, entry{"type", text(string(file.kind)), ""})
-		volumes = append(volumes, mapping(entry{"name", text(file.volume), ""}, entry{"hostPath", source, ""}))
-	}
 	claim := mapping(entry{"name", text(claimEntry), ""}, entry{"resourceClaimTemplateName", text(p.Name), ""})
 	return []entry{
 		{"resourceClaims", list(claim), "Each pod gets a claim of its own, which Kubernetes' own scheduler allocates."},
-		{"volumes", list(volumes...), "The DRA plugin gives a container its cards, but not the driver's files."},
+		{"volumes", volumesOf(p.driverFiles()), "The DRA plugin gives a container its cards, but not the driver's files."},
 	}
 }
 
@@ -120,12 +109,7 @@ func (p *plan) cardsInContainer() []entry {
 	if p.nodes.offer == VNPUs {
 		return []entry{p.vnpuResources()}
 	}
-	var mounts, variables []value
-	for _, file := range p.driverFiles() {
-		mounts = append(mounts, mapping(
-			entry{"name", text(file.volume), ""}, entry{"mountPath", text(file.inPod), ""}, entry{"readOnly", truth(), ""},
-		))
-	}
+	var variables []value
 	if p.Image == "" {
 		const libraries = ascend.DriverDir + "/lib64/driver:" + ascend.DriverDir + "/lib64/common"
 		variables = append(variables, mapping(entry{"name", text("LD_LIBRARY_PATH"), ""}, entry{"value", text(libraries), ""}))
@@ -138,7 +122,7 @@ func (p *plan) cardsInContainer() []entry {
 		{"env", list(variables...), "Remove this for an image with CANN, which sets its own."},
 		{"resources", mapping(entry{"claims", list(mapping(entry{"name", text(claimEntry), ""})), ""}), ""},
 		{"securityContext", security, "The driver's guide asks this for a hard vNPU."},
-		{"volumeMounts", list(mounts...), ""},
+		{"volumeMounts", mountsOf(p.driverFiles()), ""},
 	}
 }
 

@@ -77,7 +77,7 @@ func checkExamples(t *testing.T, stack Stack) {
 			isPartOfCard := pool.Offer == Cores || pool.Offer == Percentages
 			cannotBe := (kind == Pod && nodes > 1) || (kind.HasOwnGroup() && (!pool.VolcanoPicks || (isPartOfCard && nodes > 1)))
 			for _, cards := range []int{counts[0], counts[len(counts)-1]} {
-				text, err := stack.Write(Example{Kind: kind, Name: "job", Pool: pool, Nodes: nodes, Cards: cards})
+				text, err := stack.Write(Example{Kind: kind, Name: "job", Pool: pool, Nodes: nodes, Cards: cards, Preloads: true})
 				if (err != nil) != cannotBe {
 					t.Fatalf("a %s of %d × %d: the error is %v", kind, nodes, cards, err)
 				}

@@ -29,21 +29,26 @@ func (s Stack) nodes() []nodes {
 	return all
 }
 
+func (n nodes) resources() []string { return n.Resources(n.chip) }
+
 func (n nodes) offers(resource string) bool {
-	isSlice := n.offer == WholeCards && ascend.SliceOf(resource) == n.chip.Resource()
+	mayBeCutByHand := n.offer == WholeCards && !n.CutsSlices() && ascend.SliceOf(resource) == n.chip.Resource()
 	fromOtherPlugin := n.offer == UsersPlugin && !isMindClusters(resource)
-	return isSlice || fromOtherPlugin || slices.Contains(n.offer.Resources(n.chip), resource)
+	return mayBeCutByHand || fromOtherPlugin || slices.Contains(n.resources(), resource)
 }
 
-// capacity returns how much of the whole-card resource a node offers, or 0 if that is not known.
+// capacity returns how many whole cards, shares or cores a node offers at most, or 0 if that is not known.
 func (n nodes) capacity() int {
-	switch n.offer {
-	case SharedCards:
+	switch {
+	case n.CutsSlices():
+		return n.Layout.Capacity(n.chip, n.Devices)[n.chip.Resource()]
+	case n.offer == SharedCards:
 		return n.Devices * n.Shares
-	case Percentages:
+	case n.offer == Percentages:
 		return n.Devices * ascend.SoftShares
-	case Cores:
-		return 0
+	case n.offer == Cores:
+		rule, _ := n.coreRule()
+		return n.Devices * rule.mostCores()
 	}
 	return n.Devices
 }
@@ -138,6 +143,10 @@ func (n nodes) unmetSelector(selector map[string]string) string {
 		}
 	}
 	return ""
+}
+
+func (n nodes) maySuitSelectors(role Role) bool {
+	return n.unmetSelector(role.Template.Spec.NodeSelector) == "" && n.mayMeetAffinity(role)
 }
 
 func (n nodes) mayMeetAffinity(role Role) bool {

@@ -154,6 +154,17 @@ func (o Offer) Resources(chip ascend.Chip) []string {
 	return []string{chip.Resource()}
 }
 
+// Resources lists what the pool's nodes with one chip offer, whole cards first. Of static vNPUs it has those that its sharing section cuts.
+func (p Pool) Resources(chip ascend.Chip) []string {
+	if p.CutsSlices() {
+		return p.Layout.Resources(chip, p.Devices)
+	}
+	return p.Offer.On(chip).Resources(chip)
+}
+
+// CutsSlices reports whether the pool's sharing section says which static vNPUs its nodes have.
+func (p Pool) CutsSlices() bool { return p.Layout.Mode == sharing.Static }
+
 // Pool finds a pool by its name.
 func (s Stack) Pool(name string) (Pool, bool) {
 	i := slices.IndexFunc(s.Pools, func(p Pool) bool { return p.Name == name })

@@ -22,10 +22,11 @@ func newExample() *cobra.Command {
 layout, tolerations and resource that the stack needs. Comments say why each is there.
 It runs npu-smi; put your own image and command in its place.
 
-On a pool that shares its cards, --cards counts what the pool offers: AI cores, shares
-or percent. A count that the layout forbids is refused, with those that it allows.`,
+On a pool that shares its cards, --cards counts what the pool offers: slices, AI cores,
+shares or percent. A count that the layout forbids is refused, with those that it allows.`,
 		Example: `  npu-render example policy.yaml --kind pod | kubectl apply -f -
-  npu-render example policy.yaml --pool train --kind ascendjob --nodes 2 --cards 8 > job.yaml`,
+  npu-render example policy.yaml --pool train --kind ascendjob --nodes 2 --cards 8 > job.yaml
+  npu-render example policy.yaml --pool infer --kind deployment --resource huawei.com/Ascend310P-2c`,
 		Args: onePolicy,
 	}
 	flags := cmd.Flags()
@@ -33,6 +34,7 @@ or percent. A count that the layout forbids is refused, with those that it allow
 	flags.StringVar(&wish.Pool, "pool", "", "the pool, if the policy has several")
 	flags.IntVar(&wish.Nodes, "nodes", 1, "the number of pods, each on a node of its own")
 	flags.IntVar(&wish.Cards, "cards", 0, "the cards of each pod (default: the fewest, or whole nodes for training on several)")
+	flags.StringVar(&wish.Resource, "resource", "", "the resource, for a pool that offers several (default: a slice, if it has any)")
 	flags.StringVar((*string)(&wish.Chip), "chip", "", "the chip, for a pool that names none (default: the commonest that it can have)")
 	flags.StringVar(&wish.Image, "image", "", "the image (default: one that the pool's nodes have already)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

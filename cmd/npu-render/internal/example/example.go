@@ -19,11 +19,11 @@ var kinds = map[string]workload.Kind{
 // Kinds lists the values of Wish.Kind, the default first.
 func Kinds() []string { return []string{"pod", "deployment", "volcano-job", "ascendjob"} }
 
-// Wish is what the user asked for. Pool, Chip, Cards and Image may be unset.
+// Wish is what the user asked for. Pool, Chip, Resource, Cards and Image may be unset.
 type Wish struct {
-	Kind, Pool, Image string
-	Chip              ascend.Chip
-	Nodes, Cards      int
+	Kind, Pool, Resource, Image string
+	Chip                        ascend.Chip
+	Nodes, Cards                int
 }
 
 // Write returns the manifest.
@@ -35,7 +35,7 @@ func Write(stack workload.Stack, wish Wish) ([]byte, error) {
 	// Each kind has its own name: the trainer gives no pods to an AscendJob that is named like a Deployment or a Volcano Job.
 	e := workload.Example{
 		Kind: kinds[wish.Kind], Name: "npu-" + wish.Kind, Pool: pool, Nodes: wish.Nodes, Cards: wish.Cards, Image: wish.Image,
-		Command: []string{"npu-smi", "info"}, ChipIsAssumed: pool.Chip == "",
+		Command: []string{"npu-smi", "info"}, ChipIsAssumed: pool.Chip == "", Preloads: true,
 	}
 	if e.Kind == workload.Deployment {
 		e.Command = []string{"sh", "-c", "npu-smi info && sleep infinity"}
@@ -43,6 +43,7 @@ func Write(stack workload.Stack, wish Wish) ([]byte, error) {
 	if e.Pool.Chip, err = chooseChip(stack, pool, wish.Chip); err != nil {
 		return nil, err
 	}
+	e.Resource = chooseResource(e.Pool, wish.Resource)
 	manifest, err := stack.Write(e)
 	if err != nil {
 		return nil, err
@@ -76,6 +77,19 @@ func choosePool(stack workload.Stack, name string) (workload.Pool, error) {
 		return described[0], nil
 	}
 	return pool, fmt.Errorf("the policy has several pools; name one of %s with --pool", strings.Join(names, ", "))
+}
+
+// chooseResource takes a slice where the pool has some. The user may leave out the vendor's prefix.
+func chooseResource(pool workload.Pool, wished string) string {
+	if wished != "" {
+		return ascend.ResourcePrefix + strings.TrimPrefix(wished, ascend.ResourcePrefix)
+	}
+	for _, name := range pool.Resources(pool.Chip) {
+		if ascend.SliceOf(name) != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 func chooseChip(stack workload.Stack, pool workload.Pool, wished ascend.Chip) (ascend.Chip, error) {
