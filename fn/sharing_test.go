@@ -202,6 +202,18 @@ func TestMistakesWithSharingAreFoundAtTheirField(t *testing.T) {
 			"release: v26.0.0, pools: [{name: a, chip: 910B, nodeSelector: {" + sharing.SoftLabel + ": 'true'}, sharing: {mode: soft}}]",
 			"error InvalidValue: spec.pools[0]…which the agent writes",
 		},
+		{
+			"release: v26.0.0, vcscheduler: {imageSpec: {tag: v1.9.0-v7.3.0}}, " + on("910B", "{mode: soft}"),
+			"error SharingUnsupported: spec.pools[0].sharing.mode…the scheduler has the mode soft for the 910B only from v26.0.0",
+		},
+		{
+			"pools: [{name: default, enabled: false, chip: 310P, sharing: {mode: dynamic}}, {name: a, chip: 910B}]",
+			"warning NoEffect: spec.pools[0].sharing",
+		},
+		{shared + ", devicePlugin: {env: [{name: LAYOUT, value: wide}]}", conflict + "devicePlugin.env…the variable LAYOUT"},
+		{shared + ", devicePlugin: {volumeSpec: {volumes: [{name: layout, emptyDir: {}}]}}", conflict + "devicePlugin.volumeSpec.volumes"},
+		{patched("ascend-device-plugin-a", "[{op: remove, path: /spec/template/spec/initContainers/1/env/0}]"), conflict + "patches[0]…LAYOUT"},
+		{patched("npu-sharing-a", "{$patch: delete}"), conflict + "patches[0]…no pod gives the hosts one"},
 		{patched("ascend-device-plugin-a", "{spec: {updateStrategy: {type: RollingUpdate}}}"), conflict + "patches[0]…before that is approved"},
 		{patched("ascend-device-plugin-a", "[{op: remove, path: /spec/template/spec/initContainers/1}]"), conflict + "patches[0]…approved"},
 		{
@@ -214,5 +226,49 @@ func TestMistakesWithSharingAreFoundAtTheirField(t *testing.T) {
 		},
 	} {
 		wantFinding(t, c.spec, c.want)
+	}
+}
+
+func TestAdviceOnSharingNamesOnlyWhatExists(t *testing.T) {
+	const (
+		noVolcano = ", vcscheduler: {managed: false}"
+		asItIs    = "Leave the workload as it is rendered"
+	)
+	patched := func(patch string) string {
+		return fleetWith("chip: 310P, sharing: {mode: dynamic}") + ", patches: [" + patchOf("DaemonSet", "npu-sharing-infer", patch) + "]"
+	}
+	for spec, want := range map[string]string{
+		fleetWith("chip: 310P, sharing: {mode: dynamic}") + noVolcano:    "or use the mode static or shared, which",
+		fleetWith("chip: 910B, sharing: {mode: dynamic}") + noVolcano:    "or use the mode static, which",
+		fleetWith("chip: A3, sharing: {mode: soft}") + noVolcano:         "or remove sharing.",
+		patched("{$patch: delete}"):                                      asItIs,
+		patched("[{op: remove, path: /spec/template/spec/tolerations}]"): asItIs,
+	} {
+		if text := findingsText(renderText(header + "spec: {" + spec + "}")); !strings.Contains(text, want) {
+			t.Errorf("for %s\nwant %q, got:\n%s", spec, want, text)
+		}
+	}
+}
+
+func TestSharesAreSaidToBeMistakenOnlyForCardsThatAnotherPoolOffersWhole(t *testing.T) {
+	const (
+		shares    = "{name: a, chip: 310P, nodeSelector: {use: a}, sharing: {mode: shared, count: 2}}, "
+		noDefault = "{name: default, enabled: false}, "
+		other     = shares + noDefault + "{name: b, chip: 310P, devices: 2, nodeSelector: {use: b}, "
+	)
+	for pools, wholeIn := range map[string]string{
+		shares:             "default",
+		shares + noDefault: "",
+		"{name: a, chip: 310P, sharing: {mode: shared, count: 2}}": "",
+		other + "}":                         "b",
+		other + "sharing: {mode: dynamic}}": "",
+		other + "sharing: {mode: static, slices: [{template: vir01, chips: [0]}]}}":    "b",
+		other + "sharing: {mode: static, slices: [{template: vir01, chips: [0, 1]}]}}": "",
+		other + "devicePlugin: {flags: {shareDevCount: 2, volcanoType: false}}}":       "",
+	} {
+		_, rest, _ := strings.Cut(findingsText(mustRender(t, quietSpec+", pools: ["+pools+"]")), `a whole card in pool "`)
+		if named, _, _ := strings.Cut(rest, `"`); named != wholeIn {
+			t.Errorf("for %s, whole cards are said to be in %q, and not in %q", pools, named, wholeIn)
+		}
 	}
 }

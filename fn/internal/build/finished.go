@@ -1,7 +1,6 @@
 package build
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,7 +54,7 @@ func checkFitsCommandLine(final, built *Built, found *finding.Collector) {
 	if fit := built.declared.FitToCommandLine; fit != nil {
 		fit(final.Input, final.Line, fitted, found)
 	}
-	useFlags := fmt.Sprintf("Set the flag in %s.flags, so that ports, probes and mounts follow it.", built.sectionPath)
+	useFlags := built.adviseSetting("Set the flag in %s.flags, so that ports, probes and mounts follow it.", built.sectionPath)
 	for _, port := range fitted.Main.Ports {
 		if !slices.Contains(w.Main.Ports, port) {
 			found.Put(finding.New(finding.WiredSetting, at,
@@ -99,7 +98,7 @@ func checkStillFound(w, original *transform.Workload, at *field.Path, found *fin
 func (t Table) checkStillPlaced(w *transform.Workload, in Input, found *finding.Collector) {
 	report := func(format string, args ...any) {
 		found.Put(finding.New(finding.WiredSetting, in.At(""), format, args...).
-			WithFix("Use nodeSelector, tolerations and affinity in %s, which add to the generated ones.", in.sectionPath))
+			WithFix("%s", in.adviseSetting("Use nodeSelector, tolerations and affinity in %s, which add to the generated ones.", in.sectionPath)))
 	}
 	if w.Pod.NodeSelector[node.LabelPool] != in.Pool.Name {
 		report("%s does not select %s=%s, so it is not confined to its pool", w.ID(), node.LabelPool, in.Pool.Name)

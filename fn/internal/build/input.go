@@ -1,6 +1,7 @@
 package build
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -50,6 +51,14 @@ func (in Input) AtTop(path string) *field.Path {
 		return in.Pool.Path.Child(path)
 	}
 	return field.NewPath("spec", path)
+}
+
+// adviseSetting returns advice that names a setting of the workload's section, if it has a section.
+func (in Input) adviseSetting(format string, args ...any) string {
+	if in.Settings.absent {
+		return "Leave the workload as it is rendered. It has no settings of its own."
+	}
+	return fmt.Sprintf(format, args...)
 }
 
 // Built is a finished workload, as other rows may see it. It offers no way to change the workload.

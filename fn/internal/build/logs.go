@@ -125,7 +125,7 @@ func mountLogDirectory(w *transform.Workload, line CommandLine, values logValues
 	if mount := w.MountOf(directory); mount != nil {
 		// A vendor's program may mount a directory that the host uses for something else, such as /tmp.
 		fromBase := mount.Name != logVolume && !hasVolume(in.Settings.VolumeSpec.Volumes, mount.Name)
-		if !line.dialect.ours && fromBase && w.IsHostPath(mount.Name) {
+		if !line.dialect.ours && fromBase && w.Volume(mount.Name).HostPath != nil {
 			needed = append(needed, mount.MountPath)
 		} else if !mount.ReadOnly {
 			return

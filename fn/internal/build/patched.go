@@ -105,10 +105,11 @@ func (t Table) patchedWorkload(built *Built, changes patch.Changes, found *findi
 		w = transform.Find([]object.Object{change.Result}, built.declared.Container)
 	}
 	if w == nil {
+		switchOff := built.sectionPath + "." + cmp.Or(built.Settings.SwitchName, "managed")
 		found.Put(finding.New(finding.BrokenReference, change.At(),
 			"the patch removes the container %s of %s, which the rest of the stack expects",
 			built.declared.Container, built.workload.ID()).
-			WithFix("To do without the component, set %s.%s to false.", built.sectionPath, cmp.Or(built.Settings.SwitchName, "managed")))
+			WithFix("%s", built.adviseSetting("To do without the component, set %s to false.", switchOff)))
 		return nil
 	}
 	reportNew(built.workload, w, change.At(), found, func(w *transform.Workload, found *finding.Collector) {

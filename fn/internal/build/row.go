@@ -126,6 +126,9 @@ type Section struct {
 	// RetiredResources is what the section says under RetiredName, an old name of resources.
 	RetiredResources policy.Resources
 	RetiredName      string
+
+	// absent is true if the policy has no place for any of these settings.
+	absent bool
 }
 
 // InitImage is the field that names one init container's image.
@@ -138,6 +141,9 @@ type InitImage struct {
 func WorkloadSection[T any](whole T, workload policy.Workload, initImages ...InitImage) Section {
 	return Section{Whole: reflect.ValueOf(whole), Workload: workload, InitImages: initImages}
 }
+
+// NoSection is for a component that is derived from other settings, and has none of its own.
+func NoSection() Section { return Section{Whole: reflect.ValueOf(struct{}{}), absent: true} }
 
 // ProgramSection describes a section that embeds policy.Program.
 func ProgramSection[T any](whole T, program policy.Program, initImages ...InitImage) Section {

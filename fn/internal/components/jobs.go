@@ -53,11 +53,8 @@ func poolForJobs(p pool.Pool, plugin *build.Built, volcano bool) workload.Pool {
 	facts := workload.Pool{
 		Name: p.Name, Selector: map[string]string{node.LabelPool: p.Name}, Requirements: p.AllRequirements(),
 		CatchAll: p.Name == node.DefaultPool,
-		Chip:     p.Chip, AcceleratorType: p.AcceleratorType, Taints: p.Taints,
+		Chip:     p.Chip, Devices: p.DeviceCount(), AcceleratorType: p.AcceleratorType, Taints: p.Taints,
 		RuntimeClass: p.Spec.Operator.RuntimeClass, Offer: workload.UsersPlugin, VolcanoPicks: volcano, Layout: p.Layout(),
-	}
-	if p.Devices != nil {
-		facts.Devices = int(*p.Devices)
 	}
 	switch runtime := p.Spec.OCIRuntime; {
 	case !runtime.IsManaged():

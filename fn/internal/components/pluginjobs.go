@@ -19,12 +19,8 @@ func addPluginsForJobs(stack build.View, facts *workload.Stack) {
 	if plugin := stack.ClusterWide(catalog.VNPUDevicePlugin); plugin != nil {
 		facts.OnlySoftVNPUs = !partition.HasHardNode(stack.ConfigMapOf(plugin, partition.NodeModes.ConfigMap)[partition.NodeModes.Key])
 	}
-	plugins := map[string]*build.Built{}
-	for _, plugin := range otherPlugins(stack) {
-		plugins[plugin.Pool.Name] = plugin
-	}
 	for i := range facts.Pools {
-		pool, plugin := &facts.Pools[i], plugins[facts.Pools[i].Name]
+		pool, plugin := &facts.Pools[i], pluginOf(stack, facts.Pools[i].Name)
 		if plugin == nil {
 			continue
 		}

@@ -88,15 +88,7 @@ func checkChipIsServed(plugin *build.Built, found *finding.Collector, served ...
 
 // pluginOf returns the plugin of vNPU or DRA that a pool runs, or nil.
 func pluginOf(stack build.View, pool string) *build.Built {
-	plugins := otherPlugins(stack)
-	if i := slices.IndexFunc(plugins, func(b *build.Built) bool { return b.Pool.Name == pool }); i >= 0 {
-		return plugins[i]
-	}
-	return nil
-}
-
-func otherPlugins(stack build.View) []*build.Built {
-	return slices.Concat(stack.All(catalog.VNPUDevicePlugin), stack.All(catalog.DRAKubeletPlugin))
+	return cmp.Or(stack.In(catalog.VNPUDevicePlugin, pool), stack.In(catalog.DRAKubeletPlugin, pool))
 }
 
 // describePlugins tells the agent how each pool offers its cards.

@@ -26,7 +26,7 @@ import (
 
 var sharingInstaller = build.Row{
 	Name: catalog.Sharing, Base: "sharing", OptIn: true, InPool: pool.Pool.Shares,
-	Section:   func(*policy.Spec) build.Section { return build.WorkloadSection(policy.Workload{}, policy.Workload{}) },
+	Section:   func(*policy.Spec) build.Section { return build.NoSection() },
 	Workloads: installer("npu-sharing", release.SetupSharing, configureSharingInstaller),
 	Check:     checkSharingPods,
 }
@@ -98,8 +98,16 @@ func modeDecides(p pool.Pool, flag string) bool {
 	return p.Shares() && slices.ContainsFunc(flagsOfMode(p), func(f modeFlag) bool { return f.name == flag })
 }
 
-// layoutContainer holds a device plugin back until its host has the layout that the plugin's flags are for.
-const layoutContainer = "wait-for-layout"
+const (
+	// layoutContainer holds a device plugin back until its host has the layout that the plugin's flags are for.
+	layoutContainer = "wait-for-layout"
+	// layoutVolume holds the file in which npu-setup names the host's layout.
+	layoutVolume = "layout"
+)
+
+func layoutVariables(layout sharing.Layout) []corev1.EnvVar {
+	return []corev1.EnvVar{transform.Text("LAYOUT", layout.String()), transform.Text("LAYOUT_FILE", "/host"+hostrecord.LayoutPath)}
+}
 
 const waitForLayout = `trap 'exit 1' TERM
 until [ -e "$LAYOUT_FILE" ] && read -r applied < "$LAYOUT_FILE" && [ "$applied" = "$LAYOUT" ]; do
@@ -122,14 +130,12 @@ func configurePluginForSharing(in build.Input, draft *build.Draft) {
 	draft.FixStrategy(appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType})
 	draft.Template.Annotations = object.Merge(draft.Template.Annotations, map[string]string{node.AnnotationLayout: layout.String()})
 
-	const volume = "layout"
 	directory := path.Dir(hostrecord.LayoutPath)
 	wait := *draft.Container(driverContainer).DeepCopy()
-	wait.Name, wait.Args = layoutContainer, []string{waitForLayout}
-	wait.Env = []corev1.EnvVar{transform.Text("LAYOUT", layout.String()), transform.Text("LAYOUT_FILE", "/host"+hostrecord.LayoutPath)}
-	wait.VolumeMounts = []corev1.VolumeMount{{Name: volume, MountPath: "/host" + directory, ReadOnly: true}}
+	wait.Name, wait.Args, wait.Env = layoutContainer, []string{waitForLayout}, layoutVariables(layout)
+	wait.VolumeMounts = []corev1.VolumeMount{{Name: layoutVolume, MountPath: "/host" + directory, ReadOnly: true}}
 	draft.Pod.InitContainers = append(draft.Pod.InitContainers, wait)
-	draft.Volumes(corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{
+	draft.Volumes(corev1.Volume{Name: layoutVolume, VolumeSource: corev1.VolumeSource{
 		HostPath: &corev1.HostPathVolumeSource{Path: directory, Type: new(corev1.HostPathDirectoryOrCreate)},
 	}})
 }

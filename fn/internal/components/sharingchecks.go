@@ -3,11 +3,11 @@ package components
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/npu-render/npu-render/fn/internal/build"
@@ -15,13 +15,19 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/pool"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
 // checkSharing checks each pool's sharing section against its chip, the rest of the stack and the other pools.
 func checkSharing(stack build.View, found *finding.Collector) {
 	for _, p := range stack.Pools {
+		if p.IsOff() && p.Sharing.Mode != "" {
+			found.Put(finding.New(finding.NoEffect, sharingOf(p), "has no effect: the pool is switched off").
+				WithFix("Move the section to a pool that takes nodes, or remove it."))
+		}
 		if !p.Shares() {
 			continue
 		}
@@ -33,11 +39,12 @@ func checkSharing(stack build.View, found *finding.Collector) {
 		}
 		if checkModeIsSupported(plugin, found) {
 			checkSlices(p, found)
-			checkModeHasVolcano(stack, p, found)
+			checkModeHasVolcano(stack, plugin, found)
 			checkModeFlags(plugin, found)
 			noteOpenPool(stack, p, found)
 		}
-		checkPluginAwaitsApproval(stack, plugin, found)
+		checkPluginAwaitsApproval(plugin, found)
+		checkPluginFindsLayout(stack, plugin, found)
 	}
 	checkModesMix(stack, found)
 }
@@ -67,23 +74,37 @@ func checkModeIsSupported(plugin *build.Built, found *finding.Collector) (suppor
 // otherModes is a sentence that names the modes which the pool's chip has in its release.
 func otherModes(plugin *build.Built) string {
 	chip, release := plugin.Pool.Chip, plugin.Versions.MindCluster
-	var names []string
-	for _, mode := range sharing.ModesOf(chip, release) {
-		names = append(names, string(mode))
-	}
-	if len(names) == 0 {
+	modes := sharing.ModesOf(chip, release)
+	if len(modes) == 0 {
 		return fmt.Sprintf("In %s the %s cannot be shared, so remove sharing.", release, chip)
 	}
-	return fmt.Sprintf("In %s the %s takes %s.", release, chip, strings.Join(names, " or "))
+	return fmt.Sprintf("In %s the %s takes %s.", release, chip, anyOf(modes))
 }
 
-func checkModeHasVolcano(stack build.View, p pool.Pool, found *finding.Collector) {
+func anyOf(modes []sharing.Mode) string {
+	names := make([]string, len(modes))
+	for i, mode := range modes {
+		names[i] = string(mode)
+	}
+	return strings.Join(names, " or ")
+}
+
+func checkModeHasVolcano(stack build.View, plugin *build.Built, found *finding.Collector) {
+	p, scheduler := plugin.Pool, stack.ClusterWide(catalog.VCScheduler)
 	mode, at := p.Layout().Mode, sharingOf(p).Child("mode")
 	switch {
 	case !mode.NeedsVolcano():
 	case isVNPUFlavor(stack.Spec) || !volcanoSchedules(stack.Spec):
+		otherwise := "remove sharing"
+		if modes := slices.DeleteFunc(sharing.ModesOf(p.Chip, plugin.Versions.MindCluster), sharing.Mode.NeedsVolcano); len(modes) > 0 {
+			otherwise = "use the mode " + anyOf(modes) + ", which needs no Volcano"
+		}
 		found.Put(finding.New(finding.SharingConflict, at, "only MindCluster's Volcano places the pods of the mode %s, and it is not rendered", mode).
-			WithFix("Manage vcscheduler with volcano.flavor mindcluster, or use the mode static or shared, which need no Volcano."))
+			WithFix("Manage vcscheduler with volcano.flavor mindcluster, or %s.", otherwise))
+	case scheduler != nil && scheduler.Versions.FromTag && !mode.Serves(p.Chip, scheduler.Versions.MindCluster):
+		first, _ := mode.Since(p.Chip)
+		found.Put(finding.New(finding.SharingUnsupported, at, "the scheduler has the mode %s for the %s only from %s, and it is from %s",
+			mode, p.Chip, first, scheduler.Versions.MindCluster).WithFix("Move the scheduler to %s or later as well.", first))
 	case mode == sharing.Dynamic && stack.Spec.Volcano.Flavor == policy.FlavorExternal:
 		note := finding.New(finding.WiredSetting, at, "your own Volcano refuses this pool's jobs unless its %s is false", presetVNPUs).
 			WithFix("Set %s to \"false\" in the init-params of your scheduler's configuration.", presetVNPUs)
@@ -104,31 +125,45 @@ func checkModeFlags(plugin *build.Built, found *finding.Collector) {
 }
 
 // checkPluginAwaitsApproval makes sure that a sync does not replace a pool's plugin, and that a new one waits for its layout.
-func checkPluginAwaitsApproval(stack build.View, plugin *build.Built, found *finding.Collector) {
+func checkPluginAwaitsApproval(plugin *build.Built, found *finding.Collector) {
 	p, is := plugin.Pool, plugin.Pod()
 	if strategy := p.DevicePlugin.UpdateStrategy; strategy != nil && strategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
 		found.Put(finding.New(finding.SharingConflict, plugin.At("updateStrategy"),
 			"a rolling update would change how a busy node of pool %q offers its cards", p.Name).
 			WithFix("Remove it. In a pool with sharing, `kubectl npu upgrade` replaces the device plugin's pods."))
 	}
-	if !stack.IsPatched() {
-		return
-	}
-	was := stack.Unpatched().In(catalog.DevicePlugin, p.Name).Pod()
 	set, isDaemonSet := is.Object.(*appsv1.DaemonSet)
 	replacesPods := !isDaemonSet || set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
-	wait, generated := is.Container(layoutContainer), was.Container(layoutContainer)
-	waits := wait != nil && slices.Equal(wait.Args, generated.Args) && containsAll(wait.Env, generated.Env)
+	wait := is.Container(layoutContainer)
+	waits := wait != nil && slices.Equal(wait.Args, []string{waitForLayout})
 	if replacesPods || !waits || is.Template.Annotations[node.AnnotationLayout] != p.Layout().String() {
 		found.Put(finding.New(finding.SharingConflict, plugin.At(""), "%s could change how a node offers its cards before that is approved", is.ID()).
 			WithFix("Leave its update strategy, its container %s and its annotation %s as they are.", layoutContainer, node.AnnotationLayout))
 	}
 }
 
-func containsAll[T any](list, wanted []T) bool {
-	return !slices.ContainsFunc(wanted, func(w T) bool {
-		return !slices.ContainsFunc(list, func(entry T) bool { return equality.Semantic.DeepEqual(entry, w) })
-	})
+// checkPluginFindsLayout makes sure that the wait for the layout can end.
+func checkPluginFindsLayout(stack build.View, plugin *build.Built, found *finding.Collector) {
+	p, is := plugin.Pool, plugin.Pod()
+	report := func(at *field.Path, why, fix string) {
+		found.Put(finding.New(finding.SharingConflict, at, "the device plugin of pool %q cannot wait for its layout: %s", p.Name, why).
+			WithFix("%s", fix))
+	}
+	if stack.In(catalog.Sharing, p.Name) == nil {
+		report(sharingOf(p), "no pod gives the hosts one", "Keep the pool's DaemonSet npu-sharing.")
+	}
+	wait := is.Container(layoutContainer)
+	if wait == nil {
+		return // checkPluginAwaitsApproval reports it.
+	}
+	for _, variable := range layoutVariables(p.Layout()) {
+		if !slices.Contains(wait.Env, variable) {
+			report(plugin.At("env"), "the variable "+variable.Name+" is replaced", "Leave that variable to sharing.")
+		}
+	}
+	if source := is.Volume(layoutVolume).HostPath; source == nil || source.Path != path.Dir(hostrecord.LayoutPath) {
+		report(plugin.At("volumeSpec.volumes"), "the volume "+layoutVolume+" is replaced", "Give your own volume another name.")
+	}
 }
 
 // checkSharingPods makes sure that each pod applies its pool's layout, and waits for its own node's approval.
@@ -174,14 +209,31 @@ func checkModesMix(stack build.View, found *finding.Collector) {
 
 // noteOpenPool tells of a pool whose shares a job for whole cards would be given.
 func noteOpenPool(stack build.View, p pool.Pool, found *finding.Collector) {
-	offersWhole := func(other pool.Pool) bool {
-		return !other.IsOff() && !other.Layout().Mode.NeedsDeviceShare() && other.Chip.Resource() == p.Chip.Resource()
-	}
 	if !p.Layout().Mode.NeedsDeviceShare() || len(p.Taints) > 0 {
 		return
 	}
-	if i := slices.IndexFunc(stack.Pools, offersWhole); i >= 0 {
-		found.Add(finding.SharedPoolOpen, sharingOf(p), "%s is a share in pool %q and a whole card in pool %q, so a job may land on the wrong one",
-			p.Chip.Resource(), p.Name, stack.Pools[i].Name)
+	others := slices.DeleteFunc(slices.Clone(stack.Pools), func(other pool.Pool) bool { return other.Chip.Resource() != p.Chip.Resource() })
+	// Unless the pool takes every node of its chip, one that names no chip may have the rest.
+	if p.Name == node.DefaultPool || len(p.AllRequirements()) > 0 {
+		others = append(others, slices.DeleteFunc(slices.Clone(stack.Pools), func(other pool.Pool) bool { return other.Chip != "" })...)
 	}
+	for _, other := range others {
+		if offersWholeCards(stack, other, p.Chip) {
+			found.Add(finding.SharedPoolOpen, sharingOf(p), "%s is a share in pool %q and a whole card in pool %q, so a job may land on the wrong one",
+				p.Chip.Resource(), p.Name, other.Name)
+			return
+		}
+	}
+}
+
+// offersWholeCards reports whether a pool would offer any card of a chip whole, under the chip's own resource.
+func offersWholeCards(stack build.View, p pool.Pool, chip ascend.Chip) bool {
+	if p.IsOff() || pluginOf(stack, p.Name) != nil {
+		return false
+	}
+	layout := p.Layout()
+	if plugin := stack.In(catalog.DevicePlugin, p.Name); plugin != nil && !p.Shares() {
+		layout = pluginFlags(plugin).Layout(chip)
+	}
+	return !layout.Mode.NeedsDeviceShare() && slices.Contains(layout.Resources(chip, p.DeviceCount()), chip.Resource())
 }

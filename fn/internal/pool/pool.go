@@ -47,6 +47,14 @@ func Resolve(spec *policy.Spec) []Pool {
 // IsOff reports whether the pool is switched off, and so gets no workloads.
 func (p Pool) IsOff() bool { return p.Enabled != nil && !*p.Enabled }
 
+// DeviceCount returns how many devices each node has, or 0 if the pool does not say.
+func (p Pool) DeviceCount() int {
+	if p.Devices == nil {
+		return 0
+	}
+	return int(*p.Devices)
+}
+
 // Suffixed derives the pool's own name or label value from a shared one. The
 // default pool's is the shared one itself.
 func (p Pool) Suffixed(name string) string {
@@ -94,6 +102,7 @@ func (p Pool) Node() node.Pool {
 		Name:            p.Name,
 		Requirements:    p.AllRequirements(),
 		Chip:            p.Chip,
+		Devices:         p.DeviceCount(),
 		AcceleratorType: p.AcceleratorType,
 		Taints:          sortedTaints(p.Taints),
 		StartupTaints:   sortedTaints(p.StartupTaints),
@@ -101,9 +110,6 @@ func (p Pool) Node() node.Pool {
 		DriverPath:      p.Spec.Host.DriverPath,
 		RuntimeEndpoint: p.Spec.Host.RuntimeEndpoint,
 		Settings:        node.PoolSettings{NetworkRequired: p.Network.Required},
-	}
-	if p.Devices != nil {
-		described.Devices = int(*p.Devices)
 	}
 	if p.Shares() {
 		described.Settings.Layout = p.Layout().String()

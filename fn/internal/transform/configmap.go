@@ -2,7 +2,6 @@ package transform
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,11 +15,10 @@ func (w *Workload) ConfigMapKeyOf(file string) (name, key string) {
 	if mount == nil {
 		return "", ""
 	}
-	i := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
-	if i < 0 || w.Pod.Volumes[i].ConfigMap == nil {
+	source := w.Volume(mount.Name).ConfigMap
+	if source == nil {
 		return "", ""
 	}
-	source := w.Pod.Volumes[i].ConfigMap
 	inVolume := strings.TrimPrefix(path.Join(mount.SubPath, strings.TrimPrefix(path.Clean(file), path.Clean(mount.MountPath))), "/")
 	if len(source.Items) == 0 {
 		return source.Name, inVolume

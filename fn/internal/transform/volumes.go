@@ -91,9 +91,12 @@ func (w *Workload) Mounted(volume string) bool {
 	})
 }
 
-// IsHostPath reports whether a volume is a path of the host.
-func (w *Workload) IsHostPath(volume string) bool {
-	return slices.ContainsFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return v.Name == volume && v.HostPath != nil })
+// Volume returns the source of the pod's volume of a name. It is empty if there is none.
+func (w *Workload) Volume(name string) corev1.VolumeSource {
+	if i := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return v.Name == name }); i >= 0 {
+		return w.Pod.Volumes[i].VolumeSource
+	}
+	return corev1.VolumeSource{}
 }
 
 // MountOf returns the main container's mount that a path is in, or nil.
@@ -114,11 +117,8 @@ func (w *Workload) ShowsAnnotation(file, key string) bool {
 	if mount == nil {
 		return false
 	}
-	i := slices.IndexFunc(w.Pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
-	if i < 0 || w.Pod.Volumes[i].DownwardAPI == nil {
-		return false
-	}
-	return slices.ContainsFunc(w.Pod.Volumes[i].DownwardAPI.Items, func(item corev1.DownwardAPIVolumeFile) bool {
+	source := w.Volume(mount.Name).DownwardAPI
+	return source != nil && slices.ContainsFunc(source.Items, func(item corev1.DownwardAPIVolumeFile) bool {
 		isFile := path.Join(mount.MountPath, item.Path) == path.Clean(file)
 		return isFile && item.FieldRef != nil && item.FieldRef.FieldPath == "metadata.annotations['"+key+"']"
 	})
