@@ -27,6 +27,7 @@ func TestDiffSaysWhichNodesAreCutAnewAndWhen(t *testing.T) {
 		shares   = "each card shared by 4 pods"
 	)
 	infer := func(fields string) string { return withPool("infer", fields) }
+	byDefault := func(fields string) string { return withPool("default", fields) }
 	for _, c := range []struct{ before, after, want string }{
 		{infer(""), infer(twoSlices), inPlace + "whole cards to " + cut + approved},
 		{infer(twoSlices), infer(fourShares), inPlace + cut + " to " + shares + approved},
@@ -37,6 +38,10 @@ func TestDiffSaysWhichNodesAreCutAnewAndWhen(t *testing.T) {
 		{infer(fourShares), infer(""), inPlace + shares + " to whole cards" + atOnce},
 		{infer(fourShares), quietPolicy, "from pool infer to default (chip 310P): " + shares + " to whole cards" + atOnce},
 		{infer(""), infer(rawShares), inPlace + "whole cards to " + shares + atOnce},
+		{infer("sharing: {mode: none}"), infer(rawShares), atOnce + ", and may give a card that a job is using to another. With the pool's"},
+		{infer(rawShares), withPool("serve", "sharing: {mode: none}"), shares + " to whole cards" + atOnce},
+		{byDefault(rawShares), byDefault(rawShares) + "  - {name: infer, chip: 310P, sharing: {mode: none}}\n", "whole cards" + atOnce},
+		{infer("sharing: {mode: dynamic}"), infer(fourShares), "at once. The scheduler changes at once too, and places no new job"},
 		{infer(twoSlices), infer(""), inPlace + cut + " to whole cards\n      The nodes keep their slices"},
 	} {
 		outcomeOf(c.after, "diff", "--summary", "--fail-on=layout", savedPolicy(t, c.before), "-").expect(t, exit.Failed, c.want)
@@ -45,6 +50,7 @@ func TestDiffSaysWhichNodesAreCutAnewAndWhen(t *testing.T) {
 		{infer("sharing: {mode: none}"), infer("")},
 		{infer(twoSlices), infer(strings.Replace(twoSlices, "0, 1", "1, 0", 1))},
 		{infer(fourShares), withPool("serve", fourShares)},
+		{byDefault(fourShares), byDefault(fourShares) + "  - {name: train, chip: 910B}\n"},
 	} {
 		outcomeOf(c.after, "diff", "--fail-on=layout", savedPolicy(t, c.before), "-").expect(t, exit.OK)
 	}
@@ -53,7 +59,7 @@ func TestDiffSaysWhichNodesAreCutAnewAndWhen(t *testing.T) {
 func TestASyncOfALayoutRestartsNoPodAndNamesOnlyResourcesThatGo(t *testing.T) {
 	whole := savedPolicy(t, withPool("infer", ""))
 	outcomeOf(withPool("infer", twoSlices), "diff", "--fail-on=restart,resource", whole, "-").
-		expect(t, exit.OK, "until kubectl npu upgrade replaces each pod")
+		expect(t, exit.OK, "until kubectl npu upgrade replaces each pod", "Images\n  sharing in pool infer: ")
 	outcomeOf(withPool("infer", strings.Replace(twoSlices, "0, 1", "0, 1, 2, 3", 1)), "diff", whole, "-").
 		expect(t, exit.OK, "huawei.com/Ascend310P to huawei.com/Ascend310P-4c.3cpu in pool infer")
 }

@@ -64,6 +64,8 @@ func changedImages(before side, is *object, pools []PoolChange) []ImageChange {
 		change := ImageChange{ID: is.ref, Component: is.component(), Pool: is.pool(), Container: image.name, New: image.reference}
 		if i := slices.IndexFunc(had, func(old namedImage) bool { return old.name == image.name }); i >= 0 {
 			change.Old = had[i].reference
+		} else if slices.ContainsFunc(had, func(old namedImage) bool { return old.reference == image.reference }) {
+			continue // A new container, in an image that the nodes have.
 		}
 		changes = append(changes, change)
 	}

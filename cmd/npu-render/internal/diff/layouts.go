@@ -7,6 +7,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend/sharing"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // Arrival says how a new layout reaches a node that already offers cards.
@@ -39,6 +40,8 @@ type LayoutChange struct {
 	was, is sharing.Layout
 	// hadSharing is true if the old layout came from a sharing section, and not from raw flags.
 	hadSharing bool
+	// endsDynamic is true if the sync switches the scheduler's dynamic vNPUs off, while these nodes still offer them.
+	endsDynamic bool
 }
 
 func compareLayouts(before, after side, pools []PoolChange) []LayoutChange {
@@ -49,29 +52,16 @@ func compareLayouts(before, after side, pools []PoolChange) []LayoutChange {
 		if was.Template == nil || is.Template == nil {
 			return
 		}
-		was.Chip, is.Chip = chipOfMove(was, is, to), chipOfMove(was, is, to)
-		change := LayoutChange{Pool: to, Nodes: nodes, was: was.Layout(), is: is.Layout(), hadSharing: was.HasSharing()}
-		change.Old, change.New = change.was.String(), change.is.String()
-		// Raw flags leave the host to the user, so the same layout from a sharing section is a change all the same.
-		changesHands := was.HasSharing() != is.HasSharing() && !change.is.IsNone()
-		if change.Old == change.New && !changesHands {
+		change, differs := compareLayout(was, is, chipOfMove(was, is, to), from != to)
+		if !differs {
 			return
 		}
+		change.Pool, change.Nodes = to, nodes
 		if from != to {
 			change.From = from
 		}
-		_, oldPoolStays := newPlugins[from]
-		oldPoolCanUndo := from != to && newPlugins[from].HasSharing()
-		switch {
-		case is.HasSharing() && oldPoolStays, oldPoolCanUndo:
-			change.Arrival = OnApproval
-		case is.HasSharing():
-			change.Arrival = AfterPause
-		case change.was.Mode == sharing.Static && change.is.IsNone():
-			change.Arrival = Never
-		default:
-			change.Arrival = AtOnce
-		}
+		change.Arrival = change.arrival(is, newPlugins[from])
+		change.endsDynamic = change.was.Mode == sharing.Dynamic && after.has(catalog.VCScheduler) && !anyIsDynamic(newPlugins)
 		changes = append(changes, change)
 	}
 	oldConditions, newConditions := before.pools(), after.pools()
@@ -88,6 +78,48 @@ func compareLayouts(before, after side, pools []PoolChange) []LayoutChange {
 	return changes
 }
 
+// compareLayout compares what two plugins make of the nodes that have a chip.
+func compareLayout(was, is devicePlugin, chip node.Chip, nodesMove bool) (change LayoutChange, differs bool) {
+	// The default pool also takes nodes of another chip than its own. Those never got its layout.
+	wasForOtherChip := nodesMove && was.HasSharing() && was.Chip != "" && was.Chip.Resource() != chip.Resource()
+	was.Chip, is.Chip = chip, chip
+	change.is = is.Layout()
+	if !wasForOtherChip {
+		change.was = was.Layout()
+	}
+	change.Old, change.New = change.was.String(), change.is.String()
+	change.hadSharing = was.HasSharing() && !change.was.IsNone()
+	// Raw flags leave the host to the user, so the same layout from a sharing section is a change all the same.
+	changesHands := was.HasSharing() != is.HasSharing() && !change.is.IsNone()
+	return change, change.Old != change.New || changesHands
+}
+
+// arrival takes the plugins that the new pool and the old one have after the sync.
+func (c LayoutChange) arrival(newPool, oldPool devicePlugin) Arrival {
+	nodesMove, oldPoolStays := c.From != "", oldPool.Template != nil
+	getsSharing := newPool.HasSharing() && !c.is.IsNone()
+	switch {
+	case nodesMove && !c.hadSharing && !getsSharing:
+		return AtOnce // The agent holds a node back only for a change of its host, and raw flags make none.
+	case newPool.HasSharing() && oldPoolStays, nodesMove && oldPool.HasSharing():
+		return OnApproval
+	case newPool.HasSharing():
+		return AfterPause
+	case c.was.Mode == sharing.Static && c.is.IsNone():
+		return Never
+	}
+	return AtOnce
+}
+
+func anyIsDynamic(plugins map[string]devicePlugin) bool {
+	for _, plugin := range plugins {
+		if plugin.Layout().Mode == sharing.Dynamic {
+			return true
+		}
+	}
+	return false
+}
+
 // chipOfMove returns the chip of the nodes that go from one plugin to the other, if either pool says it.
 func chipOfMove(was, is devicePlugin, to string) node.Chip {
 	if to == node.DefaultPool {
@@ -101,8 +133,12 @@ const throughNone = " To avoid that, keep the pool with sharing: {mode: none}, r
 func (c LayoutChange) note() string {
 	switch c.Arrival {
 	case OnApproval:
-		return "A node that offers cards stays as it is until kubectl npu upgrade has waited for its jobs and approved it. " +
+		const waits = "A node that offers cards stays as it is until kubectl npu upgrade has waited for its jobs and approved it. " +
 			"A new node changes at once."
+		if c.endsDynamic {
+			return waits + " The scheduler changes at once too, and places no new job on a node that still has dynamic slices."
+		}
+		return waits
 	case AfterPause:
 		return "The old pool's device plugin is pruned, so these nodes take no new job until kubectl npu upgrade has changed them. " +
 			"To avoid that, remove the old pool only when its nodes have left it."

@@ -139,3 +139,12 @@ func (o *object) component() node.Component {
 }
 
 func (o *object) pool() string { return o.meta.Labels[node.LabelPool] }
+
+func (s side) has(component node.Component) bool {
+	for _, o := range s {
+		if o.component() == component {
+			return true
+		}
+	}
+	return false
+}
