@@ -97,7 +97,7 @@ func (s *session) interrupt() {
 }
 
 // shell runs a script, which must exit with code and print each of texts.
-func (s *session) shell(script string, code int, texts ...string) {
+func (s *session) shell(script string, code int, texts ...string) string {
 	s.t.Helper()
 	command := exec.CommandContext(s.t.Context(), "sh", "-e", "-c", script)
 	output, err := command.CombinedOutput()
@@ -108,6 +108,17 @@ func (s *session) shell(script string, code int, texts ...string) {
 		if !strings.Contains(strings.Join(strings.Fields(string(output)), " "), text) {
 			s.t.Errorf("%s: no %q in:\n%s", script, text, output)
 		}
+	}
+	return string(output)
+}
+
+// followGuide runs a guide's commands in a directory that holds the demo's policy.
+func (s *session) followGuide(enter, page string) {
+	s.t.Helper()
+	enter += fmt.Sprintf("cd %q\n", s.t.TempDir())
+	s.shell(enter+`cp "$DEMO/policy.yaml" .`, 0)
+	for _, step := range testtool.Guide(s.t, page) {
+		step.Check(s.t, s.shell(enter+step.Script, 0))
 	}
 }
 
@@ -129,6 +140,7 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 	s.shell(enter+commands[5], 1, "container ascend keeps ending [CrashLoop]")
 	s.shell(enter+commands[6], 0, "infer-1 infer passed - 3/4", "train-1 train passed - 4/8",
 		"train-2 train passed - 6/8 but the node is not ready")
+	s.followGuide(enter, "run-a-job.md")
 
 	page, err := os.ReadFile(testtool.Root(t, "docs", "reference", "demo.md"))
 	must(t, err)
