@@ -70,6 +70,32 @@ type Step struct {
 	Rebooting bool `json:"rebooting,omitempty"`
 	// CanReboot is written by every release that understands the approval of a reboot. An older one drops it.
 	CanReboot bool `json:"canReboot,omitempty"`
+	// Sharing is what the sharing step has done to the chips.
+	Sharing Sharing `json:"sharing,omitzero"`
+}
+
+// Sharing lists each slice and switch before it is changed.
+type Sharing struct {
+	Slices []Slice `json:"slices,omitempty"`
+	// Switches holds, by npu-smi's name, the position that each of the host's switches had before the step turned it.
+	Switches map[string]bool `json:"switches,omitempty"`
+	// SharedChips are those on which the step has switched device sharing on.
+	SharedChips []int `json:"sharedChips,omitempty"`
+	// Failure is the first error of the last change, while the chips differ from the layout.
+	Failure string `json:"failure,omitempty"`
+	// ApprovalUsed is true from the end of an approved change until the approval is withdrawn.
+	ApprovalUsed bool `json:"approvalUsed,omitempty"`
+	// FailedApprovals counts those since the chips last matched their layout.
+	FailedApprovals int `json:"failedApprovals,omitempty"`
+}
+
+// Slice is a vNPU of the layout.
+type Slice struct {
+	Chip     int    `json:"chip"`
+	ID       int    `json:"id"`
+	Template string `json:"template"`
+	// Adopted is true for one that was there before. It is made again if a boot loses it, and is never destroyed.
+	Adopted bool `json:"adopted,omitempty"`
 }
 
 // File is a file that a step wrote.

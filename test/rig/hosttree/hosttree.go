@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
 // TB is the part of testing.TB that a Host needs.
@@ -131,6 +133,17 @@ func (h *Host) Unplug(count int) *Host {
 		h.must(os.Remove(h.Path(link)))
 	}
 	h.cards = h.cards[:kept]
+	return h
+}
+
+// Devices gives each chip on the bus its device, as a plain file.
+func (h *Host) Devices() *Host {
+	h.t.Helper()
+	npus, err := pci.Scan(h.Root)
+	h.must(err)
+	for number := range npus.Processors() {
+		h.File(fmt.Sprint(ascend.CardDevicePrefix, number), "")
+	}
 	return h
 }
 

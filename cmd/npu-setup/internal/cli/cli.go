@@ -24,7 +24,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	var common options
 	root := &cobra.Command{
 		Use:               "npu-setup",
-		Short:             "Set up a Kubernetes node for Ascend NPUs: driver, container runtime and MindIO",
+		Short:             "Set up a Kubernetes node for Ascend NPUs: driver, container runtime, shared cards and MindIO",
 		Version:           version.String(),
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
@@ -35,9 +35,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.IntVar(&common.file.MaxBackups, "log-max-backups", 30, "how many rotated log files to keep")
 	flags.IntVar(&common.file.MaxAge, "log-max-age", 7, "how many days to keep a rotated log file")
 	root.AddCommand(
-		driverCommand(&common), runtimeCommand(&common), mindioCommand(&common), removeCommand(&common), retryCommand(&common),
+		driverCommand(&common), runtimeCommand(&common), sharingCommand(&common), mindioCommand(&common),
+		removeCommand(&common), retryCommand(&common), surveyCommand(&common),
 		copyCommand(), stageCommand(), preflightCommand(&common), readyCommand(), jobCommand(&common),
-		surveyCommand(&common),
 	)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -19,11 +19,16 @@ func TestWrongUsageIsNamedAndExitsWithTwo(t *testing.T) {
 		`driver --package={"chip":"910B","checksum":""}`: "unknown field",
 		`driver --package={"chip":"910B","arch":"arm64","url":"http://m.invalid/a.zip"}`:                "https, or http with a sha256",
 		`driver --package={"chip":"910B","arch":"arm64","url":"https://m.invalid/a.zip","sha256":"ab"}`: "64 hexadecimal",
-		"runtime":                              "endpoint",
-		"runtime --endpoint=/s --handler=runc": "other than runc",
-		"runtime --endpoint=/s --handler=a.b":  "DNS label",
-		"runtime --endpoint=/s --restart=soon": "idle, always, never",
-		"mindio ttp":                           `invalid argument "ttp"`,
+		"runtime":                               "endpoint",
+		"runtime --endpoint=/s --handler=runc":  "other than runc",
+		"runtime --endpoint=/s --handler=a.b":   "DNS label",
+		"runtime --endpoint=/s --restart=soon":  "idle, always, never",
+		"mindio ttp":                            `invalid argument "ttp"`,
+		"sharing":                               `"layout" not set`,
+		"sharing --layout=":                     "none gives whole cards",
+		"sharing --layout=static=2xvir03":       `"vir03" is not a template`,
+		"sharing --layout=soft --chip=910b":     `"910b" is none of`,
+		"sharing --layout=soft --driver-path=a": "must be absolute",
 	} {
 		var output strings.Builder
 		code := Run(t.Context(), append([]string{root}, strings.Fields(args+" --once")...), &output, &output)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/cardlayout"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/engine"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
@@ -21,9 +22,9 @@ import (
 func removeCommand(common *options) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "remove",
-		Short: "Restore the engine's configuration, delete the runtime, and list what stays",
-		Long: "Restore the engine's configuration, delete the runtime, and list what stays.\n\n" +
-			"Delete the runtime's DaemonSet first, or its pod puts everything back.",
+		Short: "Undo the cards' layout, restore the engine's configuration, delete the runtime, and list what stays",
+		Long: "Undo the cards' layout, restore the engine's configuration, delete the runtime, and list what stays.\n\n" +
+			"Delete the DaemonSets first, or their pods put everything back.",
 		Example: "  npu-setup remove --host-root=/ --dry-run",
 		Args:    cobra.NoArgs,
 	}
@@ -49,6 +50,13 @@ func removeCommand(common *options) *cobra.Command {
 }
 
 func remove(ctx context.Context, h host.Host, restart engine.Restart, withDriver bool) (left []string, err error) {
+	left, err = cardlayout.Remove(ctx, h, h.Run)
+	switch {
+	case err != nil && withDriver:
+		return nil, fmt.Errorf("removal is not finished: the layout has to be undone before its driver goes: %w", err)
+	case err != nil:
+		left = append(left, fmt.Sprintf("the cards' layout; run remove again when this is mended: %v", err))
+	}
 	removal := ociruntime.Removal{Restart: restart}
 	steps := []step.Step{{Host: h, Component: node.OCIRuntime, Pass: removal.Unregister}}
 	if withDriver {
@@ -61,8 +69,10 @@ func remove(ctx context.Context, h host.Host, restart engine.Restart, withDriver
 			return nil, errors.New("removal is not finished: " + outcome.Message)
 		}
 	}
-	err = step.Locked(ctx, h, node.OCIRuntime, func(_ context.Context, r *step.Run) (err error) {
-		if left, err = removal.DeleteFiles(r); err != nil {
+	err = step.Locked(ctx, h, node.OCIRuntime, func(_ context.Context, r *step.Run) error {
+		files, err := removal.DeleteFiles(r)
+		left = append(left, files...)
+		if err != nil {
 			return err
 		}
 		left = append(left, leftovers(r.Record(), withDriver)...)

@@ -34,6 +34,8 @@ type keeper struct {
 	statusFile string
 	// annotation is a downward API file; a change to it starts a pass.
 	annotation string
+	// hostFile, if set, is a file of the host whose change starts a pass too.
+	hostFile string
 }
 
 func newKeeper(common *options, command *cobra.Command) *keeper {
@@ -78,7 +80,11 @@ func (k *keeper) keep(command *cobra.Command, component node.Component, pass ste
 	if err := os.Remove(k.statusFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	s.Keep(command.Context(), k.interval, k.annotation)
+	watched := []string{k.annotation}
+	if k.hostFile != "" {
+		watched = append(watched, h.Local(k.hostFile))
+	}
+	s.Keep(command.Context(), k.interval, watched...)
 	return nil
 }
 

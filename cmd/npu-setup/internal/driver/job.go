@@ -108,6 +108,10 @@ func (j *Job) begin(r *step.Run) error {
 	if err := checkIdle(r.Host, "driver "+j.Version); err != nil {
 		return err
 	}
+	// The installer resets the chips, so the device plugin must wait until the sharing step has seen them again.
+	if err := r.Remove(hostrecord.LayoutPath); err != nil {
+		return err
+	}
 	j.Begun, j.Prerequisites = true, nil // A job that a boot resumes may have no network.
 	return r.Checkpoint(j)
 }

@@ -35,6 +35,8 @@ type Command struct {
 	// Name, if set, is what the program is told it was called.
 	Name string
 	Env  []string
+	// Input is its standard input.
+	Input string
 	// Files become descriptors 3 and up.
 	Files []*os.File
 	// Timeout of 0 means none.
@@ -64,6 +66,9 @@ func (h Host) Run(ctx context.Context, c Command) (string, error) {
 	command.Args[0] = cmp.Or(c.Name, program)
 	command.Env = append([]string{"PATH=" + SearchPath, "HOME=/root", "LC_ALL=C"}, c.Env...)
 	command.Dir, command.ExtraFiles = "/", c.Files
+	if c.Input != "" {
+		command.Stdin = strings.NewReader(c.Input)
+	}
 	command.Stdout, command.Stderr = io.MultiWriter(&stdout, transcript), io.MultiWriter(&stderr, transcript)
 	command.WaitDelay = 5 * time.Second // An installer may leave a daemon that keeps its output open.
 	if h.Root != "/" {
@@ -78,13 +83,14 @@ func (h Host) Run(ctx context.Context, c Command) (string, error) {
 	case err := <-done:
 		succeeded := command.ProcessState != nil && command.ProcessState.Success()
 		if err != nil && !succeeded {
-			return stdout.String(), fmt.Errorf("%s: %w%s", path.Base(program), err, endOfOutput(cmp.Or(stderr.String(), stdout.String())))
+			return stdout.String(), fmt.Errorf("%s: %w%s", path.Base(program), err, EndOfOutput(cmp.Or(stderr.String(), stdout.String())))
 		}
 		return stdout.String(), nil
 	}
 }
 
-func endOfOutput(output string) string {
+// EndOfOutput quotes a program's last words on one line, after a colon. It returns "" if there are none.
+func EndOfOutput(output string) string {
 	const most = 300
 	words := strings.Join(strings.Fields(output), " ")
 	if words == "" {

@@ -82,13 +82,16 @@ func (s Step) report(ctx context.Context, outcome Outcome) {
 }
 
 // Keep converges until ctx ends: every interval, sooner while the step is not
-// ready, and at once when the content of the local file watched changes.
-func (s Step) Keep(ctx context.Context, interval time.Duration, watched string) {
+// ready, and at once when the content of a watched local file changes.
+func (s Step) Keep(ctx context.Context, interval time.Duration, watched ...string) {
 	const soonest, longestWhileWaiting = time.Second, 15 * time.Second
 	// The kubelet updates a downward API volume by swapping a symlink, so it is polled by path.
-	read := func() string {
-		data, _ := os.ReadFile(watched)
-		return string(data)
+	read := func() (all string) {
+		for _, file := range watched {
+			data, _ := os.ReadFile(file)
+			all += string(data) + "\x00"
+		}
+		return all
 	}
 	var last node.StepState
 	for delay := soonest; ctx.Err() == nil; {

@@ -9,11 +9,22 @@ import (
 
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/host/pci"
+	"github.com/npu-render/npu-render/test/rig/testnode/smi"
 )
 
-// loadDevices does what the modules of an installed driver do, at its install and at each boot: it makes a character device for each card,
-// and the shared ones. That is for a node with a kernel of its own. In namespaces the devices stay plain files.
+// loadDevices does what the modules of an installed driver do, at its install and at each boot.
 func loadDevices() error {
+	chips := smi.Host("/")
+	if err := errors.Join(chips.LoadDriver(), makeDevices()); err != nil {
+		return err
+	}
+	chips.Restore()
+	return nil
+}
+
+// makeDevices makes a character device for each card, and the shared ones. That is for a node with a kernel of its own.
+// In namespaces the devices stay plain files.
+func makeDevices() error {
 	ownKernel := exists("/dev/kmsg")
 	if !ownKernel || !exists(ascend.DriverDir+"/version.info") {
 		return nil

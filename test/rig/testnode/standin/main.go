@@ -38,9 +38,9 @@ func run(name string, args []string) error {
 	if name == "init" {
 		return boot(args[0], args[1:])
 	}
-	// It changes nothing, and also runs in a job's container.
+	// It also runs in a job's container.
 	if name == "npu-smi" {
-		return smi()
+		return npuSMI(args)
 	}
 	if _, err := os.Stat(wire.Program); err != nil {
 		return errors.New("this is not a test node")

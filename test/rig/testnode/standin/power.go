@@ -14,6 +14,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
 )
 
@@ -51,7 +52,8 @@ func (m *manager) boot() error {
 	for _, p := range before {
 		<-p.done
 	}
-	err := loseUnsynced()
+	// Of all that a real boot takes from /run, only this matters.
+	err := errors.Join(loseUnsynced(), os.RemoveAll(hostrecord.LayoutPath), loadDevices())
 	m.off.Store(false)
 	for _, p := range before {
 		if p.unit.Socket != "" {

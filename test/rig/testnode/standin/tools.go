@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/npu-render/npu-render/test/rig/testnode/smi"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
 )
 
@@ -107,11 +109,20 @@ func packages(program string, args []string) error {
 	return logCall(append([]string{program}, words...)...)
 }
 
-func smi() error {
+// npuSMI prints nothing for the commands that have no topic, such as "npu-smi info".
+func npuSMI(args []string) error {
 	if exists(wire.SMIFails) || !exists("/dev/davinci_manager") {
 		return errors.New("dcmi module initialize failed. ret is -8005")
 	}
-	return nil
+	if !slices.Contains(args, "-t") {
+		return nil
+	}
+	if args[0] == "set" {
+		if err := logCall(append([]string{"npu-smi"}, args...)...); err != nil {
+			return err
+		}
+	}
+	return exitCode(smi.Host("/").Run(args, os.Stdin, os.Stdout))
 }
 
 // hold keeps a file open until the process is killed.
