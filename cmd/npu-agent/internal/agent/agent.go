@@ -128,6 +128,7 @@ func (a *Agent) Run(ctx context.Context) {
 		now := time.Now()
 		p, synced := a.observe(ctx, now)
 		if p != nil {
+			a.metrics.SetPool(p.node.Labels[node.LabelPool])
 			a.metrics.SetVerdict(new(p.verdict))
 			p.perform(ctx)
 		} else {

@@ -21,6 +21,7 @@ type Metrics struct {
 
 	requests, failures *prometheus.CounterVec
 	verdict            atomic.Pointer[readiness.Verdict]
+	pool               atomic.Pointer[string]
 	registry           *prometheus.Registry
 }
 
@@ -33,6 +34,7 @@ var (
 	healthyDesc  = prometheus.NewDesc("npu_agent_devices_healthy", "Offered devices that work.", nil, nil)
 	driverDesc   = prometheus.NewDesc("npu_agent_driver_info",
 		"Always 1. The labels hold the installed and the desired driver version.", []string{"installed", "desired"}, nil)
+	poolDesc = prometheus.NewDesc("npu_agent_pool_info", "Always 1. The label holds the node's pool.", []string{"pool"}, nil)
 )
 
 // New registers the metrics.
@@ -80,10 +82,13 @@ func (m *Metrics) Request(operation string, failed bool) {
 // SetVerdict publishes the latest verdict, or none.
 func (m *Metrics) SetVerdict(verdict *readiness.Verdict) { m.verdict.Store(verdict) }
 
+// SetPool publishes the pool that the node is in, which may be none.
+func (m *Metrics) SetPool(name string) { m.pool.Store(&name) }
+
 type verdictCollector struct{ *Metrics }
 
 func (verdictCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{reasonDesc, expectedDesc, presentDesc, healthyDesc, driverDesc} {
+	for _, desc := range []*prometheus.Desc{reasonDesc, expectedDesc, presentDesc, healthyDesc, driverDesc, poolDesc} {
 		out <- desc
 	}
 }
@@ -107,4 +112,7 @@ func (c verdictCollector) Collect(out chan<- prometheus.Metric) {
 	gauge(presentDesc, verdict.Report.Present)
 	gauge(healthyDesc, verdict.Report.Healthy)
 	gauge(driverDesc, 1, verdict.Report.DriverInstalled, verdict.Report.DriverDesired)
+	if pool := c.pool.Load(); pool != nil {
+		gauge(poolDesc, 1, *pool)
+	}
 }
