@@ -21,7 +21,7 @@ RELEASE = go -C internal/tools/release run . -source ../../.. -out '$(abspath $(
 
 # The modules that are tested, vetted and linted. Argo CD's takes minutes to
 # compile, so it has a target of its own.
-MODULES := . test/e2e test/gitops/flux internal/tools/release
+MODULES := . test/e2e test/gitops/flux internal/tools/release internal/tools/dashboard
 ARGOCD := test/gitops/argocd
 each-module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
@@ -92,9 +92,10 @@ lint: ## Run golangci-lint
 	$(FETCH) golangci-lint
 	$(call each-module,golangci-lint run --allow-serial-runners ./...)
 
-# The bases embed the CRDs, and the other generators import the bases.
+# The bases embed the CRDs and the dashboard, and the other generators import the bases.
 generate: ## Make the generated files again
 	internal/tools/crdgen/generate.sh
+	go -C internal/tools/dashboard run . ../../../bases/exporter-dashboard/configmap.yaml
 	go generate ./bases/...
 	go generate ./fn/... ./cmd/...
 

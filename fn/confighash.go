@@ -28,6 +28,9 @@ func ownerOf(o object.Object) configOwner {
 func hashConfiguration(objects []object.Object) {
 	contents := map[configOwner][]byte{}
 	for _, configMap := range object.All[*corev1.ConfigMap](objects) {
+		if configMap.Name == catalog.DashboardName {
+			continue // Only Grafana reads it.
+		}
 		owner := ownerOf(configMap)
 		for _, key := range slices.Sorted(maps.Keys(configMap.Data)) {
 			contents[owner] = fmt.Appendf(contents[owner], "%q %q %q\n", configMap.Name, key, configMap.Data[key])

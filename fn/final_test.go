@@ -134,6 +134,7 @@ func TestASettingThatCannotWorkDrawsAFinding(t *testing.T) {
 	const inHouse = "images: {mirror: r.example.com}, " +
 		"driver: {version: 25.5.0, packages: [{chip: 910B, arch: arm64, url: 'https://files.example.com/a.zip'}]"
 	const refused = "error SchedulerConfig: spec.vcscheduler.schedulerConfigMap…"
+	const lacksMonitor = "warning MissingDependency: spec.exporter.dashboard.enabled…"
 	for _, c := range []struct{ spec, want string }{
 		{"agent: {commandSpec: {args: [--hold-down=60s]}}", "error MissingField: spec.agent.commandSpec…exits without --node-name"},
 		{"driver: {version: 25.5.0, commandSpec: {args: [--sauce=local]}}", "error UnknownFlag: spec.driver.commandSpec…sauce"},
@@ -176,6 +177,19 @@ func TestASettingThatCannotWorkDrawsAFinding(t *testing.T) {
 		{"vcscheduler: {arguments: {grace-overtime: '1'}}", "warning NoEffect: spec.vcscheduler.arguments[grace-overtime]"},
 		{"vcscheduler: {arguments: {useClusterInfoManager: false}}", "warning WiredSetting: spec.vcscheduler.arguments[useClusterInfoManager]"},
 		{"agent: {podMonitor: {enabled: true, interval: '30'}}", "error InvalidValue: spec.agent.podMonitor.interval"},
+		{"exporter: {prometheusRule: {enabled: true}}", "warning MissingDependency: spec.exporter.prometheusRule.enabled…name a node"},
+		{"exporter: {prometheusRule: {enabled: true}, serviceMonitor: {enabled: true}}", ""},
+		{"agent: {podMonitor: {enabled: true}}, exporter: {dashboard: {enabled: true}}", lacksMonitor + "no cards"},
+		{"exporter: {dashboard: {enabled: true}, serviceMonitor: {enabled: true}}", lacksMonitor + "no readiness"},
+		{
+			"agent: {podMonitor: {enabled: true}}, exporter: {dashboard: {enabled: true, interval: 1m}, serviceMonitor: {enabled: true}}",
+			"warning NoEffect: spec.exporter.dashboard.interval",
+		},
+		{"pools: [{name: a, chip: 910B, exporter: {dashboard: {enabled: true}}}]", "warning NoEffect: spec.pools[0].exporter.dashboard"},
+		{
+			"pools: [{name: a, chip: 910B, exporter: {prometheusRule: {enabled: true}}}]",
+			"warning NoEffect: spec.pools[0].exporter.prometheusRule",
+		},
 		{"devicePlugin: {flags: {presetVirtualDevice: false}}", "info ResourceChanged: spec.devicePlugin…huawei.com/npu-core"},
 		{"agent: {gateTaint: node.kubernetes.io/not-ready}", cannot + "agent.gateTaint"},
 		{"nodeD: {resources: {limits: {memory: 512m}, requests: {memory: 512m}}}", cannot + "nodeD.resources.limits[memory]"},

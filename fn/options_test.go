@@ -67,3 +67,30 @@ func TestTheRulesTakeLabelsAndAnInterval(t *testing.T) {
 		t.Errorf("got %+v", rule)
 	}
 }
+
+func TestMonitoringAddsObjectsAndChangesNoOther(t *testing.T) {
+	t.Parallel()
+	const rest = "driver: {managed: false}, pools: [{name: a, chip: 310P}], "
+	const on = "{enabled: true, labels: {team: ml}}"
+	without := byID(mustRender(t, rest+"exporter: {}"))
+	var added []string
+	for id, o := range byID(mustRender(t, rest+"exporter: {serviceMonitor: "+on+", prometheusRule: "+on+", dashboard: "+on+"}")) {
+		if old, existed := without[id]; existed {
+			if string(old.YAML) != string(o.YAML) {
+				t.Errorf("%s has changed", id)
+			}
+			continue
+		}
+		added = append(added, id)
+		if labels := decode[struct{ Metadata metav1.ObjectMeta }](t, o.YAML).Metadata.Labels; labels["team"] != "ml" {
+			t.Errorf("%s has the labels %v", id, labels)
+		}
+	}
+	slices.Sort(added)
+	want := []string{
+		"ConfigMap npu-exporter/npu-dashboard", "PrometheusRule npu-exporter/npu-exporter", "ServiceMonitor npu-exporter/npu-exporter",
+	}
+	if !slices.Equal(added, want) {
+		t.Errorf("added %q, want %q", added, want)
+	}
+}

@@ -149,6 +149,7 @@ func (v *validator) draWebhook(webhook *DRAWebhook, at *field.Path) {
 func (v *validator) clusterWideParts(pool *Pool, at *field.Path) {
 	for _, part := range []string{
 		"vnpu.nodeModeConfig", "vnpu.virtualTemplateConfig", "vnpu.exporter.serviceMonitor", "dra.driverName", "dra.deviceClasses", "dra.webhook",
+		"exporter.prometheusRule", "exporter.dashboard",
 	} {
 		if v.doc.Has(at.Child(part).String()) {
 			v.Put(finding.New(finding.NoEffect, at.Child(part), "has no effect in pool %q: the cluster has only one", pool.Name).

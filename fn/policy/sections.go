@@ -118,6 +118,12 @@ type Exporter struct {
 	// ServiceMonitor renders a ServiceMonitor for every pool's exporters, in the
 	// exporter's namespace. It needs the Prometheus operator's CRDs.
 	ServiceMonitor Switch `json:"serviceMonitor,omitzero"`
+	// PrometheusRule renders alert rules on the cards' health, links and memory. It
+	// needs the Prometheus operator's CRDs, and the labels that serviceMonitor adds.
+	PrometheusRule Switch `json:"prometheusRule,omitzero"`
+	// Dashboard renders a Grafana dashboard, in a ConfigMap for Grafana's sidecar. It
+	// shows what serviceMonitor and agent.podMonitor collect.
+	Dashboard Switch `json:"dashboard,omitzero"`
 }
 
 // MindIOACP configures MindIO ACP.

@@ -179,7 +179,8 @@ type Agent struct {
 type Switch struct {
 	// Enabled turns the feature on.
 	Enabled *bool `json:"enabled,omitempty"`
-	// Labels go on a monitor or a set of rules, so that your Prometheus selects it.
+	// Labels go on a monitor, a set of rules or the dashboard, so that your Prometheus
+	// or Grafana selects it.
 	Labels map[string]string `json:"labels,omitempty"`
 	// Interval is the time between a monitor's scrapes, or between evaluations of the
 	// rules, such as 30s. Unset, it is your Prometheus's own.

@@ -64,6 +64,10 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 		if snapshot := typed.ContainerSnapshot; len(snapshot.Labels) > 0 || snapshot.Interval != "" {
 			v.Add(finding.NoEffect, path.Child("containerSnapshot"), "labels and interval have no effect here: they are for monitors and rules")
 		}
+	case *Exporter:
+		if typed.Dashboard.Interval != "" {
+			v.Add(finding.NoEffect, path.Child("dashboard", "interval"), "has no effect: it is for monitors and rules")
+		}
 	case *MindIOACP:
 		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Pool:

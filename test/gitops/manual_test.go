@@ -74,6 +74,14 @@ func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
 	}
 }
 
+func TestTheMonitoringGuideShowsWhatItsCommandPrints(t *testing.T) {
+	t.Parallel()
+	u := NewUser(t)
+	for _, step := range testtool.Guide(t, "monitoring.md") {
+		step.Check(t, u.Run(step.Script))
+	}
+}
+
 func TestAllowingAnEmptyPoolMarksItAndRestartsNothing(t *testing.T) {
 	t.Parallel()
 	u := NewUser(t)

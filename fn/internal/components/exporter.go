@@ -27,6 +27,7 @@ var exporter = build.Row{
 		Configure:        configureExporter,
 		FitToCommandLine: fitExporter,
 	}},
+	Check: checkScraped,
 }
 
 // defaultSockets is where the exporter looks in each mode if -endpoint does not say.
@@ -34,6 +35,8 @@ var defaultSockets = map[string]string{modeContainerd: containerdSocket, modeDoc
 
 func configureExporter(in build.Input, draft *build.Draft, found *finding.Collector) {
 	includeMonitor(draft, "exporter-servicemonitor", in.Spec.Exporter.ServiceMonitor)
+	includeMonitor(draft, "exporter-alerts", in.Spec.Exporter.PrometheusRule)
+	includeDashboard(draft, in.Spec.Exporter.Dashboard)
 	e := engineOf(in.Spec.Host)
 	if e.mode == "" {
 		draft.Unmount(engineVolume)

@@ -3,9 +3,14 @@ package components
 import (
 	"encoding/json"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/npu-render/npu-render/fn/internal/build"
+	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/object"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // includeMonitor renders a base that holds one of the Prometheus operator's objects, if it is switched on, and returns that or nil.
@@ -36,4 +41,33 @@ func setInEntries(monitor *object.Opaque, key, value string) {
 		spec[list], _ = json.Marshal(entries)
 	}
 	monitor.Spec, _ = json.Marshal(spec)
+}
+
+func includeDashboard(draft *build.Draft, settings policy.Switch) {
+	if settings.On() {
+		dashboard := object.Find[*corev1.ConfigMap](draft.Include("exporter-dashboard"))
+		dashboard.Labels = object.Merge(dashboard.Labels, settings.Labels)
+	}
+}
+
+// checkScraped warns of the exporter's rules or dashboard without the monitors that feed them.
+func checkScraped(stack build.View, found *finding.Collector) {
+	settings, at := stack.Spec.Exporter, field.NewPath("spec", "exporter")
+	const ownScrape = ", or silence this warning if your own scrape adds the labels that the monitoring reference lists."
+	lacks := func(user, monitor, consequence string) {
+		found.Put(finding.New(finding.MissingDependency, at.Child(user, "enabled"), "%s is not rendered, so %s", monitor, consequence).
+			WithFix("Enable %s"+ownScrape, monitor))
+	}
+	if settings.PrometheusRule.On() && !settings.ServiceMonitor.On() {
+		lacks("prometheusRule", "exporter.serviceMonitor", "the alerts have no metrics that name a node")
+	}
+	if !settings.Dashboard.On() {
+		return
+	}
+	if !settings.ServiceMonitor.On() {
+		lacks("dashboard", "exporter.serviceMonitor", "the dashboard shows no cards")
+	}
+	if !stack.Has(catalog.Agent) || !stack.Spec.Agent.PodMonitor.On() {
+		lacks("dashboard", "agent.podMonitor", "the dashboard shows no readiness and no driver versions")
+	}
 }

@@ -151,12 +151,17 @@ func TestFluxInstallsTheStackLeavesItAloneAndPrunesItSafely(t *testing.T) {
 	defer simulation.Start(cluster, simulation.Options{}).Stop()
 	// Strict substitution fails on this unless the object opts out.
 	c.Append("npu/policy.yaml", "    env: [{name: PROMPT, value: '${UNSET}'}]\n")
+	c.Append("npu/policy.yaml", "  exporter: {dashboard: {enabled: true}}\n")
 
 	if first := c.sync(); len(first) != 1 || len(first[ssa.CreatedAction]) != len(c.inventory) {
 		t.Fatalf("the first sync did %v, want all %d objects created", first, len(c.inventory))
 	}
 	if second := c.sync(); len(second) != 1 || second[ssa.UnchangedAction] == nil {
 		t.Fatalf("the second sync changed something: %v", second)
+	}
+	dashboard := c.live(c.inventory["ConfigMap/npu-exporter/npu-dashboard"])
+	if text, _, _ := unstructured.NestedString(dashboard.Object, "data", "ascend-npus.json"); !strings.Contains(text, "${datasource}") {
+		t.Error("Grafana's variables did not reach the cluster")
 	}
 
 	job, err := cluster.Apply(t.Context(), []byte(volcanoJob))

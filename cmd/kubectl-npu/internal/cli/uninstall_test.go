@@ -80,7 +80,8 @@ func TestInstallThenUninstallLeavesNodesAndEngineAsTheyWere(t *testing.T) {
 	engine.prepare = func() { engine.host.InstallDriver("25.3.RC1") }
 	w.boot(engine, server910B("b", nil).withIdleResource(), cpuServer())
 	before := w.nodesAtRest()
-	file := w.sync(noExtras + "driver: {version: 25.3.RC1}\nkubernetesVersion: '1.34'\nagent: {gate: continuous}\n")
+	file := w.sync(noExtras + "driver: {version: 25.3.RC1}\nkubernetesVersion: '1.34'\nagent: {gate: continuous}\n" +
+		"exporter: {serviceMonitor: {enabled: true}, prometheusRule: {enabled: true}, dashboard: {enabled: true}}\n")
 	engine.host.Await(node.OCIRuntime, node.StepReady)
 	w.npu("wait", "--nodes", "2").exits(exitOK)
 	if !strings.Contains(engine.host.Read(engineConfig), "ascend") {

@@ -13,25 +13,37 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
-// monitorEdits switches on each object that its section has a switch for, named like its kind: exporter.serviceMonitor.
+// monitorEdits switches on each object that its section has a switch for, such as exporter.serviceMonitor.
 func (e *exporter) monitorEdits() []edit {
 	var edits []edit
 	for _, id := range e.sortedIDs() {
 		object := e.Objects[id]
-		component := stack.ComponentOf(object)
-		if component == "" || !isSwitch(string(component)+"."+id.Kind) {
+		component, name := stack.ComponentOf(object), switchName(id)
+		if component == "" || !isSwitch(string(component)+"."+name) {
 			continue
 		}
 		on := policy.Switch{Enabled: new(true), Labels: object.GetLabels(), Interval: intervalOf(object)}
-		maps.DeleteFunc(on.Labels, func(key, _ string) bool {
+		maps.DeleteFunc(on.Labels, func(key, value string) bool {
+			if key == catalog.DashboardLabel {
+				return value == catalog.DashboardLabelValue
+			}
 			return settings.IsBookkeeping(key) || key == node.LabelComponent || strings.HasPrefix(key, "app.kubernetes.io/")
 		})
-		edits = append(edits, edit{id.String(), func(d *draft) { *fieldOf[policy.Switch](scope{draft: d}, component, id.Kind) = on }})
+		edits = append(edits, edit{id.String(), func(d *draft) { *fieldOf[policy.Switch](scope{draft: d}, component, name) = on }})
 	}
 	return edits
+}
+
+// switchName is the field that would switch an object on. But for the dashboard, it is named like the object's kind.
+func switchName(id kinds.ID) string {
+	if id.GroupKind() == kinds.ConfigMap && id.Name == catalog.DashboardName {
+		return "dashboard"
+	}
+	return id.Kind
 }
 
 // isSwitch tells a switch from another field that is named like a kind, such as dra.webhook.certificate.

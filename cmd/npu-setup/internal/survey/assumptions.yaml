@@ -341,6 +341,29 @@ sections:
     command: "`kubectl npu test N1 N2 --level collective --apply`"
     ifWrong: Sound nodes fail at `all-reduce`; set the variables in an image of your own
 
+- title: Monitoring
+  rows:
+  - id: dashboard-loads
+    claim: Grafana's sidecar loads the dashboard, and Grafana draws it. Only its queries have been run
+    command: Open the dashboard "Ascend NPUs"
+    ifWrong: Import the ConfigMap's JSON by hand, and correct the panel
+  - id: link-count
+    claim: A port's count of link-ups is 0 until its link first comes up, and rises by one each time it does
+    command: "`hccn_tool -i 0 -link_stat -g`, on a node without cables and after pulling one"
+    ifWrong: "`NPULinkDown` fires on nodes without cables, or `NPULinkFlapping` miscounts; silence it for that pool"
+  - id: ecc-counts
+    claim: A chip's total of double-bit errors lasts through resets, and its isolated pages are the rows of which 64 retire it
+    command: "`npu-smi info -t ecc -i 0`, before and after a reset of a card that has had one"
+    ifWrong: "`NPUMemoryUncorrectable` misses an error that is followed by a reset, or `NPUMemoryWearingOut` comes at the wrong time"
+  - id: slice-processes
+    claim: The driver counts the processes in a 910's slices as the chip's
+    command: "`npu_chip_info_process_info_num`, while a job runs in a slice"
+    ifWrong: The dashboard shows that card as free
+  - id: duo-address
+    claim: The two chips of an Atlas 300I Duo have one PCI address
+    command: The label `pcie_bus_info` of `npu_chip_info_power`
+    ifWrong: The dashboard counts such a board's power twice
+
 - title: Adoption
   rows:
   - id: operator-pods

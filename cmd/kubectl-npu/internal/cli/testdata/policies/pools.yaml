@@ -24,6 +24,9 @@ spec:
     flags: {ip: $(POD_IP)}
     env: [{name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}]
     appendPath: [/opt/bin]
+    serviceMonitor: {enabled: true}
+    prometheusRule: {enabled: true, labels: {release: prometheus}, interval: 1m}
+    dashboard: {enabled: true, labels: {team: ml}}
   pools:
   - {name: default, enabled: false}
   - name: train
