@@ -6,17 +6,19 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/npu-render/npu-render/test/rig/promrig"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func TestEachBaseBuildsAloneAndTheServerAcceptsIt(t *testing.T) {
 	c := fresh(t)
+	promrig.InstallCRDs(t, c)
 	root := testtool.Root(t, "bases")
 	files := append(must(filepath.Glob(root+"/*/kustomization.yaml"))(t), must(filepath.Glob(root+"/crds/*/kustomization.yaml"))(t)...)
 	if len(files) < 13 {
 		t.Fatalf("only %d bases", len(files))
 	}
-	crdNotAtHand := regexp.MustCompile(`apiVersion: (monitoring\.coreos\.com|cert-manager\.io)`)
+	crdNotAtHand := regexp.MustCompile(`apiVersion: cert-manager\.io`)
 	placeholder := regexp.MustCompile(`FILLED_BY|PLACEHOLDER|TODO|\{\{ *\.|image: ""`)
 	for _, file := range append([]string{root + "/namespaces/kustomization.yaml"}, files...) {
 		built := output(t, exec.Command(testtool.Require(t, "kustomize"), "build", filepath.Dir(file)), "")

@@ -3,7 +3,6 @@ package stack
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -67,12 +66,9 @@ func TestJobsAreAcceptedWithNothingPruned(t *testing.T) {
 }
 
 func TestTheNodePoolIsAcceptedUnderKarpentersOwnCRD(t *testing.T) {
-	download := exec.Command("go", "mod", "download", "-json", "sigs.k8s.io/karpenter@v1.14.1")
-	download.Dir = t.TempDir() // Outside our module, whose go.sum it would change.
-	var module struct{ Dir string }
-	must(0, json.Unmarshal(output(t, download, ""), &module))(t)
+	module := testtool.ModuleDir(t, "sigs.k8s.io/karpenter@v1.14.1")
 	c := shared.Get(t)
-	must(c.Apply(t.Context(), must(os.ReadFile(filepath.Join(module.Dir, "pkg", "apis", "crds", "karpenter.sh_nodepools.yaml")))(t)))(t)
+	must(c.Apply(t.Context(), must(os.ReadFile(filepath.Join(module, "pkg", "apis", "crds", "karpenter.sh_nodepools.yaml")))(t)))(t)
 
 	const policy = header + `spec: {driver: {managed: false}, pools: [{name: train, chip: 910B, devices: 8, acceleratorType: module-910b-8,
 		nodeSelector: {kubernetes.io/arch: arm64, example.com/rack: "01"},

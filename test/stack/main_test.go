@@ -60,8 +60,14 @@ func render(tb testing.TB, spec string) []byte {
 // fresh returns the cluster without the workloads and nodes of earlier tests, and
 // with a stand-in for the kubelets.
 func fresh(t *testing.T) *testcluster.Cluster {
+	c, _ := freshWithKubelets(t)
+	return c
+}
+
+func freshWithKubelets(t *testing.T) (*testcluster.Cluster, *simulation.Simulation) {
 	c := shared.Get(t)
-	t.Cleanup(simulation.Start(c, simulation.Options{}).Stop)
+	kubelets := simulation.Start(c, simulation.Options{})
+	t.Cleanup(kubelets.Stop)
 	everything, how := metav1.ListOptions{}, metav1.DeleteOptions{}
 	for _, namespace := range must(c.Client.CoreV1().Namespaces().List(t.Context(), everything))(t).Items {
 		must(0, c.Client.AppsV1().DaemonSets(namespace.Name).DeleteCollection(t.Context(), how, everything))(t)
@@ -72,7 +78,7 @@ func fresh(t *testing.T) *testcluster.Cluster {
 	must(0, c.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().DeleteCollection(t.Context(), how, everything))(t)
 	eventuallyPlaced(t, c, placement{})
 	must(0, c.Client.CoreV1().Nodes().DeleteCollection(t.Context(), how, everything))(t)
-	return c
+	return c, kubelets
 }
 
 func npuNode(name, pool string, taints ...corev1.Taint) testcluster.Node {
