@@ -181,6 +181,42 @@ sections:
     claim: Docker runs on `/run/containerd/containerd.sock`
     ifWrong: The exporter names no containers; set its `flags`
 
+- title: Cutting and sharing chips
+  rows:
+  - id: smi-from-pod
+    claim: "`npu-smi` does not find itself in a container when a privileged pod runs it in the host's root. Under Docker's control groups it does"
+    when: in a pod, on a 310P, 910 or 910B
+    ifWrong: "`Failed`, with its refusal; use the device plugin's own flags, and prepare the hosts by hand"
+  - id: smi-chips
+    claim: "`npu-smi info -t phyid-remap -p N` prints the lines `NPU ID` and `Chip ID` for `/dev/davinciN`"
+    ifWrong: The same
+  - id: smi-slices
+    claim: "`info -t info-vnpu` prints `Total number of vnpu` and a row of five cells for each slice, whose id is 100 + 16 × N or up to 15 more"
+    when: with a chip that is cut
+    ifWrong: The same
+  - id: smi-templates
+    claim: "`info -t template-info -i CARD` starts a row with each template's name"
+    ifWrong: A wrong template shows only after the chip's old slices are gone
+  - id: smi-switches
+    claim: "`vnpu-mode` shows as `docker` or `VM`, the two `cfg-recover` settings as `Enable` or `Disable`, and `device-share` as `True` or `False`"
+    ifWrong: The first three are left as they are. For `device-share` the step is `Failed`
+  - id: smi-changes
+    claim: Each `npu-smi set` prints `Status` and `OK`, takes `Y` on its input, and refuses to make a slice whose id is taken
+    command: "`npu-smi set -t create-vnpu -i CARD -c CHIP -f TEMPLATE -v ID`, twice, on an idle chip"
+    ifWrong: The result is read back in any case. A boot may leave a slice too many
+  - id: slice-status
+    claim: A slice's `Status` is 1 only while a container has it
+    command: "`npu-smi info -t info-vnpu -i CARD -c CHIP`, during a job and after it"
+    ifWrong: An approved change waits for ever; reboot the node
+  - id: cut-beside-monitors
+    claim: The driver cuts and shares a chip while NodeD and the exporter have it open
+    command: "`kubectl npu status N`, on a new node of a pool with `sharing`"
+    ifWrong: "`Failed`; `kubectl npu upgrade` sends them away, and tries again"
+  - id: smi-new-chips
+    claim: The drivers for MindCluster 26.1.0 cut an A3 and share an A5 with the same commands, as its guide says. The published source of `npu-smi` does neither
+    command: "`npu-setup sharing --host-root=/ --layout=LAYOUT --dry-run`"
+    ifWrong: "`Failed`, with its refusal"
+
 - title: Agent
   rows:
   - id: pci-ids

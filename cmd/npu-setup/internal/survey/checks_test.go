@@ -348,7 +348,9 @@ func cardTrials() []trial {
 
 func TestEachCheckConfirmsOnOneHostAndRefutesOnAnother(t *testing.T) {
 	shown := map[string]bool{}
-	all := [][]trial{imageTrials(), packageTrials(), driverTrials(), systemTrials(), engineTrials(), runtimeTrials(), cardTrials()}
+	all := [][]trial{
+		imageTrials(), packageTrials(), driverTrials(), systemTrials(), engineTrials(), runtimeTrials(), cardTrials(), sharingTrials(),
+	}
 	for _, trials := range all {
 		for _, c := range trials {
 			name := c.id + " " + string(c.verdict)

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/npusmi"
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
@@ -26,10 +27,13 @@ type machine struct {
 	output  func(argv ...string) (string, error)
 	summary func() (summary, error)
 	chips   func() ([]chip, error)
+	// smi is npu-smi as the sharing step runs it, until ctx ends. Its errors quote what it has printed.
+	smi npusmi.Tool
+	ctx context.Context
 }
 
 func newMachine(ctx context.Context, options Options) *machine {
-	m := &machine{Host: options.Host, packageDirs: options.Packages}
+	m := &machine{Host: options.Host, packageDirs: options.Packages, smi: options.Exec, ctx: ctx}
 	m.output = func(argv ...string) (string, error) {
 		text, err := options.Exec(ctx, host.Command{Argv: argv, Env: []string{"SYSTEMD_IGNORE_CHROOT=1"}})
 		ended, ran := errors.AsType[*exec.ExitError](err)

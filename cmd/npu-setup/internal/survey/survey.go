@@ -91,6 +91,11 @@ var checks = map[string]check{
 	"chip-count":            chipCount,
 	"accelerator-type":      acceleratorType,
 	"readable-files":        readableFiles,
+	"smi-from-pod":          smiFromPod,
+	"smi-chips":             smiChips,
+	"smi-slices":            smiCheck(smiSlices),
+	"smi-templates":         smiCheck(smiTemplates),
+	"smi-switches":          smiCheck(smiSwitches),
 }
 
 // Options say where to look, and for how long.
