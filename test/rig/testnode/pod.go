@@ -47,11 +47,12 @@ func (n *Node) PreparePod(spec corev1.PodSpec, images Images) *Pod {
 	return p
 }
 
-// Run runs one of the node's programs as root would at its console.
+// Run runs one of the node's programs as root would at its console, in the directory /. Variables may come first, as in a shell.
 func (n *Node) Run(argv ...string) (output string, exit int) {
 	n.t.Helper()
 	name := n.name("console")
-	return (&Pod{node: n}).run(wire.Unit{Name: name, Argv: argv, Log: "/var/log/units/" + name})
+	program := slices.IndexFunc(argv, func(word string) bool { return !strings.Contains(word, "=") })
+	return (&Pod{node: n}).run(wire.Unit{Name: name, Env: argv[:program], Argv: argv[program:], Log: "/var/log/units/" + name})
 }
 
 // Start starts the main container, anew if it has ended.

@@ -187,8 +187,12 @@ func (s Settings) find(r *step.Run) (origin, error) {
 			return origin{installers: found}, nil
 		}
 	}
-	searched := fmt.Sprintf("found no %s, bare or in a zip archive, in the host's %q or in the image%s",
-		l.driverName(), s.HostPackages, strings.Join(l.unreadable, ""))
+	hostDir := fmt.Sprintf("the host's %q", s.HostPackages)
+	if s.HostPackages == "" {
+		hostDir = "a host directory, as " + ascend.DriverSourceVariable + " is not set,"
+	}
+	searched := fmt.Sprintf("found no %s, bare or in a zip archive, in %s or in the image%s",
+		l.driverName(), hostDir, strings.Join(l.unreadable, ""))
 	if s.Source == SourceLocal {
 		return origin{}, step.Waitf("%s; put it there: driver.source is local, so nothing is downloaded", searched)
 	}

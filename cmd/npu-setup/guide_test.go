@@ -1,0 +1,45 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+func TestTheGuideToAHostsPrerequisitesShowsWhatItsCommandsPrint(t *testing.T) {
+	t.Parallel()
+	n := testnode.StartWithEngine(t, stock(testnode.Containerd1, version2))
+	program, err := os.ReadFile(testtool.Program(t, "npu-setup"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	n.Program("/npu-setup", program)
+	n.Cards(node.Chip910B, 8)
+	n.Delete("/usr/bin/gcc")
+	// What the guide's reader does before each of its commands.
+	before := []func(){
+		func() {},
+		func() {
+			n.Program("/usr/bin/gcc", nil)
+			n.Put(packageDir, testnode.Package{Version: "25.5.0", Firmware: "7.8.0"}.Zip())
+		},
+		func() { n.Put("/opt/npu-setup/runtime", testnode.RuntimeArchive("7.3.0")) },
+		func() {
+			n.InstallDriver("25.5.0")
+			n.Devices()
+		},
+	}
+	steps := testtool.Guide(t, "host-prerequisites.md")
+	equal(t, "the number of commands", len(steps), len(before))
+	for i, step := range steps {
+		before[i]()
+		files := snapshot(t, n)
+		output, _ := n.Run(strings.Fields(step.Script)...)
+		step.Check(t, output)
+		equal(t, "the files after "+step.Script, snapshot(t, n), files)
+	}
+}
