@@ -70,7 +70,7 @@ func (p *pass) initialize(ctx context.Context) error {
 	if p.writtenCondition() == nil || !p.verdict.Settled {
 		return nil
 	}
-	first, hash := !p.initialized(), p.node.Annotations[node.AnnotationPoolHash]
+	first, hash := !readiness.Initialized(p.node), p.node.Annotations[node.AnnotationPoolHash]
 	if first || hash == "" {
 		hash = p.choice.Pool.Hash
 	}
@@ -84,5 +84,3 @@ func (p *pass) initialize(ctx context.Context) error {
 	p.record(corev1.EventTypeNormal, "NPUInitialized", "initialized in pool "+p.choice.Pool.Name)
 	return nil
 }
-
-func (p *pass) initialized() bool { return p.node.Labels[node.LabelInitialized] == "true" }

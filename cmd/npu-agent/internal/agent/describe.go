@@ -8,6 +8,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/kube"
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/labels"
+	"github.com/npu-render/npu-render/cmd/npu-agent/internal/readiness"
 	"github.com/npu-render/npu-render/fn/node"
 )
 
@@ -93,7 +94,7 @@ func (p *pass) injectEndpoint(ctx context.Context) error {
 		return nil
 	}
 	for _, pod := range p.stack {
-		isRuntime := pod.Namespace == p.config.Namespace && pod.Labels[node.LabelComponent] == string(node.OCIRuntime)
+		isRuntime := pod.Namespace == p.config.Namespace && readiness.ComponentOf(pod) == node.OCIRuntime
 		if !isRuntime || pod.DeletionTimestamp != nil || pod.Annotations[node.AnnotationEndpoint] == url {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/npu-render/npu-render/cmd/npu-agent/internal/readiness"
 	"github.com/npu-render/npu-render/fn/node"
 )
 
@@ -36,7 +37,7 @@ func (p *pass) gate(ctx context.Context) error {
 		return nil
 	}
 	// Installing the stack can restart the device plugin of a node that works.
-	justInstalled := !p.initialized() && p.now.Sub(condition.LastTransitionTime.Time) < p.HoldDown
+	justInstalled := !readiness.Initialized(p.node) && p.now.Sub(condition.LastTransitionTime.Time) < p.HoldDown
 	if justInstalled {
 		return nil
 	}

@@ -51,7 +51,7 @@ func obstacles(config node.Config, pods []*corev1.Pod, from, to node.Plugin) rea
 		}
 	}
 	for _, pod := range stackPods(config, slices.Clone(pods)) {
-		if component := node.Component(pod.Labels[node.LabelComponent]); catalog.OffersCards(component) && component != to.Component() {
+		if component := readiness.ComponentOf(pod); catalog.OffersCards(component) && component != to.Component() {
 			h.Plugins = append(h.Plugins, pod.Namespace+"/"+pod.Name)
 		}
 	}

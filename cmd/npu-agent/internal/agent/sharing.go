@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/cmd/npu-agent/internal/labels"
+	"github.com/npu-render/npu-render/cmd/npu-agent/internal/readiness"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/sharing"
@@ -20,8 +21,9 @@ func holdForLayout(config node.Config, n *corev1.Node, choice labels.Choice, app
 	}
 	current, wanted := config.Pools[i], choice.Pool
 	sameLayout := wanted.Layout() == applied
+	hasNoJobs := !offersCards(n) || isEmptiedByUpgrade(n)
 	// Only a sharing pod can change the host. If the new pool has none, the old pool's must first undo the layout.
-	movesFirst := wanted.Settings.Layout != "" && (!offersCards(n) || isEmptiedByUpgrade(n))
+	movesFirst := wanted.Settings.Layout != "" && hasNoJobs
 	neitherCanChangeHost := current.Settings.Layout == "" && wanted.Settings.Layout == ""
 	if sameLayout || movesFirst || neitherCanChangeHost {
 		return choice, nil
@@ -36,13 +38,12 @@ func offersCards(n *corev1.Node) bool {
 			return true
 		}
 	}
-	return n.Labels[node.LabelInitialized] == "true"
+	return readiness.Initialized(n)
 }
 
 func isEmptiedByUpgrade(n *corev1.Node) bool {
 	_, held := n.Labels[node.LabelUpgrade]
-	_, inMaintenance := n.Labels[node.LabelMaintenance]
-	return held && inMaintenance
+	return held && readiness.InMaintenance(n)
 }
 
 // labelSharing tells the scheduler that the node has soft shares. The label follows the host, not the policy.

@@ -17,13 +17,9 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 )
 
-var (
-	// vnpuTemplate matches what follows a family's resource name in a static
-	// vNPU's, as in "Ascend310P-4c.3cpu". The number is its AI cores.
-	vnpuTemplate = regexp.MustCompile(`^-([0-9]{1,3})c(\.|$)`)
-	// wholeSuffixes follow it for whole cards: nothing, or the model on a node that mixes 310P models.
-	wholeSuffixes = []string{"", "-V", "-VPro", "-IPro"}
-)
+// vnpuTemplate matches what follows a family's resource name in a static
+// vNPU's, as in "Ascend310P-4c.3cpu". The number is its AI cores.
+var vnpuTemplate = regexp.MustCompile(`^-([0-9]{1,3})c(\.|$)`)
 
 // Offer is what a Node's status says of its NPUs.
 type Offer struct {
@@ -119,12 +115,15 @@ func (h Hardware) isLeftOver(r Resource) bool {
 // parseResource returns the family's resource that one of MindCluster's names starts with, and
 // the AI cores if it is a static vNPU's. For any other name it returns "".
 func parseResource(name string) (family string, cores int64) {
+	if slices.Contains(ascend.MixedResources(), name) {
+		return node.Chip310P.Resource(), 0
+	}
 	for _, chip := range node.Chips() {
 		suffix, found := strings.CutPrefix(name, chip.Resource())
 		if !found {
 			continue
 		}
-		if slices.Contains(wholeSuffixes, suffix) {
+		if suffix == "" {
 			return chip.Resource(), 0
 		}
 		if match := vnpuTemplate.FindStringSubmatch(suffix); match != nil {

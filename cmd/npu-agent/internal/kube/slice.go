@@ -31,7 +31,6 @@ type ResourceSlice struct {
 type SlicePool struct {
 	Name       string `json:"name"`
 	Generation int64  `json:"generation"`
-	SliceCount int    `json:"resourceSliceCount"`
 }
 
 // Device is one device of a ResourceSlice.

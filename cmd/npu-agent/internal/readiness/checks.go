@@ -177,9 +177,8 @@ func (f facts) notRegistered() string {
 
 // maintenance does not hold while a plugin that is not ours, and so ignores the label, offers cards.
 func (f facts) maintenance() string {
-	_, labelled := f.Node.Labels[node.LabelMaintenance]
 	unaffected := !f.manages(f.plugin().Component()) && f.offer.Allocatable()
-	if !labelled || unaffected {
+	if !InMaintenance(f.Node) || unaffected {
 		return ""
 	}
 	return "the label " + node.LabelMaintenance + " keeps the " + f.plugin().Title() + " off this node"
@@ -255,7 +254,7 @@ func (f facts) podTrouble(component node.Component, title string) string {
 		if pool := pod.Labels[node.LabelPool]; pool != f.Pool.Name && !joined {
 			return fmt.Sprintf("the node joins pool %s once pod %s of pool %s is gone", f.Pool.Name, name, pool)
 		}
-		if pod.Labels[node.LabelComponent] != string(component) || pod.DeletionTimestamp != nil {
+		if ComponentOf(pod) != component || pod.DeletionTimestamp != nil {
 			continue
 		}
 		if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {

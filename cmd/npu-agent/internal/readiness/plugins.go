@@ -61,9 +61,9 @@ func (f *facts) count() (cards []string) {
 // With no pod of ours at all they may be another plugin's, as during an adoption.
 func (f facts) pluginIsDown() bool {
 	component := f.plugin().Component()
-	hasPod := slices.ContainsFunc(f.Pods, func(pod *corev1.Pod) bool { return pod.Labels[node.LabelComponent] == string(component) })
-	_, inMaintenance := f.Node.Labels[node.LabelMaintenance]
-	return inMaintenance || (hasPod && f.podTrouble(component, "") != "")
+	hasPod := slices.ContainsFunc(f.Pods, func(pod *corev1.Pod) bool { return ComponentOf(pod) == component })
+	podNotReady := hasPod && f.podTrouble(component, "") != ""
+	return podNotReady || InMaintenance(f.Node)
 }
 
 // awaited names what the node should offer.
@@ -83,7 +83,7 @@ func (f facts) awaited() []string {
 // runtimeMissing also holds for a new node that offers cards. Unlike MindCluster's plugin, the other two start without the runtime.
 func (f facts) runtimeMissing() string {
 	message := whenNotOffered(facts.runtimeNotReady)(f)
-	if f.plugin() == node.PluginDefault || f.Node.Labels[node.LabelInitialized] == "true" {
+	if f.plugin() == node.PluginDefault || Initialized(f.Node) {
 		return message
 	}
 	return cmp.Or(message, f.runtimeNotReady())

@@ -4,7 +4,6 @@ package readiness
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -121,13 +120,4 @@ func (f facts) likeRestart() bool {
 	sameCards := hadWorkingCards && f.stillOnBus() >= min(last.Present, seen.Offered) && len(f.report.Faults) <= len(last.Faults)
 	otherCause := cmp.Or(f.maintenance(), f.poolConflict(), f.noPool(), f.chipMismatch(), f.startupTaints(), f.pluginChanging())
 	return sameBoot && sameCards && last.Plugin == f.plugin() && otherCause == ""
-}
-
-// Condition returns a Node's condition of this type, or nil.
-func Condition(n *corev1.Node, conditionType corev1.NodeConditionType) *corev1.NodeCondition {
-	i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == conditionType })
-	if i < 0 {
-		return nil
-	}
-	return &n.Status.Conditions[i]
 }

@@ -35,7 +35,7 @@ func (f facts) describeSharing(hardware *devices.Hardware) {
 	}
 	offered := f.Software.Layout
 	for _, pod := range f.Pods {
-		if pod.Labels[node.LabelComponent] == string(node.DevicePlugin) {
+		if ComponentOf(pod) == node.DevicePlugin {
 			offered = podflag.PluginFlags(&pod.Spec).Layout("")
 		}
 	}
@@ -80,7 +80,7 @@ func (f facts) layoutNotReady() string {
 // layoutOfPlugin returns the layout that the device plugin's pod is for, or "" if it has none.
 func (f facts) layoutOfPlugin() string {
 	for _, pod := range f.Pods {
-		if text := pod.Annotations[node.AnnotationLayout]; text != "" && pod.Labels[node.LabelComponent] == string(node.DevicePlugin) {
+		if text := pod.Annotations[node.AnnotationLayout]; text != "" && ComponentOf(pod) == node.DevicePlugin {
 			if layout, err := sharing.Parse(text); err == nil {
 				return layout.String()
 			}
