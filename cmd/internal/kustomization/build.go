@@ -22,7 +22,7 @@ import (
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
-const localConfig = "config.kubernetes.io/local-config"
+const localConfig = konfig.IgnoredByKustomizeAnnotation
 
 // kustomize drops objects with the local-config annotation from its output, and a
 // policy may well have it. This transformer runs last, and switches it off there.

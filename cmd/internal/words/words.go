@@ -3,8 +3,9 @@ package words
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
+
+	"github.com/npu-render/npu-render/cmd/internal/literal"
 )
 
 // Count gives "1 node" or "3 nodes".
@@ -35,15 +36,7 @@ func Each[T fmt.Stringer](items []T) []string {
 
 // Line folds text that a pod or a server wrote into one line, and escapes what is not printable.
 func Line(text string) string {
-	var line strings.Builder
-	for _, r := range strings.Join(strings.Fields(text), " ") {
-		if strconv.IsPrint(r) {
-			line.WriteRune(r)
-		} else {
-			line.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return line.String()
+	return literal.Line(strings.Join(strings.Fields(text), " "))
 }
 
 // Clip cuts text to a number of characters, and marks the cut.

@@ -33,7 +33,8 @@ func first(count int, chips []int) []int {
 func fromOneGroup(count int, free []int, size int) []int {
 	var best []int
 	for _, group := range groups(free, size) {
-		if len(group) >= count && (best == nil || len(group) < len(best)) {
+		fuller := best == nil || len(group) < len(best)
+		if fuller && len(group) >= count {
 			best = group
 		}
 	}

@@ -3,6 +3,7 @@
 package layout
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -67,7 +68,7 @@ func (l Layout) Counts(pods int) []int {
 
 // Allows reports whether a pod may ask for count chips, in a job with that many NPU pods.
 func (l Layout) Allows(count, pods int) bool {
-	tooMany := count > l.NodeChips || (l.counts.most > 0 && count > l.counts.most)
+	tooMany := count > cmp.Or(l.counts.most, l.NodeChips)
 	switch {
 	case count < 1, tooMany, slices.Contains(l.counts.except, count):
 		return false
@@ -106,6 +107,7 @@ func (l Layout) RefusesType(release version.Version, acceleratorType string) boo
 
 // IsFor reports whether the layout is made for a server. devices is 0 if it is not known.
 func (l Layout) IsFor(chip ascend.Chip, devices int) bool {
-	sizeFits := devices == 0 || devices == l.NodeChips || (l.PlugIn && devices < l.NodeChips)
+	partlyFilled := l.PlugIn && devices < l.NodeChips
+	sizeFits := devices == 0 || devices == l.NodeChips || partlyFilled
 	return sizeFits && slices.Contains(l.Chips, chip)
 }

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/ascend/version"
 )
 
@@ -88,7 +89,7 @@ var training = []Layout{
 	},
 	{
 		Name: SoftShare, Policies: []string{SoftShare}, releases: from26, NodeChips: ascend.SoftShares, Shares: true,
-		NodeLabel: Label{ascend.ResourcePrefix + "scheduler.chip1softsharedev.enable", "true"},
+		NodeLabel: Label{sharing.SoftLabel, sharing.SoftLabelValue},
 	},
 }
 

@@ -33,12 +33,13 @@ func ReadPluginFlags(value func(flag string) string) PluginFlags {
 // Layout returns how a plugin with these flags offers a chip. An empty chip stands for any.
 // The flags say nothing of static slices, so those count as None.
 func (f PluginFlags) Layout(chip ascend.Chip) Layout {
+	maySharePlainly := chip == "" || chip.SharesPlainly()
 	switch {
 	case f.Dynamic:
 		return Layout{Mode: Dynamic}
 	case f.Shares > 1 && f.SoftDir != "":
 		return Layout{Mode: Soft}
-	case f.Shares > 1 && (chip == "" || chip.SharesPlainly()):
+	case f.Shares > 1 && maySharePlainly:
 		return Layout{Mode: Shared, Count: f.Shares}
 	}
 	return Layout{Mode: None}

@@ -42,24 +42,23 @@ type labelling struct {
 
 // labellings is keyed by pool, and empty without an agent.
 func (s side) labellings() map[string]labelling {
+	agent := s.agent()
+	if agent == nil {
+		return nil
+	}
 	all := map[string]labelling{}
-	for _, o := range s {
-		if o.agent == nil {
-			continue
+	for _, pool := range agent.Pools {
+		l := labelling{pool: pool, writesPresence: agent.NodeLabels, writesPluginLabels: agent.UsesPluginLabels()}
+		if l.writesPresence {
+			l.keys = slices.DeleteFunc(ascend.PresenceLabels(), func(key string) bool { return !written(key, pool) })
 		}
-		for _, pool := range o.agent.Pools {
-			l := labelling{pool: pool, writesPresence: o.agent.NodeLabels, writesPluginLabels: o.agent.UsesPluginLabels()}
-			if l.writesPresence {
-				l.keys = slices.DeleteFunc(ascend.PresenceLabels(), func(key string) bool { return !written(key, pool) })
-			}
-			if l.writesPresence && pool.Settings.VNPULabel {
-				l.keys = append(l.keys, ascend.LabelVNPU)
-			}
-			if !pool.Settings.Disabled {
-				l.keys = append(l.keys, node.LabelPool)
-			}
-			all[pool.Name] = l
+		if l.writesPresence && pool.Settings.VNPULabel {
+			l.keys = append(l.keys, ascend.LabelVNPU)
 		}
+		if !pool.Settings.Disabled {
+			l.keys = append(l.keys, node.LabelPool)
+		}
+		all[pool.Name] = l
 	}
 	return all
 }
@@ -88,7 +87,7 @@ func compareLabels(before, after side, pools []PoolChange) []LabelChange {
 	was, is := before.labellings(), after.labellings()
 	changes := []LabelChange{}
 	for _, pool := range slices.Sorted(maps.Keys(was)) {
-		if !slices.ContainsFunc(pools, func(p PoolChange) bool { return p.Name == pool && p.Change == PoolRemoved }) {
+		if !hasChange(pools, pool, PoolRemoved) {
 			changes = append(changes, lostLabels(was[pool], is[pool], LabelChange{Pool: pool})...)
 		}
 	}

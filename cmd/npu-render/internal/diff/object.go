@@ -148,3 +148,13 @@ func (s side) has(component node.Component) bool {
 	}
 	return false
 }
+
+// agent returns the agent's configuration, or nil if the agent is not rendered.
+func (s side) agent() *node.Config {
+	for _, o := range s {
+		if o.agent != nil {
+			return o.agent
+		}
+	}
+	return nil
+}

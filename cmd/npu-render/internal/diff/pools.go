@@ -43,19 +43,17 @@ type DriverChange struct {
 // pools gives the conditions of each named pool. Without the agent, nothing
 // that is rendered decides a node's pool.
 func (s side) pools() map[string][]string {
-	pools := map[string][]string{}
-	for _, o := range s {
-		if o.agent == nil {
-			continue
-		}
-		for _, pool := range o.agent.Pools {
-			if pool.Name != node.DefaultPool {
-				pools[pool.Name] = conditions(pool)
-			}
-		}
-		return pools
+	agent := s.agent()
+	if agent == nil {
+		return nil
 	}
-	return nil
+	pools := map[string][]string{}
+	for _, pool := range agent.Pools {
+		if pool.Name != node.DefaultPool {
+			pools[pool.Name] = conditions(pool)
+		}
+	}
+	return pools
 }
 
 func conditions(pool node.Pool) []string {
@@ -110,6 +108,10 @@ func comparePools(before, after map[string][]string) []PoolChange {
 
 func (p PoolChange) shrinks() bool { return p.Change != PoolAdded && p.Change != PoolWidened }
 
+func hasChange(changes []PoolChange, pool, change string) bool {
+	return slices.ContainsFunc(changes, func(p PoolChange) bool { return p.Name == pool && p.Change == change })
+}
+
 func losesNodes(changes []PoolChange, pool string) bool {
 	return pool != "" && slices.ContainsFunc(changes, func(p PoolChange) bool {
 		shrinks := p.Name == pool && p.shrinks()
@@ -143,7 +145,7 @@ func compareDrivers(before, after map[string]string, pools []PoolChange) []Drive
 		}
 	}
 	for _, pool := range slices.Sorted(maps.Keys(after)) {
-		if !slices.ContainsFunc(pools, func(p PoolChange) bool { return p.Name == pool && p.Change == PoolAdded }) {
+		if !hasChange(pools, pool, PoolAdded) {
 			add(pool, pool, "")
 		}
 	}

@@ -29,11 +29,8 @@ type devicePlugin = offer.Plugin
 
 func (s side) devicePlugins() map[string]devicePlugin {
 	pools := map[string]node.Pool{}
-	for _, o := range s {
-		if o.agent == nil {
-			continue
-		}
-		for _, pool := range o.agent.Pools {
+	if agent := s.agent(); agent != nil {
+		for _, pool := range agent.Pools {
 			pools[pool.Name] = pool
 		}
 	}

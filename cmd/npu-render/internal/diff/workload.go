@@ -78,7 +78,7 @@ func compareWorkloads(ref kinds.ID, before, after side, action Action, pools []P
 
 // hasSuccessor reports whether another workload takes over from one that is removed.
 func hasSuccessor(was *object, after side, pools []PoolChange) bool {
-	poolGone := slices.ContainsFunc(pools, func(p PoolChange) bool { return p.Name == was.pool() && p.Change == PoolRemoved })
+	poolGone := hasChange(pools, was.pool(), PoolRemoved)
 	for _, o := range after {
 		sameComponent := o.workload != nil && o.component() == was.component()
 		servesItsNodes := poolGone || o.pool() == was.pool()

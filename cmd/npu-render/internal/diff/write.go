@@ -11,17 +11,17 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 )
 
-// layout holds the formats of a section's title, of an item and of its note.
-type layout struct{ title, item, note string }
+// style holds the formats of a section's title, of an item and of its note.
+type style struct{ title, item, note string }
 
-func (l layout) write(sections []section) string {
+func (st style) write(sections []section) string {
 	var b strings.Builder
 	for _, s := range sections {
-		fmt.Fprintf(&b, l.title, s.title)
+		fmt.Fprintf(&b, st.title, s.title)
 		for _, item := range s.items {
-			fmt.Fprintf(&b, l.item, item.text)
+			fmt.Fprintf(&b, st.item, item.text)
 			if item.note != "" {
-				fmt.Fprintf(&b, l.note, item.note)
+				fmt.Fprintf(&b, st.note, item.note)
 			}
 		}
 	}
@@ -30,22 +30,22 @@ func (l layout) write(sections []section) string {
 
 // Text is the report for a terminal: the summary, and with details each field.
 func (r *Report) Text(details bool) string {
-	l := layout{"\n%s\n", "  %s\n", "      %s\n"}
+	st := style{"\n%s\n", "  %s\n", "      %s\n"}
 	short, whole := r.summary(literal.Line)
-	text := r.Headline() + "\n" + l.write(short)
+	text := r.Headline() + "\n" + st.write(short)
 	if details && len(r.Objects) > 0 {
-		text += "\n" + strings.Repeat("-", 72) + "\n" + l.write(whole) + "\n" + r.details()
+		text += "\n" + strings.Repeat("-", 72) + "\n" + st.write(whole) + "\n" + r.details()
 	}
 	return text
 }
 
 // Markdown is the report for a pull request, with the details folded away.
 func (r *Report) Markdown(details bool) string {
-	l := layout{"\n### %s\n\n", "- %s\n", "  - %s\n"}
+	st := style{"\n### %s\n\n", "- %s\n", "  - %s\n"}
 	short, whole := r.summary(literal.Code)
-	text := "**" + r.Headline() + "**\n" + l.write(short)
+	text := "**" + r.Headline() + "**\n" + st.write(short)
 	if details && len(r.Objects) > 0 {
-		text += "\n<details><summary>Details</summary>\n" + l.write(whole) + "\n" + literal.Block("diff", r.details()) + "\n</details>\n"
+		text += "\n<details><summary>Details</summary>\n" + st.write(whole) + "\n" + literal.Block("diff", r.details()) + "\n</details>\n"
 	}
 	return text
 }

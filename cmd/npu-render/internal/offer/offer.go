@@ -65,8 +65,8 @@ func (p Plugin) Offer() Offer {
 		return Offer{Driver: cmp.Or(podflag.Value(pod, "driver-name"), ascend.DRADriver)}
 	}
 	way, layout := workload.OfferOf(podflag.PluginFlags(pod), p.Chip), p.Layout()
-	hasOneModel := len(sharing.ModelsOf(p.Chip)) == 1
-	coresAreUnknown := way == workload.Cores && (!p.HasSharing() || !hasOneModel)
+	knowsCores := p.HasSharing() && len(sharing.ModelsOf(p.Chip)) == 1
+	coresAreUnknown := way == workload.Cores && !knowsCores
 	if way == workload.MixedCards || coresAreUnknown {
 		return Offer{Names: way.Resources(p.Chip), VariesByCard: true}
 	}
