@@ -9,6 +9,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/kuberules"
 	"github.com/npu-render/npu-render/fn/internal/object"
+	"github.com/npu-render/npu-render/fn/internal/pool"
 	"github.com/npu-render/npu-render/fn/internal/release"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
@@ -19,10 +20,9 @@ const maxRepeated = 16 << 20
 
 // tooLarge refuses, before any work is done, a policy whose output would be huge.
 func tooLarge(spec *policy.Spec, found *finding.Collector) bool {
-	repeated, _ := json.Marshal(policy.Spec{
-		NodeSections: spec.NodeSections, RDMADevicePlugin: spec.RDMADevicePlugin, DaemonSets: spec.DaemonSets, Patches: spec.Patches,
-		VNPU: spec.VNPU, DRA: spec.DRA,
-	})
+	settings := pool.Inherited(spec)
+	settings.DaemonSets, settings.Patches = spec.DaemonSets, spec.Patches
+	repeated, _ := json.Marshal(settings)
 	if len(repeated)*(len(spec.Pools)+1) <= maxRepeated {
 		return false
 	}

@@ -10,9 +10,10 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 )
 
-// Program is what one version of one of MindCluster's or Volcano's programs accepts in a section's flags.
+// Program is what one version of a component's program accepts in a section's flags.
 type Program struct {
 	// Binary is its file's name. Version is MindCluster's release, or Volcano's version for its own programs.
+	// It is empty for npu-agent and npu-setup, whose flags go by neither.
 	Binary, Version string
 	// Flags is sorted by name.
 	Flags []Flag
@@ -36,7 +37,10 @@ func ProgramOf(component node.Component, version string) (Program, error) {
 	if err != nil {
 		return Program{}, err
 	}
-	listed := Program{Binary: program.Binary, Version: at.String()}
+	listed := Program{Binary: program.Binary}
+	if !program.Ours {
+		listed.Version = at.String()
+	}
 	for _, flag := range program.At(at) {
 		listed.Flags = append(listed.Flags, Flag{flag.Name, flag.Accepts})
 	}

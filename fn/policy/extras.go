@@ -56,5 +56,5 @@ func (v Volcano) HasWebhook() bool {
 	if v.Flavor == FlavorVNPU {
 		return enabled == nil || *enabled
 	}
-	return v.Flavor == FlavorMindCluster && v.Version != "" && enabled != nil && *enabled
+	return v.Flavor == FlavorMindCluster && v.Version != "" && isTrue(enabled)
 }

@@ -44,7 +44,7 @@ func (d *Document) switchOnWrittenParts(spec *Spec) {
 	}
 }
 
-// isUsed notes the settings of a section that is on nowhere. They are not checked, as they never were.
+// isUsed returns used. If it is false, the section's settings draw a note and are not checked.
 func (v *validator) isUsed(used bool, section reflect.Value, at *field.Path) bool {
 	if !used && setting.Customised(section) {
 		v.Add(finding.SectionOff, at, "the section is off, so its settings are unused")
@@ -54,7 +54,8 @@ func (v *validator) isUsed(used bool, section reflect.Value, at *field.Path) boo
 
 // between checks a number for which 0 means the default.
 func (v *validator) between(number, least, most int32, at *field.Path) {
-	if number != 0 && (number < least || number > most) {
+	inRange := least <= number && number <= most
+	if number != 0 && !inRange {
 		v.Add(finding.InvalidValue, at, "%d is not from %d to %d", number, least, most)
 	}
 }

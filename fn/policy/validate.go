@@ -35,6 +35,9 @@ func (v *validator) visit(n fields.Node) bool {
 	if n.Value.Kind() == reflect.Slice {
 		return true
 	}
+	if n.Key == "flags" {
+		v.flagNames(n.Value.Interface().(map[string]string), n.Path())
+	}
 	ours := n.Value.Kind() == reflect.Struct && n.Value.Type().PkgPath() == reflect.TypeFor[Spec]().PkgPath()
 	return ours && v.check(n.Value, n.Path())
 }
@@ -57,7 +60,6 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 		return false
 	case *Agent:
 		v.name(typed.GateTaint, labelKey, path.Child("gateTaint"))
-		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Switch:
 		v.monitor(typed, path)
 	case *NodeD:
@@ -68,8 +70,6 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 		if typed.Dashboard.Interval != "" {
 			v.Add(finding.NoEffect, path.Child("dashboard", "interval"), "has no effect: it is for monitors and rules")
 		}
-	case *MindIOACP:
-		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Pool:
 		v.pool(typed, path)
 		v.clusterWideParts(typed, path)
@@ -83,26 +83,19 @@ func (v *validator) check(value reflect.Value, path *field.Path) bool {
 		v.placement(typed, path)
 	case *Image:
 		v.secrets(typed.ImagePullSecrets, path.Child("imagePullSecrets"))
-	case *Flagged:
-		v.flagNames(typed.Flags, path.Child("flags"))
 	case *LogRotate:
 		v.path(typed.LogFile, path.Child("logFile"))
 	case *Driver:
 		v.driver(typed, path)
-		v.flagNames(typed.Flags, path.Child("flags"))
 	case *VCScheduler:
 		v.pluginName(typed.PluginName, path.Child("pluginName"))
 	case *Resources:
 		v.AddErrors(kuberules.Resources(corev1.ResourceRequirements{Limits: typed.Limits, Requests: typed.Requests}, path))
 	case *OCIRuntime:
 		v.name(typed.ExistingClass, dnsSubdomain, path.Child("existingClass"))
-		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Volcano:
 		v.volcanoVersion(typed.Version, path.Child("version"))
-	case *Admission:
-		v.flagNames(typed.Flags, path.Child("flags"))
 	case *Extra:
-		v.flagNames(typed.Flags, path.Child("flags"))
 		v.configKeys(typed.Config, path.Child("config"))
 	case *VNPU:
 		if !v.isUsed(v.doc.Policy.Spec.UsesVNPU(), value, path) {

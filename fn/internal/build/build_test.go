@@ -24,18 +24,18 @@ import (
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
-// The rows borrow the names, and so the roles and policy sections, of two node components.
+// The rows borrow the names, and so the roles and policy sections, of two node components. A policy must ask for the first.
 const (
-	sensor = catalog.Exporter
+	sensor = catalog.RDMADevicePlugin
 	other  = catalog.MindIOTFT
 )
 
 func sensorRow() *build.Row {
 	return &build.Row{
-		Name: sensor, Base: "sensor", OptIn: true, PoolConfigMaps: []string{"sensor"},
+		Name: sensor, Base: "sensor", PoolConfigMaps: []string{"sensor"},
 		Section: func(s *policy.Spec) build.Section {
-			section := build.WorkloadSection(s.Exporter, s.Exporter.Workload)
-			section.Flags = s.Exporter.Flags
+			section := build.WorkloadSection(s.RDMADevicePlugin, s.RDMADevicePlugin.Child)
+			section.Flags = s.RDMADevicePlugin.Flags
 			return section
 		},
 		Workloads: []build.Workload{
@@ -50,7 +50,7 @@ func sensorRow() *build.Row {
 
 func otherRow() *build.Row {
 	return &build.Row{
-		Name: other, Base: "mindio-tft", Workloads: []build.Workload{{Container: "mindio-tft", Dialect: build.Ours(release.SetupMindIO)}},
+		Name: other, Base: "mindio-tft", Workloads: []build.Workload{{Container: "mindio-tft", Dialect: build.FlagsOf(release.SetupMindIO)}},
 		Section: func(s *policy.Spec) build.Section { return build.WorkloadSection(s.MindIOTFT, s.MindIOTFT) },
 	}
 }
@@ -124,7 +124,7 @@ func expect[T any](t *testing.T, what string, got, want T) {
 }
 
 func TestEachPoolGetsEveryWorkloadAndItsOwnConfigMap(t *testing.T) {
-	b := buildRows(t, "exporter: {managed: true}, pools: [{name: a, chip: 310P}]", sensorRow())
+	b := buildRows(t, "rdmaDevicePlugin: {managed: true}, pools: [{name: a, chip: 310P}]", sensorRow())
 	expect(t, "findings", b.findings, nil)
 	expect(t, "objects", slices.Sorted(maps.Keys(b.objects)), []string{
 		"ConfigMap sensor", "ConfigMap sensor-a", "ConfigMap sensor-shared",
@@ -139,7 +139,7 @@ func TestEachPoolGetsEveryWorkloadAndItsOwnConfigMap(t *testing.T) {
 }
 
 func TestOnlyTheMainWorkloadTakesTheSettingsOfItsProgram(t *testing.T) {
-	b := buildRows(t, "exporter: {managed: true, flags: {any: '1'}, imageSpec: {tag: '2'}, priorityClassName: high}", sensorRow())
+	b := buildRows(t, "rdmaDevicePlugin: {managed: true, flags: {any: '1'}, imageSpec: {tag: '2'}, priorityClassName: high}", sensorRow())
 	expect(t, "findings", b.findings, nil)
 	for name, want := range map[string]string{
 		"DaemonSet sensor":       "example.com/sensor:2 [--any=1] high probed:true",
@@ -155,10 +155,10 @@ func TestOnlyTheMainWorkloadTakesTheSettingsOfItsProgram(t *testing.T) {
 func TestAWorkloadWithASectionOfItsOwnCanBeSwitchedOff(t *testing.T) {
 	row := sensorRow()
 	row.Workloads[1].Section, row.Workloads[1].Path = otherRow().Section, "mindiotft"
-	on := buildRows(t, "exporter: {managed: true}, mindiotft: {imageSpec: {tag: '3'}}", row)
+	on := buildRows(t, "rdmaDevicePlugin: {managed: true}, mindiotft: {imageSpec: {tag: '3'}}", row)
 	expect(t, "the image", on.pod(t, "DaemonSet sensor-relay").Containers[0].Image, "example.com/relay:3")
 
-	off := buildRows(t, "exporter: {managed: true}, mindiotft: {managed: false, imageSpec: {tag: '3'}}", row)
+	off := buildRows(t, "rdmaDevicePlugin: {managed: true}, mindiotft: {managed: false, imageSpec: {tag: '3'}}", row)
 	expect(t, "rendered", off.objects["DaemonSet sensor-relay"] != nil, false)
 	expect(t, "findings", off.findings, []string{"SectionOff spec.mindiotft"})
 }
@@ -166,18 +166,18 @@ func TestAWorkloadWithASectionOfItsOwnCanBeSwitchedOff(t *testing.T) {
 func TestAnOptInRowAndARowWhoseGroupIsOffRenderNothing(t *testing.T) {
 	grouped := otherRow()
 	grouped.Group = &build.Group{On: func(*policy.Spec) bool { return false }}
-	b := buildRows(t, "exporter: {priorityClassName: high}", sensorRow(), grouped)
+	b := buildRows(t, "rdmaDevicePlugin: {priorityClassName: high}", sensorRow(), grouped)
 	expect(t, "objects", len(b.objects), 0)
-	expect(t, "findings", b.findings, []string{"SectionOff spec.exporter"})
+	expect(t, "findings", b.findings, []string{"SectionOff spec.rdmaDevicePlugin"})
 }
 
 func TestRequirementsAndConflictsAreCheckedPoolByPool(t *testing.T) {
 	const spec = `pools: [
-		{name: both, chip: 310P, exporter: {managed: true}},
-		{name: only-sensor, chip: 910B, exporter: {managed: true}, mindiotft: {managed: false}}]`
+		{name: both, chip: 310P, rdmaDevicePlugin: {managed: true}},
+		{name: only-sensor, chip: 910B, rdmaDevicePlugin: {managed: true}, mindiotft: {managed: false}}]`
 	requires, conflicts := sensorRow(), sensorRow()
 	requires.Requires = []build.Requirement{{Component: other}}
 	conflicts.Conflicts = []build.Conflict{{Component: other}}
 	expect(t, "required", buildRows(t, spec, requires, otherRow()).findings, []string{"MissingDependency spec.pools[1].mindiotft.managed"})
-	expect(t, "in conflict", buildRows(t, spec, conflicts, otherRow()).findings, []string{"PluginConflict spec.pools[0].exporter.managed"})
+	expect(t, "in conflict", buildRows(t, spec, conflicts, otherRow()).findings, []string{"PluginConflict spec.pools[0].rdmaDevicePlugin.managed"})
 }

@@ -33,7 +33,7 @@ func setCommandLine(w *transform.Workload, dialect Dialect, logs logValues, in I
 	}
 	w.Command(custom.Command, custom.Args, dialect.shell())
 	setLogVariables(w.Main, logs, in, found)
-	if !dialect.ours && w.HasReadOnlyRoot() {
+	if !dialect.isOurs() && w.HasReadOnlyRoot() {
 		checkNoAccountCommand(w.Main, in.At("commandSpec"), found)
 	}
 }
@@ -69,7 +69,7 @@ func readCommandLine(
 		switch {
 		case errors.Is(err, cmdline.ErrNoScript):
 			found.Put(finding.New(finding.MissingField, in.At("commandSpec"), "%v", err).WithFix("Put the script in commandSpec.args."))
-		case err != nil && dialect.ours:
+		case err != nil && dialect.isOurs():
 			// The pod runs another program in place of ours, such as the operator's own script.
 		case err != nil:
 			found.Add(finding.UncheckedCommand, in.At("commandSpec"),
@@ -93,7 +93,7 @@ func (l CommandLine) isCertain() bool {
 // doubt says why the image's program may not be the one whose flags are listed, or returns "".
 func (l CommandLine) doubt() string {
 	switch versions := l.in.Versions; {
-	case l.dialect.ours:
+	case l.dialect.isOurs():
 	case !versions.FromTag:
 		return "its tag names no known release"
 	case l.dialect.isMindCluster() && release.Unconfirmed.Has(versions.MindCluster):

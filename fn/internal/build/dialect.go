@@ -9,7 +9,6 @@ import (
 // Dialect is the kind of command line that a workload's program reads: ours,
 // MindCluster's, Volcano's or unknown.
 type Dialect struct {
-	ours bool
 	// forked is true of someone else's build of one of Volcano's programs.
 	forked bool
 	// program lists the flags. It is nil for Unknown.
@@ -20,17 +19,15 @@ type Dialect struct {
 // unchecked, its tag is not read, and the base's probes stay.
 var Unknown = Dialect{}
 
-// Ours is the dialect of npu-agent, or of one of npu-setup's commands.
-func Ours(program *release.Program) Dialect { return Dialect{ours: true, program: program} }
-
-// FlagsOf is the dialect of one of MindCluster's or Volcano's programs.
+// FlagsOf is the dialect of a program whose flags are listed.
 func FlagsOf(program *release.Program) Dialect { return Dialect{program: program} }
 
 // Program returns the list of its flags, or nil.
 func (d Dialect) Program() *release.Program { return d.program }
 
 func (d Dialect) isListed() bool      { return d.program != nil }
-func (d Dialect) isVendors() bool     { return d.isListed() && !d.ours }
+func (d Dialect) isOurs() bool        { return d.isListed() && d.program.Ours }
+func (d Dialect) isVendors() bool     { return d.isListed() && !d.program.Ours }
 func (d Dialect) isVolcano() bool     { return d.isVendors() && d.program.Volcano }
 func (d Dialect) isMindCluster() bool { return d.isVendors() && !d.program.Volcano }
 

@@ -109,7 +109,7 @@ func (t Table) checkStillPlaced(w *transform.Workload, in Input, found *finding.
 			report("%s does not tolerate the taint %s, so the nodes that have it would never get its pods", w.ID(), taint.Key)
 		}
 	}
-	if catalog.RoleOf(in.Component) == catalog.DeviceUser && w.IsDaemonSet() && !w.AvoidsLabel(node.LabelMaintenance) {
+	if catalog.RoleOf(in.Component) == catalog.DeviceUser && w.Is(kinds.DaemonSet) && !w.AvoidsLabel(node.LabelMaintenance) {
 		report("%s would stay on a node in maintenance, and hold up its driver upgrade", w.ID())
 	}
 }

@@ -117,6 +117,10 @@ type rendered struct {
 	objects, own []object.Object
 }
 
+func (r rendered) configMaps() []*corev1.ConfigMap {
+	return object.All[*corev1.ConfigMap](slices.Concat(r.objects, r.own))
+}
+
 func (v View) find(name catalog.Name) rendered {
 	if i := slices.IndexFunc(v.components, func(c rendered) bool { return c.name == name }); i >= 0 {
 		return v.components[i]
@@ -175,8 +179,7 @@ func (v View) Objects(name catalog.Name) []object.Object { return v.find(name).o
 // isOurs is false if the file comes from any other volume, or none. A file that the ConfigMap lacks is empty.
 func (v View) MountedFile(b *Built, file string) (text string, isOurs bool) {
 	name, key := b.workload.ConfigMapKeyOf(file)
-	component := v.find(b.Component)
-	for _, configMap := range object.All[*corev1.ConfigMap](slices.Concat(component.objects, component.own)) {
+	for _, configMap := range v.find(b.Component).configMaps() {
 		if configMap.Name == name {
 			return configMap.Data[key], true
 		}
@@ -186,10 +189,12 @@ func (v View) MountedFile(b *Built, file string) (text string, isOurs bool) {
 
 // ConfigMapOf returns the data of the ConfigMap that a workload's pool has of one in its base. It is nil if that is not rendered.
 func (v View) ConfigMapOf(b *Built, nameInBase string) map[string]string {
-	component := v.find(b.Component)
-	for _, configMap := range object.All[*corev1.ConfigMap](slices.Concat(component.objects, component.own)) {
-		_, isPools := configMap.Labels[node.LabelPool]
-		if (isPools && configMap.Name == b.Pool.Suffixed(nameInBase)) || (!isPools && configMap.Name == nameInBase) {
+	for _, configMap := range v.find(b.Component).configMaps() {
+		name := nameInBase
+		if _, isPools := configMap.Labels[node.LabelPool]; isPools {
+			name = b.Pool.Suffixed(nameInBase)
+		}
+		if configMap.Name == name {
 			return configMap.Data
 		}
 	}

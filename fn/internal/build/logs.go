@@ -39,7 +39,7 @@ type logValues map[logSetting]string
 
 // flagIn returns the setting's flag in a dialect, or "" if the program has none.
 func (s logSetting) flagIn(dialect Dialect, mindCluster release.Version) string {
-	if dialect.ours {
+	if dialect.isOurs() {
 		return s.ourFlag
 	}
 	if !dialect.isListed() {
@@ -70,7 +70,7 @@ func setLogFlags(draft *Draft, dialect Dialect, in Input, found *finding.Collect
 	}
 	for _, s := range logSettings {
 		value := values[s]
-		if s == logLevel && dialect.ours {
+		if s == logLevel && dialect.isOurs() {
 			value = log.LogLevel
 		}
 		if name := s.flagIn(dialect, mindCluster); name != "" {
@@ -125,7 +125,7 @@ func mountLogDirectory(w *transform.Workload, line CommandLine, values logValues
 	if mount := w.MountOf(directory); mount != nil {
 		// A vendor's program may mount a directory that the host uses for something else, such as /tmp.
 		fromBase := mount.Name != logVolume && !hasVolume(in.Settings.VolumeSpec.Volumes, mount.Name)
-		if !line.dialect.ours && fromBase && w.Volume(mount.Name).HostPath != nil {
+		if !line.dialect.isOurs() && fromBase && w.Volume(mount.Name).HostPath != nil {
 			needed = append(needed, mount.MountPath)
 		} else if !mount.ReadOnly {
 			return

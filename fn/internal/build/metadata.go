@@ -13,6 +13,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/transform"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // stackLabels go on every object. They hold no version, which would restart pods
@@ -56,7 +57,7 @@ func setMetadata(draft *Draft, in Input, found *finding.Collector) {
 		replaceSelector(draft, wanted)
 		fixed = object.Merge(fixed, wanted)
 	}
-	if w.IsDaemonSet() {
+	if w.Is(kinds.DaemonSet) {
 		sets := in.Spec.DaemonSets
 		labelPods(w, sets.Labels, fixed, field.NewPath("spec", "daemonsets", "labels"), found)
 		w.SetLabels(object.Merge(w.GetLabels(), sets.Labels))

@@ -12,11 +12,10 @@ import (
 func (t Table) checkRelations(row *Row, stack View, found *finding.Collector) {
 	for _, required := range row.Requires {
 		other := t.row(required.Component)
-		present := presence(row, other, stack)
 		for _, own := range stack.All(row.Name) {
 			usersOwn := other.groupIsOff(own.Spec) && other.Group.UsersOwn
 			applies := required.When == nil || required.When(own.Spec)
-			if applies && !present(own) && !usersOwn {
+			if applies && !runsBeside(own, other, stack) && !usersOwn {
 				found.Add(finding.MissingDependency, own.AtTop(other.path()+".managed"),
 					"%s is managed and %s is not; without one, %s", row.Name, other.Name, required.Otherwise)
 			}
@@ -24,9 +23,8 @@ func (t Table) checkRelations(row *Row, stack View, found *finding.Collector) {
 	}
 	for _, conflict := range row.Conflicts {
 		other := t.row(conflict.Component)
-		present := presence(row, other, stack)
 		for _, own := range stack.All(row.Name) {
-			if present(own) {
+			if runsBeside(own, other, stack) {
 				found.Put(conflictIn(own, row, other, conflict))
 			}
 		}
@@ -40,13 +38,13 @@ func (t Table) row(name catalog.Name) *Row {
 	return t.Rows[slices.IndexFunc(t.Rows, func(r *Row) bool { return r.Name == name })]
 }
 
-// presence returns a test of whether the other component serves the same nodes as one
-// copy of a row. Unless both are per pool, it does wherever it is rendered.
-func presence(row, other *Row, stack View) func(own *Built) bool {
-	if !row.perPool() || !other.perPool() {
-		return func(*Built) bool { return stack.Has(other.Name) }
+// runsBeside reports whether another component serves the same nodes as one copy of a
+// row. Unless both are per pool, it does wherever it is rendered.
+func runsBeside(own *Built, other *Row, stack View) bool {
+	if catalog.RoleOf(own.Component).PerPool() && other.perPool() {
+		return other.isManaged(own.Pool)
 	}
-	return func(own *Built) bool { return other.isManaged(own.Pool) }
+	return stack.Has(other.Name)
 }
 
 // conflictIn describes a conflict in one pool. The operator lets node selectors settle one, but
@@ -54,7 +52,7 @@ func presence(row, other *Row, stack View) func(own *Built) bool {
 func conflictIn(own *Built, row, other *Row, conflict Conflict) finding.Finding {
 	at := own.At("managed")
 	if own.Pool.Path != nil && !own.doc.Has(at.String()) {
-		at = own.At("") // A part is on once it is written, which a pool may have done.
+		at = own.At("") // The pool has switched it on by writing its section, without managed.
 	}
 	selector, others := own.Settings.NodeSelector, other.Section(own.Spec).NodeSelector
 	for _, key := range slices.Sorted(maps.Keys(selector)) {

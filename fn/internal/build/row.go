@@ -1,7 +1,6 @@
 package build
 
 import (
-	"cmp"
 	"reflect"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
@@ -11,18 +10,14 @@ import (
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
-// Row says how one component is built. Whether it has a copy for each pool follows from
-// its role in the catalogue.
+// Row says how one component is built. The catalogue says whether each pool has a copy of it,
+// and whether a policy must ask for it.
 type Row struct {
 	Name catalog.Name
 	// Base is the folder under bases/. It is written for release.Base, with every default.
 	Base string
 	// Section finds the component's settings in a policy.
 	Section func(*policy.Spec) Section
-	// Path is the section's place below the spec or a pool, if that is not Name.
-	Path string
-	// OptIn leaves the component out unless its section says managed: true.
-	OptIn bool
 	// InPool, if set, says which pools get the component, in place of its section's managed.
 	InPool func(pool.Pool) bool
 	// Group, if set, must be on as well.
@@ -47,7 +42,8 @@ type Group struct {
 	// UsersOwn is true if a group that is off is run by the user, so that it still meets
 	// a Requirement.
 	UsersOwn bool
-	// Unused, if set, reports whether the group is off in every pool. Its rows then note no setting: the group's section does.
+	// Unused, if set, reports whether the group is off in every pool. Validation then notes its
+	// unused settings once, and its rows do not repeat that.
 	Unused func(*policy.Spec) bool
 }
 
@@ -169,7 +165,8 @@ func (s Section) forWholePods() Section {
 	}}
 }
 
-func (r *Row) path() string { return cmp.Or(r.Path, string(r.Name)) }
+// path is the section's place below the spec or a pool.
+func (r *Row) path() string { return string(r.Name) }
 
 func (r *Row) perPool() bool { return catalog.RoleOf(r.Name).PerPool() }
 
@@ -186,5 +183,6 @@ func (r *Row) isManaged(p pool.Pool) bool {
 	if managed := r.Section(p.Spec).Managed; managed != nil {
 		return *managed
 	}
-	return !r.OptIn
+	component, _ := catalog.Find(r.Name)
+	return !component.OptIn
 }

@@ -57,14 +57,16 @@ func onlyPrepares(script, binary string) bool {
 		case *syntax.Assign:
 			harmless = false
 		case *syntax.Redirect:
-			harmless = harmless && (n.Op == syntax.DplOut || n.Word.Lit() == "/dev/null")
+			writesNoFile := n.Op == syntax.DplOut || n.Word.Lit() == "/dev/null"
+			harmless = harmless && writesNoFile
 		case *syntax.CmdSubst:
 			// The kubelet has replaced $(NAME) before the shell reads it. Any other makes a value unknown.
 			return false
 		case *syntax.CallExpr:
 			if len(n.Args) > 0 {
 				name := path.Base(n.Args[0].Lit())
-				harmless = harmless && (name == binary || name == "exec" || slices.Contains(preparations, name))
+				expected := name == binary || name == "exec" || slices.Contains(preparations, name)
+				harmless = harmless && expected
 			}
 		}
 		return harmless

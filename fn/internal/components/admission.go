@@ -25,7 +25,7 @@ import (
 const servedPaths = "enabled-admission"
 
 var volcanoAdmission = build.Row{
-	Name: catalog.VolcanoAdmission, Base: "volcano-admission", Group: &volcanoGroup, OptIn: true,
+	Name: catalog.VolcanoAdmission, Base: "volcano-admission", Group: &volcanoGroup,
 	Section:  admissionSection,
 	Needs:    build.Needs{CRDs: []*build.CRDs{&volcanoCRDs}},
 	Requires: []build.Requirement{{Component: catalog.VCController, Otherwise: "no queue opens, and the webhook refuses every job"}},
@@ -52,20 +52,21 @@ func admissionSection(s *policy.Spec) build.Section {
 	}
 	section := build.WorkloadSection(own, workload, initImage(ownerContainer, own.InitImageSpec))
 	section.Flags, section.SwitchName = own.Flags, "enabled"
-	if isInert(s.Volcano) {
-		section.Whole = reflect.ValueOf(policy.Admission{}) // checkAdmissionIsRendered says more.
+	if cannotHaveWebhook(s.Volcano) {
+		// checkAdmissionIsRendered reports the settings, in place of the general note on a section that is off.
+		section.Whole = reflect.ValueOf(policy.Admission{})
 	}
 	return section
 }
 
-// isInert reports whether no setting of the webhook can have an effect.
-func isInert(volcano policy.Volcano) bool {
+// cannotHaveWebhook reports whether the flavor and version rule the webhook out, whatever its own section says.
+func cannotHaveWebhook(volcano policy.Volcano) bool {
 	volcano.Admission.Enabled = new(true)
 	return !volcano.HasWebhook()
 }
 
 func checkAdmissionIsRendered(volcano policy.Volcano, found *finding.Collector) {
-	if !isInert(volcano) || !setting.Customised(reflect.ValueOf(volcano.Admission)) {
+	if !cannotHaveWebhook(volcano) || !setting.Customised(reflect.ValueOf(volcano.Admission)) {
 		return
 	}
 	at := field.NewPath("spec", "volcano", "admission")

@@ -39,7 +39,7 @@ var agent = build.Row{
 		return section
 	},
 	Workloads: []build.Workload{{
-		Container: "npu-agent", Dialect: build.Ours(release.Agent), Configure: configureAgent, FitToCommandLine: fitAgent,
+		Container: "npu-agent", Dialect: build.FlagsOf(release.Agent), Configure: configureAgent, FitToCommandLine: fitAgent,
 	}},
 	Check: checkAgentObjects,
 }

@@ -36,7 +36,7 @@ var (
 )
 
 var draKubeletPlugin = build.Row{
-	Name: catalog.DRAKubeletPlugin, Base: "dra-kubelet-plugin", Group: &draGroup, OptIn: true,
+	Name: catalog.DRAKubeletPlugin, Base: "dra-kubelet-plugin", Group: &draGroup,
 	Section: func(s *policy.Spec) build.Section {
 		return draSection(s.DRA.KubeletPlugin, s.DRA.KubeletPlugin, s.DRA.Placement)
 	},
@@ -50,7 +50,7 @@ var draKubeletPlugin = build.Row{
 }
 
 var draInstaller = build.Row{
-	Name: catalog.DRAInstaller, Base: "dra-vcannrt-installer", Group: &softGroup, OptIn: true,
+	Name: catalog.DRAInstaller, Base: "dra-vcannrt-installer", Group: &softGroup,
 	Section: func(s *policy.Spec) build.Section {
 		soft := s.DRA.SoftVNPU
 		return draSection(soft.VCANNRTInstaller, soft.VCANNRTInstaller, soft.Placement, s.DRA.Placement)
@@ -60,7 +60,7 @@ var draInstaller = build.Row{
 }
 
 var draDeviceClasses = build.Row{
-	Name: catalog.DRADeviceClasses, Base: "dra-device-classes", Group: &draServices, OptIn: true,
+	Name: catalog.DRADeviceClasses, Base: "dra-device-classes", Group: &draServices,
 	Section: func(s *policy.Spec) build.Section {
 		return build.WorkloadSection(s.DRA.DeviceClasses, policy.Workload{Managed: s.DRA.DeviceClasses.Managed})
 	},

@@ -20,7 +20,7 @@ import (
 )
 
 var draWebhook = build.Row{
-	Name: catalog.DRAWebhook, Base: "dra-webhook", Group: &draServices, OptIn: true,
+	Name: catalog.DRAWebhook, Base: "dra-webhook", Group: &draServices,
 	Section: func(s *policy.Spec) build.Section {
 		return draSection(s.DRA.Webhook, s.DRA.Webhook.Child, s.DRA.Placement)
 	},

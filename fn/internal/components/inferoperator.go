@@ -14,7 +14,7 @@ import (
 var inferCRDs = build.CRDs{Base: "crds/infer"}
 
 var inferOperator = build.Row{
-	Name: catalog.InferOperator, Base: "infer-operator", OptIn: true,
+	Name: catalog.InferOperator, Base: "infer-operator",
 	Section: func(s *policy.Spec) build.Section { return build.ExtraSection(s.InferOperator) },
 	// It looks for Volcano's PodGroup once, at start.
 	Needs: build.Needs{CRDs: []*build.CRDs{&inferCRDs, &volcanoCRDs}},

@@ -15,7 +15,7 @@ import (
 // installer describes the one DaemonSet of a component that npu-setup installs.
 func installer(container string, command *release.Program, configure func(build.Input, *build.Draft, *finding.Collector)) []build.Workload {
 	return []build.Workload{{
-		Container: container, Dialect: build.Ours(command), OnePerNode: true, Configure: configure, FitToCommandLine: fitInstaller,
+		Container: container, Dialect: build.FlagsOf(command), OnePerNode: true, Configure: configure, FitToCommandLine: fitInstaller,
 	}}
 }
 

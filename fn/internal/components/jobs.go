@@ -17,9 +17,10 @@ import (
 // ForJobs says what users' jobs must fit to run on a stack.
 func ForJobs(stack build.View) workload.Stack {
 	usersOwn := !volcanoGroup.On(stack.Spec)
+	rendered := stack.Has(catalog.VCScheduler) && stack.Has(catalog.VCController)
 	facts := workload.Stack{
 		Release: stack.Release, Trainer: stack.Has(catalog.Trainer),
-		Volcano: usersOwn || (stack.Has(catalog.VCScheduler) && stack.Has(catalog.VCController)), UsersVolcano: usersOwn,
+		Volcano: usersOwn || rendered, UsersVolcano: usersOwn,
 	}
 	if scheduler := stack.ClusterWide(catalog.VCScheduler); scheduler != nil {
 		facts.Release = scheduler.Versions.MindCluster

@@ -176,10 +176,9 @@ func noteInferred(stack build.View, found *finding.Collector) {
 // checkStillApart makes sure that the patches leave what keeps two plugins, or two installers, off one node.
 func checkStillApart(stack build.View, found *finding.Collector) {
 	for _, name := range []catalog.Name{catalog.VNPUDevicePlugin, catalog.DRAKubeletPlugin, catalog.DRAInstaller} {
-		originals := stack.Unpatched().All(name)
 		for _, patched := range stack.All(name) {
-			i := slices.IndexFunc(originals, func(b *build.Built) bool { return b.Pool.Name == patched.Pool.Name })
-			if is := patched.Pod(); !keepsApart(is.Pod, originals[i].Pod().Pod) {
+			is, was := patched.Pod(), stack.Unpatched().In(name, patched.Pool.Name).Pod()
+			if !keepsApart(is.Pod, was.Pod) {
 				found.Put(finding.New(finding.WiredSetting, patched.At(""), "%s could start on a node that another plugin still uses", is.ID()).
 					WithFix("Use nodeSelector and affinity in %s, which add to the generated ones.", name))
 			}

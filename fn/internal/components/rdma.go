@@ -16,7 +16,7 @@ import (
 )
 
 var rdmaDevicePlugin = build.Row{
-	Name: catalog.RDMADevicePlugin, Base: "rdma-device-plugin", OptIn: true, PoolConfigMaps: []string{"rdma-devices"},
+	Name: catalog.RDMADevicePlugin, Base: "rdma-device-plugin", PoolConfigMaps: []string{"rdma-devices"},
 	Section: func(s *policy.Spec) build.Section { return build.ExtraSection(s.RDMADevicePlugin) },
 	Workloads: []build.Workload{{
 		Container: "k8s-rdma-shared-dp-ds", Dialect: build.FlagsOf(release.RDMADevicePlugin), Health: nodeHealth(11257, 30),

@@ -96,3 +96,12 @@ func checkGateTaint(spec *policy.Spec, found *finding.Collector) {
 			WithFix("Use a key of your own, or leave the default."))
 	}
 }
+
+// checkSomePoolIsOn warns of a policy whose only pool is switched off.
+func checkSomePoolIsOn(stack build.View, found *finding.Collector) {
+	if only := stack.Pools[0]; len(stack.Pools) == 1 && only.IsOff() {
+		found.Put(finding.New(finding.CannotWork, only.Path.Child("enabled"),
+			"the default pool is off and there is no other, so no node is set up").
+			WithFix("Add a pool, or remove the field."))
+	}
+}

@@ -25,7 +25,7 @@ import (
 // This file derives what must agree from a pool's sharing: the pod that prepares the hosts, and the device plugin's settings.
 
 var sharingInstaller = build.Row{
-	Name: catalog.Sharing, Base: "sharing", OptIn: true, InPool: pool.Pool.Shares,
+	Name: catalog.Sharing, Base: "sharing", InPool: pool.Pool.Shares,
 	Section:   func(*policy.Spec) build.Section { return build.NoSection() },
 	Workloads: installer("npu-sharing", release.SetupSharing, configureSharingInstaller),
 	Check:     checkSharingPods,
@@ -63,7 +63,10 @@ type modeFlag struct {
 }
 
 // allows reports whether a flag's final value suits the mode. One that the release lacks has no value.
-func (f modeFlag) allows(value string) bool { return value == f.value || (value == "" && f.isDefault) }
+func (f modeFlag) allows(value string) bool {
+	leftOut := value == "" && f.isDefault
+	return leftOut || value == f.value
+}
 
 // flagsOfMode lists the flags that a pool's mode decides.
 func flagsOfMode(p pool.Pool) []modeFlag {

@@ -30,9 +30,6 @@ func TestEachCatalogueEntryHasOneRowAndEachRowAnEntry(t *testing.T) {
 	}
 	for _, row := range rows {
 		inRows = append(inRows, row.Name)
-		if component, _ := catalog.Find(row.Name); component.OptIn != row.OptIn {
-			t.Errorf("the catalogue and the row disagree on whether %s must be asked for", row.Name)
-		}
 	}
 	slices.Sort(inCatalogue)
 	slices.Sort(inRows)

@@ -23,7 +23,7 @@ var vnpuGroup = build.Group{
 }
 
 var vnpuClientUpdate = build.Row{
-	Name: catalog.VNPUClientUpdate, Base: "vnpu-client-update", Group: &vnpuGroup, OptIn: true,
+	Name: catalog.VNPUClientUpdate, Base: "vnpu-client-update", Group: &vnpuGroup,
 	Section: func(s *policy.Spec) build.Section {
 		return vnpuSection(s.VNPU, s.VNPU.ClientUpdate, s.VNPU.ClientUpdate)
 	},
@@ -31,7 +31,7 @@ var vnpuClientUpdate = build.Row{
 }
 
 var vnpuDevicePlugin = build.Row{
-	Name: catalog.VNPUDevicePlugin, Base: "vnpu-device-plugin", Group: &vnpuGroup, OptIn: true,
+	Name: catalog.VNPUDevicePlugin, Base: "vnpu-device-plugin", Group: &vnpuGroup,
 	Section: func(s *policy.Spec) build.Section {
 		return vnpuSection(s.VNPU, s.VNPU.DevicePlugin, s.VNPU.DevicePlugin.Child)
 	},
@@ -45,7 +45,7 @@ var vnpuDevicePlugin = build.Row{
 }
 
 var vnpuExporter = build.Row{
-	Name: catalog.VNPUExporter, Base: "vnpu-exporter", Group: &vnpuGroup, OptIn: true,
+	Name: catalog.VNPUExporter, Base: "vnpu-exporter", Group: &vnpuGroup,
 	Section:   func(s *policy.Spec) build.Section { return vnpuSection(s.VNPU, s.VNPU.Exporter, s.VNPU.Exporter.Child) },
 	Requires:  []build.Requirement{{Component: catalog.VNPUDevicePlugin, Otherwise: "it has no vNPUs to report"}},
 	Workloads: []build.Workload{{Container: "xpu-exporter", Configure: configureVNPUExporter}},

@@ -45,7 +45,8 @@ func volcanoCRDsBase(stack build.View, found *finding.Collector) string {
 	return ""
 }
 
-// lineWithUsersCRDs could be run before its CRDs were rendered, so a cluster that names it by a tag has its own.
+// lineWithUsersCRDs is the Volcano for which our first release rendered no CRDs. A cluster that names it
+// only by a tag has CRDs of its own, which a sync must not overwrite.
 const lineWithUsersCRDs = "1.12"
 
 // checkVolcanoVersion compares volcano.version with the release, and with the images that the policy names.

@@ -58,7 +58,8 @@ func WorkloadIn(n *yaml.Node, claims []workload.Workload) (Workload, bool) {
 	}
 	apiVersion, kind := bareValue(n, "apiVersion"), bareValue(n, "kind")
 	manifest, meant := workload.NewManifest(apiVersion, kind), workload.MeantKind(apiVersion, kind)
-	lacksType := (lookup(n, "kind") == nil || lookup(n, "apiVersion") == nil) && lookup(n, "spec") != nil
+	hasType := lookup(n, "kind") != nil && lookup(n, "apiVersion") != nil
+	lacksType := !hasType && lookup(n, "spec") != nil
 	if meant == nil && !lacksType {
 		return Workload{}, false
 	}
@@ -122,13 +123,19 @@ func isAboutResources(key string) bool {
 	return slices.Contains([]string{"resources", "limits", "requests"}, strings.ToLower(strings.Trim(key, curlyQuotes+wideSpaces)))
 }
 
+// oldBooleans are truth values in YAML 1.1, and text in 1.2.
+var oldBooleans = strings.Fields("y Y yes Yes YES n N no No NO on On ON off Off OFF")
+
 // isText reports whether kubectl, which reads YAML 1.1, takes a scalar for text.
 func isText(n *yaml.Node) bool {
-	oldBooleans := strings.Fields("y Y yes Yes YES n N no No NO on On ON off Off OFF")
 	if n.Style&yaml.TaggedStyle != 0 {
 		return n.Tag == "!!str"
 	}
-	return isQuoted(n) || ((n.ShortTag() == "!!str" || n.ShortTag() == "!!timestamp") && !slices.Contains(oldBooleans, n.Value))
+	if isQuoted(n) {
+		return true
+	}
+	looksLikeText := n.ShortTag() == "!!str" || n.ShortTag() == "!!timestamp"
+	return looksLikeText && !slices.Contains(oldBooleans, n.Value)
 }
 
 // reportUnread reports a key that the API server does not know. Our types of the custom kinds hold only

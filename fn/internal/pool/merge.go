@@ -14,16 +14,32 @@ import (
 	"github.com/npu-render/npu-render/internal/fields"
 )
 
-// merged returns a copy of spec with a pool's host and sections laid over it. It
+// overridable lists the sections of the spec that a pool has too.
+var overridable = slices.DeleteFunc(slices.Clone(fields.Declared(reflect.TypeFor[policy.Spec]())), func(section fields.Field) bool {
+	_, inPool := reflect.TypeFor[policy.Pool]().FieldByName(section.Name)
+	return !inPool
+})
+
+// Inherited returns a spec with nothing but the sections that every pool starts from.
+func Inherited(spec *policy.Spec) (inherited policy.Spec) {
+	for _, section := range overridable {
+		sectionOf(&inherited, section).Set(sectionOf(spec, section))
+	}
+	return inherited
+}
+
+func sectionOf(spec *policy.Spec, section fields.Field) reflect.Value {
+	return reflect.ValueOf(spec).Elem().FieldByIndex(section.Index)
+}
+
+// merged returns a copy of spec with a pool's sections laid over it. It
 // shares what it does not change, so neither may be written to.
 func merged(spec *policy.Spec, p policy.Pool) *policy.Spec {
 	m := merger{named: p.Name != node.DefaultPool}
-	result := *spec
-	m.merge(reflect.ValueOf(&result.Host).Elem(), reflect.ValueOf(p.Host), "")
-	m.merge(reflect.ValueOf(&result.NodeSections).Elem(), reflect.ValueOf(p.NodeSections), "")
-	m.merge(reflect.ValueOf(&result.RDMADevicePlugin).Elem(), reflect.ValueOf(p.RDMADevicePlugin), "")
-	m.merge(reflect.ValueOf(&result.VNPU).Elem(), reflect.ValueOf(p.VNPU), "")
-	m.merge(reflect.ValueOf(&result.DRA).Elem(), reflect.ValueOf(p.DRA), "")
+	result, overrides := *spec, p.Overrides()
+	for _, section := range overridable {
+		m.merge(sectionOf(&result, section), sectionOf(overrides, section), "")
+	}
 	// The classes select one driver, so every pool's plugin has its name.
 	result.DRA.DriverName = spec.DRA.DriverName
 	return &result

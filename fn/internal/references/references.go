@@ -79,10 +79,10 @@ func blame(o object.Object, changes patch.Changes) *field.Path {
 
 func (x index) referencesOf(o object.Object) []reference {
 	namespace := o.GetNamespace()
-	var all []reference
 	if workload, hasPods := kinds.WorkloadOf(o); hasPods {
-		return append(all, x.ofPod(namespace, &workload.Template.Spec)...)
+		return x.ofPod(namespace, &workload.Template.Spec)
 	}
+	var all []reference
 	for _, webhook := range kinds.WebhooksOf(o) {
 		if service := webhook.Service; service != nil {
 			all = append(all, x.named("webhook "+webhook.Name, kinds.Service, service.Namespace, service.Name))

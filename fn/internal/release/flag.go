@@ -17,6 +17,8 @@ type Program struct {
 	Binary string
 	// Command is the words that must follow it, for a program with several commands.
 	Command []string
+	// Ours is true for this project's programs, whose flags go by no release.
+	Ours bool
 	// Volcano is true for Volcano's programs, whose spans are of Volcano's versions.
 	Volcano bool
 	// Upstream is true for one of Volcano's that MindCluster does not build, so that its tag names only Volcano's version.

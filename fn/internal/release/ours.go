@@ -9,7 +9,7 @@ import (
 // The flags of our own programs. A test compares them with the programs' own lists.
 
 // Agent is npu-agent.
-var Agent = &Program{Binary: "npu-agent", Pflag: true, Flags: []Flag{
+var Agent = &Program{Binary: "npu-agent", Ours: true, Pflag: true, Flags: []Flag{
 	required(text("node-name")), required(text("config")), text("kubeconfig"), text("host-root").byDefault("/"),
 	optional(address("listen")), duration("hold-down"), duration("settle"), boolean("version"),
 }}
@@ -20,7 +20,7 @@ func setup(command []string, flags ...Flag) *Program {
 		text("log-file"), count("log-max-backups"), count("log-max-age"),
 		boolean("dry-run"), boolean("once"), duration("interval"), text("status-file"), text("payload"),
 	}
-	return &Program{Binary: "npu-setup", Command: command, Pflag: true, Flags: slices.Concat(common, flags)}
+	return &Program{Binary: "npu-setup", Command: command, Ours: true, Pflag: true, Flags: slices.Concat(common, flags)}
 }
 
 // The commands of npu-setup that the installers' pods run.

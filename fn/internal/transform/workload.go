@@ -51,9 +51,6 @@ func (w *Workload) Program() string {
 	return w.Main.Command[0]
 }
 
-// IsDaemonSet reports whether the workload is a DaemonSet.
-func (w *Workload) IsDaemonSet() bool { return w.ID().GroupKind() == kinds.DaemonSet }
-
 // SelectorLabels returns the labels that the workload selects its pods by, for changing. A Job has none.
 func (w *Workload) SelectorLabels() map[string]string {
 	if w.Selector == nil {

@@ -66,6 +66,8 @@ func TestExplainListsTheFlagsOfARelease(t *testing.T) {
 		{"pools[0].deviceplugin.flags", "v26.1.0", "hotReset one of -1, 0, 2", "useAscendDocker"},
 		{"vcscheduler.flags", "v26.1.0", "Flags of vc-scheduler v1.9.0", "enable-pprof"},
 		{"vcscheduler.flags", "v1.12.2", "enable-pprof true or false", "v1.9.0"},
+		{"agent.flags", "", "Flags of npu-agent config", "v7.3.0"},
+		{"driver.flags", "v26.1.0", "Flags of npu-setup approval-file", "v26.1.0"},
 		{"devicePlugin.flags", "v1.12.0", "not a known release; those are v6.0.0", "Flags of"},
 		{"devicePlugin.flags", "latest", "not a known release", "Flags of"},
 		{"driver.version", "v26.1.0", "--release is for a section's flags", "spec.driver"},

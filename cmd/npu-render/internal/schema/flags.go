@@ -26,7 +26,7 @@ func listFlags(path []string, release string) (string, error) {
 		width = max(width, len(flag.Name))
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "\nFlags of %s %s\n", program.Binary, program.Version)
+	fmt.Fprintf(&b, "\nFlags of %s\n", strings.TrimSpace(program.Binary+" "+program.Version))
 	for _, flag := range program.Flags {
 		fmt.Fprintf(&b, "  %-*s  %s\n", width, flag.Name, flag.Accepts)
 	}
