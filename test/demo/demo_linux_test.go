@@ -152,7 +152,7 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 		"the PCI bus has lost 0000:08:00.0",
 		"Ready: 1 of 1 NPU node ready, 3 of 3 cards healthy", "never evicted: default/pretrain on train-1",
 		"train-1: test devices: passed on 8 of 8 cards", "progress: 3 of 3 done", "Done.")
-	s.shell(enter+"kubectl npu upgrade", 0, "None of the 3 chosen nodes needs a driver upgrade")
+	s.shell(enter+"kubectl npu upgrade", 0, "None of the 3 chosen nodes needs an upgrade")
 	s.interrupt()
 }
 

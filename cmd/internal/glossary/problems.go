@@ -99,7 +99,7 @@ var Problems = Group{"Other problems", "problem", []Entry{
 	{"CardWarning", "a card gets jobs but has a notice, such as a link that is down", "look up the code before the card fails"},
 	{"PoolDrift", "the pool has changed since the node was initialised", "replace the node"},
 	{"UpgradePending", "the installed driver is not the policy's", "kubectl npu upgrade"},
-	{"UpgradeUnfinished", "a driver upgrade is under way, or was left half-way",
+	{"UpgradeUnfinished", "an upgrade is under way, or was left half-way",
 		"if none is running, carry on with kubectl npu upgrade --apply, or add --abort"},
 	{"AdoptionUnfinished", "an adoption is under way, or was left half-way", "kubectl npu adopt POLICY --apply"},
 	{"Leftovers", "a removed pool or node has left something", "kubectl npu uninstall --leftovers"},

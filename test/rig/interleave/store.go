@@ -44,7 +44,7 @@ func builtInStores() (stores []*store) {
 	}
 	add("v1", false, "Node", "Namespace")
 	add("v1", true, "Pod", "PodTemplate", "ConfigMap", "Service", "ServiceAccount", "Event")
-	add("apps/v1", true, "DaemonSet", "Deployment")
+	add("apps/v1", true, "DaemonSet", "Deployment", "ControllerRevision")
 	add("batch/v1", true, "Job")
 	add("networking.k8s.io/v1", true, "NetworkPolicy")
 	add("node.k8s.io/v1", false, "RuntimeClass")

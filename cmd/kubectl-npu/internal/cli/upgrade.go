@@ -18,11 +18,12 @@ func (a *app) upgradeCommand() *cobra.Command {
 	var selector, evict string
 	command := &cobra.Command{
 		Use:   "upgrade [NODE...]",
-		Short: "Upgrade drivers to the policy's version, node by node, without ending a job",
-		Long: `Upgrade each node whose driver is not the version that the synced policy names.
+		Short: "Bring drivers and layouts to what the policy says, node by node, without ending a job",
+		Long: `Upgrade each node whose driver or layout is not the one that the synced policy names. In a
+pool with sharing, this also tries a failed layout again and replaces an outdated device plugin.
 
 A node is cordoned, its NPU jobs are waited for, the device plugin, NodeD and exporter
-are sent away, and the version is approved. When version and cards are verified, the
+are sent away, and the change is approved. When it and the cards are verified, the
 node is put back as it was; with --test, only once a pod has run on its cards. Each pool's
 canary goes first, and the first failure stops the run.
 

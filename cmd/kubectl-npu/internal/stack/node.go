@@ -15,7 +15,7 @@ import (
 
 // What this program keeps on a Node while it works on it, so that a second run can carry on.
 const (
-	// AnnotationUpgrade holds what a node was like before its driver upgrade.
+	// AnnotationUpgrade holds what a node was like before its upgrade.
 	AnnotationUpgrade = node.LabelUpgrade
 	// Adopting marks what an adoption has begun and not finished: as a label,
 	// an old pod; as an annotation, a node or an object.
@@ -71,7 +71,7 @@ func (n Node) Up() bool {
 // InMaintenance says whether the node has the label that keeps the device users off it.
 func (n Node) InMaintenance() bool { return metav1.HasLabel(n.ObjectMeta, node.LabelMaintenance) }
 
-// HeldByUpgrade says whether a driver upgrade has taken the node out of service.
+// HeldByUpgrade says whether an upgrade has taken the node out of service.
 func (n Node) HeldByUpgrade() bool { return metav1.HasAnnotation(n.ObjectMeta, AnnotationUpgrade) }
 
 // AgentAlive says whether the agent has written its condition lately.

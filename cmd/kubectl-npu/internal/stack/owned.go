@@ -10,6 +10,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 )
 
 // AgentLabels lists the keys of the Node labels that only the agent writes. It may write the presence labels too.
@@ -58,7 +59,7 @@ func claimed(n *corev1.Node) (node.Owned, error) {
 }
 
 func isAgentLabel(key string) bool {
-	return slices.Contains(AgentLabels(), key) || slices.Contains(ascend.PresenceLabels(), key) || key == ascend.LabelVNPU
+	return slices.Contains(slices.Concat(AgentLabels(), ascend.PresenceLabels(), []string{ascend.LabelVNPU, sharing.SoftLabel}), key)
 }
 
 func isAgentAnnotation(key string) bool { return slices.Contains(AgentAnnotations(), key) }

@@ -216,9 +216,10 @@ type NameError struct{ Message string }
 
 func (e *NameError) Error() string { return e.Message }
 
-// AgentBehind says whether a node's report still names another driver than its
+// AgentBehind says whether a node's report still names another driver or layout than its
 // pool does. A kubelet takes a minute or two to show a pod a changed ConfigMap.
 func (s *Stack) AgentBehind(n Node) bool {
 	pool := s.Pool(n.Pool())
-	return pool != nil && n.Reported && n.Report.DriverDesired != pool.DriverVersion
+	behindOnDriver := pool != nil && n.Report.DriverDesired != pool.DriverVersion
+	return n.Reported && (behindOnDriver || s.agentBehindOnLayout(n))
 }

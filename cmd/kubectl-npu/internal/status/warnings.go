@@ -45,7 +45,7 @@ func (in *inspection) warn() {
 func (in *inspection) warnOfUpgrade() {
 	row := in.row
 	if in.n.HeldByUpgrade() {
-		in.add(Warning, codeUpgradeUnfinished, "is held by a driver upgrade")
+		in.add(Warning, codeUpgradeUnfinished, "is held by an upgrade")
 		return
 	}
 	if row.upgradePending {

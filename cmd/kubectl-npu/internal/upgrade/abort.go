@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -25,22 +26,28 @@ const settlingLooks = 10
 // abortPlan gives back each chosen node on which an upgrade has left anything, with or without a hold.
 func (u *upgrader) abortPlan(ctx context.Context, chosen []stack.Node) (*plan.Plan, error) {
 	approved := map[string]bool{}
-	drivers := metav1.ListOptions{LabelSelector: node.LabelComponent + "=" + string(node.Driver)}
-	err := kube.Each(ctx, u.client.CoreV1().Pods("").List, drivers, func(pod *corev1.Pod) {
-		if u.OwnsPod(pod) && metav1.HasAnnotation(pod.ObjectMeta, node.AnnotationApprovedDriver) {
-			approved[pod.Spec.NodeName] = true
+	for _, component := range slices.Sorted(maps.Keys(approvalKeys)) {
+		options := metav1.ListOptions{LabelSelector: node.LabelComponent + "=" + string(component)}
+		err := kube.Each(ctx, u.client.CoreV1().Pods("").List, options, func(pod *corev1.Pod) {
+			if u.OwnsPod(pod) && metav1.HasAnnotation(pod.ObjectMeta, approvalKeys[component]) {
+				approved[pod.Spec.NodeName] = true
+			}
+		})
+		if err != nil {
+			return nil, err
 		}
-	})
-	if err != nil {
-		return nil, err
 	}
 	chosen = slices.DeleteFunc(chosen, func(n stack.Node) bool { return !isMarked(n) && !approved[n.Name] })
 	if len(chosen) == 0 {
 		return &plan.Plan{Summary: "No chosen node is held by an upgrade."}, nil
 	}
 	p := &plan.Plan{Summary: fmt.Sprintf("Give back %s.", words.Count(len(chosen), "node"))}
-	var running, unreadable []string
+	var running, unreadable, withoutCards []string
 	for _, n := range chosen {
+		// The old plugin has left, and the new one is for the new layout.
+		if n.InMaintenance() && n.LayoutPending() {
+			withoutCards = append(withoutCards, n.Name)
+		}
 		switch h, err := holdOn(n.Node); {
 		case err != nil && n.Spec.Unschedulable:
 			unreadable = append(unreadable, n.Name)
@@ -50,7 +57,9 @@ func (u *upgrader) abortPlan(ctx context.Context, chosen []stack.Node) (*plan.Pl
 	}
 	note(&p.Findings, "Another run is working on these nodes, and will stop:", running)
 	note(&p.Afterwards, "What these nodes were like cannot be read, so they stay cordoned until you uncordon them:", unreadable)
-	p.Add("On each node: withdraw the approval and restore the node; its driver stays as it is.", words.Each(chosen),
+	note(&p.Afterwards, "While its layout is still pending, a node whose old device plugin has left may offer no cards; upgrade it again:",
+		withoutCards)
+	p.Add("On each node: withdraw the approval and restore the node; its driver and its layout stay as they are.", words.Each(chosen),
 		func(ctx context.Context, progress *plan.Progress) error { return u.abortAll(ctx, chosen, progress) })
 	return p, p.Require(ctx, u.client, u.rights()...)
 }
@@ -115,14 +124,17 @@ func (a *attempt) seize(n *corev1.Node) error {
 // unsettled says what npu-setup may still be doing after the withdrawal of its approval, or "".
 func unsettled(v view, settled time.Time) string {
 	// Outside maintenance the device plugin holds the devices, so no install can begin.
-	mayBegin := v.InMaintenance() && v.step().State != node.StepReady
+	hasWork := v.step().State != node.StepReady || v.LayoutPending() || v.LayoutFailed()
+	mayBegin := v.InMaintenance() && hasWork
 	switch {
 	case !v.AgentAlive(time.Now()):
 		return ""
 	case v.step().State == node.StepInProgress:
 		return "waiting for the running installation to end"
+	case v.SharingStep().State == node.StepInProgress:
+		return "waiting for the running change of its layout to end"
 	case mayBegin && time.Now().Before(settled):
-		return "waiting for the driver pod to see that it has no approval"
+		return "waiting for npu-setup to see that it has no approval"
 	// For a while after the device plugin has left, the agent leaves its report as it was.
 	case inOurMaintenance(v.Node.Node) && v.Condition(node.ConditionReady).Status == corev1.ConditionTrue:
 		return "waiting for the agent's next report"

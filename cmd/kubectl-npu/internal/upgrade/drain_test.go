@@ -201,7 +201,7 @@ func TestAPodThatComesBackInSpiteOfTheCordonIsEvictedOnlyOnce(t *testing.T) {
 			})
 			r := f.begin(Options{Drain: true, Reboot: true, JobTimeout: time.Minute})
 			if kind == serving {
-				f.ends(r, "its controller has put it back", "given back with its driver untouched, after the eviction of 1 pod")
+				f.ends(r, "its controller has put it back", "given back unchanged, after the eviction of 1 pod")
 				f.checkDisruptions(0, kind)
 			} else {
 				f.ends(r, "")

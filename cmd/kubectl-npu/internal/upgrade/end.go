@@ -40,7 +40,7 @@ func (a *attempt) end(ctx context.Context, result error) (standing, error) {
 		return isHeld, fmt.Errorf("%s; %w", result.Error(), err)
 	}
 	if len(a.evicted.pods) > 0 {
-		a.say(fmt.Sprintf("given back with its driver untouched, after the eviction of %s", words.Count(len(a.evicted.pods), "pod")))
+		a.say(fmt.Sprintf("given back unchanged, after the eviction of %s", words.Count(len(a.evicted.pods), "pod")))
 	} else {
 		a.say("given back untouched")
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/test/rig/interleave"
 )
 
@@ -44,8 +45,10 @@ type fleet struct {
 	runs     []*run
 	// budgetSpent refuses every eviction.
 	budgetSpent bool
-	evictions   []string
-	serial      int
+	// policyLayout is that of sharingPool.
+	policyLayout string
+	evictions    []string
+	serial       int
 }
 
 func newFleet(t *testing.T, c *interleave.Cluster, names ...string) *fleet {
@@ -213,8 +216,10 @@ func (f *fleet) checkClean() {
 			if isMarked(stack.NewNode(n)) || n.Spec.Unschedulable != m.cordonedByHand {
 				f.Failf("%s is not as it was: cordoned: %t, %v, %s", m.name, n.Spec.Unschedulable, n.Labels, n.Annotations[stack.AnnotationUpgrade])
 			}
-			if pod := m.ownPod(node.Driver); pod != nil && metav1.HasAnnotation(pod.ObjectMeta, node.AnnotationApprovedDriver) {
-				f.Failf("%s still has the annotation of an approval", m.name)
+			for _, pod := range m.pods() {
+				if metav1.HasAnnotation(pod.ObjectMeta, node.AnnotationApprovedDriver) || metav1.HasAnnotation(pod.ObjectMeta, node.AnnotationApprovedLayout) {
+					f.Failf("%s still has the annotation of an approval", pod.Name)
+				}
 			}
 		}
 	})
@@ -258,6 +263,8 @@ type machine struct {
 	// installTicks, shutdownTicks and downTicks count down.
 	installTicks, shutdownTicks, downTicks int
 	installs, reboots                      int
+
+	cutter
 }
 
 func (m *machine) node() *corev1.Node { return interleave.Get[*corev1.Node](m.Cluster, "", m.name) }
@@ -347,6 +354,8 @@ func (m *machine) tick() {
 		// The agent's report is one tick behind the host.
 		m.report()
 		m.runSetup()
+		m.runSharing()
+		m.changePool()
 	}
 }
 
@@ -354,16 +363,21 @@ func (m *machine) runPods(n *corev1.Node) {
 	inMaintenance := metav1.HasLabel(n.ObjectMeta, node.LabelMaintenance)
 	for _, pod := range m.pods() {
 		sentAway := inMaintenance && stack.ComponentOf(pod) == m.plugin.Component()
-		if (sentAway || pod.DeletionTimestamp != nil) && m.Chance(0.7) {
+		ofOtherPool := pod.Labels[node.LabelPool] != "" && pod.Labels[node.LabelPool] != m.pool()
+		if (sentAway || ofOtherPool || pod.DeletionTimestamp != nil) && m.Chance(0.7) {
 			m.Remove(pod)
 		}
 	}
 	m.keep(node.Driver)
-	if !inMaintenance {
+	if m.pool() == sharingPool {
+		m.keep(catalog.Sharing)
+	}
+	if !inMaintenance && m.pool() != "" {
 		m.keep(m.plugin.Component())
 	}
 	if m.lateTicks--; m.lateTicks < 0 {
 		m.seen, m.lateTicks = node.ParseApproval(m.approval()), m.Rand.IntN(3)
+		m.seenLayout = m.approvedLayout()
 	}
 }
 
@@ -375,6 +389,9 @@ func (m *machine) keep(component node.Component) {
 	pod := &corev1.Pod{ObjectMeta: ours(component, fmt.Sprint(component, "-", m.name, "-", m.serial)), Spec: corev1.PodSpec{NodeName: m.name}}
 	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "DaemonSet", Name: string(component), Controller: new(true)}}
 	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	if component != node.Driver && m.pool() == sharingPool {
+		m.fitToSharingPool(pod)
+	}
 	m.Put(pod)
 }
 
@@ -428,12 +445,12 @@ func (m *machine) reboot() {
 // report writes what the kubelet and the agent would.
 func (m *machine) report() {
 	cards, npuReady := 0, corev1.ConditionFalse
-	if m.ownPod(m.plugin.Component()) != nil {
+	if m.offersCards() {
 		cards, npuReady = 8, corev1.ConditionTrue
 	}
 	report := node.Report{
 		Chip: node.Chip910B, Expected: 8, Present: cards, Healthy: cards, DriverInstalled: m.installed, DriverDesired: m.desired,
-		Driver: &node.Step{State: m.state, Version: m.desired}, Plugin: m.plugin,
+		Driver: &node.Step{State: m.state, Version: m.desired}, Plugin: m.plugin, Version: node.ReportVersion, Sharing: m.sharingReport(),
 	}
 	if !m.tooOld {
 		report.CanReboot, report.RebootFrom = true, m.rebootFrom
@@ -447,7 +464,7 @@ func (m *machine) report() {
 		metav1.SetMetaDataAnnotation(&n.ObjectMeta, node.AnnotationReport, text)
 		n.Status.NodeInfo.BootID = m.boot
 		n.Status.Allocatable = map[node.Plugin]corev1.ResourceList{
-			node.PluginDefault: {cardResource: *resource.NewQuantity(int64(cards), resource.DecimalSI)},
+			node.PluginDefault: m.resources(cards),
 			node.PluginVNPU:    {"huawei.com/vnpu-number": *resource.NewQuantity(int64(20*cards), resource.DecimalSI)},
 		}[m.plugin]
 		n.Status.Capacity = n.Status.Allocatable

@@ -30,6 +30,8 @@ type hold struct {
 	Canary      bool `json:"canary,omitempty"`
 	// Test is true if the node must pass a test, whichever run finishes its upgrade.
 	Test bool `json:"test,omitempty"`
+	// Sharing is true if the node has a layout, or is to get or to lose one.
+	Sharing bool `json:"sharing,omitempty"`
 	// DeviceUsers are the DaemonSets whose pods must be ready again.
 	DeviceUsers []string `json:"deviceUsers,omitempty"`
 	// Failure is why the last attempt ended.
@@ -83,6 +85,7 @@ func endMaintenance(n *corev1.Node) {
 	if inOurMaintenance(n) {
 		delete(n.Labels, node.LabelMaintenance)
 	}
+	removeStaleSoftLabel(n)
 }
 
 // isMarked says whether Restore would change the node.

@@ -1,9 +1,7 @@
 package upgrade
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -12,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 )
@@ -20,6 +17,9 @@ import (
 // install clears the node of device users, approves the version, and watches
 // the agent's report until that version is installed and works.
 func (a *attempt) install(ctx context.Context) error {
+	if a.version == "" {
+		return nil
+	}
 	for {
 		reboot := false
 		err := a.await(ctx, a.Timeout, func(ctx context.Context, v view) (string, error) {
@@ -38,19 +38,9 @@ func (a *attempt) install(ctx context.Context) error {
 	}
 }
 
-func (a *attempt) checkVersion(n stack.Node) error {
-	switch {
-	case !ascend.SameDriverVersion(n.Report.DriverDesired, a.version):
-		return fmt.Errorf("the policy now names driver %s, not %s", cmp.Or(n.Report.DriverDesired, "none"), a.version)
-	case a.version == "":
-		return errors.New("the policy no longer manages this node's driver")
-	}
-	return nil
-}
-
 // advance does whatever the installation needs next, and says what it then waits for.
 func (a *attempt) advance(ctx context.Context, v view) (string, error) {
-	if err := a.checkVersion(v.Node); err != nil {
+	if err := a.check(v.Node); err != nil {
 		return "", err
 	}
 	step := v.step()
@@ -60,9 +50,9 @@ func (a *attempt) advance(ctx context.Context, v view) (string, error) {
 		return "", nil
 	case installed && !v.Spec.Unschedulable:
 		// Whoever reboots a node by hand often uncordons it too. It needs no approval any more.
-		return describe(step), nil
+		return describe("driver", step), nil
 	}
-	if waiting, err := a.clear(ctx, v); waiting != "" || err != nil {
+	if waiting, err := a.clearForDriver(ctx, v); waiting != "" || err != nil {
 		return waiting, err
 	}
 	approval := node.Approval{Version: a.version}
@@ -75,19 +65,30 @@ func (a *attempt) advance(ctx context.Context, v view) (string, error) {
 			v.driver.Namespace, v.driver.Name), nil
 	case v.approval != approval:
 		// A pod that was replaced has lost its approval, and gets it again here.
-		return a.approve(ctx, v, approval, "approved driver "+a.version)
+		return a.approve(ctx, v.driver, approval.String(), "approved driver "+a.version)
 	case step.State == node.StepUpgradePending:
 		return "waiting for the driver pod to see the approval", nil
 	}
-	return describe(step), nil
+	return describe("driver", step), nil
 }
 
-func describe(step *node.Step) string {
-	return strings.TrimSuffix(fmt.Sprintf("driver %s: %s", step.State, words.Line(step.Message)), ": ")
+func describe(subject string, step node.Step) string {
+	return strings.TrimSuffix(words.Line(fmt.Sprintf("%s %s: %s", subject, step.State, step.Message)), ":")
+}
+
+// clearForDriver is clear, after which v.driver is set to the version too.
+func (a *attempt) clearForDriver(ctx context.Context, v view) (string, error) {
+	if waiting, err := a.clear(ctx, v); waiting != "" || err != nil {
+		return waiting, err
+	}
+	if v.driver == nil || !ascend.SameDriverVersion(v.step().Version, a.version) {
+		return "waiting for a driver pod that is set to " + a.version, nil
+	}
+	return "", nil
 }
 
 // clear brings about all that an approval needs. When it has nothing to wait for, the node
-// is cordoned, Ready and free of jobs and device users, and v.driver is set to the version.
+// is cordoned, Ready and free of jobs and device users.
 func (a *attempt) clear(ctx context.Context, v view) (string, error) {
 	switch {
 	case !v.Spec.Unschedulable:
@@ -110,9 +111,6 @@ func (a *attempt) clear(ctx context.Context, v view) (string, error) {
 	}
 	if len(v.jobs) > 0 {
 		return "waiting for " + words.Some(words.Each(v.jobs)), nil
-	}
-	if v.driver == nil || !ascend.SameDriverVersion(v.step().Version, a.version) {
-		return "waiting for a driver pod that is set to " + a.version, nil
 	}
 	return "", nil
 }

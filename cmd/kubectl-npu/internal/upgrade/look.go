@@ -7,9 +7,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // view is a node and its pods, as one step has read them.
@@ -18,13 +20,14 @@ type view struct {
 	// pods are all on the node, and own those of them that are the stack's.
 	pods, own []*corev1.Pod
 	jobs      []stack.Job
-	// driver is nil while the node has no driver pod.
-	driver   *corev1.Pod
-	approval node.Approval
+	// driver and sharing are nil while the node has no such pod. approval and approvedLayout are what they carry.
+	driver, sharing *corev1.Pod
+	approval        node.Approval
+	approvedLayout  string
 }
 
 // step is npu-setup's last word on the driver.
-func (v view) step() *node.Step { return cmp.Or(v.Report.Driver, &node.Step{}) }
+func (v view) step() node.Step { return ptr.Deref(v.Report.Driver, node.Step{}) }
 
 // outOfService says whether the node is in the only state in which an approval may stand.
 func (v view) outOfService() bool {
@@ -66,17 +69,22 @@ func (a *attempt) look(ctx context.Context) (view, error) {
 	if v.driver != nil {
 		v.approval = node.ParseApproval(v.driver.Annotations[node.AnnotationApprovedDriver])
 	}
+	v.sharing = stack.PodOf(v.own, catalog.Sharing)
+	if v.sharing != nil {
+		v.approvedLayout = v.sharing.Annotations[node.AnnotationApprovedLayout]
+	}
 	h, lost := a.ownHold(n)
 	if lost != nil && !errors.Is(lost, errGivenBack) {
 		return view{}, lost
 	}
 	a.hold = cmp.Or(h, a.hold)
 	mayStand := lost == nil && v.outOfService()
-	if v.approval != (node.Approval{}) && !mayStand {
+	isApproved := v.approval != (node.Approval{}) || v.approvedLayout != ""
+	if isApproved && !mayStand {
 		if err := a.withdraw(ctx, v); err != nil {
 			return view{}, err
 		}
-		v.approval = node.Approval{}
+		v.approval, v.approvedLayout = node.Approval{}, ""
 	}
 	return v, lost
 }

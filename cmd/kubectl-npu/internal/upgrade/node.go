@@ -49,8 +49,9 @@ type upgrader struct {
 // attempt is one run's work on one node.
 type attempt struct {
 	*upgrader
-	name, version string
-	say           func(string)
+	goal
+	name string
+	say  func(string)
 	// stop is closed when another node has failed.
 	stop <-chan struct{}
 
@@ -78,7 +79,8 @@ func (a *attempt) upgrade(ctx context.Context, t target, tally *tally) error {
 }
 
 func (a *attempt) runStages(ctx context.Context) error {
-	for _, stage := range []func(context.Context) error{a.sweepTests, a.awaitJobs, a.install, a.verify, a.test} {
+	stages := []func(context.Context) error{a.sweepTests, a.awaitJobs, a.move, a.install, a.changeLayout, a.verify, a.test}
+	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -109,8 +111,11 @@ func (a *attempt) awaitJobs(ctx context.Context) error {
 		case !v.Spec.Unschedulable:
 			return "", errUncordoned
 		}
-		if err := a.checkVersion(v.Node); err != nil {
+		if err := a.check(v.Node); err != nil {
 			return "", err
+		}
+		if a.version == "" && !a.hold.Sharing {
+			return "", errors.New("the policy no longer manages this node's driver")
 		}
 		return a.remove(ctx, a.jobsThatStay(v.jobs))
 	})

@@ -1,4 +1,4 @@
-// Package upgrade moves nodes to the driver version that the policy names. It ends
+// Package upgrade moves nodes to the driver version and the layout that the policy names. It ends
 // no pod and reboots no node, unless it is asked to.
 package upgrade
 
@@ -17,7 +17,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/nodetest"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/fn/node"
 )
 
 // Options choose the nodes and the pace.
@@ -73,13 +72,17 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 }
 
 func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []stack.Node) (*plan.Plan, error) {
-	p := &plan.Plan{Summary: fmt.Sprintf("None of the %s needs a driver upgrade.", words.Count(len(chosen), "chosen node"))}
+	p := &plan.Plan{Summary: fmt.Sprintf("None of the %s needs an upgrade.", words.Count(len(chosen), "chosen node"))}
 	if live.Config == nil {
-		p.Summary = "The drivers' versions are unknown."
+		p.Summary = "The nodes' drivers and layouts are unknown."
 		p.Blockers = append(p.Blockers, plan.Note{Text: "An upgrade follows the agent's reports, and the agent is not managed."})
 		return p, nil
 	}
-	targets, leftOut := u.findTargets(live, chosen)
+	oldPlugins, err := live.OutdatedPlugins(ctx, u.client)
+	if err != nil {
+		return nil, err
+	}
+	targets, leftOut := u.findTargets(live, chosen, oldPlugins)
 	if len(targets) == 0 {
 		if len(leftOut) > 0 {
 			p.Summary, p.Incomplete = "No node can be upgraded now.", true
@@ -101,7 +104,7 @@ func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []
 		return nil, err
 	}
 	u.limit = max(limit, 1)
-	p.Summary = fmt.Sprintf("Upgrade the driver on %s, with at most %d out of service at a time.", words.Count(len(targets), "node"), u.limit)
+	p.Summary = fmt.Sprintf("Upgrade %s, with at most %d out of service at a time.", words.Count(len(targets), "node"), u.limit)
 
 	elsewhere := heldElsewhere(live, targets)
 	noteOn := &p.Findings
@@ -210,7 +213,7 @@ func (u *upgrader) addRollOut(p *plan.Plan, targets []target, places int) {
 		defer stopReminding()
 
 		leftOut, err := rollOut(ctx, targets, places, func(ctx context.Context, stop <-chan struct{}, t target) error {
-			a := &attempt{upgrader: u, name: t.Name, version: t.Report.DriverDesired, say: progress.About(t.Name), stop: stop}
+			a := &attempt{upgrader: u, goal: t.goal, name: t.Name, say: progress.About(t.Name), stop: stop}
 			return a.upgrade(ctx, t, tally)
 		})
 		leaveOut(p, leftOut)
@@ -222,7 +225,7 @@ func (u *upgrader) addRollOut(p *plan.Plan, targets []target, places int) {
 func (u *upgrader) rights() []kube.Right {
 	rights := kube.May("get patch", "nodes", "")
 	for _, workload := range u.workloads {
-		if stack.ComponentOf(workload) == node.Driver {
+		if takesApprovals(workload) {
 			rights = append(rights, kube.May("patch", "pods", workload.GetNamespace())...)
 		}
 	}

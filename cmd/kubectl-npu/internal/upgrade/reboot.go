@@ -27,10 +27,10 @@ func isControlPlane(n stack.Node) bool {
 	})
 }
 
-// whyNoReboot says why --reboot does not hold for a node. It is "" if it does, or was not given.
+// whyNoReboot says why --reboot does not hold for a node. It is "" if it does, or was not given, or no driver is managed there.
 func (o Options) whyNoReboot(n stack.Node) string {
 	switch {
-	case !o.Reboot:
+	case !o.Reboot, n.Report.DriverDesired == "":
 		return ""
 	case isControlPlane(n) && !slices.Contains(o.Nodes, n.Name):
 		return "a control-plane node reboots only when it is named; name it, or leave out --reboot"
@@ -95,7 +95,7 @@ func (a *attempt) checkMayReboot(v view) error {
 	case a.hold.RebootFrom != "" && a.hold.RebootFrom != v.Report.RebootFrom:
 		return errors.New("it asks for a second reboot: " + words.Line(v.step().Message))
 	}
-	return a.checkVersion(v.Node)
+	return a.check(v.Node)
 }
 
 // drain removes every pod that a reboot would end, and says which are left.
@@ -125,7 +125,7 @@ func (a *attempt) approveReboot(ctx context.Context, v view) (string, error) {
 	if err := a.checkMayReboot(v); err != nil {
 		return "", err
 	}
-	for _, step := range []stepFunc{a.clear, a.drain} {
+	for _, step := range []stepFunc{a.clearForDriver, a.drain} {
 		if waiting, err := step(ctx, v); waiting != "" || err != nil {
 			return waiting, err
 		}
@@ -135,7 +135,7 @@ func (a *attempt) approveReboot(ctx context.Context, v view) (string, error) {
 	case a.hold.RebootFrom == "":
 		return "drained for its reboot", a.edit(ctx, func(_ *corev1.Node, h *hold) { h.RebootFrom = approval.RebootFrom })
 	case v.approval != approval:
-		return a.approve(ctx, v, approval, "approved one reboot")
+		return a.approve(ctx, v.driver, approval.String(), "approved one reboot")
 	}
 	return "waiting for the reboot: " + words.Line(v.step().Message), nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/test/rig/interleave"
 )
 
@@ -53,6 +54,8 @@ func newReferee(f *fleet) *referee {
 	return r
 }
 
+func (m *machine) isApproved() bool { return m.approval()+m.approvedLayout() != "" }
+
 // inService says why a node may have no approval, or "".
 func (m *machine) inService() string {
 	switch n := stack.NewNode(m.node()); {
@@ -73,7 +76,7 @@ func (r *referee) before(request interleave.Request) {
 	}
 	r.readAt[reader{request.By, name}] = time.Now()
 	switch m := r.machine(name); {
-	case m.node() == nil || m.approval() == "" || m.inService() == "":
+	case m.node() == nil || !m.isApproved() || m.inService() == "":
 		r.overlooked[name] = 0
 	case r.lockedBy[name] == request.By:
 		// A look may fail, and so may the withdrawal.
@@ -86,7 +89,7 @@ func (r *referee) before(request interleave.Request) {
 func (r *referee) wrote(request interleave.Request, before, after interleave.Object) {
 	switch after := after.(type) {
 	case *corev1.Pod:
-		if stack.ComponentOf(after) == node.Driver {
+		if stack.ComponentOf(after) == node.Driver || stack.ComponentOf(after) == catalog.Sharing {
 			r.checkApproval(request.By, after)
 		}
 	case *corev1.Node:
@@ -100,16 +103,20 @@ func (f *fleet) optionsOf(p *interleave.Process) Options {
 
 func (r *referee) checkApproval(by *interleave.Process, pod *corev1.Pod) {
 	m, approval := r.machine(pod.Spec.NodeName), node.ParseApproval(pod.Annotations[node.AnnotationApprovedDriver])
-	r.Notef("  the approval on %s is now %q", m.name, approval)
-	if approval.Version == "" || m.node() == nil {
+	layout := pod.Annotations[node.AnnotationApprovedLayout]
+	r.Notef("  the approval on %s is now %q", pod.Name, approval.String()+layout)
+	if approval.Version+layout == "" || m.node() == nil {
 		return
+	}
+	if layout != "" && layout != m.desiredLayout() {
+		r.Failf("%s has approved the layout %s on %s, for which the policy has %s", by.Name, layout, m.name, m.desiredLayout())
 	}
 	changedSinceRead := !r.changedAt[m.name].Before(r.readAt[reader{by, m.name}])
 	if changedSinceRead && stack.NewNode(m.node()).HeldByUpgrade() {
 		return
 	}
 	if state := m.inService(); state != "" {
-		r.Failf("%s has approved a driver on %s, which is %s", by.Name, m.name, state)
+		r.Failf("%s has approved a change on %s, which is %s", by.Name, m.name, state)
 	}
 	mayReboot := r.optionsOf(by).Reboot && len(m.tenantPods()) == 0
 	if approval.RebootFrom != "" && !mayReboot {
@@ -129,13 +136,13 @@ func (r *referee) checkNode(by *interleave.Process, before, after stack.Node) {
 	if entersMaintenance := !before.InMaintenance() && after.InMaintenance(); entersMaintenance && !outOfService {
 		r.Failf("%s has put %s into maintenance without holding it", by.Name, m.name)
 	}
-	if leavesMaintenance := before.InMaintenance() && !after.InMaintenance(); leavesMaintenance && m.installTicks > 0 {
+	if leavesMaintenance := before.InMaintenance() && !after.InMaintenance(); leavesMaintenance && m.installTicks+m.cutTicks > 0 {
 		r.Failf("%s has let the device users back on %s during its install", by.Name, m.name)
 	}
-	if isUncordoned := before.Spec.Unschedulable && !after.Spec.Unschedulable; isUncordoned && m.approval() != "" {
+	if isUncordoned := before.Spec.Unschedulable && !after.Spec.Unschedulable; isUncordoned && m.isApproved() {
 		r.Failf("%s has uncordoned %s, which has an approval", by.Name, m.name)
 	}
-	owesTest := h != nil && h.Test && m.installs > 0 && !m.proven
+	owesTest := h != nil && h.Test && m.installs+m.cuts > 0 && !m.proven
 	if isGivenBack := before.HeldByUpgrade() && !after.HeldByUpgrade(); isGivenBack && owesTest && !r.optionsOf(by).Abort {
 		r.Failf("%s has given back %s, which has passed no test", by.Name, m.name)
 	}
@@ -158,6 +165,11 @@ var mishaps = []struct {
 	{"gets a bystander", 3, func(m *machine) { m.place(bystander) }},
 	{"loses its driver pod", 2, func(m *machine) {
 		if pod := m.ownPod(node.Driver); pod != nil {
+			m.Remove(pod)
+		}
+	}},
+	{"loses its sharing pod", 2, func(m *machine) {
+		if pod := m.ownPod(catalog.Sharing); pod != nil {
 			m.Remove(pod)
 		}
 	}},
@@ -213,7 +225,10 @@ func (r *referee) meddle(request interleave.Request) {
 
 // delayApproval answers some approvals with a time-out, and keeps them for later.
 func (r *referee) delayApproval(request interleave.Request) (any, error) {
-	if request.Resource != "pods" || !strings.Contains(string(request.Body), newDriver) || !r.Chance(0.2) {
+	approves := slices.ContainsFunc([]string{newDriver, quarters, whole}, func(value string) bool {
+		return strings.Contains(string(request.Body), `"`+value)
+	})
+	if request.Resource != "pods" || !approves || !r.Chance(0.2) {
 		return r.answerEviction(request)
 	}
 	r.late = append(r.late, lateApproval{request, maps.Clone(r.readAt)})
@@ -272,7 +287,7 @@ func (r *referee) calmDown() {
 		run.Interrupt()
 	}
 	for _, m := range r.machines {
-		m.broken, m.failsTest = false, false
+		m.broken, m.brokenChip, m.failsTest = false, false, false
 		for _, pod := range m.tenantPods() {
 			if strings.HasPrefix(pod.Name, training) {
 				r.Remove(pod)
@@ -281,7 +296,7 @@ func (r *referee) calmDown() {
 	}
 }
 
-func TestWhateverHappensBetweenTwoRequestsNoDriverIsApprovedInServiceAndACleanStateIsReached(t *testing.T) {
+func TestWhateverHappensBetweenTwoRequestsNothingIsApprovedInServiceAndACleanStateIsReached(t *testing.T) {
 	interleave.Seeds(t, 60, func(t *testing.T, c *interleave.Cluster) {
 		f := newFleet(t, c, "a", "b", "c")
 		r := newReferee(f)
@@ -291,6 +306,9 @@ func TestWhateverHappensBetweenTwoRequestsNoDriverIsApprovedInServiceAndACleanSt
 				m.firmware, m.broken, m.failsTest = c.Chance(0.5), c.Chance(0.1), c.Chance(0.25)
 				m.cordon(c.Chance(0.15))
 				m.place(bystander)
+			}
+			if c.Chance(0.5) {
+				f.planLayouts()
 			}
 			aborts = c.Chance(0.5)
 			c.Before, c.Answer = r.meddle, r.delayApproval
@@ -331,11 +349,29 @@ func TestWhateverHappensBetweenTwoRequestsNoDriverIsApprovedInServiceAndACleanSt
 	})
 }
 
+// planLayouts gives each machine a change of its layout: in place, out of the pool with sharing or into it.
+func (f *fleet) planLayouts() {
+	f.syncSharingPool(halves, "")
+	for _, m := range f.machines {
+		m.brokenChip = f.Chance(0.15)
+		if f.Chance(0.5) {
+			m.installed, m.state = newDriver, node.StepReady
+		}
+		if f.Chance(0.7) {
+			m.joinSharingPool()
+		}
+		if m.pool() != sharingPool || f.Chance(0.4) {
+			m.relabel()
+		}
+	}
+	f.syncSharingPool(quarters, "")
+}
+
 // finishUpgrade runs the command again. It may first have to report an install that failed while nobody was watching.
 func (f *fleet) finishUpgrade() {
 	unattended := Options{Drain: true, Reboot: true, Test: deviceTest, MaxUnavailable: intstr.FromInt32(3)}
 	if err := f.begin(unattended).Wait(time.Hour); err != nil {
-		if !strings.Contains(err.Error(), "the installation failed") {
+		if !strings.Contains(err.Error(), "the installation failed") && !strings.Contains(err.Error(), "its layout failed") {
 			f.t.Fatal(err)
 		}
 		f.ends(f.begin(unattended), "")
@@ -347,6 +383,7 @@ func (f *fleet) finishUpgrade() {
 		}
 	})
 	f.checkUpgraded(left...)
+	f.checkLayouts()
 }
 
 func TestRunsThatStartTogetherKeepWithinMaxUnavailable(t *testing.T) {

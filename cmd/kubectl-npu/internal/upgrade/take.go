@@ -12,7 +12,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
-	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // take cordons and locks a node, once that keeps within --max-unavailable.
@@ -86,7 +85,7 @@ func (a *attempt) claim(ctx context.Context, t target) error {
 		case err != nil:
 			return skipped{reason: err.Error()}
 		case h == nil:
-			if err := a.checkStillWanted(t, n); err != nil {
+			if err := a.checkStillWanted(t, n, pods); err != nil {
 				return err
 			}
 			h = newHold(n, t.canary, a.readyDeviceUsers(a.OwnPods(pods)))
@@ -95,11 +94,15 @@ func (a *attempt) claim(ctx context.Context, t target) error {
 		case !t.isAsPlanned(h):
 			return h.Lock.refusal()
 		default:
-			a.touched = n.InMaintenance() || h.Failure != "" || !n.UpgradePending()
+			a.touched = n.InMaintenance() || h.Failure != "" || !a.hasWork(n, pods)
 			// Whoever has uncordoned the node since does not want it to stay cordoned.
 			h.Cordoned = h.Cordoned && n.Spec.Unschedulable
 		}
 		a.hold = h
+		h.Sharing = h.Sharing || a.hasSharing || a.changesLayout(n)
+		if a.changesLayout(n) {
+			h.Allocatable = 1 // The new layout counts in other units.
+		}
 		h.Lock, h.Test = a.renewed(), h.Test || a.tester != nil
 		raw.Spec.Unschedulable = true
 		return h.writeTo(raw)
@@ -113,19 +116,19 @@ func (t target) isAsPlanned(h *hold) bool {
 }
 
 // checkStillWanted judges a node that has no hold.
-func (a *attempt) checkStillWanted(t target, n stack.Node) error {
+func (a *attempt) checkStillWanted(t target, n stack.Node, pods []*corev1.Pod) error {
 	switch {
 	case inOurMaintenance(n.Node):
 		return nil
-	case ascend.SameDriverVersion(n.Report.DriverInstalled, a.version):
-		return skipped{reason: "it has driver " + a.version + " already", needsNothing: true}
+	case !a.hasWork(n, pods) && a.isReached(n):
+		return skipped{reason: "it has " + a.describe() + " already", needsNothing: true}
 	case t.begun():
 		return errGivenBack
 	}
 	if reason := a.whyLeftOut(n, time.Now()); reason != "" {
 		return skipped{reason: reason}
 	}
-	if err := a.checkVersion(n); err != nil {
+	if err := a.check(n); err != nil {
 		return skipped{reason: err.Error()}
 	}
 	return nil

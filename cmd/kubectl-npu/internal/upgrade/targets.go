@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -14,6 +16,7 @@ import (
 // target is a node to upgrade, as the plan saw it.
 type target struct {
 	stack.Node
+	goal goal
 	// held is set if an earlier run left the node out of service.
 	held   *hold
 	canary bool
@@ -21,7 +24,8 @@ type target struct {
 }
 
 func (t target) String() string {
-	text := fmt.Sprintf("%s (pool %s): %s -> %s", t.Name, t.Pool(), cmp.Or(t.Report.DriverInstalled, "none"), t.Report.DriverDesired)
+	changes := cmp.Or(strings.Join(t.goal.changes(t.Node), ", "), t.goal.describe())
+	text := fmt.Sprintf("%s (pool %s): %s", t.Name, cmp.Or(t.Pool(), t.goal.pool), changes)
 	cordoned := t.Spec.Unschedulable
 	if t.held != nil {
 		cordoned = t.held.Cordoned
@@ -70,20 +74,21 @@ func choose(live *stack.Stack, options Options) ([]stack.Node, error) {
 }
 
 // findTargets returns the nodes to upgrade, and why others must wait.
-func (u *upgrader) findTargets(live *stack.Stack, chosen []stack.Node) (targets []target, leftOut []string) {
+func (u *upgrader) findTargets(live *stack.Stack, chosen []stack.Node, oldPlugins map[string]*corev1.Pod) (targets []target, leftOut []string) {
 	for _, n := range chosen {
 		held, err := holdOn(n.Node)
-		t := target{Node: n, held: held, canary: held != nil && held.Canary}
-		reason := u.whyLeftOut(n, u.plannedAt)
-		if n.Up() && n.AgentAlive(u.plannedAt) && live.AgentBehind(n) {
-			reason = "its agent has not yet read the synced configuration"
-		}
+		t := target{Node: n, goal: newGoal(live, n, oldPlugins[n.Name]), held: held, canary: held != nil && held.Canary}
+		reason := cmp.Or(u.whyNotCurrent(live, t), u.whyLeftOut(n, u.plannedAt))
+		hasWork := len(t.goal.changes(n)) > 0
 		switch {
 		case err != nil:
 			leftOut = append(leftOut, n.Name+": "+err.Error())
 		case t.begun():
 			targets = append(targets, t)
-		case !n.UpgradePending() && !live.AgentBehind(n):
+		case !hasWork && n.LayoutPending() && !live.AgentBehind(n):
+			leftOut = append(leftOut, fmt.Sprintf("%s: it has the layout %s, which only a pool with sharing can undo; "+
+				"give pool %s the section sharing: {mode: none}", n.Name, n.Layout(), t.goal.pool))
+		case !hasWork && !live.AgentBehind(n) && !live.AgentIgnoresSharing(n):
 		case reason != "":
 			leftOut = append(leftOut, n.Name+": "+reason)
 		default:
@@ -93,6 +98,22 @@ func (u *upgrader) findTargets(live *stack.Stack, chosen []stack.Node) (targets 
 	return targets, leftOut
 }
 
+// whyNotCurrent says why the report of a node's running agent does not follow the synced policy, or "".
+func (u *upgrader) whyNotCurrent(live *stack.Stack, t target) string {
+	switch {
+	case !t.Up() || !t.AgentAlive(u.plannedAt):
+		return ""
+	case live.AgentIgnoresSharing(t.Node):
+		return "its agent image is too old for sharing; sync a newer one"
+	case live.AgentBehind(t.Node):
+		return "its agent has not yet read the synced configuration"
+	}
+	if err := t.goal.check(t.Node); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
 // whyLeftOut says why a node's upgrade cannot begin, or "".
 func (o Options) whyLeftOut(n stack.Node, now time.Time) string {
 	switch {
@@ -100,8 +121,10 @@ func (o Options) whyLeftOut(n stack.Node, now time.Time) string {
 		return "the node is not Ready"
 	case !n.AgentAlive(now):
 		return "its agent has stopped reporting"
-	case n.Report.Driver == nil:
+	case n.Report.Driver == nil && n.Report.DriverDesired != "":
 		return "npu-setup has not reported on its driver; see the logs of its driver pod and its agent"
+	case n.LayoutPending() && n.Report.Sharing.Step == nil && n.NextPool() == "":
+		return "npu-setup has not reported on its layout; see the logs of its sharing pod and its agent"
 	}
 	return o.whyNoReboot(n)
 }
@@ -113,7 +136,7 @@ func (t target) rank() int {
 		return 0
 	case t.pods.busy():
 		return 4
-	case t.InMaintenance() || t.Report.Healthy < max(t.Report.Expected, 1):
+	case t.InMaintenance(), t.LayoutFailed(), t.Report.Healthy < max(t.Report.Expected, 1):
 		return 3
 	case len(t.pods.evicted) > 0:
 		return 2

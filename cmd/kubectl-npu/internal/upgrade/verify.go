@@ -26,7 +26,7 @@ func (a *attempt) verify(ctx context.Context) error {
 			verdict = "cards not counted: the node was already in maintenance, so no device plugin runs"
 			return "", nil
 		}
-		verdict = fmt.Sprintf("verified: driver %s, %s", a.version, words.Count(v.Report.Healthy, "healthy card"))
+		verdict = fmt.Sprintf("verified: %s, %s", a.describe(), words.Count(v.Report.Healthy, "healthy card"))
 		return a.missing(v), nil
 	})
 	if err == nil {
@@ -40,11 +40,16 @@ func (a *attempt) missing(v view) string {
 	if !v.Up() {
 		return "waiting for the node to be Ready"
 	}
-	if v.step().State != node.StepReady {
-		return describe(v.step())
+	if a.version != "" && v.step().State != node.StepReady {
+		return describe("driver", v.step())
 	}
 	if plugin := stack.PodOf(v.own, v.Plugin().Component()); plugin != nil && !stack.PodReady(plugin) {
 		return "waiting for the " + v.Plugin().Title() + ": " + stack.PodState(plugin)
+	}
+	if a.hold.Sharing {
+		if missing := a.layoutMissing(v); missing != "" {
+			return missing
+		}
 	}
 	// The agent overlooks a short absence of the resources, so its report may still describe the old driver's cards.
 	if offered := v.Allocatable(); offered < a.hold.Allocatable {

@@ -96,7 +96,7 @@ func (p *placement) taints(h *host, s shape) []obstacle {
 		switch {
 		case tolerated, taint.Effect == corev1.TaintEffectPreferNoSchedule:
 		case taint.Key == cordon.Key && h.HeldByUpgrade():
-			found = append(found, statusObstacle(status.UpgradeUnfinished, h, "is held by a driver upgrade"))
+			found = append(found, statusObstacle(status.UpgradeUnfinished, h, "is held by an upgrade"))
 		case taint.Key == cordon.Key:
 			found = append(found, statusObstacle(status.Cordoned, h, "is cordoned"))
 		case taint.Key == p.gate:
