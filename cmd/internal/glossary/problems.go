@@ -64,7 +64,7 @@ var Problems = Group{"Other problems", "problem", []Entry{
 	{"AgentStale", "the agent has not reported for 11 minutes, so the node's cards do not count as healthy",
 		"check the node and its agent: " + findAgentPod},
 	{"NoReport", "the node shows NPUs, and its agent has never reported", "check the node's agent: " + findAgentPod},
-	{"AgentBehind", "the agent has not yet read a synced driver version", "wait two minutes; if it lasts, " + findAgentPod},
+	{"AgentBehind", "the agent has not yet read a synced driver version or layout", "wait two minutes; if it lasts, " + findAgentPod},
 	{"Offered", "no agent runs, and the kubelet offers all of the node's cards", ""},
 	{"NotOffered", "the kubelet has no NPU allocatable or, where no agent runs, fewer than it has", readPlugin},
 	{"TwoDevicePlugins", "two device plugins offer the same cards, so two jobs can get one card",
@@ -84,12 +84,14 @@ var Problems = Group{"Other problems", "problem", []Entry{
 	{"CardsWithheld", "ClusterD tells the scheduler to avoid a card in which the node itself finds no fault",
 		"wait a minute; if it lasts, see who reported it: kubectl -n " + ascend.ClusterSystemNamespace +
 			" describe configmap statistic-fault-info"},
+	{"CardsUnaccounted", "the scheduler finds more free cards on a node than Kubernetes does, and so gives out fewer of them, or none",
+		"wait a few seconds; if it lasts, end the pod there that holds a faulty card, or that did not go through Volcano"},
 	{"DuplicateAddress", "two cards have the same network address; an error if the pool requires the network",
 		"give each card its own address with hccn_tool -i CARD -ip -s, and restart the node's device plugin"},
 	{"NoEvidence", "a ConfigMap or an annotation is malformed or oversized, so nothing in it is counted",
 		"restart the program that writes it; if it comes back, see who else may write there"},
 	{"NotPermitted", "you may not list some of what status reads, so the report is incomplete", "ask for the role in docs/reference/kubectl-npu.md"},
-	{"AgentOutdated", "the node's agent is older than a field of its pool, and ignores that field",
+	{"AgentOutdated", "the node's agent is older than a field of its pool, and ignores that field; an error if the field is sharing",
 		"set agent.imageSpec to the version of npu-render, and sync"},
 	{"ChipDiffers", "the node's chip is not its pool's, although both are offered under one resource name",
 		"add a pool for the node's chip, or remove chip from its pool"},
@@ -99,6 +101,9 @@ var Problems = Group{"Other problems", "problem", []Entry{
 	{"CardWarning", "a card gets jobs but has a notice, such as a link that is down", "look up the code before the card fails"},
 	{"PoolDrift", "the pool has changed since the node was initialised", "replace the node"},
 	{"UpgradePending", "the installed driver is not the policy's", "kubectl npu upgrade"},
+	{"LayoutPending", "the node keeps its cards cut or shared as they were, and the policy names another layout", "kubectl npu upgrade"},
+	{"PluginOutdated", "the device plugin of a pool with sharing has changed in Git, and its pods keep running as they were",
+		"kubectl npu upgrade"},
 	{"UpgradeUnfinished", "an upgrade is under way, or was left half-way",
 		"if none is running, carry on with kubectl npu upgrade --apply, or add --abort"},
 	{"AdoptionUnfinished", "an adoption is under way, or was left half-way", "kubectl npu adopt POLICY --apply"},
@@ -132,15 +137,23 @@ var Causes = Group{"Causes of a component's state", "cause", []Entry{
 // SetupProblems are the warnings about a set-up step that is not done on a node that is not waiting for it.
 func SetupProblems() Group {
 	group := Group{Title: "Set-up warnings", Kind: "problem"}
-	for _, step := range []string{"Driver", "Runtime"} {
+	for _, step := range []string{"Driver", "Runtime", "Sharing"} {
 		for _, state := range StepStates.Entries {
 			if done := state.Name == string(node.StepReady) || state.Name == string(node.StepUpgradePending); !done {
 				meaning := "in the " + strings.ToLower(step) + "'s set-up, " + state.Meaning
-				group.Entries = append(group.Entries, Entry{step + state.Name, meaning, state.Next})
+				group.Entries = append(group.Entries, Entry{step + state.Name, meaning, NextInStep(step, node.StepState(state.Name))})
 			}
 		}
 	}
 	return group
+}
+
+// NextInStep says what to do about a set-up step in a state. The step is named as in the codes of SetupProblems.
+func NextInStep(step string, state node.StepState) string {
+	if step == "Sharing" && state == node.StepFailed {
+		return Reasons.Find(string(node.ReasonLayoutFailed)).Next
+	}
+	return StepStates.Find(string(state)).Next
 }
 
 // Levels are those that the device plugin gives to a card's faults.

@@ -95,11 +95,14 @@ func (p DevicePlugin) configMapData(health Health, at time.Time) map[string]stri
 	}
 	var free []int
 	for card := range p.Cards {
-		if !slices.Contains(health.unhealthy(), card) {
+		if !slices.Contains(health.unhealthy(), card) && len(p.Slices[card]) == 0 {
 			free = append(free, card)
 		}
 	}
-	list := func(cards []int) string { return strings.Join(p.devices(cards...), ",") }
+	// These lists name a cut card, and not its slices.
+	uncut := p
+	uncut.Slices = nil
+	list := func(cards []int) string { return strings.Join(uncut.devices(cards...), ",") }
 	lists := map[string]string{p.Resource: list(free), p.Resource + "-Unhealthy": list(health.unhealthy())}
 	if p.hasPorts() {
 		lists[p.Resource+"-NetworkUnhealthy"], lists[p.Resource+"-Recovering"] = list(health.NetworkFaults), ""
@@ -135,17 +138,22 @@ func (p DevicePlugin) baseDeviceInfos(health Health) string {
 
 func (p DevicePlugin) hasPorts() bool { return !strings.Contains(p.Resource, "Ascend310") }
 
-// devices names the cards, or each of their shares.
+// devices names the cards, or each of their slices or plain shares. Only the kubelet hears of soft shares.
 func (p DevicePlugin) devices(cards ...int) []string {
 	var names []string
 	for _, card := range cards {
 		name := fmt.Sprintf("%s-%d", path.Base(p.Resource), card)
-		if p.Shares <= 1 {
+		switch {
+		case len(p.Slices[card]) > 0:
+			for i, template := range p.Slices[card] {
+				names = append(names, fmt.Sprintf("%s-%s-%d-%d", path.Base(p.Resource), sliceTypes[template], 100+16*card+i, card))
+			}
+		case p.Shares > 1 && !p.hasPorts():
+			for share := range p.Shares {
+				names = append(names, fmt.Sprintf("%s-%d", name, share))
+			}
+		default:
 			names = append(names, name)
-			continue
-		}
-		for share := range p.Shares {
-			names = append(names, fmt.Sprintf("%s-%d", name, share))
 		}
 	}
 	return names

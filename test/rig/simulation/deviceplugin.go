@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -34,6 +32,9 @@ type DevicePlugin struct {
 	Resource string
 	// Cards is how many it has found, and Shares how many times it offers each, if more than once.
 	Cards, Shares int
+	// Slices holds the templates of each cut card's slices. Cores, if set, is how many it offers of each card, in place of the card.
+	Slices map[int][]string
+	Cores  int
 }
 
 // IsDevicePlugin reports whether a pod is our device plugin, or one that was installed in another way.
@@ -71,26 +72,6 @@ func (p DevicePlugin) Annotate(ctx context.Context, health Health) error {
 	return err
 }
 
-var (
-	shareFlag     = regexp.MustCompile(`-shareDevCount[= ](\d+)`)
-	softShareFlag = regexp.MustCompile(`-softShareDevConfigDir[= ]/`)
-)
-
-// sharesOf reads the plugin's command line. Without soft sharing, only a 310P or a 310B is shared.
-func sharesOf(pod *corev1.Pod, chip ascend.Chip) int {
-	var line string
-	for _, container := range pod.Spec.Containers {
-		line += strings.Join(slices.Concat(container.Command, container.Args), " ")
-	}
-	shareable := chip == ascend.Chip310P || chip == ascend.Chip310B || softShareFlag.MatchString(line)
-	match := shareFlag.FindStringSubmatch(line)
-	if match == nil || !shareable {
-		return 1
-	}
-	shares, _ := strconv.Atoi(match[1]) // The pattern allows only digits.
-	return shares
-}
-
 // withDropped adds the fault that the real plugin reports for each card that no longer answers.
 func (h Health) withDropped(present, found int) Health {
 	faults := map[int]string{}
@@ -112,10 +93,24 @@ func (w *worker) runDevicePlugin(ctx context.Context) (err error) {
 	}
 	plugin := DevicePlugin{
 		Client: w.cluster.Client, Node: w.machine.Name, Resource: cards[0].Chip.Resource(),
-		Cards: len(cards) - int(w.machine.Undetected.Load()), Shares: sharesOf(w.Pod(), cards[0].Chip),
+		Cards: len(cards) - int(w.machine.Undetected.Load()),
 	}
-	capacity := plugin.Cards * plugin.Shares
-	defer func() { err = errors.Join(err, plugin.Offer(context.WithoutCancel(ctx), capacity, 0)) }()
+	if w.machine.Slices != nil {
+		plugin.Slices = w.machine.Slices()
+	}
+	if err := plugin.configure(w.Pod(), cards[0].Chip); err != nil {
+		return err
+	}
+	if plugin.Cores > 0 {
+		if err := plugin.labelServerType(ctx, cards[0].Chip); err != nil {
+			return err
+		}
+	}
+	w.machine.Host.File("/var/lib/kubelet/device-plugins/kubelet_internal_checkpoint", plugin.checkpoint())
+	defer func() {
+		allLost := Health{}.withDropped(0, plugin.Cards)
+		err = errors.Join(err, plugin.OfferAll(context.WithoutCancel(ctx), allLost.unhealthy()...))
+	}()
 
 	var published Health
 	var publishedAt time.Time
@@ -127,8 +122,7 @@ func (w *worker) runDevicePlugin(ctx context.Context) (err error) {
 		health := w.machine.health.Load().withDropped(len(present), plugin.Cards)
 		if !reflect.DeepEqual(health, published) || time.Since(publishedAt) > republish {
 			published, publishedAt = health, time.Now()
-			allocatable := max(plugin.Cards-len(health.unhealthy()), 0) * plugin.Shares
-			err := errors.Join(plugin.Annotate(ctx, health), plugin.Publish(ctx, health, publishedAt), plugin.Offer(ctx, capacity, allocatable))
+			err := errors.Join(plugin.Annotate(ctx, health), plugin.Publish(ctx, health, publishedAt), plugin.OfferAll(ctx, health.unhealthy()...))
 			if err != nil {
 				return err
 			}

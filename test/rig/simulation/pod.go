@@ -103,6 +103,8 @@ func (w *worker) attempt(ctx context.Context) error {
 			} else if exit != 0 {
 				return fmt.Errorf("init container %s exited with %d", spec.Name, exit)
 			}
+		} else if err := w.awaitLayout(ctx, w.Container(spec)); err != nil {
+			return err
 		}
 		w.initialised++
 	}

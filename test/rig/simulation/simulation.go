@@ -42,6 +42,8 @@ type Machine struct {
 	Runtime Runtime
 	// Undetected is how many cards on the bus the next device plugin to start will not find.
 	Undetected atomic.Int32
+	// Slices, if set, asks the driver for the templates of each card's slices. A device plugin does so once, when it starts.
+	Slices func() map[int][]string
 
 	health atomic.Pointer[Health]
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testnode/smi"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
@@ -80,6 +81,15 @@ func (m *machine) Ready(ctx context.Context, c *simulation.Container) bool {
 	return !m.runsSetup(c.Pod) || m.setup().Ready(ctx, c)
 }
 
+// slices asks the stand-in for the driver.
+func (m *machine) slices() map[int][]string {
+	byCard := map[int][]string{}
+	for _, slice := range smi.Host(m.Host.Root).Slices() {
+		byCard[slice.Chip] = append(byCard[slice.Chip], slice.Template)
+	}
+	return byCard
+}
+
 // boot adds the machines and starts their kubelets, which stop before the machines' own clean-ups.
 func (w *world) boot(machines ...*machine) {
 	w.t.Helper()
@@ -105,7 +115,7 @@ func (w *world) boot(machines ...*machine) {
 	w.t.Cleanup(w.kubelets.Stop)
 	for _, m := range machines {
 		w.machines[m.Name] = m
-		m.simulated = simulation.Machine{Node: m.Node, Host: m.Host, Runtime: m}
+		m.simulated = simulation.Machine{Node: m.Node, Host: m.Host, Runtime: m, Slices: m.slices}
 		w.must(w.kubelets.Add(w.ctx, &m.simulated))
 	}
 }

@@ -285,6 +285,12 @@ func (r *run) String() string {
 	return fmt.Sprintf("kubectl npu %s\n%s%s", strings.Join(r.args, " "), &r.stdout, &r.stderr)
 }
 
+// wait returns once the command has ended.
+func (r *run) wait() *run {
+	<-r.ended
+	return r
+}
+
 // exits waits for the command to end with that code, having printed each of the texts.
 func (r *run) exits(code int, texts ...string) *run {
 	r.tb.Helper()

@@ -48,6 +48,10 @@ func (e *exporter) fit(setterFor func(settings.Difference) setter, wanted ...set
 		var edits []edit
 		written := map[string]bool{}
 		for _, d := range pending {
+			// Only an image can have its field in another component's section.
+			if !hasWorkloadSection(d.Component) && d.Kind != settings.Image && d.Kind != settings.PullPolicy {
+				continue
+			}
 			pool := clusterWide
 			if inPools {
 				pool = d.Pool
@@ -115,6 +119,9 @@ func (e *exporter) fitSelectors() {
 	var edits []edit
 	for _, live := range e.live {
 		i := slices.IndexFunc(e.now.workloads, func(w stack.Workload) bool { return w.ID() == live.ID() })
+		if !hasWorkloadSection(live.Component()) {
+			continue
+		}
 		if i < 0 || live.Selector == nil || equality.Semantic.DeepEqual(live.Selector, e.now.workloads[i].Selector) {
 			continue
 		}

@@ -121,7 +121,7 @@ func (e *exporter) componentEdits() []edit {
 		// An earlier stack gets our agent.
 		isNew := !e.ours && component.Role == catalog.Reporter
 		switch {
-		case isNew:
+		case isNew, !hasWorkloadSection(component.Name):
 		case len(live) == 0 || e.onlyInNamedPools(component):
 			edits = append(edits, e.manage(component.Name, clusterWide, nil))
 		default:
@@ -167,7 +167,7 @@ func (e *exporter) poolComponentEdits() []edit {
 		servesSome := slices.ContainsFunc(e.of(component.Name), func(w stack.Workload) bool { return len(e.served[w.ID()]) > 0 })
 		for _, pool := range e.poolsInUse() {
 			switch live, inherited := e.in(pool, component.Name), !e.onlyInNamedPools(component); {
-			case !servesSome:
+			case !servesSome, !hasWorkloadSection(component.Name):
 			case live == nil && inherited:
 				edits = append(edits, e.manage(component.Name, pool, nil))
 			case live != nil && !inherited:

@@ -160,6 +160,9 @@ func (e *exporter) imageFields() map[container]imageField {
 	byMark := map[string]imageField{}
 	marked, err := e.render(edit{apply: func(d *draft) {
 		for _, component := range catalog.All() {
+			if !hasWorkloadSection(component.Name) {
+				continue
+			}
 			if component.OptIn && len(e.of(component.Name)) == 0 {
 				continue // A mark would switch some of these on.
 			}

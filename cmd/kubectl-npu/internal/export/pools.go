@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -45,6 +46,7 @@ func (e *exporter) configuredPools() []policy.Pool {
 		pool.AllowEmpty = slices.ContainsFunc(e.live, func(w stack.Workload) bool {
 			return w.Pool() == name && w.GetAnnotations()[node.AnnotationAllowEmpty] == "true"
 		})
+		pool.Sharing = e.sharingOf(name)
 		switch configured := e.Pool(name); {
 		case configured != nil:
 			configure(&pool, configured)
@@ -56,6 +58,40 @@ func (e *exporter) configuredPools() []policy.Pool {
 		pools = append(pools, pool)
 	}
 	return pools
+}
+
+// sharingOf reads a pool's section sharing from the pod that prepares its hosts. It is the zero value if there is none.
+func (e *exporter) sharingOf(pool string) (section policy.Sharing) {
+	installer := e.in(pool, catalog.Sharing)
+	if installer == nil {
+		return section
+	}
+	layout, err := sharing.Parse(installer.Flag("layout"))
+	if err != nil {
+		e.refused["the sharing of pool "+pool] = err.Error()
+		return section
+	}
+	section.Mode = string(layout.Mode)
+	if layout.Count > 0 {
+		section.Count = new(int32(layout.Count))
+	}
+	for _, cut := range layout.Slices {
+		written := policy.Slices{Template: cut.Template}
+		if cut.Count > 1 {
+			written.Count = new(int32(cut.Count))
+		}
+		for _, chip := range cut.Chips {
+			written.Chips = append(written.Chips, int32(chip))
+		}
+		section.Slices = append(section.Slices, written)
+	}
+	return section
+}
+
+// hasWorkloadSection is false for a component whose pods no section of the policy shapes.
+func hasWorkloadSection(name node.Component) bool {
+	component, _ := catalog.Find(name)
+	return !component.OnlyInPools
 }
 
 func configure(pool *policy.Pool, configured *node.Pool) {

@@ -105,6 +105,40 @@ func poolOf(live *stack.Stack, pool node.Pool, volcano bool) workload.Pool {
 	return facts
 }
 
+// WithLayout returns a pool as a job finds it on a node with that layout. While a change is pending, that is not the policy's.
+func WithLayout(facts workload.Stack, pool workload.Pool, layout sharing.Layout) workload.Pool {
+	if layout.String() == pool.Layout.String() {
+		return pool
+	}
+	flags := sharing.PluginFlags{Dynamic: layout.Mode == sharing.Dynamic, Shares: layout.SharesPerCard()}
+	pool.Offer = workload.OfferOf(flags, pool.Chip)
+	if layout.Mode == sharing.Soft {
+		pool.Offer = workload.Percentages
+	}
+	if layout.Mode == sharing.Shared || pool.Layout.Mode == sharing.Shared || layout.Mode.NeedsVolcano() {
+		pool.VolcanoPicks = facts.Volcano && layout.Mode != sharing.Shared
+	}
+	pool.Layout, pool.Shares = layout, flags.Shares
+	return pool
+}
+
+// PoolOf returns a node's pool, with the layout that the node really has.
+func PoolOf(facts workload.Stack, n stack.Node) (pool workload.Pool, found bool) {
+	if pool, found = facts.Pool(n.Pool()); found && n.LayoutPending() {
+		pool = WithLayout(facts, pool, n.OfferedLayout())
+	}
+	return pool, found
+}
+
+// keepsOwnList is the span in which the NPU plugin can do so, from the node annotation that package deviceinfo reads.
+var keepsOwnList = version.From("7.1.RC1").Before("26.2.0")
+
+// KeepsOwnList says whether the scheduler works out a node's free cards from the pods' annotations.
+// It then passes over a node on which it finds more of them than Kubernetes does.
+func KeepsOwnList(live *stack.Stack, scheduler *settings.Scheduler) bool {
+	return scheduler != nil && keepsOwnList.Has(release(live, scheduler)) && scheduler.Argument("self-maintain-available-card") != "false"
+}
+
 func isOn(program *settings.Side, flag string, byDefault bool) bool {
 	on, err := strconv.ParseBool(program.Flag(flag))
 	if err != nil {

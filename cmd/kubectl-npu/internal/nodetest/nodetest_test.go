@@ -135,6 +135,7 @@ func TestWhereCardsAreOfferedInPartsTheTestTakesOneThatNoJobUses(t *testing.T) {
 	const product = "huawei.com/Ascend310P-VPro"
 	const softSharing = "-shareDevCount=100, -volcanoType=true, -softShareDevConfigDir=/etc/enpu"
 	plugin := func(flags string) string { return "devicePlugin: {commandSpec: {args: [" + flags + "]}}" }
+	const halves = "pools: [{name: default, chip: 310P, sharing: {mode: static, slices: [{template: vir04_3c, count: 2}]}}]"
 	for _, c := range []struct {
 		spec     string
 		chip     node.Chip
@@ -147,6 +148,7 @@ func TestWhereCardsAreOfferedInPartsTheTestTakesOneThatNoJobUses(t *testing.T) {
 		{plugin("-presetVirtualDevice=false, -volcanoType=true"), node.Chip310P, ascend.CoreResource, 64, [2]int{8, 8}},
 		{plugin("-use310PMixedInsert=true, -volcanoType=false"), node.Chip310P, product, 8, [2]int{8, 7}},
 		{"release: v26.1.0, " + plugin(softSharing), node.Chip910B, whole, 800, [2]int{100, 100}},
+		{halves, node.Chip310P, node.Chip310P.Resource() + "-4c.3cpu", 16, [2]int{1, 1}},
 	} {
 		rendered := render(t, c.spec)
 		interleave.Run(t, 0, func(t *testing.T, cluster *interleave.Cluster) {
@@ -164,6 +166,24 @@ func TestWhereCardsAreOfferedInPartsTheTestTakesOneThatNoJobUses(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestANodeWhoseLayoutIsPendingIsTestedAsItIs(t *testing.T) {
+	rendered := render(t, "pools: [{name: default, chip: 310P, sharing: {mode: dynamic}}]")
+	interleave.Run(t, 0, func(t *testing.T, cluster *interleave.Cluster) {
+		f, cards, got := newFleet(t, cluster, rendered), node.Chip310P.Resource(), 0
+		f.Do(func() {
+			f.addNode("a", node.Chip310P, cards, 8)
+			interleave.Edit(cluster, "", "a", func(n *corev1.Node) {
+				const pending = `{"sharing": {"applied": "none", "desired": "dynamic"}, `
+				n.Annotations[node.AnnotationReport] = strings.Replace(n.Annotations[node.AnnotationReport], "{", pending, 1)
+			})
+			f.whenAPodIsMade(func(pod *corev1.Pod) { got = amount(limitsOf(pod), cards) })
+		})
+		if verdicts := f.verdicts(Devices); got != 8 {
+			t.Errorf("the pod asks for %d whole cards, want 8: %s", got, verdicts)
+		}
+	})
 }
 
 func TestAmongNodesOfWhichSomeAreBrokenOnlyThoseFail(t *testing.T) {

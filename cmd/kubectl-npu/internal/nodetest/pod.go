@@ -45,10 +45,14 @@ func (t *Tester) write(n stack.Node, pool workload.Pool, r request) (*corev1.Pod
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := t.rules.Write(workload.Example{
+	example := workload.Example{
 		Kind: workload.Pod, Name: "npu-test-" + utilrand.String(10), Namespace: t.Namespace,
 		Pool: pool, Nodes: 1, Cards: r.units, Image: image,
-	})
+	}
+	if ascend.SliceOf(r.resource) != "" {
+		example.Resource = r.resource
+	}
+	manifest, err := t.rules.Write(example)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/internal/workload"
 )
 
@@ -28,10 +29,17 @@ func (t *Tester) requestFor(n sighting, pool workload.Pool) (request, error) {
 	// Only a node with several products has a choice.
 	resource := slices.MaxFunc(resources, func(a, b string) int { return n.spare(a) - n.spare(b) })
 	inParts := offer == workload.SharedCards || offer == workload.Cores || offer == workload.Percentages
-	switch {
-	case amount(n.Status.Capacity, resource) == 0:
+	hasFreeCard := len(idle) > 0 && n.spare(resource) > 0
+	switch slice := n.freeSlice(); {
+	case !hasFreeCard && slice != "" && t.Level == Collective:
+		return request{}, errors.New("it has only slices free, which cannot work together")
+	case !hasFreeCard && slice != "":
+		return request{slice, 1, 1}, nil
+	case slices.ContainsFunc(n.row.Devices, func(c status.Card) bool { return c.Cause == status.CardsUnaccounted }) && !hasFreeCard:
+		return request{}, errors.New("a job holds a faulty card, which keeps other pods off its free ones")
+	case amount(n.Status.Capacity, resource) == 0 && !slices.ContainsFunc(n.row.Resources, isSlices):
 		return request{}, fmt.Errorf("it does not offer %s", resource)
-	case len(idle) == 0 || n.spare(resource) <= 0:
+	case !hasFreeCard:
 		return request{}, errNoFreeCard
 	case t.Level == Collective && !pool.Chip.HasLinks():
 		return request{}, fmt.Errorf("the %s has no network between nodes", pool.Chip)
@@ -45,7 +53,7 @@ func (t *Tester) requestFor(n sighting, pool workload.Pool) (request, error) {
 		// All the parts of a card cannot be had on one that is in use.
 		return request{resource, amount(n.Status.Capacity, resource) / max(n.row.Cards.Present, 1), 1}, nil
 	}
-	// A card that is cut into static vNPUs is idle, and is not offered whole.
+	// Where the cards have no names, one that is cut counts as idle too.
 	idle = idle[:min(len(idle), n.spare(resource))]
 	most, err := t.rules.Most(pool, idle)
 	switch {
@@ -58,6 +66,18 @@ func (t *Tester) requestFor(n sighting, pool workload.Pool) (request, error) {
 		return request{}, fmt.Errorf("an all-reduce takes the whole node, and only %d of its %d cards are free", len(idle), n.row.Cards.Expected)
 	}
 	return request{resource, most, most}, nil
+}
+
+func isSlices(r status.Resource) bool { return r.Unit == status.UnitSlices }
+
+// freeSlice returns a resource of which a static slice is free, or "". A slice is isolated from the jobs on the same card.
+func (n sighting) freeSlice() string {
+	for _, r := range n.row.Resources {
+		if isSlices(r) && r.Healthy > r.Used {
+			return r.Name
+		}
+	}
+	return ""
 }
 
 // spare is how much of a resource no job has requested.

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/forjobs"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
@@ -99,7 +100,7 @@ func (t *Tester) judge(n sighting) subject {
 		result = result.notTested(poolErr.Error())
 	case !n.Up(), n.row.Cards.Healthy == 0:
 		result = result.failed(StageNode, "the scheduler can use none of its cards: "+describe(n.row))
-	case closedBy != nil && closedBy.Key == t.gate():
+	case closedBy != nil && closedBy.Key == t.live.Gate().Key:
 		result = result.failed(StageNode, "the gate keeps jobs off it; name it to test it all the same: "+describe(n.row))
 	case closedBy != nil:
 		result = result.notTested("it has the taint " + closedBy.ToString())
@@ -137,13 +138,6 @@ func (t *Tester) prepare(n sighting, pool workload.Pool, result Result) subject 
 
 func describe(row status.Node) string { return fmt.Sprintf("%s [%s]", row.Message, row.Reason) }
 
-func (t *Tester) gate() string {
-	if t.live.Config == nil {
-		return node.DefaultGateTaint
-	}
-	return t.live.Config.GateTaint
-}
-
 // closedBy returns a taint that keeps the test's pod off a node, or nil.
 func (t *Tester) closedBy(n sighting, pool workload.Pool) *corev1.Taint {
 	for _, taint := range n.Spec.Taints {
@@ -170,7 +164,12 @@ var errOtherPlugin = errors.New("it offers its cards through vNPU or DRA, for wh
 
 // poolOf returns a node's pool, narrowed down to what that node is.
 func (t *Tester) poolOf(n stack.Node) (workload.Pool, error) {
-	pool, found := t.rules.Pool(n.Pool())
+	pool, found := forjobs.PoolOf(t.rules, n)
+	return t.narrow(pool, found, n)
+}
+
+// narrow fills in what the policy leaves open about a node's pool.
+func (t *Tester) narrow(pool workload.Pool, found bool, n stack.Node) (workload.Pool, error) {
 	if pool.Offer.IsOtherPlugin() || n.Plugin() != node.PluginDefault {
 		return pool, errOtherPlugin
 	}

@@ -1,12 +1,14 @@
 package nodetest
 
 import (
+	"cmp"
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/fn/node"
 )
 
 // ForUpgrade returns a tester for the nodes that the caller holds. Its level must not be Collective.
@@ -22,7 +24,9 @@ func ForUpgrade(ctx context.Context, client *kube.Client, live *stack.Stack, set
 func (t *Tester) Obstacles(ctx context.Context, nodes []stack.Node) (obstacles []string, _ error) {
 	tried := map[string]bool{}
 	for _, n := range nodes {
-		pool, err := t.poolOf(n)
+		// The test comes after the upgrade, so it meets the policy's pool and layout.
+		pool, found := t.rules.Pool(cmp.Or(t.live.Destination(n), &node.Pool{Name: n.Pool()}).Name)
+		pool, err := t.narrow(pool, found, n)
 		if err != nil {
 			obstacles = append(obstacles, n.Name+": "+err.Error())
 			continue

@@ -2,12 +2,14 @@ package stack
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/npu-render/npu-render/cmd/internal/nodepool"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/sharing"
 )
 
@@ -77,4 +79,43 @@ func (s *Stack) AgentIgnoresSharing(n Node) bool {
 func (s *Stack) agentBehindOnLayout(n Node) bool {
 	pool := s.Destination(n)
 	return pool != nil && n.Report.Version > 0 && n.DesiredLayout().String() != pool.Layout()
+}
+
+// Cards is how many cards the node should have. The node writes that number, so it is bounded.
+func (n Node) Cards() int {
+	const most = 64
+	return min(max(n.Report.Expected, 0), most)
+}
+
+// Offered returns the capacity of the node's NPU resources, without those of an earlier layout.
+// The kubelet keeps such a resource's capacity for five minutes, with nothing allocatable, and then its name.
+func (n Node) Offered() corev1.ResourceList {
+	offered, ofLayout := corev1.ResourceList{}, n.Layout().Resources(n.Report.Chip, n.Cards())
+	hasOtherEvidence := n.Report.Sharing != nil || CountNPUs(n.Status.Allocatable) > 0
+	for name, capacity := range n.Status.Capacity {
+		allocatable := n.Status.Allocatable[name]
+		isLeftOver := n.Reported && hasOtherEvidence && allocatable.IsZero() && !slices.Contains(ofLayout, string(name))
+		if countsNPUs(name) && !capacity.IsZero() && !isLeftOver {
+			offered[name] = capacity
+		}
+	}
+	return offered
+}
+
+// OfferedLayout is Layout, but also finds what a device plugin's raw flags have brought about. It knows no slices that were cut by hand.
+func (n Node) OfferedLayout() sharing.Layout {
+	offered, chip := n.Offered(), n.Report.Chip
+	whole, cores := offered[corev1.ResourceName(chip.Resource())], offered[ascend.CoreResource]
+	perCard := int(whole.Value()) / max(n.Report.Present, n.Report.Seen.Offered, n.Report.Expected, 1)
+	switch {
+	case !n.Layout().IsNone():
+		return n.Layout()
+	case !cores.IsZero():
+		return sharing.Layout{Mode: sharing.Dynamic}
+	case perCard < 2:
+		return sharing.Layout{Mode: sharing.None}
+	case chip.SharesPlainly():
+		return sharing.Layout{Mode: sharing.Shared, Count: perCard}
+	}
+	return sharing.Layout{Mode: sharing.Soft}
 }

@@ -112,7 +112,7 @@ func (n Node) Plugin() node.Plugin {
 }
 
 // Capacity counts the NPUs that the node's plugin offers, whole and virtual.
-func (n Node) Capacity() int { return n.offered(n.Status.Capacity, n.Report.Present) }
+func (n Node) Capacity() int { return n.offered(n.Offered(), n.Report.Present) }
 
 // Allocatable counts those of them that a pod can get.
 func (n Node) Allocatable() int { return n.offered(n.Status.Allocatable, n.Report.Healthy) }

@@ -168,6 +168,15 @@ func (s *Stack) Pool(name string) *node.Pool {
 	return nil
 }
 
+// Gate is the taint that keeps pods off a node until its NPUs are ready.
+func (s *Stack) Gate() *corev1.Taint {
+	taint := &corev1.Taint{Key: node.DefaultGateTaint, Effect: corev1.TaintEffectNoSchedule}
+	if s.Config != nil {
+		taint.Key = s.Config.GateTaint
+	}
+	return taint
+}
+
 // PoolNames lists the configured pools or, without a configuration, those that have workloads.
 func (s *Stack) PoolNames() []string {
 	var names []string

@@ -10,6 +10,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 )
 
 // blockage is what keeps a pod from becoming ready, where that lies with its node and waiting does not end it.
@@ -29,18 +30,23 @@ func (o *observed) blockageOf(pod *corev1.Pod) *blockage {
 		return nil
 	case !n.Up():
 		return &blockage{state: Pending, cause: stack.NodeBlocked, message: "the node is not Ready", reported: true}
+	case n.Reason() == node.ReasonLayoutNotReady && stack.ComponentOf(pod) == node.DevicePlugin:
+		return &blockage{state: Pending, cause: stack.NodeBlocked, message: "it waits for the node's layout", reported: true}
 	}
 	condition := n.Condition(node.ConditionReady)
 	for _, step := range unfinishedSteps(n) {
 		nodeWaits := condition != nil && condition.Status == corev1.ConditionFalse && condition.Reason == string(step.reason)
 		b := &blockage{state: Pending, cause: stack.NodeBlocked, message: step.describe(), reported: nodeWaits}
 		switch {
+		case step.component == catalog.Sharing && stack.ComponentOf(pod) != catalog.Sharing:
+			// Only the device plugin waits for a layout.
 		case !step.stuck() && nodeWaits:
 			// Whatever else waits on this node waits for work that is under way.
 			return nil
 		case !step.stuck():
 		case step.component == stack.ComponentOf(pod):
 			b.cause, b.next = stack.SetupBlocked, strings.ReplaceAll(step.next(), glossary.Pod, "-n "+pod.Namespace+" "+pod.Name)
+			b.next = strings.ReplaceAll(b.next, glossary.Node, n.Name)
 			if step.failed() {
 				b.state, b.cause = Failed, stack.SetupFailed
 			}

@@ -41,6 +41,9 @@ type Card struct {
 	number int
 	// held is true if a pod holds it, even one that does not say so. listedFree is the device plugin's word against that.
 	held, listedFree bool
+	// cut is true if it is offered as slices. parts is how much of a resource the pods that name it hold of it.
+	cut   bool
+	parts int
 }
 
 func (c Card) usable() bool { return c.State == Free || c.State == InUse }
@@ -79,6 +82,7 @@ func (l cardList) withCause(cause Code) cardList {
 func (l *cardList) addBase(base []deviceinfo.BaseCard, chip node.Chip) {
 	for _, listed := range base {
 		card := l.named(listed.Card, listed.Number)
+		card.cut = listed.Part == deviceinfo.VNPU
 		if hasOwnAddress(listed, chip) {
 			card.Address = listed.Address.String()
 		}

@@ -154,8 +154,8 @@ func TestUsedCardsAreCountedByNodePoolAndHolder(t *testing.T) {
 	f.job("no-cards", "a", corev1.ResourceCPU, 1, "Ascend910-4")
 	report := f.report()
 	shows(t, report.Text(Style{}),
-		"train 910B 1/2 16 16 15 10 6",
-		"a train 910B False DevicesUnhealthy 7/8 5 3 - ###X .#..", "b train 910B True Ready 8/8 5 3 - ..#. ####",
+		"train 910B 1/2 16 16 15 10 5",
+		"a train 910B False DevicesUnhealthy 7/8 5 2 - ###X .#.!", "b train 910B True Ready 8/8 5 3 - ..#. ####",
 		"team/llm Job 8 2 a, b team/boasts Job 1 1 a team/unmarked Job 1 1 b")
 	shows(t, f.observe().reportOn(f.observe().Nodes[0], f.pods[:1]).NodeText(Style{}),
 		"Ascend910-3 faulty DevicesUnhealthy 80E01801 RestartBusiness 10.0.1.4 team/llm-a",

@@ -126,7 +126,7 @@ func newFleet(t *testing.T) *fleet {
 	f.pool.Managed = []node.Component{node.Driver, node.OCIRuntime, node.DevicePlugin, node.NodeD}
 	for _, component := range f.pool.Managed {
 		set := &appsv1.DaemonSet{ObjectMeta: labelled(component, string(component))}
-		set.Labels[node.LabelPool] = "train"
+		set.Labels[node.LabelPool], set.Spec.Template.Spec.Containers = "train", make([]corev1.Container, 1)
 		set.Status = appsv1.DaemonSetStatus{DesiredNumberScheduled: 2, CurrentNumberScheduled: 2, UpdatedNumberScheduled: 2, NumberAvailable: 2}
 		f.workloads[component] = set
 	}
@@ -142,7 +142,9 @@ func (f *fleet) useClusterD(release string) {
 	f.clusterD.Spec.Template.Spec.Containers = []corev1.Container{{Name: "clusterd", Image: "example.com/clusterd:" + release}}
 }
 
-func (f *fleet) withoutVolcano() { f.workloads[node.DevicePlugin].Spec.Template.Spec.Containers = nil }
+func (f *fleet) withoutVolcano() {
+	f.workloads[node.DevicePlugin].Spec.Template.Spec.Containers[0].Args = nil
+}
 
 func (f *fleet) configMap(namespace, name, key, text string) *corev1.ConfigMap {
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Data: map[string]string{key: text}}

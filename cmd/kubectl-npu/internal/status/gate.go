@@ -9,17 +9,8 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 )
 
-// gate is the taint that keeps pods off a node until its NPUs are ready.
-func (o *observed) gate() *corev1.Taint {
-	taint := &corev1.Taint{Key: node.DefaultGateTaint, Effect: corev1.TaintEffectNoSchedule}
-	if o.Config != nil {
-		taint.Key = o.Config.GateTaint
-	}
-	return taint
-}
-
 func (in *inspection) gated() bool {
-	return slices.ContainsFunc(in.n.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(in.gate()) })
+	return slices.ContainsFunc(in.n.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(in.Gate()) })
 }
 
 // checkGate finds a node that would be ready, but takes no job yet. On any other the taint is only a symptom.
@@ -27,10 +18,10 @@ func (in *inspection) checkGate() {
 	if in.row.Ready != isTrue || !in.gated() {
 		return
 	}
-	f := finding{severity: Error, code: codeGated, message: "its NPUs work, but it still has the taint " + in.gate().Key}
+	f := finding{severity: Error, code: codeGated, message: "its NPUs work, but it still has the taint " + in.Gate().Key}
 	if in.Config == nil || in.Config.Gate == node.GateNone {
 		f.meaning = "no agent removes the taint: the policy has agent.gate: none, or no agent"
-		f.next = "kubectl taint node " + glossary.Node + " " + in.gate().ToString() + "-"
+		f.next = "kubectl taint node " + glossary.Node + " " + in.Gate().ToString() + "-"
 	}
 	in.addFinding(f)
 	in.row.setVerdict(isFalse, codeGated, f.message)

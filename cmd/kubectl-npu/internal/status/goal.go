@@ -58,6 +58,12 @@ func (r *Report) Met(goal Goal) string {
 	} else if goal.Ready {
 		text.WriteString(r.Summary() + "\n")
 	}
+	// A sync that has arrived has not changed these nodes.
+	for _, problem := range r.Problems {
+		if slices.Contains([]Code{codeUpgradePending, codeLayoutPending, codePluginOutdated}, problem.Code) {
+			fmt.Fprintf(&text, "Still to do: %s; next: %s\n", problem, words.Line(problem.Next))
+		}
+	}
 	return text.String()
 }
 

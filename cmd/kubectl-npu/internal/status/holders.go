@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ type Holder struct {
 	// Cards counts a card of which a pod holds a part as one.
 	Cards int      `json:"cards"`
 	Nodes []string `json:"nodes"`
+	// Parts adds up what it holds of shared cards.
+	Parts map[Unit]int `json:"parts,omitempty"`
 }
 
 type owner struct{ namespace, kind, name string }
@@ -37,6 +40,8 @@ type claim struct {
 	owner owner
 	// units is what it requests, in cards, shares, vNPUs or cores.
 	units int
+	// resource is the one that it requests. A pod that works has only one.
+	resource string
 	// numbers are those of the cards that its annotations name.
 	numbers []int
 }
@@ -79,9 +84,9 @@ func (o *observed) addClaim(pod *corev1.Pod) {
 	}
 	// Volcano's choice is under the resource's name, until the device plugin adds what the pod really got.
 	names := pod.Annotations[ascend.AllocatedAnnotation]
-	for resource := range limits {
-		if names == "" && ascend.IsNPUResource(string(resource)) {
-			names = pod.Annotations[string(resource)]
+	for _, resource := range slices.Sorted(maps.Keys(limits)) {
+		if amount := limits[resource]; ascend.IsNPUResource(string(resource)) && !amount.IsZero() {
+			c.resource, names = string(resource), cmp.Or(names, pod.Annotations[string(resource)])
 		}
 	}
 	// The pod's owner can write these, so they name no more cards than it requests.
@@ -96,13 +101,15 @@ func (o *observed) addClaim(pod *corev1.Pod) {
 
 // holding is how many cards of a node one pod holds.
 type holding struct {
-	owner owner
+	claim
 	cards int
+	// unit is that of the claim's units.
+	unit Unit
 }
 
-// occupy marks the cards that pods hold. capacity is the node's, in the units of the claims.
-func (l cardList) occupy(claims []claim, capacity int) (holdings []holding) {
-	offered := l.count(func(c Card) bool { return c.State != Missing })
+// occupy marks the cards that pods hold, among those that match. capacity is that of these cards, in the units of the claims.
+func (l cardList) occupy(claims []claim, capacity int, among func(Card) bool) (holdings []holding) {
+	offered := l.count(func(c Card) bool { return c.State != Missing && among(c) })
 	cardsFor := func(units int) int {
 		if capacity <= offered {
 			return min(units, offered)
@@ -115,9 +122,9 @@ func (l cardList) occupy(claims []claim, capacity int) (holdings []holding) {
 		if cards == 0 {
 			cards, unplaced = cardsFor(c.units), unplaced+c.units
 		}
-		holdings = append(holdings, holding{c.owner, cards})
+		holdings = append(holdings, holding{claim: c, cards: cards})
 	}
-	l.holdAny(cardsFor(unplaced))
+	l.holdAny(cardsFor(unplaced), among)
 	for i := range l {
 		if l[i].held && l[i].State == Free {
 			l[i].State = InUse
@@ -131,6 +138,7 @@ func (l cardList) place(c claim) (cards int) {
 	for i := range l {
 		if l[i].Name != "" && slices.Contains(c.numbers, l[i].number) {
 			l[i].held, l[i].Pods = true, append(l[i].Pods, c.pod)
+			l[i].parts += c.units / len(c.numbers)
 			cards++
 		}
 	}
@@ -138,14 +146,14 @@ func (l cardList) place(c claim) (cards int) {
 }
 
 // holdAny marks cards for the pods that name none: first the working ones that the plugin does not list as free.
-func (l cardList) holdAny(n int) {
+func (l cardList) holdAny(n int, among func(Card) bool) {
 	for _, likely := range []func(Card) bool{
 		func(c Card) bool { return c.usable() && !c.listedFree },
 		Card.usable,
 		func(c Card) bool { return c.State != Missing },
 	} {
 		for i := range l {
-			if n > 0 && !l[i].held && likely(l[i]) {
+			if n > 0 && !l[i].held && among(l[i]) && likely(l[i]) {
 				l[i].held = true
 				n--
 			}
@@ -166,6 +174,12 @@ func holdersOf(nodes []Node) []Holder {
 			}
 			h := &holders[i]
 			h.Pods, h.Cards = h.Pods+1, h.Cards+held.cards
+			if held.unit != UnitCards {
+				if h.Parts == nil {
+					h.Parts = map[Unit]int{}
+				}
+				h.Parts[held.unit] += held.units
+			}
 			if len(h.Nodes) == 0 || h.Nodes[len(h.Nodes)-1] != n.Name {
 				h.Nodes = append(h.Nodes, n.Name)
 			}

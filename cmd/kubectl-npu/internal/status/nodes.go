@@ -9,6 +9,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
 
@@ -20,8 +21,11 @@ type inspection struct {
 	pool       node.Pool
 	scheduling scheduling
 	reports    nodeReports
-	row        Node
-	found      *problems
+	// offered is the layout in which the node really offers its cards. avoided is true if the scheduler passes over the whole node.
+	offered sharing.Layout
+	avoided bool
+	row     Node
+	found   *problems
 }
 
 func (o *observed) node(n stack.Node, found *problems) Node {
@@ -30,6 +34,10 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 	if pool := o.Pool(n.Pool()); pool != nil {
 		in.pool = *pool
 	}
+	in.offered = n.OfferedLayout()
+	if n.Layout().Mode == sharing.Shared {
+		in.scheduling = scheduling{} // The kubelet picks shares, also while the policy has moved on.
+	}
 	hash := n.Annotations[node.AnnotationPoolHash]
 	in.row = Node{
 		Name: n.Name, Pool: n.Pool(), Chip: report.Chip, Faults: report.Faults, Warnings: report.Warnings, Lost: report.Lost,
@@ -37,7 +45,8 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 		Endpoint: n.Annotations[node.AnnotationEndpoint], EndpointSource: n.Annotations[node.AnnotationEndpointSource],
 		AcceleratorType: n.Labels[ascend.LabelAcceleratorType],
 		Drifted:         in.pool.Name != "" && hash != "" && hash != in.pool.Hash,
-		Cordoned:        n.Spec.Unschedulable, Maintenance: n.InMaintenance(), upgradePending: n.UpgradePending(),
+		Cordoned:        n.Spec.Unschedulable, Maintenance: n.InMaintenance(), upgradePending: n.UpgradePending() || awaitsApproval(n),
+		Layout: layoutOf(n),
 	}
 	in.row.podNotReady = slices.ContainsFunc(o.unreadyOn[n.Name], func(pod *corev1.Pod) bool { return stack.RoleOf(pod) != catalog.Service })
 	in.judge()
@@ -49,6 +58,7 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 	in.checkPlugins()
 	in.checkLabels()
 	in.checkStalePluginLabel()
+	in.checkSoftLabel()
 	in.checkAddresses()
 	in.warn()
 	return in.row
@@ -111,8 +121,11 @@ func (in *inspection) counts() Cards {
 func (in *inspection) occupyCards() {
 	row := &in.row
 	cards := row.Devices
-	row.holdings = cards.occupy(in.claims[in.n.Name], in.n.Capacity())
-	row.Cards.Healthy, row.Usable = cards.count(Card.usable), cards.usableNames()
+	row.holdings = in.occupy()
+	row.Cards.Healthy = cards.count(Card.usable)
+	in.checkCounts()
+	in.countResources()
+	row.Usable = cards.usableNames()
 	if cause := in.closedBy(); cause != "" {
 		cards.holdBack(cause, Free)
 		row.Usable = []string{}

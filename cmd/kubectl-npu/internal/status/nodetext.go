@@ -22,7 +22,7 @@ func (r *Report) NodeText(style Style) string {
 		pods = append(pods, []string{string(pod.Component), pod.Namespace + "/" + pod.Name, pod.State})
 	}
 	style.Wide = true
-	return joinSections([]string{r.problemsText(style), Table(n.facts()), n.cardsText(), n.levelsText(), Table(pods)})
+	return joinSections([]string{r.problemsText(style), Table(n.facts()), n.resourcesText(), n.cardsText(), n.levelsText(), Table(pods)})
 }
 
 func (n Node) facts() [][]string {
@@ -36,6 +36,9 @@ func (n Node) facts() [][]string {
 		{"Chip:", string(n.Chip)},
 		{"Accelerator type:", n.AcceleratorType},
 		{"Cards:", fmt.Sprintf("%d expected, %d present, %d healthy, %d used, %d free", c.Expected, c.Present, c.Healthy, c.Used, c.Free)},
+	}
+	if n.Layout != nil {
+		facts = append(facts, []string{"Layout:", n.Layout.String()}, stepFact("Sharing set-up:", n.Layout.Step))
 	}
 	if len(n.Lost) > 0 {
 		facts = append(facts, []string{"Lost from the bus:", strings.Join(n.Lost, ", ")})

@@ -17,6 +17,7 @@ func (o *observed) pools(only string, nodes []Node, found *problems) []Pool {
 		disabled := false
 		if configured := o.Pool(name); configured != nil {
 			pool.DriverDesired, disabled = configured.DriverVersion, configured.Settings.Disabled
+			pool.Layout = configured.Settings.Layout
 		}
 		for i := range nodes {
 			if nodes[i].Pool == name {
@@ -32,6 +33,7 @@ func (o *observed) pools(only string, nodes []Node, found *problems) []Pool {
 		case !o.mayBeEmpty(name):
 			found.add(Warning, codePoolEmpty, "pool "+name, "has no node")
 		}
+		o.warnOfOldPlugins(name, found)
 		pools = append(pools, pool)
 	}
 	if len(nodes) == 0 && only == "" {
@@ -56,6 +58,7 @@ func (p *Pool) count(n Node) {
 	if n.Ready != notKnown {
 		p.Cards.Present += n.Cards.Present
 		p.Cards.Healthy += n.Cards.Healthy
+		p.Resources = addResources(p.Resources, n.Resources)
 	}
 	if n.Ready == isTrue {
 		p.ReadyNodes++

@@ -12,12 +12,13 @@ import (
 
 // causeOrder has each problem before those that it can cause. Any other comes after them.
 var causeOrder = []Code{
-	codeOutOfSync, Code(node.ReasonNodeNotReady), codeRebooted, codeAgentStale, codeNoReport, codeNoNPUNodes, codeAgentBehind,
+	codeOutOfSync, Code(node.ReasonNodeNotReady), codeRebooted, codeAgentStale, codeNoReport, codeNoNPUNodes, codeAgentBehind, codeAgentOutdated,
 	Code(node.ReasonPoolConflict), Code(node.ReasonNoPool), Code(node.ReasonChipMismatch), codePoolEmpty,
 	Code(node.ReasonStartupTaintsExist), Code(node.ReasonKnownEphemeralTaintsExist), Code(node.ReasonPluginChanging),
-	Code(node.ReasonDriverNotReady), Code(node.ReasonRuntimeNotReady), Code(node.ReasonMaintenance),
+	Code(node.ReasonDriverNotReady), Code(node.ReasonRuntimeNotReady), Code(node.ReasonMaintenance), Code(node.ReasonLayoutNotReady),
 	codeTwoDevicePlugins, Code(node.ReasonDevicePluginNotReady), Code(node.ReasonResourceNotRegistered), codeNotOffered,
-	Code(node.ReasonDevicesMissing), Code(node.ReasonDevicesUnhealthy), Code(node.ReasonNetworkNotReady), codeDuplicateAddress,
+	Code(node.ReasonDevicesMissing), Code(node.ReasonDevicesUnhealthy), Code(node.ReasonNetworkNotReady),
+	Code(node.ReasonLayoutFailed), codeDuplicateAddress,
 	codeServerFault, codeSwitchFault, codeLabelConflict, codeNotInClusterD, codeCardsIsolated, codeCardsWithheld, codeGated,
 }
 
@@ -29,6 +30,7 @@ var firstEffect = map[node.Component]Code{
 	node.OCIRuntime:   Code(node.ReasonRuntimeNotReady),
 	node.DevicePlugin: Code(node.ReasonDevicePluginNotReady),
 
+	catalog.Sharing:          Code(node.ReasonLayoutNotReady),
 	catalog.VNPUDevicePlugin: Code(node.ReasonDevicePluginNotReady),
 	catalog.DRAKubeletPlugin: Code(node.ReasonDevicePluginNotReady),
 }

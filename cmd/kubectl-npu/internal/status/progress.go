@@ -21,6 +21,8 @@ type progress struct {
 	stale bool
 	// awaitsDeletion is true if all that is left is old pods, which the strategy OnDelete does not replace.
 	awaitsDeletion bool
+	// outdated counts the pods that only kubectl npu upgrade replaces. They count as updated.
+	outdated int
 	// lacksPods is set where only an event can say why a pod was not created.
 	lacksPods bool
 	// refusal says why a pod was not admitted, and failure why a Job has given up.
@@ -30,7 +32,7 @@ type progress struct {
 func progressOf(workload stack.Workload) progress {
 	switch typed := workload.Object.(type) {
 	case *appsv1.DaemonSet:
-		return daemonSetProgress(typed)
+		return daemonSetProgress(typed, workload.AwaitsUpgrade())
 	case *batchv1.Job:
 		return jobProgress(typed)
 	}
@@ -47,10 +49,13 @@ func (p progress) current() int {
 	return min(p.ready, p.updated)
 }
 
-func daemonSetProgress(d *appsv1.DaemonSet) progress {
+func daemonSetProgress(d *appsv1.DaemonSet, awaitsUpgrade bool) progress {
 	s := d.Status
 	p := progress{desired: int(s.DesiredNumberScheduled), ready: int(s.NumberAvailable), updated: int(s.UpdatedNumberScheduled)}
 	current := s.ObservedGeneration >= d.Generation
+	if awaitsUpgrade && current {
+		p.outdated, p.updated = int(s.CurrentNumberScheduled)-p.updated, int(s.CurrentNumberScheduled)
+	}
 	p.settled, p.stale = current && p.complete(), !current
 	p.awaitsDeletion = current && p.ready >= p.desired && d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
 	p.lacksPods = !current || s.CurrentNumberScheduled < s.DesiredNumberScheduled

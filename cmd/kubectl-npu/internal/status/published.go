@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,9 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kustomizeutil "sigs.k8s.io/kustomize/api/pkg/util"
-	"sigs.k8s.io/yaml"
 
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/forjobs"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -28,8 +30,8 @@ type published struct {
 	unreadable []string
 	// forbidden is true if the user may not list all of the ConfigMaps, so that an absent one proves nothing.
 	forbidden bool
-	// schedulerReadsClusterD is nil unless a rendered scheduler's configuration says so.
-	schedulerReadsClusterD *bool
+	// scheduler is the configuration of a rendered scheduler, or nil.
+	scheduler *settings.Scheduler
 }
 
 // nodeReports is what one node's device plugin and NodeD say.
@@ -93,8 +95,8 @@ func (p *published) add(configMap *corev1.ConfigMap) {
 		reports.server = verdict
 		p.byNode[name] = reports
 	}
-	if stack.ComponentOf(configMap) == node.VCScheduler {
-		p.addSchedulerConfig(configMap)
+	if text, has := configMap.Data[ascend.SchedulerConfigKey]; has && stack.ComponentOf(configMap) == node.VCScheduler {
+		p.scheduler, _ = settings.ReadScheduler(text) // The scheduler passes over such a file too.
 	}
 	note(&p.unreadable, p.clusterD.Add(configMap.Namespace, configMap.Name, configMap.Data))
 }
@@ -104,31 +106,15 @@ func nodeOf(configMap *corev1.ConfigMap, kind ascend.NodeConfigMap) (string, boo
 	return name, hasPrefix && configMap.Namespace == kind.Namespace
 }
 
-// addSchedulerConfig finds the one setting that matters here. A policy may set it against
-// clusterd.managed, for a ClusterD of the user's own.
-func (p *published) addSchedulerConfig(configMap *corev1.ConfigMap) {
-	for _, text := range configMap.Data {
-		var config struct {
-			Configurations []struct {
-				Arguments struct{ UseClusterInfoManager string }
-			}
-		}
-		_ = yaml.Unmarshal([]byte(text), &config) // A file that is not the scheduler's says nothing.
-		for _, section := range config.Configurations {
-			if value := section.Arguments.UseClusterInfoManager; value != "" {
-				p.schedulerReadsClusterD = new(value == "true")
-			}
-		}
-	}
-}
-
 // scheduling is how a pool's cards are given to jobs.
 type scheduling struct {
 	// volcano is true if Volcano picks the cards, and not the kubelet. Only Volcano heeds ClusterD and NodeD.
 	volcano bool
 	// viaClusterD is true if Volcano reads ClusterD's ConfigMaps in place of the nodes' own.
 	viaClusterD bool
-	linkRule    ascend.LinkRule
+	// keepsOwnList is true if Volcano passes over a node on which it finds more free cards than Kubernetes does.
+	keepsOwnList bool
+	linkRule     ascend.LinkRule
 }
 
 // schedulingOf goes by the workloads where the agent's configuration is absent, or was rendered before it held the rule.
@@ -149,8 +135,9 @@ func (o *observed) schedulingOf(poolName string) scheduling {
 			}
 		}
 	}
-	if o.schedulerReadsClusterD != nil {
-		hasClusterD = *o.schedulerReadsClusterD
+	// A policy may set this against clusterd.managed, for a ClusterD of the user's own.
+	if reads := cmp.Or(o.scheduler, &settings.Scheduler{}).Argument("useClusterInfoManager"); reads != "" {
+		hasClusterD = reads == "true"
 	}
 	if !hasClusterD {
 		clusterDRelease = ""
@@ -161,6 +148,7 @@ func (o *observed) schedulingOf(poolName string) scheduling {
 	}
 	s.volcano = s.linkRule != ascend.LinkIgnored
 	s.viaClusterD = s.volcano && hasClusterD
+	s.keepsOwnList = s.volcano && forjobs.KeepsOwnList(o.Stack, o.scheduler)
 	o.scheduling[poolName] = s
 	return s
 }

@@ -126,7 +126,10 @@ type Pool struct {
 	ReadyNodes    int         `json:"readyNodes"`
 	Cards         Cards       `json:"cards"`
 	DriverDesired string      `json:"driverDesired,omitempty"`
-	// UpgradesPending and Drifted count nodes.
+	// Layout is the policy's, in a pool with sharing. Resources adds up those of its nodes.
+	Layout    string     `json:"layout,omitempty"`
+	Resources []Resource `json:"resources,omitempty"`
+	// UpgradesPending and Drifted count nodes. The former are those whose driver or layout is not the policy's.
 	UpgradesPending int `json:"upgradesPending"`
 	Drifted         int `json:"drifted"`
 }
@@ -146,6 +149,9 @@ type Node struct {
 	// where the device plugin's names do not account for the node's counts.
 	Usable  []string `json:"usable"`
 	Devices cardList `json:"devices,omitempty"`
+	// Layout is nil on a node that neither has nor awaits one. Resources is set where cards are shared, or may be.
+	Layout    *Layout    `json:"layout,omitempty"`
+	Resources []Resource `json:"resources,omitempty"`
 	// Lost holds the PCI addresses of the NPUs that have left the bus.
 	Lost            []string     `json:"lost,omitempty"`
 	Faults          []node.Fault `json:"faults,omitempty"`
@@ -170,6 +176,7 @@ type Node struct {
 	podNotReady bool
 	holdings    []holding
 	unpublished bool
+	room        []int
 }
 
 // Pod is one of the stack's pods on a node.

@@ -22,6 +22,8 @@ import (
 
 // The codes that such a caller gives too.
 const (
+	CardsUnaccounted  = codeCardsUnaccounted
+	LayoutPending     = codeLayoutPending
 	Cordoned          = codeCordoned
 	Gated             = codeGated
 	LabelConflict     = codeLabelConflict
@@ -71,8 +73,14 @@ func (n Node) Holders() []string {
 // Number is the card's physical id. It means nothing for a card without a name.
 func (c Card) Number() int { return c.number }
 
-// Open reports whether a pod that tolerates the node's taints can get the card.
-func (c Card) Open() bool { return c.State == Free || c.Cause == codeCordoned || c.Cause == codeGated }
+// Open reports whether the card works and is idle, so that only its node's taints or counts keep a pod from it.
+func (c Card) Open() bool {
+	return c.State == Free || slices.Contains([]Code{codeCordoned, codeGated, codeCardsUnaccounted}, c.Cause)
+}
+
+// Room returns how many cores or percent each working card has left. It is nil unless the node
+// offers those, and every pod says which card it has.
+func (n Node) Room() []int { return slices.Clone(n.room) }
 
 // Loss is the cards that a node cannot give to a job for one cause, other than that they are in use.
 type Loss struct {

@@ -31,7 +31,7 @@ func (in *inspection) checkScheduler() {
 	omitted := in.clusterD.Omits(name) && !in.forbidden
 	if omitted && in.row.Devices.count(Card.usable) > 0 {
 		in.refuse(codeNotInClusterD, "ClusterD has not told the scheduler of its cards")
-		in.row.Devices.holdBack(codeNotInClusterD, Free)
+		in.avoid(codeNotInClusterD)
 	}
 	if cards := in.row.Devices.withCause(codeCardsIsolated); len(cards) > 0 {
 		in.refuse(codeCardsIsolated, "ClusterD has isolated "+cards.describe()+" after repeated faults")
@@ -51,12 +51,18 @@ func (in *inspection) checkHealth(code Code, part string, own, seen clusterinfo.
 	switch {
 	case in.scheduling.volcano && volcanoAvoidsNode:
 		in.refuse(code, message)
-		in.row.Devices.holdBack(code, Free)
+		in.avoid(code)
 	case verdict.Health.OutOfService():
 		in.refuse(code, message+"; the scheduler still places jobs there")
 	case cmp.Or(own.Health, seen.Health) == clusterinfo.SubHealthy:
 		in.add(Warning, code, message)
 	}
+}
+
+// avoid notes that the scheduler passes over the whole node.
+func (in *inspection) avoid(cause Code) {
+	in.avoided = true
+	in.row.Devices.holdBack(cause, Free)
 }
 
 // refuse adds an error, which is the node's verdict unless it has a bad one already.

@@ -8,6 +8,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
@@ -29,6 +30,11 @@ func unfinishedSteps(n stack.Node) (steps []setupStep) {
 	}
 	add(n.Report.Driver, "Driver", node.Driver, node.ReasonDriverNotReady)
 	add(n.Report.Runtime, "Runtime", node.OCIRuntime, node.ReasonRuntimeNotReady)
+	if step := n.SharingStep(); step.State == node.StepFailed {
+		add(&step, "Sharing", catalog.Sharing, node.ReasonLayoutFailed)
+	} else if step.State != "" {
+		add(&step, "Sharing", catalog.Sharing, node.ReasonLayoutNotReady)
+	}
 	return steps
 }
 
@@ -45,7 +51,7 @@ func blockingStep(n stack.Node, reason node.Reason) (setupStep, bool) {
 // interruptedStepAdvice is for a node that went down while a step was changing it. For any other it is "".
 func interruptedStepAdvice(n stack.Node) string {
 	for _, step := range unfinishedSteps(n) {
-		if step.State == node.StepInProgress && !n.Up() {
+		if step.State == node.StepInProgress && !n.Up() && step.component != catalog.Sharing {
 			return "boot the node, which then finishes or rolls back the change by itself; if it stays down, run on it: " +
 				strings.Join(hostrecord.JobCommand(step.component), " ")
 		}
@@ -67,7 +73,7 @@ func (s setupStep) describe() string {
 
 // next leaves glossary.Pod to be replaced.
 func (s setupStep) next() string {
-	return strings.ReplaceAll(glossary.StepStates.Find(string(s.State)).Next, glossary.Step, string(s.component))
+	return strings.ReplaceAll(glossary.NextInStep(s.title, s.State), glossary.Step, string(s.component))
 }
 
 // setupPod names the pod of an unfinished step as kubectl takes it, or is "" if it is not known.

@@ -34,12 +34,12 @@ func (s *Survey) Row(n stack.Node, jobs []*corev1.Pod) Node {
 	return seen.node(n, new(problems))
 }
 
-// Idle lists the ids of the cards that a pod can get, if it tolerates the node's cordon and gate.
+// Idle lists the ids of the uncut cards that a pod can get, if it tolerates the node's cordon and gate.
 // A card that is only counted has its place in the list as its id.
 func (n Node) Idle() (ids []int) {
 	for i, card := range n.Devices {
 		switch {
-		case !card.Open():
+		case !card.Open(), card.Cause == codeCardsUnaccounted, card.cut:
 		case card.Name == "":
 			ids = append(ids, i)
 		default:

@@ -26,8 +26,8 @@ type Style struct {
 // Text is the report for a terminal.
 func (r *Report) Text(style Style) string {
 	sections := []string{
-		r.Summary() + "\n", r.problemsText(style), r.componentsText(style.Wide), r.poolsText(), r.nodesText(style), r.holdersText(style.Wide),
-		r.waitingText(style.Wide),
+		r.Summary() + "\n", r.problemsText(style), r.componentsText(style.Wide), r.poolsText(), r.resourcesText(style.Wide),
+		r.nodesText(style), r.holdersText(style.Wide), r.waitingText(style.Wide),
 	}
 	if r.Git != nil {
 		sections = append(sections, r.Git.text())
@@ -51,8 +51,18 @@ func (r *Report) counts() string {
 	for _, n := range r.Nodes {
 		all.count(n)
 	}
-	return fmt.Sprintf("%d of %s ready, %d of %s healthy",
+	text := fmt.Sprintf("%d of %s ready, %d of %s healthy",
 		all.ReadyNodes, words.Count(all.Nodes, "NPU node"), all.Cards.Healthy, words.Count(all.Cards.Expected, "card"))
+	parts := map[Unit]int{}
+	for _, resource := range all.Resources {
+		if resource.Unit != UnitCards {
+			parts[resource.Unit] += resource.Healthy
+		}
+	}
+	if len(parts) > 0 {
+		text += ", of which the shared ones offer " + describeParts(parts)
+	}
+	return text
 }
 
 func (p Problem) String() string {
@@ -122,6 +132,10 @@ func (c Cards) cells() []string {
 
 func (r *Report) nodesText(style Style) string {
 	rows := [][]string{{"NODE", "POOL", "CHIP", "READY", "REASON", "HEALTHY", "USED", "FREE", "DRIVER"}}
+	hasLayouts := slices.ContainsFunc(r.Nodes, func(n Node) bool { return n.Layout != nil })
+	if hasLayouts {
+		rows[0] = append(rows[0], "LAYOUT")
+	}
 	if style.Wide {
 		rows[0] = append(rows[0], "PRESENT", "FAULTS", "TYPE", "DRIFTED", "ENDPOINT")
 	}
@@ -137,6 +151,9 @@ func (r *Report) nodesText(style Style) string {
 		row := []string{
 			n.Name, n.Pool, string(n.Chip), n.Ready, string(n.Reason), fmt.Sprintf("%d/%d", n.Cards.Healthy, n.Cards.Expected),
 			strconv.Itoa(n.Cards.Used), strconv.Itoa(n.Cards.Free), n.driver(),
+		}
+		if hasLayouts {
+			row = append(row, n.Layout.String())
 		}
 		if style.Wide {
 			row = append(row, strconv.Itoa(n.Cards.Present), describeFaults(n.Faults), n.AcceleratorType, strconv.FormatBool(n.Drifted), n.Endpoint)
@@ -155,7 +172,8 @@ func (r *Report) holdersText(wide bool) string {
 	rows := [][]string{{"IN USE BY", "KIND", "CARDS", "PODS", "NODES"}}
 	holders, rest := shorten(r.Holders, shownHolders, wide)
 	for _, h := range holders {
-		rows = append(rows, []string{h.Namespace + "/" + h.Name, h.Kind, strconv.Itoa(h.Cards), strconv.Itoa(h.Pods), words.Some(h.Nodes)})
+		cards := cmp.Or(describeParts(h.Parts), strconv.Itoa(h.Cards))
+		rows = append(rows, []string{h.Namespace + "/" + h.Name, h.Kind, cards, strconv.Itoa(h.Pods), words.Some(h.Nodes)})
 	}
 	return Table(rows) + rest
 }

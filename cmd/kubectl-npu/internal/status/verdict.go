@@ -88,6 +88,8 @@ func (in *inspection) reportVerdict() {
 		f.next = codeUpgradeUnfinished.next()
 	case in.lacksPluginForMaintenance():
 		f.next = Code(node.ReasonMaintenance).next()
+	case row.Reason == Code(node.ReasonLayoutNotReady) && awaitsApproval(in.n):
+		f.next = "kubectl npu upgrade " + glossary.Node
 	case blocks:
 		f.next, pod = step.next(), in.setupPod(step)
 	case len(row.Lost) > 0 && row.Reason == Code(node.ReasonDevicesMissing):

@@ -48,7 +48,8 @@ func (in *inspection) warnOfUpgrade() {
 		in.add(Warning, codeUpgradeUnfinished, "is held by an upgrade")
 		return
 	}
-	if row.upgradePending {
+	in.warnOfLayout()
+	if in.n.UpgradePending() {
 		in.add(Warning, codeUpgradePending, fmt.Sprintf("has driver %s, and the policy names %s", row.DriverInstalled, row.DriverDesired))
 	}
 	if maintenance := Code(node.ReasonMaintenance); row.Maintenance && row.Reason != maintenance {
@@ -75,8 +76,11 @@ func (in *inspection) warnOfOldAgent() {
 	if !in.n.Reported || in.n.Report.Version > 0 {
 		return
 	}
-	field := ""
+	severity, field := Warning, ""
 	switch settings := in.pool.Settings; {
+	case in.AgentIgnoresSharing(in.n):
+		// Its image cannot run the sharing pod either, so no new device plugin would ever start.
+		severity, field = Error, "sharing"
 	case settings.NetworkRequired:
 		field = "network.required"
 	case settings.Plugin != node.PluginDefault:
@@ -86,7 +90,7 @@ func (in *inspection) warnOfOldAgent() {
 	default:
 		return
 	}
-	in.add(Warning, codeAgentOutdated, fmt.Sprintf("runs an agent that ignores %s of pool %s", field, cmp.Or(in.row.Pool, node.DefaultPool)))
+	in.add(severity, codeAgentOutdated, fmt.Sprintf("runs an agent that ignores %s of pool %s", field, cmp.Or(in.row.Pool, node.DefaultPool)))
 }
 
 // warnOfK0s comes before the upgrade, because no pod can repair a node whose k0s does not start.

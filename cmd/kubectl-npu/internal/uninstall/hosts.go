@@ -32,6 +32,17 @@ func (u *uninstaller) addCleanHosts(planned []string) {
 	})
 }
 
+// findLayouts names the hosts whose slices and device sharing go with the rest of their set-up.
+func (u *uninstaller) findLayouts(hosts []string) {
+	var layouts []string
+	for _, n := range u.live.Nodes {
+		if !n.Layout().IsNone() && slices.Contains(hosts, n.Name) {
+			layouts = append(layouts, n.Name+": "+n.Layout().Describe())
+		}
+	}
+	u.find("These nodes get their whole cards back:", layouts)
+}
+
 // cleanHosts fills u.reports. A host that goes down is left without a report.
 func (u *uninstaller) cleanHosts(ctx context.Context, progress *plan.Progress, hosts []string) error {
 	var mutex sync.Mutex

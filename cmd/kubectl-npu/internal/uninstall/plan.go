@@ -104,6 +104,7 @@ func (u *uninstaller) planAll(ctx context.Context) error {
 		words.Count(len(doomed), "object"), words.Count(len(nodes.hosts), "node"))
 	u.find("These have the stack's marks outside its namespaces, and are left alone:", words.Each(u.live.LookAlikes))
 	u.findFalseClaims()
+	u.findLayouts(nodes.hosts)
 	if err := u.refuse(ctx, doomed, nodes.hosts); err != nil {
 		return err
 	}

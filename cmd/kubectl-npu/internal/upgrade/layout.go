@@ -111,15 +111,6 @@ func (a *attempt) layoutMissing(v view) string {
 	if stack.PodOf(v.own, v.Plugin().Component()) == nil && a.hasSharing {
 		return "waiting for the pod of the " + v.Plugin().Title()
 	}
-	if v.Plugin() != node.PluginDefault {
-		return ""
-	}
-	// The kubelet shows the last plugin's resources for some seconds after it has left.
-	for _, name := range slices.Sorted(maps.Keys(v.Status.Allocatable)) {
-		if amount := v.Status.Allocatable[name]; !amount.IsZero() && !a.mayOffer(v.Report.Chip, name) {
-			return fmt.Sprintf("waiting for the cards: the node offers %s, which the layout %s does not have", name, a.layout)
-		}
-	}
 	unsettled := []node.Reason{node.ReasonMaintenance, node.ReasonLayoutNotReady, node.ReasonDevicePluginNotReady, node.ReasonLayoutFailed}
 	if slices.Contains(unsettled, v.Reason()) {
 		return "waiting for the cards: " + words.Line(v.Condition(node.ConditionReady).Message)
@@ -134,8 +125,12 @@ func removeStaleSoftLabel(n *corev1.Node) {
 	}
 }
 
-// mayOffer is false for the cores or the slices of another layout.
-func (g goal) mayOffer(chip ascend.Chip, name corev1.ResourceName) bool {
-	isPart := name == ascend.CoreResource || ascend.SliceOf(string(name)) != ""
-	return !isPart || slices.Contains(g.layout.Resources(chip, 0), string(name))
+// strangeSlices is a remark on the slices that a node offers and its layout does not name, or "".
+func (g goal) strangeSlices(n stack.Node) string {
+	for _, name := range slices.Sorted(maps.Keys(n.Offered())) {
+		if ascend.SliceOf(string(name)) != "" && !slices.Contains(g.layout.Resources(n.Report.Chip, 0), string(name)) {
+			return fmt.Sprintf("; it also offers %s, which was cut by hand or could not be undone", name)
+		}
+	}
+	return ""
 }

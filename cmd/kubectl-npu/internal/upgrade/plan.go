@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -113,6 +114,7 @@ func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []
 	}
 	note(noteOn, "Nodes that another upgrade holds count against --max-unavailable:", elsewhere)
 	notePods(p, targets)
+	noteForeseenFailures(p, targets)
 	u.noteReboots(p, targets)
 	u.addAwaitOtherRuns(p, targets)
 	u.addRollOut(p, targets, u.limit-len(elsewhere))
@@ -148,6 +150,16 @@ func notePods(p *plan.Plan, targets []target) {
 	note(&p.Findings, "These pods are evicted, within their disruption budgets:", all.evicted)
 	note(&p.Findings, "If their node needs a reboot, these pods are waited for, and never evicted:", all.delayReboot)
 	note(&p.Findings, "If their node needs a reboot, these services of the stack are evicted:", all.services)
+}
+
+func noteForeseenFailures(p *plan.Plan, targets []target) {
+	var foreseen []string
+	for _, t := range targets {
+		if message := t.SharingStep().Message; t.NextPool() == "" && strings.Contains(message, failureMark) {
+			foreseen = append(foreseen, t.Name+": "+words.Line(message))
+		}
+	}
+	note(&p.Findings, "On these nodes npu-setup expects some chips to fail, which would stop the run:", foreseen)
 }
 
 func (u *upgrader) noteReboots(p *plan.Plan, targets []target) {

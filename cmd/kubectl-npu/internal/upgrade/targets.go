@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 )
 
@@ -53,6 +54,14 @@ func (t target) begun() bool { return t.held != nil || inOurMaintenance(t.Node.N
 
 func (t target) failedBefore() bool { return t.held != nil && t.held.Failure != "" }
 
+// The words by which npu-setup says beforehand that a pending layout would be refused, or would fail on some chips.
+const refusalMark, failureMark = "That cannot be done", "That would fail"
+
+// isRefusedByHost finds a node that would lose its old device plugin, and get no new one. A new driver may be the cure.
+func (t target) isRefusedByHost() bool {
+	return t.NextPool() == "" && strings.Contains(t.SharingStep().Message, refusalMark) && !t.goal.changesDriver(t.Node)
+}
+
 func (t target) locked() bool { return t.held != nil && t.held.Lock.live() }
 
 func choose(live *stack.Stack, options Options) ([]stack.Node, error) {
@@ -89,6 +98,8 @@ func (u *upgrader) findTargets(live *stack.Stack, chosen []stack.Node, oldPlugin
 			leftOut = append(leftOut, fmt.Sprintf("%s: it has the layout %s, which only a pool with sharing can undo; "+
 				"give pool %s the section sharing: {mode: none}", n.Name, n.Layout(), t.goal.pool))
 		case !hasWork && !live.AgentBehind(n) && !live.AgentIgnoresSharing(n):
+		case reason == "" && t.isRefusedByHost():
+			leftOut = append(leftOut, n.Name+": "+words.Line(n.SharingStep().Message))
 		case reason != "":
 			leftOut = append(leftOut, n.Name+": "+reason)
 		default:

@@ -26,7 +26,7 @@ func (a *attempt) verify(ctx context.Context) error {
 			verdict = "cards not counted: the node was already in maintenance, so no device plugin runs"
 			return "", nil
 		}
-		verdict = fmt.Sprintf("verified: %s, %s", a.describe(), words.Count(v.Report.Healthy, "healthy card"))
+		verdict = fmt.Sprintf("verified: %s, %s", a.describe(), words.Count(v.Report.Healthy, "healthy card")) + a.strangeSlices(v.Node)
 		return a.missing(v), nil
 	})
 	if err == nil {

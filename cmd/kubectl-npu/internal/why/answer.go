@@ -89,7 +89,6 @@ const (
 	codeCardsInUse       Code = "CardsInUse"
 	codeFragmented       Code = "Fragmented"
 	codeCardsUnlisted    Code = "CardsUnlisted"
-	codeCardsUnaccounted Code = "CardsUnaccounted"
 	codeSubHealthy       Code = "SubHealthy"
 	codeNodeFull         Code = "NodeFull"
 	codeSchedulerRefuses Code = "SchedulerRefuses"

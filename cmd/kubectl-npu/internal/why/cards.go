@@ -8,6 +8,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 )
 
@@ -41,7 +42,7 @@ func (p *placement) lackOfCards(h *host, s shape) []obstacle {
 	case !p.byList(h, s) && idle < s.count:
 		return p.shortage(h, s, idle)
 	case !p.byList(h, s):
-		return nil
+		return p.lackOfParts(h, s)
 	case len(usable) < s.count:
 		return p.shortage(h, s, len(usable))
 	}
@@ -78,10 +79,14 @@ func (p *placement) shortage(h *host, s shape, free int) []obstacle {
 	if held > 0 && (heldSuffice || !lostSuffice) {
 		found = append(found, p.inUse(h, codeCardsInUse.because("has %d free%s", max(free, 0), afterOwn(h))))
 	}
-	if len(found) == 0 {
-		found = append(found, statusObstacle(status.NotOffered, h, fmt.Sprintf("offers only %s of its %s", &allocatable, p.amount(h.size))))
+	if len(found) > 0 {
+		return found
 	}
-	return found
+	code, phrase := status.NotOffered, fmt.Sprintf("offers only %s of its %s", &allocatable, p.amount(h.size))
+	if h.Reason() == node.ReasonLayoutFailed {
+		code, phrase = status.Code(node.ReasonLayoutFailed), phrase+" ("+h.row.Message+")"
+	}
+	return []obstacle{statusObstacle(code, h, phrase)}
 }
 
 func lossObstacles(phrase string, losses []status.Loss) []obstacle {
@@ -127,8 +132,8 @@ func (p *placement) badList(h *host, idle int) []obstacle {
 	if !p.keepsOwnList || listed <= idle {
 		return nil
 	}
-	return []obstacle{p.inUse(h, codeCardsUnaccounted.because("has %d free cards by the scheduler's list and %d by Kubernetes' count",
-		listed, max(idle, 0)))}
+	phrase := fmt.Sprintf("has %d free cards by the scheduler's list and %d by Kubernetes' count", listed, max(idle, 0))
+	return []obstacle{p.inUse(h, statusObstacle(status.CardsUnaccounted, h, phrase).Cause)}
 }
 
 // fragmentation explains a node that has enough cards, in places that the layout cannot combine.

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/forjobs"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
@@ -25,6 +26,11 @@ type host struct {
 	open       []status.Card
 	// shared is true if it offers each card several times.
 	shared bool
+	// room holds the cores or percent that each working card has left of its partsPerCard. It is nil where that is not known.
+	room         []int
+	partsPerCard int
+	// pendingLayout is true if it will offer the resource only after an upgrade. size is then what it will have.
+	pendingLayout bool
 
 	// own is how much of the resource the job's pods hold there, really or on trial. tried counts the latter pods.
 	own, tried int
@@ -45,8 +51,12 @@ func (q *inquiry) hosts(resource corev1.ResourceName) []*host {
 		if taken := q.cluster.taken[n.Name]; taken != nil {
 			h.taken.add(*taken)
 		}
-		pool, _ := q.cluster.facts.Pool(n.Pool())
-		h.measure(resource, pool)
+		if q.awaitsLayout(n) {
+			h.anticipate(resource)
+		} else {
+			pool, _ := forjobs.PoolOf(q.cluster.policy, n)
+			h.measure(resource, pool)
+		}
 		hosts[i], byName[n.Name] = h, h
 	}
 	inGang := map[*corev1.Pod]bool{}
@@ -70,12 +80,18 @@ func (h *host) measure(resource corev1.ResourceName, pool workload.Pool) {
 	if h.Plugin() != node.PluginDefault {
 		return // Any count in its status is what an earlier plugin has left.
 	}
-	capacity := h.Status.Capacity[resource]
+	capacity, layout := h.Offered()[resource], h.Layout()
 	h.size = int(capacity.Value())
+	if !layout.IsNone() {
+		h.size = max(h.size, layout.Capacity(h.row.Chip, h.Cards())[string(resource)])
+	}
+	if room := h.row.Room(); !capacity.IsZero() && len(room) > 0 {
+		h.room, h.partsPerCard = room, max(h.size/len(h.row.Devices), 1)
+	}
 	h.shared = h.size > 0 && pool.Offer.On(h.row.Chip) == workload.SharedCards
 	isWhole := slices.Contains(ascend.WholeResources(), string(resource))
-	shouldOffer := h.row.Chip.Resource() == string(resource) && pool.Offer.On(h.row.Chip) == workload.WholeCards
-	offersOnlyThat := stack.CountNPUs(h.Status.Capacity) == h.size && h.size <= len(h.row.Devices)
+	shouldOffer := h.row.Chip.Resource() == string(resource) && pool.Offer.On(h.row.Chip) == workload.WholeCards && layout.IsNone()
+	offersOnlyThat := h.Capacity() == h.size && h.size <= len(h.row.Devices)
 	if h.wholeCards = isWhole && offersOnlyThat && (h.size > 0 || shouldOffer); h.wholeCards {
 		h.size = len(h.row.Devices)
 		h.open = slices.DeleteFunc(slices.Clone(h.row.Devices), func(c status.Card) bool { return !c.Open() })
@@ -106,6 +122,9 @@ func (h *host) slots(s shape) int {
 func (h *host) place(s shape, cards []int) {
 	h.taken.add(s.demand)
 	h.own, h.tried, h.hasLoner = h.own+s.count, h.tried+1, h.hasLoner || s.alone
+	if h.room != nil {
+		h.takeParts(s.count)
+	}
 	for _, number := range cards {
 		if i := slices.IndexFunc(h.open, func(c status.Card) bool { return c.Number() == number }); i >= 0 {
 			h.open = slices.Delete(h.open, i, i+1)

@@ -35,6 +35,9 @@ func statusObstacle(code status.Code, h *host, phrase string) obstacle {
 
 // obstacles lists all that keeps the next pod of a shape off a node, since mending only the first would not make it run.
 func (p *placement) obstacles(h *host, s shape) []obstacle {
+	if h.pendingLayout && h.size >= s.count {
+		return append(unselected(h, s), layoutPending(h))
+	}
 	found := slices.Concat(unselected(h, s), p.otherLayout(h, s))
 	if h.size < s.count {
 		return append(found, ofJob(codeTooFewCards.because("has only %s", p.amount(h.size))))

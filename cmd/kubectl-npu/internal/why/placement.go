@@ -7,12 +7,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/forjobs"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/ascend/version"
 )
 
@@ -20,6 +21,8 @@ import (
 type placement struct {
 	release  version.Version
 	resource corev1.ResourceName
+	// unit is what the resource counts.
+	unit status.Unit
 	// pods counts all the job's pods that ask for NPUs.
 	pods int
 	// holder is the job's name among those that hold cards.
@@ -35,23 +38,17 @@ type placement struct {
 	needsLinks, avoidsSubHealth bool
 }
 
-// keepsOwnList is the span in which the plugin can do so, from the node annotation that package deviceinfo reads.
-var keepsOwnList = version.From("7.1.RC1").Before("26.2.0")
-
 func (q *inquiry) newPlacement() *placement {
 	c := q.cluster
 	p := &placement{
-		release: c.facts.Release, resource: corev1.ResourceName(q.job.Resource()), gate: node.DefaultGateTaint,
+		release: c.facts.Release, resource: corev1.ResourceName(q.job.Resource()), gate: c.Gate().Key,
 		plugin: q.pluginApplies(), layout: q.layout(),
 	}
 	_, p.pods = q.job.Pods()
 	if pods := q.inGang(isLive); len(pods) > 0 {
 		p.holder = q.namespace + "/" + cmp.Or(stack.ControllerOf(pods[0]).Name, pods[0].Name)
 	}
-	if c.Config != nil {
-		p.gate = c.Config.GateTaint
-	}
-	p.keepsOwnList = keepsOwnList.Has(p.release) && c.scheduler != nil && c.scheduler.Argument("self-maintain-available-card") != "false"
+	p.keepsOwnList = forjobs.KeepsOwnList(c.Stack, c.scheduler)
 	// Within one block of a super pod the cards need no links, and blocks are not worked out here.
 	p.needsLinks = p.layout != nil && p.layout.NeedsLinks && !p.layout.SuperPod && p.pods > 1
 	p.avoidsSubHealth = q.job.AvoidsSubHealthyNodes(c.facts)
@@ -73,13 +70,29 @@ func (p *placement) underPlugin(s shape) bool {
 	return p.plugin && s.scheduler == ascend.Volcano && s.count > 0
 }
 
-// amount gives "8 cards", or "40 of huawei.com/npu-core".
+// amount gives "8 cards", "40 percent" or "2 slices of huawei.com/Ascend310P-2c".
 func (p *placement) amount(n int) string {
-	sharesCards := p.layout != nil && p.layout.Shares
-	if slices.Contains(ascend.WholeResources(), string(p.resource)) && !sharesCards {
-		return words.Count(n, "card")
+	switch {
+	case p.unit == status.UnitSlices:
+		return p.unit.Count(n) + " of " + string(p.resource)
+	case p.unit == status.UnitCards && !slices.Contains(ascend.WholeResources(), string(p.resource)):
+		return fmt.Sprintf("%d of %s", n, p.resource)
 	}
-	return fmt.Sprintf("%d of %s", n, p.resource)
+	return p.unit.Count(n)
+}
+
+// unit says what the job's resource counts on the nodes that it selects.
+func (q *inquiry) unit(hosts []*host) status.Unit {
+	first := q.shapes()[0]
+	selected := slices.DeleteFunc(slices.Clone(hosts), func(h *host) bool { return h.size == 0 || len(unselected(h, first)) > 0 })
+	mode := sharing.None
+	switch {
+	case q.asksForPercent():
+		mode = sharing.Soft
+	case len(selected) > 0 && !slices.ContainsFunc(selected, func(h *host) bool { return !h.shared }):
+		mode = sharing.Shared
+	}
+	return status.UnitOf(q.job.Resource(), mode)
 }
 
 // canPlace reports whether enough is known to try the pods on the nodes.
@@ -97,6 +110,7 @@ func (q *inquiry) noRoom() []Cause {
 	}
 	p := q.newPlacement()
 	hosts := q.hosts(p.resource)
+	p.unit = q.unit(hosts)
 	for _, s := range q.shapes() {
 		left, verdicts := p.try(hosts, s)
 		if left == 0 {

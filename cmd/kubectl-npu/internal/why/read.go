@@ -22,7 +22,8 @@ import (
 // cluster is the stack and its nodes.
 type cluster struct {
 	*stack.Stack
-	facts workload.Stack
+	// policy has the pools as they are synced, and facts the kinds of node that they really have.
+	policy, facts workload.Stack
 	// scheduler is the configuration of the stack's own scheduler, or nil.
 	scheduler *settings.Scheduler
 	// report and taken are nil unless the job waits, and every pod could be read. taken is keyed by node.
@@ -120,7 +121,9 @@ func (q *inquiry) readCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	q.cluster = &cluster{Stack: live, facts: withRealNodes(forjobs.Of(live, scheduler), live), scheduler: scheduler}
+	policy := forjobs.Of(live, scheduler)
+	q.cluster = &cluster{Stack: live, policy: policy, facts: policy, scheduler: scheduler}
+	q.cluster.facts = q.withRealNodes(policy, live)
 	if !q.waits() {
 		return nil
 	}

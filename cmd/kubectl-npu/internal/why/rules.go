@@ -26,17 +26,17 @@ func (q *inquiry) facts() workload.Stack {
 }
 
 // withRealNodes splits each pool into the kinds of node that it has, which a policy need not describe.
-func withRealNodes(facts workload.Stack, live *stack.Stack) workload.Stack {
+func (q *inquiry) withRealNodes(facts workload.Stack, live *stack.Stack) workload.Stack {
 	type nodeKind struct {
-		pool, acceleratorType string
-		chip                  ascend.Chip
-		devices               int
+		pool, layout, acceleratorType string
+		chip                          ascend.Chip
+		devices                       int
 	}
 	var pools []workload.Pool
 	seen, hasNodes := map[nodeKind]bool{}, map[string]bool{}
 	for _, n := range live.NPUNodes() {
-		kind := nodeKind{n.Pool(), n.Labels[ascend.LabelAcceleratorType], n.Report.Chip, n.Report.Expected}
-		pool, known := facts.Pool(kind.pool)
+		pool, known := q.poolOf(facts, n)
+		kind := nodeKind{pool.Name, pool.Layout.String(), n.Labels[ascend.LabelAcceleratorType], n.Report.Chip, n.Report.Expected}
 		if !known || seen[kind] {
 			continue
 		}

@@ -48,6 +48,8 @@ type scene struct {
 	ctx     context.Context
 	client  *kube.Client
 	release string
+	// pools is the policy's field of that name.
+	pools string
 	// servers become nodes when the first question is asked. They start as n1 and n2, with eight healthy 910B cards each.
 	servers []*server
 	// clusterDSilent leaves out ClusterD's ConfigMap.
@@ -65,17 +67,20 @@ type server struct {
 	// unallocatable counts the cards that the kubelet does not offer.
 	unallocatable  int
 	cordoned, down bool
+	// sharing is its agent's report, and plugin has the fields by which its device plugin cuts or shares the cards.
+	sharing *node.SharingReport
+	plugin  simulation.DevicePlugin
 }
 
-// installed is the release whose stack the shared cluster has.
+// installed is the release, and the pools, of the stack that the shared cluster has.
 var installed string
 
-func newScene(t *testing.T, release string) *scene {
-	s := &scene{Cluster: shared.Get(t), t: t, ctx: context.WithoutCancel(t.Context()), release: release}
+func newScene(t *testing.T, release string, pools ...string) *scene {
+	s := &scene{Cluster: shared.Get(t), t: t, ctx: context.WithoutCancel(t.Context()), release: release, pools: strings.Join(pools, ",")}
 	var err error
 	s.client, err = kube.New(s.Config, 0)
 	s.must(err)
-	if installed != release {
+	if installed != s.release+s.pools {
 		s.install()
 	}
 	for _, name := range []string{"n1", "n2"} {
@@ -97,7 +102,7 @@ func (s *scene) must(err error) {
 func (s *scene) install() {
 	result := fn.Render(policy.Decode("", fmt.Appendf(nil, `{apiVersion: npu.openfuyao.com/v1, kind: NPUClusterPolicy, spec: {
   release: %s, driver: {managed: false}, rscontroller: {managed: false}, mindiotft: {managed: false}, mindioacp: {managed: false},
-  exporter: {managed: false}}}`, s.release)), nil)
+  exporter: {managed: false}, pools: [%s]}}`, s.release, s.pools)), nil)
 	if installed != "" {
 		result.Objects = slices.DeleteFunc(result.Objects, func(o fn.Object) bool { return o.Kind == kinds.CRD.Kind })
 	}
@@ -114,7 +119,7 @@ func (s *scene) install() {
 	for _, d := range deployments {
 		s.setReady(d.Namespace, d.Name, 1)
 	}
-	installed = s.release
+	installed = s.release + s.pools
 }
 
 func (s *scene) setReady(namespace, deployment string, ready int) {
@@ -205,7 +210,7 @@ func (s *scene) boot() {
 func (s *scene) add(server *server) {
 	healthy := server.cards - server.unallocatable
 	report, err := json.Marshal(node.Report{
-		Version: node.ReportVersion, Chip: server.chip, Expected: server.cards, Present: server.cards, Healthy: healthy,
+		Version: node.ReportVersion, Chip: server.chip, Expected: server.cards, Present: server.cards, Healthy: healthy, Sharing: server.sharing,
 	})
 	s.must(err)
 	n, err := s.AddNode(s.ctx, testcluster.Node{
@@ -221,8 +226,13 @@ func (s *scene) add(server *server) {
 	_, err = s.Client.CoreV1().Nodes().UpdateStatus(s.ctx, n, metav1.UpdateOptions{})
 	s.must(err)
 	s.must(s.client.EditNode(s.ctx, n.Name, func(n *corev1.Node) error { n.Spec.Unschedulable = server.cordoned; return nil }))
-	plugin := simulation.DevicePlugin{Client: s.Client, Node: n.Name, Resource: server.chip.Resource(), Cards: server.cards}
-	s.must(plugin.Offer(s.ctx, server.cards, healthy))
+	plugin := server.plugin
+	plugin.Client, plugin.Node, plugin.Resource, plugin.Cards = s.Client, n.Name, server.chip.Resource(), server.cards
+	if server.sharing == nil {
+		s.must(plugin.Offer(s.ctx, server.cards, healthy))
+	} else {
+		s.must(plugin.OfferAll(s.ctx))
+	}
 	s.must(plugin.Annotate(s.ctx, server.health))
 	s.must(plugin.Publish(s.ctx, server.health, time.Now()))
 }
@@ -439,8 +449,8 @@ func (r reply) omits(text string) {
 }
 
 // scenes runs each case, in the order of their names, on a fresh scene.
-func scenes(t *testing.T, release string, cases map[string]func(*scene)) {
+func scenes(t *testing.T, release string, cases map[string]func(*scene), pools ...string) {
 	for _, name := range slices.Sorted(maps.Keys(cases)) {
-		t.Run(name, func(t *testing.T) { cases[name](newScene(t, release)) })
+		t.Run(name, func(t *testing.T) { cases[name](newScene(t, release, pools...)) })
 	}
 }

@@ -74,8 +74,8 @@ func (q *inquiry) doubts() []string {
 	}
 	resource, chosen := q.job.Resource(), q.layout()
 	add(q.asksForVNPU(), "where its vNPUs would fit was not worked out")
-	isPart := resource != "" && !q.asksForVNPU() && !slices.Contains(ascend.WholeResources(), resource)
-	add(isPart || (chosen != nil && chosen.Shares), "the parts of cards were counted by node, and not by card")
+	add(resource == ascend.CoreResource, "the AI CPUs that its slice needs were not counted")
+	add(q.asksForPercent(), "the memory and the policies of the cards' soft shares were not compared")
 	add(chosen != nil && (chosen.SuperPod || chosen.NeedsWholeNode()), "super pods and network levels were not worked out")
 	add(len(q.queues) > 1, "the queues' shares of the cluster were not worked out")
 	if queue := q.queue(); queue != nil {

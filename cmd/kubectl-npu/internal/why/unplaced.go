@@ -56,6 +56,7 @@ func (q *inquiry) shortOf(resource corev1.ResourceName, wanted int) (cause Cause
 	free, someShared := 0, false
 	for _, h := range q.hosts(resource) {
 		switch {
+		case h.pendingLayout:
 		case h.shared && countsNoShares.Has(q.facts().Release):
 			someShared = true
 		case h.wholeCards:
