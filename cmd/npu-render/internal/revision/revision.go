@@ -89,19 +89,22 @@ func (r *Revision) nameOf(arg string) string {
 // Glob lists the revision's paths that match a pattern, written as the pattern is.
 func (r *Revision) Glob(pattern string, onlyDirectories bool) []string {
 	var found []string
-	fromTop := r.nameOf(pattern)
 	// The steps before the first wildcard are kept, such as "../" or a whole absolute path.
 	fixed := pattern
 	for strings.ContainsAny(fixed, "*?[") {
 		fixed = filepath.Dir(fixed)
 	}
+	// Only the rest is matched: the working directory's own name is no pattern, whatever it holds.
+	wild, _ := filepath.Rel(fixed, pattern) // The one leads to the other.
+	from := r.nameOf(fixed)
 	for _, name := range r.names {
 		mode := r.entries[name].mode
 		unwantedFile := onlyDirectories && mode != modeDirectory && mode != modeLink
-		if matched, _ := path.Match(fromTop, name); !matched || unwantedFile || name == "." {
+		rest, err := filepath.Rel(from, name)
+		if err != nil || rest == "." || !filepath.IsLocal(rest) || unwantedFile {
 			continue
 		}
-		if rest, err := filepath.Rel(r.nameOf(fixed), name); err == nil {
+		if matched, _ := path.Match(filepath.ToSlash(wild), filepath.ToSlash(rest)); matched {
 			found = append(found, filepath.Join(fixed, rest))
 		}
 	}
