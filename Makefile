@@ -25,7 +25,7 @@ MODULES := . test/e2e test/gitops/flux internal/tools/release internal/tools/das
 ARGOCD := test/gitops/argocd
 each-module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: build demo dist image push test-unit test test-race test-containerd test-node test-vendor test-argocd bench vet lint generate check-generated tidy tools help
+.PHONY: build demo release dist image push test-unit test test-race test-containerd test-node test-vendor test-argocd bench vet lint generate check-generated tidy tools help
 
 build: ## Build the programs into bin/
 	go build -ldflags='-X $(shell go list -m)/fn/version.version=$(VERSION)' -o bin/ $(PROGRAMS)
@@ -35,7 +35,10 @@ demo: build ## Run a local cluster with simulated NPU nodes, until Ctrl-C
 	go build -o bin/demo ./test/demo
 	@exec bin/demo bin
 
-dist: ## Build an archive for each of PLATFORMS into dist/
+release: ## Push the images to REGISTRY, and build archives into dist/ whose programs default to them
+	@$(RELEASE) -registry '$(REGISTRY)' -download-url '$(DOWNLOAD_URL)' release
+
+dist: ## Build an archive for each of PLATFORMS into dist/, of programs that know no image
 	$(RELEASE) dist
 
 image: ## Build the two images as OCI archives into dist/
@@ -88,8 +91,9 @@ ALL_TAGS := $(TAGS),nodesuite,vendorsuite
 vet: ## Run go vet
 	$(call each-module,go vet -tags=$(ALL_TAGS) ./...)
 
-lint: ## Run golangci-lint
-	$(FETCH) golangci-lint
+lint: ## Run golangci-lint, and actionlint on the GitHub workflows
+	$(FETCH) golangci-lint actionlint
+	actionlint .github/workflows/*.yaml overlays/ci/github-actions.yaml
 	$(call each-module,golangci-lint run --allow-serial-runners ./...)
 
 # The bases embed the CRDs and the dashboard, and the other generators import the bases.
@@ -119,7 +123,7 @@ $(TOOLS)/bin/shim2:
 	go -C test/rig/testnode/containerd2 $(BUILD_CONTAINERD) github.com/containerd/containerd/v2/cmd/containerd-shim-runc-v2
 
 tools: $(CONTAINERD2) ## Fetch the programs that the tests need
-	$(FETCH) $(CLUSTER) kustomize
+	$(FETCH) $(CLUSTER) kustomize actionlint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' Makefile

@@ -1,6 +1,5 @@
 # No image and no package comes from outside. To fill the mirror:
 #   npu-render images --format crane policy.yaml | xargs -L1 crane copy
-#   make push REGISTRY=registry.example.com:5000/npu
 apiVersion: npu.openfuyao.com/v1
 kind: NPUClusterPolicy
 metadata:

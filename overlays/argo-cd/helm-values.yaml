@@ -55,7 +55,7 @@ configs:
 repoServer:
   extraContainers:
   - name: npu-render
-    # The image that you built with "make image" and pushed to your registry.
+    # In an archive of "make release", this is the image that it pushed.
     image: localhost/npu-render:dev
     command: [/var/run/argocd/argocd-cmp-server]
     resources:

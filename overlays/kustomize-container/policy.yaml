@@ -3,7 +3,7 @@ kind: NPUClusterPolicy
 metadata:
   name: cluster
   annotations:
-    # Name the image that you built with "make image" and pushed to your registry.
+    # In an archive of "make release", this is the image that it pushed.
     config.kubernetes.io/function: |
       container:
         image: localhost/npu-render:dev

@@ -13,6 +13,7 @@ import (
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/fn/version"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
+	"github.com/npu-render/npu-render/internal/ourimage"
 )
 
 // ourImage is how the bases name the image of the agent and npu-setup.
@@ -86,8 +87,14 @@ func (t Table) imageSources(w *transform.Workload, declared *Workload, in Input,
 	return sources
 }
 
+// ourImageSource gives a policy that names any part of the image the same one, whichever build renders it.
 func (t Table) ourImageSource(images policy.Images, found *finding.Collector) imageSource {
 	spec, tag := t.OurImage, strings.ReplaceAll(version.String(), "+", "_")
+	namesNone := spec.Registry == "" && spec.Repository == "" && spec.Tag == ""
+	if namesNone && ourimage.Agent != "" {
+		spec.Repository = ourimage.Agent // A default would lose its digest.
+		return imageSource{spec, t.OurImageAt, ourimage.Agent}
+	}
 	if spec.Tag == "" && !strings.Contains(spec.Repository, "@") && image.Tag(spec.Repository) == "" {
 		spec.Tag = tag
 	}

@@ -129,7 +129,7 @@ var (
 		"Add the image to images.digests.")
 	AgentImage = define("AgentImage", Warning,
 		"The agent's image is the default, which no registry serves, and no mirror is set.",
-		"Build it with `make image`, push it to your registry, and name it in agent.imageSpec.")
+		"Use the programs that `make release` builds, or name an image that you have pushed in agent.imageSpec.")
 	UnknownRelease = define("UnknownRelease", Warning,
 		"An image's tag names no known release, so its flags, probes and RBAC are a guess.",
 		"Use a tag that holds the release, or set spec.release to the one that the image was built from.")

@@ -7,6 +7,7 @@ const (
 	etcdVersion       = "3.4.16"
 	kustomizeVersion  = "5.8.1"
 	linterVersion     = "2.12.2"
+	actionlintVersion = "1.7.12"
 )
 
 // program says where one program can be had.
@@ -43,6 +44,11 @@ func (f fetcher) describe(name string) (program, error) {
 		p.conda = "golangci-lint=" + linterVersion
 		p.url = fmt.Sprintf("%s-%s-%s.tar.gz", stem, f.goos, f.goarch)
 		p.checksums = stem + "-checksums.txt"
+	case "actionlint":
+		stem := fmt.Sprintf("%s/rhysd/actionlint/releases/download/v%s/actionlint_%[2]s", f.github, actionlintVersion)
+		p.conda = "actionlint=" + actionlintVersion
+		p.url = fmt.Sprintf("%s_%s_%s.tar.gz", stem, f.goos, f.goarch)
+		p.checksums = stem + "_checksums.txt"
 	default:
 		return p, fmt.Errorf("unknown program %q", name)
 	}

@@ -76,12 +76,17 @@ func TestAZipArchiveHoldsItsFiles(t *testing.T) {
 
 func TestBadSettingsAreRefusedBeforeAnythingIsBuilt(t *testing.T) {
 	for args, want := range map[string]string{
-		"-version v1+dirty -platforms linux/amd64 dist":                 "cannot be an image's tag",
-		"-version v1 -platforms linux dist":                             "not of the form OS/ARCH",
-		"-version v1 dist":                                              "PLATFORMS is empty",
-		"-version v1 -platforms darwin/arm64 image":                     "images are for Linux",
-		"-version v1 -platforms linux/amd64 push":                       "name a registry",
-		"-version v1 -platforms darwin/arm64 -registry myregistry push": "must be a host name",
+		"-version v1+dirty -platforms linux/amd64 dist":                               "cannot be an image's tag",
+		"-version v1 -platforms linux dist":                                           "not of the form OS/ARCH",
+		"-version v1 dist":                                                            "PLATFORMS is empty",
+		"-version v1 -platforms darwin/arm64 image":                                   "images are for Linux",
+		"-version v1 -platforms linux/amd64 push":                                     "name a registry",
+		"-version v1 -platforms linux/amd64 release":                                  "name a registry",
+		"-version v1 -platforms linux/amd64 -registry myregistry push":                "must be a host name",
+		"-version v1 -platforms linux/amd64 -registry http://127.0.0.1:1 release":     "must be a host name",
+		"-version v1 -platforms linux/amd64 -registry 127.0.0.1:1/NPU release":        "in lower case",
+		"-version v1.2.3 -platforms linux/amd64 -download-url files release":          "DOWNLOAD_URL must be",
+		"-version v1 -platforms linux/amd64 -download-url http://127.0.0.1:1 release": "krew needs a VERSION",
 	} {
 		if err := run(strings.Fields(args)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error with %q", args, err, want)

@@ -2,6 +2,9 @@ package main
 
 import (
 	"bytes"
+	"io"
+	"log"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-containerregistry/pkg/registry"
 )
 
 const (
@@ -61,6 +66,13 @@ func clone(t *testing.T) string {
 	sh(t, origin, `git -c user.name=test -c user.email=test@example.com commit -qm Test
 		git tag `+testVersion+`; git clone -q "file://$PWD" "$TARGET"`, "TARGET="+dir, "GIT_CONFIG_GLOBAL="+os.DevNull)
 	return dir
+}
+
+// serveRegistry starts a registry on loopback, and returns a value for REGISTRY.
+func serveRegistry(t *testing.T) string {
+	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String() + "/npu"
 }
 
 // rendersTheStack checks the main job, and the version in its default image.

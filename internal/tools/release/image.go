@@ -3,20 +3,16 @@ package main
 import (
 	"bytes"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
 	"slices"
 
-	"github.com/google/go-containerregistry/pkg/authn"
-	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"golang.org/x/crypto/x509roots/fallback/bundle"
@@ -30,27 +26,35 @@ type image struct {
 	files    []file
 }
 
-func images() []image {
-	// kustomize and kpt run a container function as "nobody", by name.
-	users := []file{
-		{"etc/", 0o755, nil},
-		{"etc/group", 0o644, []byte("root:x:0:\nnonroot:x:65532:\nnobody:x:65534:\n")},
-		{"etc/passwd", 0o644, []byte("root:x:0:0::/:/sbin/nologin\n" +
-			"nonroot:x:65532:65532::/tmp:/sbin/nologin\nnobody:x:65534:65534::/tmp:/sbin/nologin\n")},
-		{"tmp/", 0o1777, nil},
-	}
-	return []image{{
+func images() []image { return []image{agentImage(), rendererImage()} }
+
+// users has "nobody", as whom kustomize and kpt run a container function, by name.
+var users = []file{
+	{"etc/", 0o755, nil},
+	{"etc/group", 0o644, []byte("root:x:0:\nnonroot:x:65532:\nnobody:x:65534:\n")},
+	{"etc/passwd", 0o644, []byte("root:x:0:0::/:/sbin/nologin\n" +
+		"nonroot:x:65532:65532::/tmp:/sbin/nologin\nnobody:x:65534:65534::/tmp:/sbin/nologin\n")},
+	{"tmp/", 0o1777, nil},
+}
+
+func agentImage() image {
+	return image{
 		name: "npu-agent", description: "The node agent and the host installer for Ascend NPUs",
-		programs: []string{"npu-agent", "npu-setup"},
+		programs: nodePrograms,
 		// npu-setup downloads driver packages.
 		files: slices.Concat(users, []file{
 			{"etc/ssl/", 0o755, nil}, {"etc/ssl/certs/", 0o755, nil}, {"etc/ssl/certs/ca-certificates.crt", 0o644, certificates()},
 		}),
-	}, {
+	}
+}
+
+// rendererImage has one layer, from which the CI jobs in overlays/ci unpack the program.
+func rendererImage() image {
+	return image{
 		name: "npu-render", description: "Renders an NPUClusterPolicy: a KRM function and an Argo CD plugin",
 		programs: []string{"usr/local/bin/npu-render"},
 		files:    slices.Concat(users, []file{{"usr/", 0o755, nil}, {"usr/local/", 0o755, nil}, {"usr/local/bin/", 0o755, nil}}),
-	}}
+	}
 }
 
 // certificates returns Mozilla's root certificates as the Go project publishes
@@ -72,43 +76,19 @@ func (r release) images() error {
 		if err != nil {
 			return err
 		}
-		archive, err := asOCIArchive(index, "localhost/"+spec.name, r.version)
-		if err != nil {
-			return err
-		}
-		if err := r.publish(fmt.Sprintf("%s_%s_oci.tar", spec.name, r.version), archive); err != nil {
+		if err := r.publishImage(spec, index, "localhost/"+spec.name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// push uploads the images, with the credentials of "docker login" or "podman
-// login", and prints their digests. They are those of the archives.
-func (r release) push(registry string) error {
-	if registry == "" {
-		return errors.New("name a registry, as in: make push REGISTRY=registry.example.com/npu")
+func (r release) publishImage(spec image, index v1.ImageIndex, repository string) error {
+	archive, err := asOCIArchive(index, repository, r.version)
+	if err != nil {
+		return err
 	}
-	for _, spec := range images() {
-		// Strict, so that a mistyped registry never means Docker Hub.
-		tag, err := name.NewTag(registry+"/"+spec.name+":"+r.version, name.StrictValidation)
-		if err != nil {
-			return fmt.Errorf("REGISTRY must be a host name with an optional path: %w", err)
-		}
-		index, err := r.index(spec, r.build)
-		if err != nil {
-			return err
-		}
-		if err := remote.WriteIndex(tag, index, remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
-			return fmt.Errorf("push %s: %w", tag, err)
-		}
-		digest, err := index.Digest()
-		if err != nil {
-			return err
-		}
-		fmt.Printf("%s@%s\n", tag, digest)
-	}
-	return nil
+	return r.publish(fmt.Sprintf("%s_%s_oci.tar", spec.name, r.version), archive)
 }
 
 // index returns an image for each Linux platform.
@@ -130,13 +110,16 @@ func (r release) index(spec image, build func(string, platform) ([]byte, error))
 		if err != nil {
 			return nil, fmt.Errorf("assemble %s: %w", spec.name, err)
 		}
-		all = append(all, mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: p.os, Architecture: p.arch}}})
-	}
-	if len(all) == 0 {
-		return nil, errors.New("images are for Linux, and PLATFORMS names no linux/ARCH")
+		entry := v1.Descriptor{Platform: &v1.Platform{OS: p.os, Architecture: p.arch}}
+		all = append(all, mutate.IndexAddendum{Add: noArtifact{img}, Descriptor: entry})
 	}
 	return mutate.AppendManifests(empty.Index, all...), nil
 }
+
+// noArtifact keeps artifactType out of an index's entry. skopeo 1.9 drops that field, and so could not copy the index with its digest.
+type noArtifact struct{ v1.Image }
+
+func (noArtifact) ArtifactType() (string, error) { return "", nil }
 
 func (r release) assemble(spec image, p platform, files []file) (v1.Image, error) {
 	compressed, err := asTarGz(files)

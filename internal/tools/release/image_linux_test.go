@@ -2,9 +2,6 @@ package main
 
 import (
 	"crypto/x509"
-	"io"
-	"log"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
@@ -38,6 +34,16 @@ func unpack(t *testing.T, img v1.Image) container {
 	return c
 }
 
+func pullImage(t *testing.T, reference string) container {
+	here := remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})
+	return unpack(t, must(remote.Image(must(name.ParseReference(reference, name.StrictValidation)), here)))
+}
+
+// asFunctionInput wraps a policy as kustomize and kpt do.
+func asFunctionInput(policy string) string {
+	return "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems: []\nfunctionConfig:\n  " + strings.ReplaceAll(policy, "\n", "\n  ")
+}
+
 // run runs a program of the image. Root confines it to the image's files, as the
 // image's user; anyone else can only run it where it lies.
 func (c container) run(t *testing.T, stdin string, command ...string) string {
@@ -54,9 +60,7 @@ func (c container) run(t *testing.T, stdin string, command ...string) string {
 
 func TestPushedImagesHoldTheEntryPointsThatTheManifestsName(t *testing.T) {
 	t.Parallel()
-	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
-	defer server.Close()
-	prefix, dir := strings.TrimPrefix(server.URL, "http://")+"/npu", clone(t)
+	prefix, dir := serveRegistry(t), clone(t)
 	pushed := sh(t, dir, "make -s image push PLATFORMS="+native+" REGISTRY="+prefix, "DOCKER_CONFIG="+t.TempDir())
 
 	pull := func(image string) container {
@@ -68,8 +72,7 @@ func TestPushedImagesHoldTheEntryPointsThatTheManifestsName(t *testing.T) {
 		if want := reference + "@" + must(archived.IndexManifest()).Manifests[0].Digest.String(); !strings.Contains(pushed, want) {
 			t.Errorf("the archive holds %s, but the push says:\n%s", want, pushed)
 		}
-		c := unpack(t,
-			must(remote.Image(must(name.NewTag(reference)), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}))))
+		c := pullImage(t, reference)
 		if c.config.User != "65532:65532" || !strings.Contains(sh(t, c.root, "cat etc/passwd"), "\nnobody:") {
 			t.Errorf("%s runs as %q, or lacks the user that kustomize and kpt ask for", image, c.config.User)
 		}
@@ -79,8 +82,7 @@ func TestPushedImagesHoldTheEntryPointsThatTheManifestsName(t *testing.T) {
 
 	// As a container function, and as Argo CD's sidecar, which finds it on PATH.
 	text := string(must(os.ReadFile(filepath.Join(dir, policy))))
-	list := "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems: []\nfunctionConfig:\n  " + strings.ReplaceAll(text, "\n", "\n  ")
-	rendersTheStack(t, render.run(t, list, render.config.Entrypoint...))
+	rendersTheStack(t, render.run(t, asFunctionInput(text), render.config.Entrypoint...))
 	if path := render.config.Env[0]; !strings.Contains(path, ":"+filepath.Dir(render.config.Entrypoint[0])+":") {
 		t.Errorf("%s is not on %s", render.config.Entrypoint[0], path)
 	}

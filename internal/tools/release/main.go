@@ -1,6 +1,6 @@
 // Command release builds the project's archives and images, and pushes the images.
 // The same source, version and Go toolchain give the same bytes. Run it through
-// "make dist", "make image" and "make push".
+// "make release", or a part of it through "make dist", "make image" and "make push".
 package main
 
 import (
@@ -8,9 +8,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -21,9 +20,9 @@ type release struct {
 	source, out string
 	version     string
 	platforms   []platform
+	// agent and renderer are the two images with their digests, once "make release" has built them.
+	agent, renderer string
 }
-
-type platform struct{ os, arch string }
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -40,6 +39,7 @@ func run(args []string) error {
 	flags.StringVar(&r.version, "version", "", "the version that the programs report, and the images' tag")
 	platforms := flags.String("platforms", "", "OS/ARCH pairs, separated by spaces")
 	registry := flags.String("registry", "", "the registry and path to push to")
+	downloadURL := flags.String("download-url", "", "where the archives will be served, for the krew manifest")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -56,7 +56,13 @@ func run(args []string) error {
 	if len(r.platforms) == 0 {
 		return errors.New("PLATFORMS is empty")
 	}
+	hasLinux := slices.ContainsFunc(r.platforms, func(p platform) bool { return p.os == "linux" })
+	if !hasLinux && flags.Arg(0) != "dist" {
+		return errors.New("images are for Linux, and PLATFORMS names no linux/ARCH")
+	}
 	switch command := flags.Arg(0); command {
+	case "release":
+		return r.all(*registry, *downloadURL)
 	case "dist":
 		return r.dist()
 	case "image":
@@ -64,22 +70,6 @@ func run(args []string) error {
 	case "push":
 		return r.push(*registry)
 	default:
-		return fmt.Errorf("unknown command %q: use dist, image or push", command)
+		return fmt.Errorf("unknown command %q: use release, dist, image or push", command)
 	}
-}
-
-// build returns a static program. It is kept in bin/, where the next build finds
-// it up to date.
-func (r release) build(program string, p platform) ([]byte, error) {
-	path := filepath.Join("bin", p.os+"_"+p.arch, program)
-	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-tags=kustomize_disable_go_plugin_support",
-		"-ldflags=-s -w -X "+module+"/fn/version.version="+r.version, "-o", path, "./cmd/"+program)
-	cmd.Dir, cmd.Stderr = r.source, os.Stderr
-	// The builder's own settings must not reach a release.
-	cmd.Env = append(os.Environ(), "GOOS="+p.os, "GOARCH="+p.arch, "CGO_ENABLED=0", "GOFLAGS=-mod=readonly",
-		"GOWORK=off", "GOAMD64=v1", "GOARM64=v8.0")
-	if err := cmd.Run(); err != nil {
-		return nil, fmt.Errorf("build %s for %s/%s: %w", program, p.os, p.arch, err)
-	}
-	return os.ReadFile(filepath.Join(r.source, path))
 }

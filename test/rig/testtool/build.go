@@ -15,8 +15,8 @@ import (
 
 // target is one way to build a program.
 type target struct {
-	name string
-	race bool
+	name           string
+	race, released bool
 }
 
 var builds sync.Map // target to func() (string, error)
@@ -35,13 +35,26 @@ func Program(tb testing.TB, name string) string {
 func RaceProgram(tb testing.TB, name string) string {
 	tb.Helper()
 	info, known := debug.ReadBuildInfo()
-	return built(tb, target{name, known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})})
+	return built(tb, target{name: name, race: known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})})
+}
+
+// The images that a ReleasedProgram knows. No registry has them.
+const (
+	AgentImage    = "registry.example.com/npu/npu-agent:v1.0.0@sha256:" + someDigest + someDigest
+	RendererImage = "registry.example.com/npu/npu-render:v1.0.0@sha256:" + someDigest + "fedcba9876543210fedcba9876543210"
+	someDigest    = "0123456789abcdef0123456789abcdef"
+)
+
+// ReleasedProgram is Program, linked to know its images as "make release" does.
+func ReleasedProgram(tb testing.TB, name string) string {
+	tb.Helper()
+	return built(tb, target{name: name, released: true})
 }
 
 func built(tb testing.TB, program target) string {
 	tb.Helper()
 	Integration(tb)
-	once, _ := builds.LoadOrStore(program, sync.OnceValues(func() (string, error) { return build(program.name, program.race) }))
+	once, _ := builds.LoadOrStore(program, sync.OnceValues(program.build))
 	path, err := once.(func() (string, error))()
 	if err != nil {
 		tb.Fatal(err)
@@ -49,13 +62,18 @@ func built(tb testing.TB, program target) string {
 	return path
 }
 
-func build(name string, race bool) (string, error) {
+func (program target) build() (string, error) {
+	name, race, ldflags := program.name, program.race, "-ldflags=-w"
 	if errRoot != nil {
 		return "", errRoot
 	}
 	dir, cgo := filepath.Join(root, "bin", "test"), "CGO_ENABLED=0"
 	if race {
 		dir, cgo = filepath.Join(dir, "race"), "CGO_ENABLED=1"
+	}
+	if program.released {
+		const set = " -X " + Module + "/internal/ourimage."
+		dir, ldflags = filepath.Join(dir, "released"), ldflags+set+"Agent="+AgentImage+set+"Renderer="+RendererImage
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", fmt.Errorf("build %s: %w", name, err)
@@ -72,7 +90,7 @@ func build(name string, race bool) (string, error) {
 	}
 
 	path := filepath.Join(dir, name)
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-w", "-race="+strconv.FormatBool(race),
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-trimpath", ldflags, "-race="+strconv.FormatBool(race),
 		"-tags=kustomize_disable_go_plugin_support", "-o", path, "./cmd/"+name)
 	cmd.Dir = root
 	cmd.Env = append(slices.Clone(startEnv), cgo)

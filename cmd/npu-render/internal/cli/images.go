@@ -20,7 +20,7 @@ It lists them whatever spec.images.requireDigests says, so that they can be pinn
 
   text      each image as it is before mirroring, one a line
   crane     each image and its place in spec.images.mirror, for crane copy;
-            standard error names one that is in no registry, such as our own
+            standard error names one that is in no registry
   skopeo    the same, for skopeo copy
   packages  the driver and firmware files of each pool, for every chip and
             architecture that the pool does not rule out
