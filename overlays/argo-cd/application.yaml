@@ -1,3 +1,4 @@
+# Argo CD deploys the committed output of:  npu-render render . -o rendered
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
@@ -7,24 +8,19 @@ metadata:
 spec:
   project: default
   source:
-    # Your repository, and the copy of app/ in it.
     repoURL: https://git.example.com/platform/clusters.git
     targetRevision: main
-    path: app
-    # With the plugin named, a missing sidecar is an error. Otherwise Argo CD would
-    # take the directory for plain manifests, and prune the stack.
-    plugin:
-      name: npu-render
-      parameters:
-      - name: npu-policy
-        string: npu-policy.yaml
+    # The rendered folder, from the top of the repository.
+    path: npu/rendered
+  # No namespace: every rendered object has its own.
   destination:
-    # No namespace: every rendered object has its own.
     server: https://kubernetes.default.svc
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
+    # PruneLast is left off: it waits until every DaemonSet is healthy, so one dead
+    # node would hold the sync for ever.
     syncOptions:
     # Takes over objects that an operator or Helm made, and keeps the large CRDs
     # out of the last-applied annotation.
@@ -32,5 +28,3 @@ spec:
     # Stops if another Application owns an object. Argo CD records no owner for a CRD,
     # so beside a Volcano of your own, set volcano.flavor: external in the policy.
     - FailOnSharedResource=true
-    # PruneLast is left off: it waits until every DaemonSet is healthy, so one dead
-    # node would hold the sync for ever.

@@ -1,7 +1,6 @@
-# Copy to .github/workflows/npu.yaml. It checks every cluster of a pull request, and puts
-# one report in the job's summary. Set two variables in the repository's settings:
-#   NPU_RENDER_URL     where you keep the Linux archive that "make dist" builds
-#   NPU_RENDER_SHA256  its checksum, from SHA256SUMS
+# A workflow for .github/workflows/. It checks every cluster of a pull request, and puts one
+# report in the job's summary. If the registry asks for a login, give the repository the
+# secrets NPU_REGISTRY_USER and NPU_REGISTRY_PASSWORD.
 name: npu
 on:
   pull_request:
@@ -9,12 +8,16 @@ on:
 permissions:
   contents: read
 env:
-  # Paths or patterns, with spaces between them.
+  # The image that the job takes npu-render from. Render with the same release.
+  NPU_RENDER_IMAGE: localhost/npu-render:dev
+  # Where the job works, from the top of the repository.
+  DIRECTORY: .
+  # The policies' folders there: paths or patterns, with spaces between them.
   POLICIES: clusters/*/
-  # If you commit the output, such as clusters/*/rendered.
-  RENDERED: ""
+  # The committed output, in each of those folders. Make it "" if you commit none.
+  RENDERED: rendered
   # These kinds of change fail the job, until the pull request has the label npu-approved.
-  FAIL_ON: restart,prune,replace,access,resource,label
+  FAIL_ON: restart,prune,replace,access,resource,layout,label
 jobs:
   check:
     runs-on: ubuntu-latest
@@ -26,27 +29,37 @@ jobs:
         persist-credentials: false
     - name: Install npu-render
       env:
-        URL: ${{ vars.NPU_RENDER_URL }}
-        SHA256: ${{ vars.NPU_RENDER_SHA256 }}
+        NPU_REGISTRY_USER: ${{ secrets.NPU_REGISTRY_USER }}
+        NPU_REGISTRY_PASSWORD: ${{ secrets.NPU_REGISTRY_PASSWORD }}
       run: |
-        cd "$RUNNER_TEMP"
-        curl -fsSL -o npu-render.tar.gz "$URL"
-        echo "$SHA256  npu-render.tar.gz" | sha256sum -c
-        mkdir npu-render
-        tar -xzf npu-render.tar.gz -C npu-render --strip-components=1
-        echo "$PWD/npu-render" >>"$GITHUB_PATH"
+        cd "$(mktemp -d -p "$RUNNER_TEMP")"
+        if [ -n "$NPU_REGISTRY_USER" ]; then
+          export REGISTRY_AUTH_FILE="$PWD/auth.json"
+          skopeo login --username "$NPU_REGISTRY_USER" --password-stdin "${NPU_RENDER_IMAGE%%/*}" <<<"$NPU_REGISTRY_PASSWORD"
+        fi
+        # skopeo takes no tag beside a digest.
+        skopeo copy --quiet "docker://$(sed -E 's/:[^:/]+@/@/' <<<"$NPU_RENDER_IMAGE")" dir:image
+        layer=$(skopeo inspect --format '{{index .Layers 0}}' dir:image)
+        tar -xzf "image/${layer#*:}" usr/local/bin/npu-render
+        echo "$PWD/usr/local/bin" >>"$GITHUB_PATH"
     - name: Check every cluster
       env:
         APPROVED: ${{ contains(github.event.pull_request.labels.*.name, 'npu-approved') }}
       run: |
+        cd "./$DIRECTORY"
         status=0
         if [ "$APPROVED" = true ]; then FAIL_ON=; fi
-        for directory in $RENDERED; do
-          npu-render render "$(dirname "$directory")" -o "$directory" --check || status=1
-        done
         # The patterns reach npu-render unexpanded, so that it finds removed clusters too.
         read -ra policies <<<"$POLICIES"
-        read -ra compared <<<"${RENDERED:-$POLICIES}"
+        compared=("${policies[@]}")
+        if [ -n "$RENDERED" ]; then
+          # The first install needs no label: the base branch has no output that it could disturb.
+          git grep -q '' HEAD^1 -- ':/*npu-render.lock' || FAIL_ON=
+          compared=("${policies[@]/%//$RENDERED}")
+          for policy in $POLICIES; do
+            npu-render render "$policy" -o "${policy%/}/$RENDERED" --check || status=1
+          done
+        fi
         npu-render validate --strict "${policies[@]}" || status=1
         report() {
           npu-render diff --base HEAD^1 --format markdown --fail-on "$FAIL_ON" "$@" "${compared[@]}" >"$GITHUB_STEP_SUMMARY"

@@ -1,5 +1,4 @@
-# Flux runs no plugins, so commit the output:
-#   npu-render render policy.yaml -o rendered
+# Flux deploys the committed output of:  npu-render render . -o rendered
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
@@ -9,7 +8,7 @@ spec:
   sourceRef:
     kind: GitRepository
     name: flux-system
-  # From the top of the repository, with this folder copied to npu/.
+  # The rendered folder, from the top of the repository.
   path: ./npu/rendered
   interval: 10m
   # Removes what leaves the output. CRDs, namespaces and the RuntimeClass are marked to stay.

@@ -3,7 +3,6 @@ package e2e
 import (
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -60,14 +59,9 @@ func (s *site) writePolicyAndMirror() {
 	s.Run("npu-render version", engineer.Version)
 	s.Run("npu-render init --kubernetes-version 1.34 --driver-version " + oldDriver + " --mirror " + s.mirror.host + "/npu >policy.yaml")
 	s.Edit("# pools:\n  # - name: main\n  #   chip: \"910B\"\n  #   devices: 8", "pools:\n  - {name: default, chip: 910B, devices: 8}")
-	s.Start("npu-render validate --strict policy.yaml").Exits(1, "KubernetesCompatibility")
-	s.Edit("\nspec:\n", "\nspec:\n  ignoreWarnings: [KubernetesCompatibility]\n")
 	s.Run("npu-render validate --strict policy.yaml")
 	s.Run("npu-render images --format packages policy.yaml", "Ascend-hdk-910b-npu-driver_"+oldDriver, "/tmp/driver_pkg")
-	ours := s.mirror.host + "/npu/npu-agent:" + engineer.Version
-	s.Run("npu-render images --format crane policy.yaml >copies", "Push it to "+ours)
-	s.Run(`mkdir image && tar -xf "$DIST"/npu-agent_*_oci.tar -C image`)
-	s.mirror.pushLayout(ours, filepath.Join(s.Home, "image"))
+	s.Run("npu-render images --format crane policy.yaml >copies")
 	s.mirror.fill(s.Run("cat copies"))
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
-	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/static"
@@ -46,12 +45,16 @@ func (m mirror) tag(reference string) name.Tag {
 	return tag
 }
 
-// fill does the copies that "npu-render images --format crane" lists, of images
-// that are made up here.
+// fill does the copies that "npu-render images --format crane" lists. An image that is
+// not on loopback is made up here.
 func (m mirror) fill(copies string) {
 	m.t.Helper()
 	for line := range strings.Lines(copies) {
 		from, to, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if strings.HasPrefix(from, "127.0.0.1:") {
+			m.copy(from, to)
+			continue
+		}
 		file := testnode.File{Name: "stands-in-for", Data: []byte(from)}
 		if strings.Contains(from, "/ascend-docker-runtime:") {
 			file = testnode.RuntimeArchive("7.3.0")
@@ -60,16 +63,14 @@ func (m mirror) fill(copies string) {
 	}
 }
 
-// pushLayout pushes an unpacked OCI archive.
-func (m mirror) pushLayout(reference, dir string) {
+// copy copies an image for all its platforms.
+func (m mirror) copy(from, to string) {
 	m.t.Helper()
-	archive, err := layout.ImageIndexFromPath(dir)
+	source, err := name.ParseReference(from, name.StrictValidation)
 	must(m.t, err)
-	listed, err := archive.IndexManifest()
+	index, err := remote.Index(source)
 	must(m.t, err)
-	index, err := archive.ImageIndex(listed.Manifests[0].Digest)
-	must(m.t, err)
-	must(m.t, remote.WriteIndex(m.tag(reference), index))
+	must(m.t, remote.WriteIndex(m.tag(to), index))
 }
 
 // push makes an image of one executable file.

@@ -50,8 +50,8 @@ func newSite(t *testing.T) *site {
 		testtool.Unavailable(t, errors.New("the nodes need root, for their namespaces"))
 	}
 	t.Chdir(testtool.Root(t)) // The nodes build their stand-in program in the main module.
-	dist := t.TempDir()
-	must(t, engineer.BuildPackages(dist))
+	dist, outside := t.TempDir(), startMirror(t)
+	must(t, engineer.Release(dist, outside.host+"/platform"))
 	s := &site{cluster: testcluster.New(t, testcluster.Options{Restricted: true}), mirror: startMirror(t), servers: map[string]*server{}}
 	s.t, s.Engineer = t, engineer.New(t, dist, s.cluster.Kubeconfig)
 	for _, name := range []string{"control-1", "train-1", "train-2", "infer-1"} {

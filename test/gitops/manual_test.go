@@ -2,11 +2,9 @@ package gitops
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -39,17 +37,8 @@ func TestEveryCommandInTheReadmeRuns(t *testing.T) {
 	script := regexp.MustCompile(`(?m)^ *make test\b.*$`).ReplaceAllString(strings.Join(blocks(t, "README.md", "sh"), ""), "")
 	u := NewUser(t, "kustomize", "kubectl")
 
-	// The reader has a fresh clone and Go, and installs npu-render themselves. Only
-	// Go's caches and settings are this machine's.
-	u.Must(os.Remove(filepath.Join(u.Bin, "npu-render")))
-	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOFLAGS", "CGO_ENABLED"} {
-		value, err := exec.Command("go", "env", name).Output()
-		u.Must(err)
-		u.Env = append(u.Env, name+"="+strings.TrimSpace(string(value)))
-	}
-	u.Env = append(u.Env, "GOBIN="+u.Bin, "PLATFORMS=linux/"+runtime.GOARCH)
-	u.Must(exec.Command(testtool.Root(t, "internal", "tools", "copy-checkout.sh"), filepath.Join(u.Dir, "clone")).Run())
 	u.Dir = filepath.Join(u.Dir, "clone")
+	u.CloneProject(u.Dir)
 
 	if regexp.MustCompile(`kubectl (apply|get|npu)`).MatchString(script) {
 		u.Env = append(u.Env, "KUBECONFIG="+testcluster.New(t, testcluster.Options{Restricted: true}).Kubeconfig)
@@ -61,7 +50,7 @@ func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
 	for page, newUser := range map[string]func(*testing.T) *User{
 		"kustomize.md": func(t *testing.T) *User { return NewUser(t, "kustomize", "kubectl") },
 		"kpt.md":       kptUser,
-		"argo-cd.md":   func(t *testing.T) *User { return NewUser(t) },
+		"argo-cd.md":   func(t *testing.T) *User { return NewUser(t, "kustomize") },
 		"pools.md":     func(t *testing.T) *User { return NewUser(t) },
 		"air-gap.md":   func(t *testing.T) *User { return NewUser(t) },
 		"flux.md":      func(t *testing.T) *User { return NewUser(t) },
@@ -78,6 +67,14 @@ func TestTheMonitoringGuideShowsWhatItsCommandPrints(t *testing.T) {
 	t.Parallel()
 	u := NewUser(t)
 	for _, step := range testtool.Guide(t, "monitoring.md") {
+		step.Check(t, u.Run(step.Script))
+	}
+}
+
+func TestTheGuideToSeveralClustersRunsAndShowsItsOutput(t *testing.T) {
+	t.Parallel()
+	u := NewReleaseUser(t)
+	for _, step := range testtool.Guide(t, "several-clusters.md") {
 		step.Check(t, u.Run(step.Script))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -56,6 +57,36 @@ func NewUser(t *testing.T, programs ...string) *User {
 	u.Write("../.kube/config", "apiVersion: v1\nkind: Config\ncurrent-context: none\n"+
 		"contexts: [{name: none, context: {cluster: none}}]\nclusters: [{name: none, cluster: {server: '"+nothing.URL+"'}}]\n")
 	return u
+}
+
+// NewReleaseUser makes a user whose npu-render is from a release. Their working directory is a
+// clone with nothing in it, whose remote is at RemoteURL. What they push goes to ~/remote.
+func NewReleaseUser(t *testing.T, programs ...string) *User {
+	t.Helper()
+	u := NewUser(t, append(programs, "git")...)
+	u.Must(os.Remove(filepath.Join(u.Bin, "npu-render")))
+	u.Must(os.Symlink(testtool.ReleasedProgram(t, "npu-render"), filepath.Join(u.Bin, "npu-render")))
+	u.Run(`rm -r ./*; git config --global user.name Test; git config --global user.email test@example.com
+		git config --global push.default current; git init -qb main; git init -q --bare -b main ~/remote
+		git remote add origin ` + RemoteURL + `; git remote set-url --push origin ~/remote`)
+	return u
+}
+
+// RemoteURL is the address of a NewReleaseUser's repository. No server has it.
+const RemoteURL = "https://git.example.com/platform/fleet.git"
+
+// CloneProject gives the user a copy of this checkout and Go, in place of npu-render, which they will build
+// for this machine's platform. Only Go's caches and settings are this machine's.
+func (u *User) CloneProject(dir string) {
+	u.t.Helper()
+	u.Must(os.Remove(filepath.Join(u.Bin, "npu-render")))
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOFLAGS", "CGO_ENABLED"} {
+		value, err := exec.Command("go", "env", name).Output()
+		u.Must(err)
+		u.Env = append(u.Env, name+"="+strings.TrimSpace(string(value)))
+	}
+	u.Env = append(u.Env, "GOBIN="+u.Bin, "PLATFORMS=linux/"+runtime.GOARCH)
+	u.Must(exec.Command(testtool.Root(u.t, "internal", "tools", "copy-checkout.sh"), dir).Run())
 }
 
 // Must ends the test on an error.

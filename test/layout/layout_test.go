@@ -14,7 +14,7 @@ import (
 )
 
 // layers are the top directories. Each may import itself and those after it.
-var layers = []string{"test", "cmd", "fn", "internal", "bases"}
+var layers = []string{"test", "cmd", "fn", "internal", "bases", "overlays"}
 
 func layerOf(path string) int {
 	top, _, _ := strings.Cut(path, "/")

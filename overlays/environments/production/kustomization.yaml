@@ -1,4 +1,4 @@
-# npu-render render .
+# npu-render render . -o rendered
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -81,7 +81,7 @@ func with(name, value string) *v1alpha1.ApplicationSourcePlugin {
 func TestArgoCDGetsTheSameObjectsAsRender(t *testing.T) {
 	repo := servePlugin(t)
 	var app v1alpha1.Application
-	check(t, yaml.UnmarshalStrict(must(os.ReadFile(overlays+"/argo-cd/application.yaml")), &app))
+	check(t, yaml.UnmarshalStrict(must(exec.Command("kustomize", "build", overlays+"/argo-cd").Output()), &app))
 	for name, c := range map[string]struct {
 		path   string
 		source *v1alpha1.ApplicationSourcePlugin
@@ -96,6 +96,40 @@ func TestArgoCDGetsTheSameObjectsAsRender(t *testing.T) {
 		want := must(kube.SplitYAML(must(exec.Command("npu-render", "render", filepath.Join(repo, c.path)).Output())))
 		if len(want) == 0 || !reflect.DeepEqual(want, got) {
 			t.Errorf("%s: Argo CD's %d objects differ from render's %d", name, len(got), len(want))
+		}
+	}
+}
+
+func TestArgoCDDeploysWhatInitLaysOut(t *testing.T) {
+	const dir, url = "my infra/npu: #1", "git@git.example.com:platform/fleet.git"
+	for folder, c := range map[string]struct {
+		flags       []string
+		destination v1alpha1.ApplicationDestination
+	}{
+		".":           {nil, v1alpha1.ApplicationDestination{Server: v1alpha1.KubernetesInternalAPIServerAddr}},
+		"clusters/no": {[]string{"--cluster", "no"}, v1alpha1.ApplicationDestination{Name: "no"}},
+	} {
+		repo := t.TempDir()
+		check(t, exec.Command("npu-render", append([]string{
+			"init", filepath.Join(repo, dir), "argo-cd", "--ci=none", "--path", dir, "--repo-url", url, "--branch=1.10",
+		}, c.flags...)...).Run())
+		var app v1alpha1.Application
+		check(t, yaml.UnmarshalStrict(must(os.ReadFile(filepath.Join(repo, dir, folder, "argo-cd.yaml"))), &app))
+		source := app.Spec.Source
+		if isSSH, _ := git.IsSSHURL(source.RepoURL); !isSSH || source.TargetRevision != "1.10" || app.Spec.Destination != c.destination {
+			t.Errorf("%s: the Application is %+v", folder, app.Spec)
+		}
+		response := must(generate(t, repo, source.Path, source.Plugin))
+		var got []*unstructured.Unstructured
+		for _, manifest := range response.Manifests {
+			got = append(got, must(kube.SplitYAML([]byte(manifest)))...)
+		}
+		want := must(kube.SplitYAML(must(exec.Command("npu-render", "render", filepath.Join(repo, dir, folder)).Output())))
+		isMissing := func(object *unstructured.Unstructured) bool {
+			return !slices.ContainsFunc(got, func(other *unstructured.Unstructured) bool { return reflect.DeepEqual(object, other) })
+		}
+		if len(want) == 0 || len(got) != len(want) || slices.ContainsFunc(want, isMissing) {
+			t.Errorf("%s: Argo CD's %d objects differ from render's %d", folder, len(got), len(want))
 		}
 	}
 }

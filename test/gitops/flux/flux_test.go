@@ -46,10 +46,11 @@ type controller struct {
 
 func newController(t *testing.T, cluster *testcluster.Cluster) *controller {
 	log.SetLogger(logr.Discard())
-	c := &controller{User: gitops.NewUser(t), t: t}
-	c.Run("mv flux npu")
+	c := &controller{User: gitops.NewUser(t, "git"), t: t}
+	// The overlay's policy is kept, in the layout that init writes.
+	c.Run("git init -q; npu-render init npu flux --flux-source flux-system --ci none; cp flux/policy.yaml npu")
 	// Many users turn substitution on for all their Kustomizations.
-	text := []byte(c.Read("npu/flux-kustomization.yaml") + "  postBuild: {substitute: {cluster: test}}\n")
+	text := []byte(c.Read("npu/flux.yaml") + "  postBuild: {substitute: {cluster: test}}\n")
 	var typed kustomizev1.Kustomization
 	c.Must(yaml.UnmarshalStrict(text, &typed))
 	c.Must(yaml.Unmarshal(text, &c.object))

@@ -68,14 +68,21 @@ func TestAFirstPolicyIsOnTheNewestConfirmedReleaseAndItsNewestVolcano(t *testing
 		t.Errorf("findings:\n%s", got.stderr)
 	}
 	outcomeOf("", "init", "--release=v7.3.0").expect(t, exit.OK, `version: "1.9"`, "2026-12-30")
-	outcomeOf("", "init", "--release=v26.2.0").expect(t, exit.OK, `version: "1.15"`, "warning UnconfirmedRelease")
+	outcomeOf("", "init", "--release=v26.2.0").expect(t, exit.OK, `version: "1.15"`, "ignoreWarnings: [UnconfirmedRelease]")
 }
 
-func TestAFirstPolicyForAKubernetesBeyondVolcanosTableSaysSoAndKeepsTheWarning(t *testing.T) {
+func TestAFirstPolicyForAKubernetesBeyondVolcanosTableSaysSoAndPassesStrictly(t *testing.T) {
+	const beyond = "Volcano 1.12's table of Kubernetes versions ends at 1.32."
 	first := outcomeOf("", "init", "--agent-image=registry.example.com/npu-agent:v1", "--kubernetes-version=1.34").
-		expect(t, exit.OK, "warning KubernetesCompatibility", "  # Volcano 1.12's table of Kubernetes versions ends at 1.32.\n")
-	outcomeOf(first.stdout, "render", "-").expect(t, exit.OK, "warning KubernetesCompatibility", "kind: ValidatingAdmissionPolicy")
-	outcomeOf(first.stdout+"  ignoreWarnings: [KubernetesCompatibility]\n", "validate", "--strict", "-").expect(t, exit.OK)
+		expect(t, exit.OK, "note: "+beyond, "  # "+beyond+"\n")
+	if strings.Contains(first.stderr, "warning ") {
+		t.Errorf("init warns:\n%s", first.stderr)
+	}
+	outcomeOf(first.stdout, "render", "--strict", "-").expect(t, exit.OK, "kind: ValidatingAdmissionPolicy")
+}
+
+func TestAFirstPolicyForAKubernetesThatIsTooOldKeepsTheWarning(t *testing.T) {
+	outcomeOf("", "init", "--kubernetes-version=1.22").expect(t, exit.OK, "warning KubernetesCompatibility")
 }
 
 func TestTheEndOfMaintenanceIsExplainedAndNoted(t *testing.T) {

@@ -2,10 +2,9 @@ package initpolicy
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/npu-render/npu-render/fn"
-	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/ourimage"
 )
 
 // The policy is put together with fmt, because executing a text/template keeps
@@ -83,10 +82,12 @@ func agentSection(o Options) string {
 	switch {
 	case o.AgentImage != "":
 		return fmt.Sprintf("  agent:\n    imageSpec:\n      repository: %q\n", o.AgentImage)
+	case ourimage.Agent != "":
+		return "  # The agent's image is the one that was released with npu-render, by its digest.\n"
 	case o.Mirror != "":
 		return "  # The agent's image is npu-agent in the mirror, where \"make push\" puts it.\n"
 	}
-	return `  # Build the agent's image with "make image", push it, and name it here.
+	return `  # Name the agent's image here, or use the npu-render that "make release" builds.
   # agent:
   #   imageSpec:
   #     repository: registry.example.com/npu-agent:v1
@@ -115,41 +116,4 @@ func driverSection(version string, host distribution) string {
   driver:
     version: %q
 `, version)
-}
-
-// unavoidable are the findings that a first policy cannot avoid, with what to do about each.
-var unavoidable = []struct {
-	code   policy.Code
-	advice string
-	// silenced is false for what the user has yet to find out.
-	silenced bool
-}{
-	{"KubernetesCompatibility", "Try a job on this pair, and then add KubernetesCompatibility to ignoreWarnings.", false},
-	{"MovedHostPath", "Jobs must mount the new paths.", true},
-}
-
-// Remarks returns lines for the end of a policy that say which of the findings it cannot
-// avoid, and silence those that need nothing more; nothing if there are none.
-func Remarks(findings policy.Findings) string {
-	var remarks string
-	var silenced []string
-	for _, u := range unavoidable {
-		reasons := ""
-		for _, f := range findings {
-			if f.Code == u.code {
-				reasons += "  # " + f.Message + ".\n"
-			}
-		}
-		if reasons == "" {
-			continue
-		}
-		remarks += "\n" + reasons + "  # " + u.advice + "\n"
-		if u.silenced {
-			silenced = append(silenced, string(u.code))
-		}
-	}
-	if silenced != nil {
-		remarks += fmt.Sprintf("  ignoreWarnings: [%s]\n", strings.Join(silenced, ", "))
-	}
-	return remarks
 }

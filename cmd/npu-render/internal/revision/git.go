@@ -3,35 +3,19 @@ package revision
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"strconv"
 	"strings"
+
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/git"
 )
 
-// git runs Git in the working directory. Every command that is used only reads.
-func git(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...)
-	// A partial clone would otherwise fetch what it lacks.
-	cmd.Env = append(os.Environ(), "GIT_NO_LAZY_FETCH=1")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
-	out, err := cmd.Output()
-	if err != nil && stderr.Len() > 0 {
-		err = errors.New(strings.TrimSpace(stderr.String()))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("git %s: %w", args[0], err)
-	}
-	return out, nil
-}
+// here is Git in the working directory.
+const here git.Dir = ""
 
 // revParse returns the one line that "git rev-parse" prints.
 func revParse(ctx context.Context, args ...string) (string, error) {
-	out, err := git(ctx, "", append([]string{"rev-parse"}, args...)...)
-	return strings.TrimSuffix(string(out), "\n"), err
+	return here.Line(ctx, append([]string{"rev-parse"}, args...)...)
 }
 
 // commitOf resolves a revision, or says why this clone cannot.
@@ -64,7 +48,7 @@ type entry struct{ mode, object string }
 
 // listTree returns every entry of a commit, by its path from the top of the repository.
 func listTree(ctx context.Context, commit string) (map[string]entry, error) {
-	out, err := git(ctx, "", "ls-tree", "-r", "-t", "-z", "--full-tree", commit)
+	out, err := here.Run(ctx, "", "ls-tree", "-r", "-t", "-z", "--full-tree", commit)
 	entries := map[string]entry{".": {mode: modeDirectory}}
 	for line := range strings.SplitSeq(string(out), "\x00") {
 		head, name, _ := strings.Cut(line, "\t")
@@ -80,7 +64,7 @@ func readObjects(ctx context.Context, objects []string) ([][]byte, error) {
 	if len(objects) == 0 {
 		return nil, nil
 	}
-	out, err := git(ctx, strings.Join(objects, "\n")+"\n", "cat-file", "--batch=%(objectsize)")
+	out, err := here.Run(ctx, strings.Join(objects, "\n")+"\n", "cat-file", "--batch=%(objectsize)")
 	if err != nil {
 		return nil, err
 	}
