@@ -46,11 +46,13 @@ func TestDiffSaysWhichNodesAreCutAnewAndWhen(t *testing.T) {
 	} {
 		outcomeOf(c.after, "diff", "--summary", "--fail-on=layout", savedPolicy(t, c.before), "-").expect(t, exit.Failed, c.want)
 	}
+	firstGeneration := quietPolicy + "  pools:\n  - {name: default, chip: '910', sharing: {mode: static, slices: [{template: vir04}]}}\n"
 	for _, c := range []struct{ before, after string }{
 		{infer("sharing: {mode: none}"), infer("")},
 		{infer(twoSlices), infer(strings.Replace(twoSlices, "0, 1", "1, 0", 1))},
 		{infer(fourShares), withPool("serve", fourShares)},
 		{byDefault(fourShares), byDefault(fourShares) + "  - {name: train, chip: 910B}\n"},
+		{firstGeneration, firstGeneration + "  - {name: train, chip: 910B}\n"},
 	} {
 		outcomeOf(c.after, "diff", "--fail-on=layout", savedPolicy(t, c.before), "-").expect(t, exit.OK)
 	}

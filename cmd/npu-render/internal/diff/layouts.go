@@ -81,7 +81,7 @@ func compareLayouts(before, after side, pools []PoolChange) []LayoutChange {
 // compareLayout compares what two plugins make of the nodes that have a chip.
 func compareLayout(was, is devicePlugin, chip node.Chip, nodesMove bool) (change LayoutChange, differs bool) {
 	// The default pool also takes nodes of another chip than its own. Those never got its layout.
-	wasForOtherChip := nodesMove && was.HasSharing() && was.Chip != "" && was.Chip.Resource() != chip.Resource()
+	wasForOtherChip := nodesMove && was.HasSharing() && was.Chip != "" && was.Chip != chip
 	was.Chip, is.Chip = chip, chip
 	change.is = is.Layout()
 	if !wasForOtherChip {
