@@ -93,7 +93,8 @@ func TestEachModeDerivesWhatMustAgreeAndLeavesOtherPoolsAlone(t *testing.T) {
 			if mayLabel != (c.layout == "soft") {
 				t.Errorf("the admission policy allows the soft label: %t", mayLabel)
 			}
-			cutsOnDemand := strings.Contains(string(objects["ConfigMap volcano-system/volcano-scheduler-configmap"].YAML), `presetVirtualDevice: "false"`)
+			scheduler := objects["ConfigMap volcano-system/volcano-scheduler-configmap"]
+			cutsOnDemand := strings.Contains(string(scheduler.YAML), `presetVirtualDevice: "false"`)
 			if cutsOnDemand != (c.layout == "dynamic") {
 				t.Errorf("the scheduler cuts on demand: %t", cutsOnDemand)
 			}

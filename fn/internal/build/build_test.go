@@ -179,5 +179,6 @@ func TestRequirementsAndConflictsAreCheckedPoolByPool(t *testing.T) {
 	requires.Requires = []build.Requirement{{Component: other}}
 	conflicts.Conflicts = []build.Conflict{{Component: other}}
 	expect(t, "required", buildRows(t, spec, requires, otherRow()).findings, []string{"MissingDependency spec.pools[1].mindiotft.managed"})
-	expect(t, "in conflict", buildRows(t, spec, conflicts, otherRow()).findings, []string{"PluginConflict spec.pools[0].rdmaDevicePlugin.managed"})
+	expect(t, "in conflict", buildRows(t, spec, conflicts, otherRow()).findings,
+		[]string{"PluginConflict spec.pools[0].rdmaDevicePlugin.managed"})
 }

@@ -99,7 +99,8 @@ func checkModeHasVolcano(stack build.View, plugin *build.Built, found *finding.C
 		if modes := slices.DeleteFunc(sharing.ModesOf(p.Chip, plugin.Versions.MindCluster), sharing.Mode.NeedsVolcano); len(modes) > 0 {
 			otherwise = "use the mode " + anyOf(modes) + ", which needs no Volcano"
 		}
-		found.Put(finding.New(finding.SharingConflict, at, "only MindCluster's Volcano places the pods of the mode %s, and it is not rendered", mode).
+		found.Put(finding.New(finding.SharingConflict, at,
+			"only MindCluster's Volcano places the pods of the mode %s, and it is not rendered", mode).
 			WithFix("Manage vcscheduler with volcano.flavor mindcluster, or %s.", otherwise))
 	case scheduler != nil && scheduler.Versions.FromTag && !mode.Serves(p.Chip, scheduler.Versions.MindCluster):
 		first, _ := mode.Since(p.Chip)
@@ -137,7 +138,8 @@ func checkPluginAwaitsApproval(plugin *build.Built, found *finding.Collector) {
 	wait := is.Container(layoutContainer)
 	waits := wait != nil && slices.Equal(wait.Args, []string{waitForLayout})
 	if replacesPods || !waits || is.Template.Annotations[node.AnnotationLayout] != p.Layout().String() {
-		found.Put(finding.New(finding.SharingConflict, plugin.At(""), "%s could change how a node offers its cards before that is approved", is.ID()).
+		found.Put(finding.New(finding.SharingConflict, plugin.At(""),
+			"%s could change how a node offers its cards before that is approved", is.ID()).
 			WithFix("Leave its update strategy, its container %s and its annotation %s as they are.", layoutContainer, node.AnnotationLayout))
 	}
 }
@@ -171,8 +173,9 @@ func checkSharingPods(stack build.View, found *finding.Collector) {
 	for _, installer := range stack.All(catalog.Sharing) {
 		p := installer.Pool
 		if layout, known := installer.Line.Value("layout"); known && layout != p.Layout().String() {
-			found.Put(finding.New(finding.SharingConflict, sharingOf(p), "the hosts of pool %q get the layout %s, and its device plugin waits for %s",
-				p.Name, layout, p.Layout()).WithFix("Change the pool's sharing, from which both are written."))
+			found.Put(finding.New(finding.SharingConflict, sharingOf(p),
+				"the hosts of pool %q get the layout %s, and its device plugin waits for %s", p.Name, layout, p.Layout()).
+				WithFix("Change the pool's sharing, from which both are written."))
 		}
 		checkOwnApproval(installer, node.AnnotationApprovedLayout, found)
 	}
@@ -197,7 +200,8 @@ func checkModesMix(stack build.View, found *finding.Collector) {
 			WithFix("Use one of the two modes in both pools, or shared or soft in one of them."))
 	}
 	for _, p := range poolsIn(stack, sharing.Dynamic) {
-		if i := slices.IndexFunc(dynamic, func(other pool.Pool) bool { return other.Chip != "" && other.Chip != p.Chip }); i >= 0 && p.Chip != "" {
+		hasOtherChip := func(other pool.Pool) bool { return other.Chip != "" && other.Chip != p.Chip }
+		if i := slices.IndexFunc(dynamic, hasOtherChip); i >= 0 && p.Chip != "" {
 			found.Put(finding.New(finding.SharingConflict, sharingOf(p).Child("mode"),
 				"pools %q (%s) and %q (%s) are both dynamic, and the scheduler keeps the templates of only one chip",
 				p.Name, p.Chip, dynamic[i].Name, dynamic[i].Chip).
@@ -219,8 +223,8 @@ func noteOpenPool(stack build.View, p pool.Pool, found *finding.Collector) {
 	}
 	for _, other := range others {
 		if offersWholeCards(stack, other, p.Chip) {
-			found.Add(finding.SharedPoolOpen, sharingOf(p), "%s is a share in pool %q and a whole card in pool %q, so a job may land on the wrong one",
-				p.Chip.Resource(), p.Name, other.Name)
+			found.Add(finding.SharedPoolOpen, sharingOf(p),
+				"%s is a share in pool %q and a whole card in pool %q, so a job may land on the wrong one", p.Chip.Resource(), p.Name, other.Name)
 			return
 		}
 	}

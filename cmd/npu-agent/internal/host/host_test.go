@@ -29,7 +29,8 @@ func TestABusThatCannotBeReadKeepsTheCardsLastSeen(t *testing.T) {
 
 func TestADamagedRecordHidesNothingElse(t *testing.T) {
 	h := &Host{root: hosttree.New(t).Driver("25.5.0").File(hostrecord.Path, `{"version": 1, "ste`).Root}
-	if got, err := h.Software(""); err == nil || !reflect.DeepEqual(got, Software{BootID: hosttree.FirstBootID, DriverVersion: "25.5.0", Layout: sharing.Layout{Mode: sharing.None}}) {
+	readable := Software{BootID: hosttree.FirstBootID, DriverVersion: "25.5.0", Layout: sharing.Layout{Mode: sharing.None}}
+	if got, err := h.Software(""); err == nil || !reflect.DeepEqual(got, readable) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

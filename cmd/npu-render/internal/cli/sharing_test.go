@@ -23,6 +23,7 @@ func TestDiffSaysWhichNodesAreCutAnewAndWhen(t *testing.T) {
 		inPlace  = "the nodes of pool infer (chip 310P): "
 		approved = "\n      A node that offers cards stays as it is until kubectl npu upgrade"
 		atOnce   = "\n      The device plugin changes at once"
+		pruned   = "\n      The old pool's device plugin is pruned"
 		cut      = "2 x vir04_3c on chips 0, 1"
 		shares   = "each card shared by 4 pods"
 	)
@@ -34,7 +35,7 @@ func TestDiffSaysWhichNodesAreCutAnewAndWhen(t *testing.T) {
 		{infer(fourShares), infer("sharing: {mode: none}"), inPlace + shares + " to whole cards" + approved},
 		{infer(rawShares), infer(fourShares), inPlace + shares + " as before, set in another way" + approved},
 		{quietPolicy, infer(twoSlices), "the nodes that go from pool default to infer (chip 310P): whole cards to " + cut + approved},
-		{infer(""), withPool("serve", fourShares), "to serve (chip 310P): whole cards to " + shares + "\n      The old pool's device plugin is pruned"},
+		{infer(""), withPool("serve", fourShares), "to serve (chip 310P): whole cards to " + shares + pruned},
 		{infer(fourShares), infer(""), inPlace + shares + " to whole cards" + atOnce},
 		{infer(fourShares), quietPolicy, "from pool infer to default (chip 310P): " + shares + " to whole cards" + atOnce},
 		{infer(""), infer(rawShares), inPlace + "whole cards to " + shares + atOnce},
