@@ -3,10 +3,10 @@
 package mindcluster
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 	"text/template"
 
@@ -36,11 +36,13 @@ var hardware = []vendorrig.Hardware{
 	{Name: "infer-1", Chip: ascend.Chip310P, Cards: 3},
 }
 
-// forJobs is what the suite's jobs need besides the stack.
-const forJobs = `apiVersion: v1
+const jobsNamespace = `apiVersion: v1
 kind: Namespace
 metadata: {name: ` + jobs + `, labels: {pod-security.kubernetes.io/enforce: privileged}}
----
+`
+
+// forJobs is what the suite's jobs need besides the stack.
+const forJobs = jobsNamespace + `---
 apiVersion: scheduling.volcano.sh/v1beta1
 kind: Queue
 metadata: {name: ` + roundsQueue + `}
@@ -97,19 +99,25 @@ func (s *suite) apply(t *testing.T, manifests []byte) {
 
 func (s *suite) applyPolicy(t *testing.T) {
 	t.Helper()
-	var policy, findings bytes.Buffer
+	var policy strings.Builder
 	must(t, template.Must(template.ParseFiles("testdata/policy.yaml")).Execute(&policy, struct {
 		Release                   string
 		ClusterD, NetworkRequired bool
 		Shares                    int
 	}{s.Programs.Release, s.clusterD, s.networkRequired, shares}))
+	s.apply(t, renderPolicy(t, policy.String()))
+}
+
+func renderPolicy(t *testing.T, policy string) []byte {
+	t.Helper()
+	var findings strings.Builder
 	render := exec.Command(testtool.Program(t, "npu-render"), "render", "-")
-	render.Stdin, render.Stderr = &policy, &findings
+	render.Stdin, render.Stderr = strings.NewReader(policy), &findings
 	manifests, err := render.Output()
 	if err != nil {
 		t.Fatalf("render the policy: %v\n%s", err, &findings)
 	}
-	s.apply(t, manifests)
+	return manifests
 }
 
 // removeClusterD switches it off and prunes its Deployment. The ConfigMaps that it wrote stay behind, as they would after a sync.

@@ -156,6 +156,8 @@ int dcmi_get_device_ip(int card, int chip, int port_kind, int port, struct addre
 int dcmi_get_device_temperature(int card, int chip, int *celsius) { ANSWER(card, celsius, 40); }
 int dcmi_get_device_voltage(int card, int chip, unsigned *hundredths) { ANSWER(card, hundredths, 85); }
 int dcmi_get_device_power_info(int card, int chip, int *tenths_of_watts) { ANSWER(card, tenths_of_watts, 900); }
+int dcmi_mcu_get_power_info(int card, int *tenths_of_watts) { ANSWER(card, tenths_of_watts, 600); }
+int dcmi_get_device_ecc_info(int card, int chip, int memory, int *enabled) { ANSWER(card, enabled, 1); }
 int dcmi_get_device_frequency(int card, int chip, int part, unsigned *megahertz) { ANSWER(card, megahertz, 1800); }
 int dcmi_get_device_utilization_rate(int card, int chip, int part, unsigned *percent) { ANSWER(card, percent, 0); }
 int dcmi_get_device_resource_info(int card, int chip, void *processes, int *count) { ANSWER(card, count, 0); }
