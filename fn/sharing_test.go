@@ -273,3 +273,22 @@ func TestSharesAreSaidToBeMistakenOnlyForCardsThatAnotherPoolOffersWhole(t *test
 		}
 	}
 }
+
+func TestFlagsThatNeedTheKubeletToPickAreNotAdvisedAgainstIt(t *testing.T) {
+	for flags, warns := range map[string]bool{"shareDevCount: 4, ": false, "use310PMixedInsert: true, ": false, "": true} {
+		text := findingsText(mustRender(t, fleetWith("chip: 310P, devicePlugin: {flags: {"+flags+"volcanoType: false}}")))
+		if strings.Contains(text, "WiredSetting") != warns {
+			t.Errorf("with %q, got:\n%s", flags, text)
+		}
+	}
+}
+
+func TestNoChipIsCutOnANodeThatThePluginAvoids(t *testing.T) {
+	const avoided = "{nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+		"{nodeSelectorTerms: [{matchExpressions: [{key: example.com/spare, operator: DoesNotExist}]}]}}}"
+	result := mustRender(t, fleetWith("chip: 310P, sharing: {mode: shared, count: 2}, devicePlugin: {affinity: "+avoided+"}"))
+	text := string(byID(result)["DaemonSet npu-system/npu-sharing-infer"].YAML)
+	if !strings.Contains(text, "example.com/spare") || strings.Contains(text, node.LabelMaintenance) {
+		t.Errorf("the sharing pod must avoid the spare nodes, and no node in maintenance:\n%s", text)
+	}
+}

@@ -82,7 +82,7 @@ func AgentConfig(stack build.View) node.Config {
 
 // shareCount returns how many times a plugin may offer each card, or 0 if it offers it once.
 func shareCount(plugin *build.Built) int {
-	if layout := pluginFlags(plugin).Layout(plugin.Pool.Chip); layout.Mode.NeedsDeviceShare() {
+	if layout := pluginFlags(plugin.Line).Layout(plugin.Pool.Chip); layout.Mode.NeedsDeviceShare() {
 		return layout.SharesPerCard()
 	}
 	return 0

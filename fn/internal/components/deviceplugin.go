@@ -91,6 +91,8 @@ func fitDevicePlugin(in build.Input, line build.CommandLine, draft *build.Draft,
 		// Only the user knows whether their Volcano has the NPU plugin.
 	case modeDecides(in.Pool, volcanoPicks):
 		// checkModeFlags covers it.
+	case line.Is(volcanoPicks, "false") && leavesPickToKubelet(line, in.Pool.Chip):
+		// These flags need that value, whichever scheduler runs.
 	case isVNPUFlavor(in.Spec):
 		line.Expect(volcanoPicks, "false", "vNPU's Volcano picks no whole cards, so allocation would fail", found)
 	case volcanoSchedules(in.Spec):

@@ -66,7 +66,7 @@ func poolForJobs(p pool.Pool, plugin *build.Built, volcano bool) workload.Pool {
 	if plugin == nil {
 		return facts
 	}
-	flags := pluginFlags(plugin)
+	flags := pluginFlags(plugin.Line)
 	facts.Shares, facts.Offer = flags.Shares, workload.OfferOf(flags, p.Chip)
 	if picks, known := plugin.Line.Value(volcanoPicks); known {
 		facts.VolcanoPicks = picks == "true"

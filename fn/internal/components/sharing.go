@@ -44,6 +44,10 @@ func configureSharingInstaller(in build.Input, draft *build.Draft, _ *finding.Co
 		draft.Pod.NodeSelector = object.Merge(draft.Pod.NodeSelector, pod.NodeSelector)
 		draft.Tolerate(pod.Tolerations...)
 	}
+	// The plugin's whole affinity would also keep this pod off a node in maintenance, which is when it has work to do.
+	if written := in.Spec.DevicePlugin.Affinity; written != nil && written.NodeAffinity != nil {
+		draft.Affinity(&corev1.Affinity{NodeAffinity: written.NodeAffinity})
+	}
 }
 
 // The device plugin's flags that a mode decides, beside those of package sharing.

@@ -237,7 +237,7 @@ func offersWholeCards(stack build.View, p pool.Pool, chip ascend.Chip) bool {
 	}
 	layout := p.Layout()
 	if plugin := stack.In(catalog.DevicePlugin, p.Name); plugin != nil && !p.Shares() {
-		layout = pluginFlags(plugin).Layout(chip)
+		layout = pluginFlags(plugin.Line).Layout(chip)
 	}
 	return !layout.Mode.NeedsDeviceShare() && slices.Contains(layout.Resources(chip, p.DeviceCount()), chip.Resource())
 }

@@ -16,11 +16,17 @@ import (
 // This file covers the pools whose cards are shared by the device plugin's raw flags, with no sharing section.
 
 // pluginFlags reads what decides how a device plugin offers its cards.
-func pluginFlags(plugin *build.Built) sharing.PluginFlags {
+func pluginFlags(line build.CommandLine) sharing.PluginFlags {
 	return sharing.ReadPluginFlags(func(flag string) string {
-		value, _ := plugin.Line.Value(flag)
+		value, _ := line.Value(flag)
 		return value
 	})
+}
+
+// leavesPickToKubelet reports whether a plugin's flags ask for a way of offering cards for which the scheduler has no rule.
+func leavesPickToKubelet(line build.CommandLine, chip ascend.Chip) bool {
+	flags := pluginFlags(line)
+	return flags.Mixed || flags.Layout(chip).Mode == sharing.Shared
 }
 
 func checkSharingFlags(stack build.View, found *finding.Collector) {
@@ -29,7 +35,7 @@ func checkSharingFlags(stack build.View, found *finding.Collector) {
 		if plugin.Pool.Shares() {
 			continue
 		}
-		flags := pluginFlags(plugin)
+		flags := pluginFlags(plugin.Line)
 		switch workload.OfferOf(flags, plugin.Pool.Chip) {
 		case workload.Cores:
 			noteResourceChanged(plugin, len(plugins), found)
