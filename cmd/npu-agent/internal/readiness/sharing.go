@@ -40,10 +40,12 @@ func (f facts) describeSharing(hardware *devices.Hardware) {
 		}
 	}
 	hardware.ShareCount = offered.SharesPerCard()
-	if report := f.sharingReport(); !report.Pending() {
-		for _, chip := range f.chips {
-			hardware.OfLayout = append(hardware.OfLayout, f.Software.Layout.Resources(chip, f.highestChip()+1)...)
-		}
+	// A plugin's flags show cores, which need nothing of the host, and do not show static slices.
+	if offered.Mode != sharing.Dynamic {
+		offered = f.Software.Layout
+	}
+	for _, chip := range f.chips {
+		hardware.OfLayout = append(hardware.OfLayout, offered.Resources(chip, f.highestChip()+1)...)
 	}
 }
 

@@ -89,6 +89,8 @@ func TestWhatAnEarlierLayoutLeftInTheNodesStatusIsNoCard(t *testing.T) {
 	o.offerAs("huawei.com/npu-core", 32, 0)
 	o.offerAs(slice310P, 8, 8)
 	o.expect(t, 0, node.ReasonReady, "4 of 4 devices are healthy: "+slice310P+" has capacity 8")
+	o.Pool.Settings.Layout = "shared=2" // The next change is pending already.
+	o.expect(t, 0, node.ReasonReady, "4 of 4 devices are healthy")
 	o.offerAs(slice310P, 8, 6)
 	o.expect(t, 0, node.ReasonDevicesUnhealthy, "3 of 4")
 }
