@@ -92,7 +92,7 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 	a.addHandOver(order)
 	a.addMove(order)
 	if a.CanaryOnly {
-		a.afterwards(plan.Note{Text: "Look at the canary's host, then run the command again without --canary-only. " +
+		a.afterwards(plan.Note{Items: order.first, Text: "Look at the canary's host, then run the command again without --canary-only. " +
 			"Do not sync from Git before that. Meanwhile, a node whose old device plugin ends may get no new one."})
 	} else {
 		a.addFinish()

@@ -46,7 +46,7 @@ func (w *world) syncSharing(infer, soft string) *run {
 	w.t.Helper()
 	file := w.sync(sharingStack + fmt.Sprintf(`pools:
 - {name: infer, chip: 310P, nodeSelector: {%[1]s: infer}, %[2]s}
-- {name: soft, chip: 910B, nodeSelector: {%[1]s: soft}, allowEmpty: true, %[3]s}`, poolLabel, infer, soft))
+- {name: soft, chip: 910B, nodeSelector: {%[1]s: soft}, allowEmpty: true, taints: [{key: soft, effect: NoSchedule}], %[3]s}`, poolLabel, infer, soft))
 	return w.npu("wait", "-f", file, "--nodes", "2").exits(exitOK)
 }
 
@@ -55,6 +55,13 @@ func (w *world) hasChips(name string, want int) {
 	if got := smi.Host(w.machines[name].Host.Root).Describe(); len(got) != want {
 		w.t.Fatalf("want %d slices, shared chips and switches on %s, got %q", want, name, got)
 	}
+}
+
+// acceptMove follows the advice for a node that was initialised in another pool.
+func (w *world) acceptMove(name string) {
+	hash := w.stack().Pool(w.node(name).Pool()).Hash
+	w.npu("status", name).exits(exitOK, "[PoolDrift]", node.AnnotationPoolHash+"="+hash)
+	w.editNode(name, func(n *corev1.Node) { n.Annotations[node.AnnotationPoolHash] = hash })
 }
 
 func (w *world) pluginOn(name string) types.UID {
@@ -88,7 +95,8 @@ func TestLayoutsChangeOnlyThroughAnUpgradeAndStatusFollows(t *testing.T) {
 	w.eventually(status, exitOK, "node a: has whole cards, and the policy names 2 x vir04_3c on every chip [LayoutPending]",
 		"node b: has whole cards, and the policy names soft shares, in pool soft", "infer huawei.com/Ascend310P cards 2 2 1 1")
 	w.npu("wait").exits(exitOK, "Still to do: node a")
-	upgrade().exits(exitOK, "b (pool default): layout none -> soft, moves to pool soft", "Nothing was changed")
+	upgrade().exits(exitOK, "b (pool default): layout none -> soft, moves to pool soft", "kubectl taint node b soft:NoSchedule",
+		"Nothing was changed")
 	if w.pluginOn("a") != plugins[0] || w.pluginOn("b") != plugins[1] {
 		t.Fatal("a device plugin was replaced without an upgrade")
 	}
@@ -100,6 +108,7 @@ func TestLayoutsChangeOnlyThroughAnUpgradeAndStatusFollows(t *testing.T) {
 	endJob()
 	r.exits(exitOK, "a: verified: 2 x vir04_3c on every chip, 2 healthy cards")
 	w.hasChips("a", 4)
+	w.acceptMove("b")
 	endJob = w.job("small", "a", "resources: {limits: {"+slice+": 1}}", "")
 	w.eventually([]string{"status", "--strict"}, exitOK, "4 of 4 cards healthy, of which the shared ones offer 200 percent and 4 slices",
 		"FREE infer "+slice+" slices 4 4 1 3 soft", "default/small Pod 1 slice")

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -115,6 +116,7 @@ func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []
 	note(noteOn, "Nodes that another upgrade holds count against --max-unavailable:", elsewhere)
 	notePods(p, targets)
 	noteForeseenFailures(p, targets)
+	noteMissingTaints(p, live, targets)
 	u.noteReboots(p, targets)
 	u.addAwaitOtherRuns(p, targets)
 	u.addRollOut(p, targets, u.limit-len(elsewhere))
@@ -150,6 +152,22 @@ func notePods(p *plan.Plan, targets []target) {
 	note(&p.Findings, "These pods are evicted, within their disruption budgets:", all.evicted)
 	note(&p.Findings, "If their node needs a reboot, these pods are waited for, and never evicted:", all.delayReboot)
 	note(&p.Findings, "If their node needs a reboot, these services of the stack are evicted:", all.services)
+}
+
+// noteMissingTaints matters most for soft shares, where only a taint keeps jobs for whole cards away.
+func noteMissingTaints(p *plan.Plan, live *stack.Stack, targets []target) {
+	var commands []string
+	for _, t := range targets {
+		if t.NextPool() == "" || live.Pool(t.goal.pool) == nil {
+			continue
+		}
+		for _, taint := range live.Pool(t.goal.pool).Taints {
+			if !slices.ContainsFunc(t.Spec.Taints, func(own corev1.Taint) bool { return own.MatchTaint(&taint) }) {
+				commands = append(commands, "kubectl taint node "+t.Name+" "+taint.ToString())
+			}
+		}
+	}
+	note(&p.Findings, "A move does not give a node its new pool's taints. Add them yourself:", commands)
 }
 
 func noteForeseenFailures(p *plan.Plan, targets []target) {
