@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
+
+func TestTheGuidesOnAdoptionCanBeFollowed(t *testing.T) {
+	for _, c := range []struct {
+		page, earlier string
+		ownedFrom     int
+	}{{"come-from-mindcluster.md", "chart", 99}, {"come-from-the-operator.md", "operator", 2}} {
+		t.Run(c.earlier, func(t *testing.T) {
+			w := newWorld(t)
+			w.boot(discovered("infer", node.Chip310P, "d500", ""),
+				discovered("train-1", node.Chip910B, "d802", "module-910b-8"), discovered("train-2", node.Chip910B, "d802", "module-910b-8"))
+			// The old device plugins' pods need these.
+			w.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: own-fault-codes, namespace: kube-system, labels: {test: x}}}
+---
+{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: npu, labels: {test: x}}, handler: npu}`)
+			w.create("testdata/earlier/"+c.earlier+".yaml", c.ownedFrom)
+			w.awaitPlugins(3)
+			w.followGuide(c.page)
+		})
+	}
+}
+
+// followGuide runs a guide's commands in a shell, with the real programs. They only wait less long.
+func (w *world) followGuide(page string) {
+	t, dir := w.t, w.t.TempDir()
+	testtool.Program(t, "npu-render")
+	path := []string{filepath.Dir(testtool.Program(t, "kubectl-npu")), filepath.Dir(testtool.Require(t, "kubectl")), os.Getenv("PATH")}
+	hurry := strings.NewReplacer("npu adopt", "npu adopt --settle 0s --interval 200ms", "npu test", "npu test --interval 200ms")
+	for _, step := range testtool.Guide(t, page) {
+		ctx, cancel := context.WithTimeout(t.Context(), 2*testtool.Patience)
+		command := exec.CommandContext(ctx, "sh", "-e", "-c", hurry.Replace(step.Script))
+		command.Dir, command.WaitDelay = dir, time.Second
+		command.Env = append(os.Environ(), "KUBECONFIG="+w.Kubeconfig, "KUBECACHEDIR="+dir, "PATH="+strings.Join(path, ":"))
+		output, err := command.CombinedOutput()
+		if cancel(); err != nil {
+			t.Fatalf("%s: %v\n%s", step.Script, err, output)
+		}
+		t.Logf("%s%s", step.Script, output)
+		step.Check(t, string(output))
+	}
+}
