@@ -86,6 +86,8 @@ var Problems = Group{"Other problems", "problem", []Entry{
 			" describe configmap statistic-fault-info"},
 	{"CardsUnaccounted", "the scheduler finds more free cards on a node than Kubernetes does, and so gives out fewer of them, or none",
 		"wait a few seconds; if it lasts, end the pod there that holds a faulty card, or that did not go through Volcano"},
+	{"CoresRefused", "the node offers cores for dynamic slices, and the scheduler is set to refuse every job that asks for them",
+		"if the node's layout is pending, kubectl npu upgrade " + Node + "; else give its pool the section sharing: {mode: dynamic}"},
 	{"DuplicateAddress", "two cards have the same network address; an error if the pool requires the network",
 		"give each card its own address with hccn_tool -i CARD -ip -s, and restart the node's device plugin"},
 	{"NoEvidence", "a ConfigMap or an annotation is malformed or oversized, so nothing in it is counted",

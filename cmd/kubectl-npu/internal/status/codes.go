@@ -40,6 +40,7 @@ const (
 	codeUpgradePending         Code = "UpgradePending"
 	codeLayoutPending          Code = "LayoutPending"
 	codePluginOutdated         Code = "PluginOutdated"
+	codeCoresRefused           Code = "CoresRefused"
 	codeCardsUnaccounted       Code = "CardsUnaccounted"
 	codeUpgradeUnfinished      Code = "UpgradeUnfinished"
 	codeAdoptionUnfinished     Code = "AdoptionUnfinished"

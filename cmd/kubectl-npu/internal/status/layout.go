@@ -63,6 +63,19 @@ func (in *inspection) warnOfLayout() {
 	in.addFinding(f)
 }
 
+// checkCores finds a node that still has dynamic slices when no pool has that mode. The scheduler's setting changes with the sync.
+func (in *inspection) checkCores() {
+	if in.offered.Mode != sharing.Dynamic || in.scheduler == nil || in.scheduler.Argument(sharing.PresetFlag) == "false" {
+		return
+	}
+	f := finding{severity: Error, code: codeCoresRefused, message: "offers only cores, and the scheduler refuses every job that asks for them"}
+	if awaitsApproval(in.n) {
+		f.next = "kubectl npu upgrade " + glossary.Node
+	}
+	in.refuseWith(f)
+	in.avoid(codeCoresRefused)
+}
+
 // checkSoftLabel finds a label that the agent may no longer remove, as no pool has soft shares.
 func (in *inspection) checkSoftLabel() {
 	if in.Config == nil || in.Config.UsesSoftSharing() || !in.n.HasStaleSoftLabel() || in.n.HeldByUpgrade() {

@@ -53,6 +53,7 @@ func (o *observed) node(n stack.Node, found *problems) Node {
 	in.mapCards()
 	in.reportVerdict()
 	in.checkScheduler()
+	in.checkCores()
 	in.checkGate()
 	in.occupyCards()
 	in.checkPlugins()

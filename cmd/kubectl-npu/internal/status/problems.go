@@ -19,7 +19,8 @@ var causeOrder = []Code{
 	codeTwoDevicePlugins, Code(node.ReasonDevicePluginNotReady), Code(node.ReasonResourceNotRegistered), codeNotOffered,
 	Code(node.ReasonDevicesMissing), Code(node.ReasonDevicesUnhealthy), Code(node.ReasonNetworkNotReady),
 	Code(node.ReasonLayoutFailed), codeDuplicateAddress,
-	codeServerFault, codeSwitchFault, codeLabelConflict, codeNotInClusterD, codeCardsIsolated, codeCardsWithheld, codeGated,
+	codeServerFault, codeSwitchFault, codeLabelConflict, codeCoresRefused,
+	codeNotInClusterD, codeCardsIsolated, codeCardsWithheld, codeGated,
 }
 
 // firstEffect is the first problem that a component's trouble can cause. For any other component

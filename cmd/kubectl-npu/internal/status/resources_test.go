@@ -159,6 +159,29 @@ func TestAPluginThatAwaitsItsUpgradeEndsAWaitAndIsNamed(t *testing.T) {
 	shows(t, report.Met(goal), "Still to do: nodes a, b: has 2 x vir10_3c_32g")
 }
 
+func TestCoresThatTheSchedulerNoLongerGivesOutAreNotFree(t *testing.T) {
+	for preset, want := range map[string]struct{ problems, text string }{
+		"false": {"warning LayoutPending", "train huawei.com/npu-core cores 320 320 5 315"},
+		"true":  {"error CoresRefused, warning LayoutPending", "[CoresRefused] next: kubectl npu upgrade a"},
+	} {
+		f := newFleet(t)
+		f.offerParts("dynamic", ascend.CoreResource, 160)
+		f.job("serve", "a", ascend.CoreResource, 5, "Ascend910-5c.1cpu.16g-132-2")
+		f.syncLayout("none")
+		f.configureScheduler(`{presetVirtualDevice: "` + preset + `"}`)
+		report := f.report()
+		if got, free := codes(report), report.Pools[0].Resources[0].Free; got != want.problems || (free == 0) != (preset == "true") {
+			t.Errorf("with %s: got %q and %d free cores, want %q", preset, got, free, want.problems)
+		}
+		shows(t, report.Text(Style{}), want.text)
+	}
+}
+
+func (f *fleet) configureScheduler(arguments string) {
+	config := "configurations: [{name: init-params, arguments: " + arguments + "}]"
+	f.configMap("volcano-system", "scheduler", "volcano-scheduler.conf", config).Labels = labelled(node.VCScheduler, "").Labels
+}
+
 func TestAFaultyCardInUseTakesFreeCardsWithIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		arguments, cards string
@@ -169,8 +192,7 @@ func TestAFaultyCardInUseTakesFreeCardsWithIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t)
-			config := "configurations: [{name: init-params, arguments: " + c.arguments + "}]"
-			f.configMap("volcano-system", "scheduler", "volcano-scheduler.conf", config).Labels = labelled(node.VCScheduler, "").Labels
+			f.configureScheduler(c.arguments)
 			f.a.breakCard(0, "80E3A201", "SeparateNPU")
 			f.job("train", "a", ascend910, 2, cardNames(0, 1)...)
 			report := f.report()

@@ -67,8 +67,12 @@ func (in *inspection) avoid(cause Code) {
 
 // refuse adds an error, which is the node's verdict unless it has a bad one already.
 func (in *inspection) refuse(code Code, message string) {
-	in.add(Error, code, message)
+	in.refuseWith(finding{severity: Error, code: code, message: message})
+}
+
+func (in *inspection) refuseWith(f finding) {
+	in.addFinding(f)
 	if in.row.Ready == isTrue {
-		in.row.setVerdict(isFalse, code, message)
+		in.row.setVerdict(isFalse, f.code, f.message)
 	}
 }
