@@ -55,7 +55,7 @@ func (s *server) Run(ctx context.Context, c *simulation.Container) (exit int, er
 	if err := os.MkdirAll(s.Path(files), 0o755); err != nil {
 		return 0, err
 	}
-	err = s.Command(runcnode.Ctr, "--namespace=k8s.io", "images", "mount", "--snapshotter=native", "--rw", c.Spec.Image, files)
+	err = s.Command(runcnode.Ctr, "--namespace=k8s.io", "images", "mount", "--snapshotter=native", "--rw", status.Image.GetId(), files)
 	if err != nil {
 		return 0, err
 	}
