@@ -104,7 +104,8 @@ func (r release) publish(name string, data []byte) error {
 	}
 	var sums []byte
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "npu-") && strings.Contains(entry.Name(), "_"+r.version+"_") {
+		isThisVersions := strings.HasPrefix(entry.Name(), "npu-") && strings.Contains(entry.Name(), "_"+r.version+"_")
+		if isThisVersions && !entry.IsDir() {
 			data, err := os.ReadFile(filepath.Join(r.out, entry.Name()))
 			if err != nil {
 				return err

@@ -74,6 +74,15 @@ func TestAZipArchiveHoldsItsFiles(t *testing.T) {
 	}
 }
 
+func TestAnArchiveThatWasUnpackedInPlaceIsLeftOutOfTheChecksums(t *testing.T) {
+	r, p := release{out: t.TempDir(), version: testVersion}, platform{"linux", "arm64"}
+	check(t, os.Mkdir(filepath.Join(r.out, r.folderName(p)), 0o755))
+	check(t, r.publish(r.archiveName(p), []byte("archive")))
+	if got := sh(t, r.out, "sha256sum -c SHA256SUMS"); got != r.archiveName(p)+": OK\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestBadSettingsAreRefusedBeforeAnythingIsBuilt(t *testing.T) {
 	for args, want := range map[string]string{
 		"-version v1+dirty -platforms linux/amd64 dist":                               "cannot be an image's tag",
