@@ -83,6 +83,8 @@ type Sharing struct {
 	SharedChips []int `json:"sharedChips,omitempty"`
 	// Failure is the first error of the last change, while the chips differ from the layout.
 	Failure string `json:"failure,omitempty"`
+	// Delays counts the passes for which the device plugin has been held back for a slow chip.
+	Delays int `json:"delays,omitempty"`
 	// ApprovalUsed is true from the end of an approved change until the approval is withdrawn.
 	ApprovalUsed bool `json:"approvalUsed,omitempty"`
 	// FailedApprovals counts those since the chips last matched their layout.

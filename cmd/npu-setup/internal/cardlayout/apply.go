@@ -37,8 +37,34 @@ func (p pass) apply(ctx context.Context, layout sharing.Layout, approved bool) (
 		p.remember(todo)
 		p.Entry.Sharing.Failure = ""
 	}
+	if !pluginMayRun {
+		if err := p.awaitSlowChips(todo, layout); err != nil {
+			return step.Outcome{}, err
+		}
+	}
+	p.Entry.Sharing.Delays = 0
 	outcome := p.judge(todo, layout, approved)
 	return outcome, p.publish(layout, outcome)
+}
+
+// maxDelays passes take a little over a minute.
+const maxDelays = 8
+
+// awaitSlowChips holds the device plugin back for a few passes. A driver that is starting shows its chips one by one,
+// and they refuse commands at first: its own script that restores the slices tries for about as long.
+func (p pass) awaitSlowChips(todo plan, layout sharing.Layout) error {
+	var trouble string
+	switch {
+	case todo.chipsWithoutDevice > 0:
+		trouble = fmt.Sprintf("it has no device yet for %d of the chips on the bus", todo.chipsWithoutDevice)
+	case p.has(layout):
+		trouble = p.differences(todo)
+	}
+	if trouble == "" || p.Entry.Sharing.Delays >= maxDelays || p.DryRun() {
+		return nil
+	}
+	p.Entry.Sharing.Delays++
+	return step.Waitf("the driver may still be starting, and gets about a minute: %s", trouble)
 }
 
 func (p pass) remember(todo plan) {

@@ -69,8 +69,7 @@ func (p pass) applyApproved(ctx context.Context, approved, applied sharing.Layou
 		p.Entry.Sharing.ApprovalUsed = true
 		return outcome, nil
 	}
-	refused := step.OutcomeOf(outcome, err).State == node.StepUnsupported
-	if refused && !p.isNew() && !p.has(approved) {
+	if isRefusal(err) && !p.isNew() && !p.has(approved) {
 		if _, err := p.apply(ctx, applied, false); err != nil {
 			return step.Outcome{}, err
 		}
@@ -85,11 +84,18 @@ func (p pass) awaitApproval(ctx context.Context, applied sharing.Layout) (step.O
 		return kept, err
 	}
 	message := fmt.Sprintf("the layout is %s; approve %s with kubectl npu upgrade", applied, p.Layout)
+	// kubectl npu upgrade leaves a node out on the words "That cannot be done", and shows what follows "That would fail".
 	switch next, err := p.plan(ctx, p.Layout); {
+	case isRefusal(err):
+		message += fmt.Sprintf(". That cannot be done: %v", err)
 	case err != nil:
-		message += fmt.Sprintf(". That cannot be done yet: %v", err)
+		message += fmt.Sprintf(". That will have to wait: %v", err)
 	case len(next.faults) > 0:
 		message += ". That would fail for " + next.faults.String()
 	}
 	return step.Outcome{State: node.StepUpgradePending, Message: message}, nil
+}
+
+func isRefusal(err error) bool {
+	return step.OutcomeOf(step.Outcome{}, err).State == node.StepUnsupported
 }

@@ -233,6 +233,37 @@ func TestABootBringsTheLayoutBackWhateverTheDriverRestoresAndWhen(t *testing.T) 
 	}
 }
 
+func TestABootGivesASlowChipSomeTimeAndThenGoesOnWithoutIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		hinder, mend func(*server)
+		inTheEnd     node.StepState
+	}{
+		"no device yet for 1 of the chips": {func(s *server) { s.delete("/dev/davinci1") }, func(s *server) { s.Devices() }, node.StepReady},
+		"create vnpu failed": {
+			func(s *server) { s.File(smi.BrokenChip(1), "") }, func(s *server) { s.delete(smi.BrokenChip(1)) }, node.StepFailed,
+		},
+	} {
+		s := two310P(t)
+		s.pass(mixed, node.StepReady)
+		s.boot()
+		c.hinder(s)
+		s.pass(mixed, node.StepWaiting, name)
+		s.starts("")
+		c.mend(s)
+		s.pass(mixed, node.StepReady)
+		s.holds(inMixed...)
+
+		s.boot()
+		c.hinder(s)
+		for range maxDelays {
+			s.pass(mixed, node.StepWaiting)
+		}
+		s.pass(mixed, c.inTheEnd)
+		s.holds(inMixed[:2]...)
+		s.starts(mixed)
+	}
+}
+
 func TestTheDriverIsToldToRestoreTheLayoutByItself(t *testing.T) {
 	for _, layout := range []string{mixed, "shared=4"} {
 		s := two310P(t)
@@ -381,7 +412,8 @@ func TestALayoutThatDoesNotSuitTheHostIsNamedBeforeAndAfterApproval(t *testing.T
 	} {
 		s := c.server(t)
 		s.pass("none", node.StepReady)
-		s.pass(c.layout, node.StepUpgradePending, c.message)
+		forecast := map[node.StepState]string{node.StepFailed: "That would fail", node.StepUnsupported: "That cannot be done"}
+		s.pass(c.layout, node.StepUpgradePending, forecast[c.state], c.message)
 		s.approve(c.layout, c.state, c.message)
 		s.holds(c.holds...)
 	}
@@ -420,6 +452,7 @@ func TestTheLayoutWaitsForAWorkingDriver(t *testing.T) {
 		s.starts("")
 		// Whole cards need no driver.
 		s.pass("none", node.StepReady)
+		s.pass(halves, node.StepUpgradePending, "That will have to wait", message)
 	}
 }
 

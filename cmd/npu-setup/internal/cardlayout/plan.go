@@ -24,6 +24,8 @@ type plan struct {
 	inUse notes
 	// foreign names the slices that are not ours and not part of the layout.
 	foreign notes
+	// chipsWithoutDevice counts those that are on the bus, and that the driver does not show.
+	chipsWithoutDevice int
 
 	// The rest is what the record has to hold before the first change.
 	slices      []hostrecord.Slice
@@ -118,6 +120,7 @@ func (pl *planner) findChips(ctx context.Context) error {
 		return step.Refusef("the layout %s is for the %s, and this host has the %s; move the node to another pool", pl.layout, pl.Chip, pl.family)
 	}
 	numbers := npusmi.Numbers(pl.Host)
+	pl.chipsWithoutDevice = npus.OfHost().Processors() - len(numbers)
 	for _, number := range numbers {
 		chip, err := pl.SMI.Find(ctx, pl.family, number)
 		if err != nil {
