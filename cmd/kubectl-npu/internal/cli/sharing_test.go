@@ -33,7 +33,8 @@ clusterd: {managed: false}
 
 // sharingHost runs the real npu-setup in its sharing pod, on two cards.
 func sharingHost(t *testing.T, name string, chip node.Chip, labels map[string]string) *machine {
-	m := &machine{Node: testcluster.Node{Name: name, Labels: labels}, chip: chip, cards: 2, host: testnode.Start(t), installer: catalog.Sharing}
+	m := &machine{Node: testcluster.Node{Name: name, Labels: labels}, chip: chip, cards: 2}
+	m.host, m.installer = testnode.Start(t), catalog.Sharing
 	m.prepare = func() {
 		m.host.InstallDriver(oldDriver)
 		m.host.Devices()
@@ -46,7 +47,8 @@ func (w *world) syncSharing(infer, soft string) *run {
 	w.t.Helper()
 	file := w.sync(sharingStack + fmt.Sprintf(`pools:
 - {name: infer, chip: 310P, nodeSelector: {%[1]s: infer}, %[2]s}
-- {name: soft, chip: 910B, nodeSelector: {%[1]s: soft}, allowEmpty: true, taints: [{key: soft, effect: NoSchedule}], %[3]s}`, poolLabel, infer, soft))
+- {name: soft, chip: 910B, nodeSelector: {%[1]s: soft}, allowEmpty: true, taints: [{key: soft, effect: NoSchedule}], %[3]s}`,
+		poolLabel, infer, soft))
 	return w.npu("wait", "-f", file, "--nodes", "2").exits(exitOK)
 }
 

@@ -91,10 +91,13 @@ func (n Node) Cards() int {
 // The kubelet keeps such a resource's capacity for five minutes, with nothing allocatable, and then its name.
 func (n Node) Offered() corev1.ResourceList {
 	offered, ofLayout := corev1.ResourceList{}, n.Layout().Resources(n.Report.Chip, n.Cards())
-	hasOtherEvidence := n.Report.Sharing != nil || CountNPUs(n.Status.Allocatable) > 0
+	offersOthers := CountNPUs(n.Status.Allocatable) > 0
 	for name, capacity := range n.Status.Capacity {
 		allocatable := n.Status.Allocatable[name]
-		isLeftOver := n.Reported && hasOtherEvidence && allocatable.IsZero() && !slices.Contains(ofLayout, string(name))
+		// A node that has left a pool with sharing reports no layout any more.
+		isPart := name == ascend.CoreResource || ascend.SliceOf(string(name)) != ""
+		mayBeOld := n.Report.Sharing != nil || (n.Reported && isPart && offersOthers)
+		isLeftOver := mayBeOld && allocatable.IsZero() && !slices.Contains(ofLayout, string(name))
 		if countsNPUs(name) && !capacity.IsZero() && !isLeftOver {
 			offered[name] = capacity
 		}

@@ -55,7 +55,8 @@ func (s *Stack) OutdatedPlugins(ctx context.Context, client *kube.Client) (map[s
 // revert in Git, the pods from before are current again.
 func currentRevision(ctx context.Context, client *kube.Client, daemonSet Workload) (hash string, err error) {
 	var newest int64
-	list, options := client.AppsV1().ControllerRevisions(daemonSet.GetNamespace()).List, metav1.ListOptions{LabelSelector: daemonSet.PodSelector()}
+	list := client.AppsV1().ControllerRevisions(daemonSet.GetNamespace()).List
+	options := metav1.ListOptions{LabelSelector: daemonSet.PodSelector()}
 	err = kube.Each(ctx, list, options, func(revision *appsv1.ControllerRevision) {
 		if metav1.IsControlledBy(revision, daemonSet) && revision.Revision > newest {
 			newest, hash = revision.Revision, revision.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]

@@ -12,8 +12,8 @@ import (
 
 // causeOrder has each problem before those that it can cause. Any other comes after them.
 var causeOrder = []Code{
-	codeOutOfSync, Code(node.ReasonNodeNotReady), codeRebooted, codeAgentStale, codeNoReport, codeNoNPUNodes, codeAgentBehind, codeAgentOutdated,
-	Code(node.ReasonPoolConflict), Code(node.ReasonNoPool), Code(node.ReasonChipMismatch), codePoolEmpty,
+	codeOutOfSync, Code(node.ReasonNodeNotReady), codeRebooted, codeAgentStale, codeNoReport, codeNoNPUNodes, codeAgentBehind,
+	codeAgentOutdated, Code(node.ReasonPoolConflict), Code(node.ReasonNoPool), Code(node.ReasonChipMismatch), codePoolEmpty,
 	Code(node.ReasonStartupTaintsExist), Code(node.ReasonKnownEphemeralTaintsExist), Code(node.ReasonPluginChanging),
 	Code(node.ReasonDriverNotReady), Code(node.ReasonRuntimeNotReady), Code(node.ReasonMaintenance), Code(node.ReasonLayoutNotReady),
 	codeTwoDevicePlugins, Code(node.ReasonDevicePluginNotReady), Code(node.ReasonResourceNotRegistered), codeNotOffered,

@@ -134,7 +134,8 @@ func (in *inspection) used(resource string) (units int) {
 	return units
 }
 
-// countResources takes Kubernetes' counts, less what lies on cards that the scheduler avoids. It comes before a closed node's cards are held back.
+// countResources takes Kubernetes' counts, less what lies on cards that the scheduler avoids.
+// It comes before a closed node's cards are held back.
 func (in *inspection) countResources() {
 	if !in.sharesCards() {
 		return

@@ -67,7 +67,8 @@ func TestSharedCardsAreCountedInTheirResources(t *testing.T) {
 			f.cutTwoCards()
 			f.job("serve", "a", slice10, 1)
 			f.job("train", "a", ascend910, 6)
-		}, "#.## ####", "[{huawei.com/Ascend910 cards 6 6 6 0} {huawei.com/Ascend910-10c.3cpu.32g slices 4 4 1 3}]", "team/serve Job 1 slice 1 a"},
+		}, "#.## ####", "[{huawei.com/Ascend910 cards 6 6 6 0} {huawei.com/Ascend910-10c.3cpu.32g slices 4 4 1 3}]",
+			"team/serve Job 1 slice 1 a"},
 		"the slices of an earlier layout": {func(f *fleet) { f.cutTwoCards(); f.a.offer(slice5, 32, 0) },
 			".... ....", "[{huawei.com/Ascend910 cards 6 6 0 6} {huawei.com/Ascend910-10c.3cpu.32g slices 4 4 0 4}]", "shared ones offer 8 slices"},
 		"the same on a node that has left the pool": {func(f *fleet) { f.a.offer(slice5, 32, 0); f.job("train", "a", ascend910, 3) },
@@ -113,7 +114,8 @@ func TestALayoutThatIsNotThePolicysComesWithTheStepThatEndsIt(t *testing.T) {
 	}{
 		"pending": {func(f *fleet) { f.syncLayout("soft") }, "warning LayoutPending",
 			"nodes a, b: has 2 x vir10_3c_32g on chips 0, 1, and the policy names soft shares [LayoutPending] next: kubectl npu upgrade"},
-		"the section is gone": {func(f *fleet) { f.syncLayout("") }, "warning LayoutPending", "next: give pool train the section sharing: {mode: none}"},
+		"the section is gone": {func(f *fleet) { f.syncLayout("") }, "warning LayoutPending",
+			"next: give pool train the section sharing: {mode: none}"},
 		"only the plugin has changed": {func(f *fleet) { f.workloads[node.DevicePlugin].Status.UpdatedNumberScheduled = 1 },
 			"warning PluginOutdated", "still runs as it was on 1 node"},
 		"the old plugin has left too early": {func(f *fleet) {
@@ -201,5 +203,13 @@ func TestAFaultyCardInUseTakesFreeCardsWithIt(t *testing.T) {
 			}
 			shows(t, report.Text(Style{}), "[CardsUnaccounted]")
 		})
+	}
+}
+
+func TestAProductWhoseOnlyCardIsFaultyIsNoLeftover(t *testing.T) {
+	f := newFleet(t)
+	f.a.offer("huawei.com/Ascend310P-V", 1, 0)
+	if capacity := f.observe().Nodes[0].Capacity(); capacity != 9 {
+		t.Errorf("the capacity is %d, want 9", capacity)
 	}
 }

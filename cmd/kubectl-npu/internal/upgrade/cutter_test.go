@@ -47,7 +47,9 @@ func (f *fleet) syncSharingPool(layout, image string) {
 	interleave.Edit(f.Cluster, stackNamespace, node.ConfigMapName, func(configMap *corev1.ConfigMap) {
 		configMap.Data = map[string]string{node.ConfigKey: encode(config), node.SettingsKey: encode(config.Settings())}
 	})
-	interleave.Edit(f.Cluster, stackNamespace, string(node.DevicePlugin), func(d *appsv1.DaemonSet) { d.Labels[node.LabelPool] = node.DefaultPool })
+	interleave.Edit(f.Cluster, stackNamespace, string(node.DevicePlugin), func(d *appsv1.DaemonSet) {
+		d.Labels[node.LabelPool] = node.DefaultPool
+	})
 	if f.slicedPlugin() == nil {
 		f.Put(slicedDaemonSet(catalog.Sharing))
 		f.Put(slicedDaemonSet(node.DevicePlugin))

@@ -217,7 +217,8 @@ func (f *fleet) checkClean() {
 				f.Failf("%s is not as it was: cordoned: %t, %v, %s", m.name, n.Spec.Unschedulable, n.Labels, n.Annotations[stack.AnnotationUpgrade])
 			}
 			for _, pod := range m.pods() {
-				if metav1.HasAnnotation(pod.ObjectMeta, node.AnnotationApprovedDriver) || metav1.HasAnnotation(pod.ObjectMeta, node.AnnotationApprovedLayout) {
+				has := func(key string) bool { return metav1.HasAnnotation(pod.ObjectMeta, key) }
+				if has(node.AnnotationApprovedDriver) || has(node.AnnotationApprovedLayout) {
 					f.Failf("%s still has the annotation of an approval", pod.Name)
 				}
 			}

@@ -83,7 +83,8 @@ func choose(live *stack.Stack, options Options) ([]stack.Node, error) {
 }
 
 // findTargets returns the nodes to upgrade, and why others must wait.
-func (u *upgrader) findTargets(live *stack.Stack, chosen []stack.Node, oldPlugins map[string]*corev1.Pod) (targets []target, leftOut []string) {
+func (u *upgrader) findTargets(live *stack.Stack, chosen []stack.Node, oldPlugins map[string]*corev1.Pod,
+) (targets []target, leftOut []string) {
 	for _, n := range chosen {
 		held, err := holdOn(n.Node)
 		t := target{Node: n, goal: newGoal(live, n, oldPlugins[n.Name]), held: held, canary: held != nil && held.Canary}

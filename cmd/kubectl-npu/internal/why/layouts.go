@@ -108,8 +108,9 @@ func (p *placement) lackOfParts(h *host, s shape) []obstacle {
 			p.amount(int(h.idle(p.resource))), afterOwn(h), slices.Max(h.room)).
 			next("wait for the node's other jobs to end, or ask for less in each pod"))}
 	case !fitsAll:
-		return []obstacle{p.inUse(h, codeCardsInUse.because("has room for %d of the job's %d pods, and soft shares need a node that fits them all",
-			fitting+h.own/s.count, p.pods).next("ask for fewer replicas in each workload, or wait for the node's other jobs to end"))}
+		cause := codeCardsInUse.because("has room for %d of the job's %d pods, and soft shares need a node that fits them all",
+			fitting+h.own/s.count, p.pods)
+		return []obstacle{p.inUse(h, cause.next("ask for fewer replicas in each workload, or wait for the node's other jobs to end"))}
 	}
 	return nil
 }

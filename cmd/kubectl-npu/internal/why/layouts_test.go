@@ -45,7 +45,8 @@ func (s *scene) serve(pods, amount int) {
 	facts, err := forjobs.Read(s.ctx, s.client, live)
 	s.must(err)
 	pool, _ := facts.Pool(node.DefaultPool)
-	manifest, err := facts.Write(workload.Example{Kind: workload.Deployment, Name: "serve", Namespace: "ml", Pool: pool, Nodes: 1, Cards: amount})
+	example := workload.Example{Kind: workload.Deployment, Name: "serve", Namespace: "ml", Pool: pool, Nodes: 1, Cards: amount}
+	manifest, err := facts.Write(example)
 	s.must(err)
 	var deployment appsv1.Deployment
 	s.must(yaml.Unmarshal(manifest, &deployment))
@@ -55,7 +56,9 @@ func (s *scene) serve(pods, amount int) {
 	for i := range pods {
 		pod := &corev1.Pod{ObjectMeta: *deployment.Spec.Template.ObjectMeta.DeepCopy(), Spec: deployment.Spec.Template.Spec}
 		pod.Name, pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = fmt.Sprint("serve-", i), "new"
-		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "serve-new", UID: "new", Controller: new(true)}}
+		pod.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "serve-new", UID: "new", Controller: new(true)},
+		}
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, ascend.PodGroupAnnotation, "serve")
 		_, err = s.Client.CoreV1().Pods("ml").Create(s.ctx, pod, metav1.CreateOptions{})
 		s.must(err)
