@@ -38,9 +38,15 @@ const (
 // startJob returns when a pod under the handler holds its one card open, and has the driver's library.
 func (s *site) startJob() {
 	s.t.Helper()
+	s.startJobOn(wholeCard)
+}
+
+// startJobOn is startJob for one of any resource.
+func (s *site) startJobOn(resource string) {
+	s.t.Helper()
 	const script = `exec 3</dev/davinci_manager 4</dev/davinci$ASCEND_VISIBLE_DEVICES; set -- /dev/davinci[0-9]*
 		echo "cards: $#," /usr/local/Ascend/driver/lib64/driver/libdcmi.*`
-	log := s.startPod(job, "ascend", "huawei.com/Ascend910: 1", script)
+	log := s.startPod(job, "ascend", resource+": 1", script)
 	equal(s, "the job's log", log, "cards: 1, /usr/local/Ascend/driver/lib64/driver/libdcmi.so\n")
 }
 

@@ -78,7 +78,8 @@ func (s *site) listedPaths(output string) (paths []string) {
 		paths = append(paths, strings.Fields(s.onNode("for file in $(dpkg -L "+match[1]+"); do [ -d $file ] || echo $file; done"))...)
 	}
 	for words, files := range map[string][]string{
-		"leaves driver ": append(slices.Collect(maps.Keys(wire.DriverFiles(ascend.InstallRoot, oldDriver))), ascend.InstallRoot),
+		// The real installer makes vnpu.cfg. Its stand-in leaves that to npu-smi.
+		"leaves driver ": append(slices.Collect(maps.Keys(wire.DriverFiles(ascend.InstallRoot, oldDriver))), ascend.InstallRoot, "/etc/vnpu.cfg"),
 		"ran apt-get ":   {"/var/lib/apt", "/var/lib/dpkg", "/var/cache/apt", "/var/log/apt", "/var/log/dpkg.log"},
 		"ran groupadd ":  {"/etc/group", "/etc/group-", "/etc/gshadow", "/etc/gshadow-"},
 		"ran useradd ": {

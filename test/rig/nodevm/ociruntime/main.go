@@ -63,9 +63,13 @@ func editBundle(config string) error {
 		return err
 	}
 	spec.Process.Env = append(spec.Process.Env, "ASCEND_DOCKER_RUNTIME=True")
+	prefix := ascend.CardDevicePrefix
+	if slices.Contains(spec.Process.Env, "ASCEND_RUNTIME_OPTIONS=VIRTUAL") {
+		prefix = ascend.VNPUDevicePrefix
+	}
 	for _, variable := range spec.Process.Env {
 		if cards, found := strings.CutPrefix(variable, ascend.VisibleDevicesVariable+"="); found {
-			if err := errors.Join(addDevices(spec.Linux, strings.Split(cards, ",")), addDriver(&spec)); err != nil {
+			if err := errors.Join(addDevices(spec.Linux, prefix, strings.Split(cards, ",")), addDriver(&spec)); err != nil {
 				return err
 			}
 		}
@@ -76,10 +80,11 @@ func editBundle(config string) error {
 	return os.WriteFile(config, text, 0o600)
 }
 
-func addDevices(linux *specs.Linux, cards []string) error {
+// addDevices shows a slice under a card's name, as the real runtime does.
+func addDevices(linux *specs.Linux, prefix string, cards []string) error {
 	paths := []string{ascend.ManagerDevice, ascend.MemoryDevice, ascend.ChannelDevice}
 	for _, card := range cards {
-		paths = append(paths, ascend.CardDevicePrefix+card)
+		paths = append(paths, prefix+card)
 	}
 	for _, path := range paths {
 		var device unix.Stat_t
@@ -87,7 +92,8 @@ func addDevices(linux *specs.Linux, cards []string) error {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		major, minor := int64(unix.Major(device.Rdev)), int64(unix.Minor(device.Rdev))
-		linux.Devices = append(linux.Devices, specs.LinuxDevice{Path: path, Type: "c", Major: major, Minor: minor})
+		inside := strings.Replace(path, ascend.VNPUDevicePrefix, ascend.CardDevicePrefix, 1)
+		linux.Devices = append(linux.Devices, specs.LinuxDevice{Path: inside, Type: "c", Major: major, Minor: minor})
 		linux.Resources.Devices = append(linux.Resources.Devices,
 			specs.LinuxDeviceCgroup{Allow: true, Type: "c", Major: &major, Minor: &minor, Access: "rwm"})
 	}
