@@ -43,6 +43,12 @@ func onOwnThread(do func() error) error {
 	result := make(chan error)
 	go func() {
 		runtime.LockOSThread()
+		if unix.Gettid() == os.Getpid() {
+			// The main thread never ends, and /proc/self shows its namespaces. While it is locked here, do gets another.
+			defer runtime.UnlockOSThread()
+			result <- onOwnThread(do)
+			return
+		}
 		result <- do()
 	}()
 	return <-result
