@@ -44,6 +44,9 @@ func (c *checker) checkSoftShare() {
 
 func (c *checker) softShareOn(n nodes, role Role) []Problem {
 	at := role.Requests()[0].resourceAt()
+	if c.layout == nil && c.job.Annotations[ascend.SchedulePolicyAnnotation] == layout.SoftShare {
+		return nil // It is meant for this pool, and schedulerOn says why Volcano does not see it.
+	}
 	if c.layout == nil || !c.layout.Shares {
 		return []Problem{problem(BadSharing, at, "pool %q offers percentages of a chip, so a job for whole cards fails at the kubelet", n.Name).
 			causing(FailsAtKubelet).

@@ -225,7 +225,8 @@ func (p *plan) chooseCount() error {
 	if p.layout != nil {
 		subject += " with the layout " + p.layout.Name + inJobOf(*p.layout, p.Nodes)
 	}
-	return fmt.Errorf("a pod cannot ask for %d of %s: %s allows %s%s", p.Cards, p.resource, subject, DescribeCounts(counts), p.otherResources())
+	return fmt.Errorf("a pod cannot ask for %d of %s: %s allows %s%s",
+		p.Cards, p.resource, subject, DescribeCounts(counts), p.otherResources())
 }
 
 func (p *plan) checkSoftRoom() error {

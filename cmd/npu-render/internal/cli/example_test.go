@@ -90,6 +90,7 @@ func TestCheckSpeaksInThePoolsRealResources(t *testing.T) {
 		{dynamicPool, "", []string{"core: 1", "core: 3"}, "Ask for 1, 2 or 4 cores, or a multiple of a chip's 8."},
 		{dynamicPool, "", []string{"core: 1", "core: 10"}, "a pod of 10 runs only on a larger model"},
 		{dynamicPool, "", []string{"core: 1", "core: 40"}, "offer at most 32 cores, not 40"},
+		{dynamicPool, "", []string{"ring-controller.atlas", "other"}, "that of v7.3.0 crashes"},
 		{dynamicPool, "", labelled(`vnpu-dvpp: "yes"`), `takes "yes" only from a pod of 4 cores, not of 1`},
 		{dynamicPool, "--cards 4", labelled("vnpu-dvpp: some"), `error JobSharing`},
 		{dynamicPool, "", labelled("vnpu-level: top"), `does not know "top", and passes over it`},
