@@ -93,11 +93,16 @@ func observe(t *testing.T, object *unstructured.Unstructured, change func(spec, 
 			}
 			container, _ := containers[0].(fields)
 			must(t, unstructured.SetNestedField(value, object.GetName(), "metadata", "labels", labelJob))
-			must(t, unstructured.SetNestedStringSlice(container, slices.Concat(showDevices, []string{"npu-smi", "info"}), "command"))
+			setProof(t, container, "npu-smi", "info")
 			change(spec, container)
 		}
 	}
 	visit(object.Object)
+}
+
+// setProof makes a container run showDevices, if a command succeeds first.
+func setProof(t *testing.T, container fields, command ...string) {
+	must(t, unstructured.SetNestedStringSlice(container, slices.Concat(showDevices, command), "command"))
 }
 
 // overlaysRun tries the overlays' workloads without what needs their images: the arguments, the probe and the model's volume.

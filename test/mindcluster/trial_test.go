@@ -9,6 +9,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -51,6 +52,8 @@ type trial struct {
 	pods   int
 	// pool is the only one that it can run on, or "".
 	pool string
+	// onlySchedulerKnows is true if "kubectl npu why" can do no more than quote the scheduler.
+	onlySchedulerKnows bool
 }
 
 type fate string
@@ -68,6 +71,8 @@ const (
 type outcome struct {
 	fate   fate
 	detail string
+	// parts are those that the containers of a workload that runs can see.
+	parts []vendorrig.Part
 }
 
 func (o outcome) String() string { return fmt.Sprintf("%s (%s)", o.fate, o.detail) }
@@ -80,6 +85,21 @@ type bench struct {
 	rounds atomic.Int64
 	// roundWanted starts a round, unless one is under way.
 	roundWanted chan struct{}
+}
+
+func newBench(stack *vendorrig.Stack, policy string) *bench {
+	return &bench{suite: &suite{Stack: stack, clusterD: true}, policy: policy, roundWanted: make(chan struct{})}
+}
+
+// playRounds plays a round whenever one is wanted, until the test ends.
+func (b *bench) playRounds(t *testing.T) {
+	var rounds sync.WaitGroup
+	rounds.Go(func() {
+		if err := b.keepRounds(t.Context()); err != nil {
+			t.Error(err)
+		}
+	})
+	t.Cleanup(rounds.Wait)
 }
 
 // keepRounds counts rounds until ctx ends. In a round each controller makes a pod that needs no card, and its scheduler places it.
@@ -155,7 +175,7 @@ func (b *bench) try(t *testing.T, one trial) outcome {
 	defer changes.Stop()
 	var result outcome
 	if err = b.create(t.Context(), one.object); apierrors.IsInvalid(err) {
-		result = outcome{refused, err.Error()}
+		result = outcome{fate: refused, detail: err.Error()}
 	} else {
 		must(t, err)
 		t.Cleanup(func() { must(t, b.clear(context.Background(), one.object)) })
@@ -182,21 +202,27 @@ func (b *bench) clear(ctx context.Context, object *unstructured.Unstructured) er
 
 // tryEach runs a subtest for each workload, on an idle pool. The pools work side by side; a workload that names none has the whole cluster.
 func tryEach(t *testing.T, trials []trial, test func(*testing.T, trial)) {
-	tryThoseOf := func(pools ...string) {
-		for _, one := range trials {
-			if slices.Contains(pools, one.pool) {
-				t.Run(one.object.GetName(), func(t *testing.T) { test(t, one) })
-			}
+	lanes := map[string][]trial{}
+	for _, one := range trials {
+		lane := one.pool
+		if lane == "shared" {
+			lane = "infer" // Volcano admits a job for shares only while that many whole cards are free, so these two take turns.
+		}
+		lanes[lane] = append(lanes[lane], one)
+	}
+	tryInTurn := func(lane []trial) {
+		for _, one := range lane {
+			t.Run(one.object.GetName(), func(t *testing.T) { test(t, one) })
 		}
 	}
-	var lanes sync.WaitGroup
-	for _, name := range trainingPools {
-		lanes.Go(func() { tryThoseOf(name) })
+	var running sync.WaitGroup
+	for pool, lane := range lanes {
+		if pool != "" {
+			running.Go(func() { tryInTurn(lane) })
+		}
 	}
-	// Volcano admits a job for shares only while that many whole cards are free, so these two take turns.
-	lanes.Go(func() { tryThoseOf("infer", "shared") })
-	lanes.Wait()
-	tryThoseOf("")
+	running.Wait()
+	tryInTurn(lanes[""])
 }
 
 // follow waits until all pods run, one has failed, or roundsToRefuse have passed in which none was made, placed or starting.
@@ -215,7 +241,7 @@ func (b *bench) follow(ctx context.Context, changes watch.Interface, want int) (
 				return outcome{}, fmt.Errorf("the watch of its pods has ended: %v", change.Object)
 			}
 			if hasFailed(pod) {
-				return outcome{fails, pod.Status.Message}, nil
+				return outcome{fate: fails, detail: pod.Status.Message}, nil
 			}
 			if pods[pod.Name] == nil {
 				lastProgress = b.rounds.Load()
@@ -232,7 +258,8 @@ func (b *bench) follow(ctx context.Context, changes watch.Interface, want int) (
 		case len(started) == want:
 			return b.inspect(started), nil
 		case b.rounds.Load() > lastProgress+roundsToRefuse:
-			return outcome{waits, fmt.Sprintf("of %d pods, %d are made and %d placed%s", want, len(pods), len(placed), excuse(pods))}, nil
+			detail := fmt.Sprintf("of %d pods, %d are made and %d placed%s", want, len(pods), len(placed), excuse(pods))
+			return outcome{fate: waits, detail: detail}, nil
 		case time.Since(submitted) > usualStart:
 			select {
 			case b.roundWanted <- struct{}{}:
@@ -270,7 +297,7 @@ func (b *bench) started(pods map[string]*corev1.Pod) []*vendorrig.Container {
 // inspect requires that each container that asks for cards has the driver, and that together they have the cards chosen for them.
 // Two pods on one node may have each other's.
 func (b *bench) inspect(started []*vendorrig.Container) outcome {
-	var seen, chosen []string
+	var seen, chosen []vendorrig.Part
 	for _, c := range started {
 		server := b.Servers[c.Pod.Spec.NodeName]
 		if vendorrig.NPURequest(c.Spec) == 0 {
@@ -278,19 +305,24 @@ func (b *bench) inspect(started []*vendorrig.Container) outcome {
 		}
 		output := c.Output()
 		if !slices.Contains(strings.Split(output, "\n"), driverLibrary) {
-			return outcome{lacksDevices, "a container has no driver"}
+			return outcome{fate: lacksDevices, detail: "a container has no driver"}
 		}
 		for _, match := range cardDevice.FindAllStringSubmatch(output, -1) {
-			seen = append(seen, server.Name+"/"+match[1])
+			device, _ := strconv.Atoi(match[1]) // The pattern admits only digits.
+			seen = append(seen, server.PartOf(device))
 		}
-		for _, card := range slices.Compact(slices.Sorted(slices.Values(cardNumbers(server.ChosenFor(c))))) {
-			chosen = append(chosen, fmt.Sprint(server.Name, "/", card))
-		}
+		chosen = append(chosen, server.ChosenFor(c)...)
 	}
-	slices.Sort(seen)
-	slices.Sort(chosen)
-	if len(seen) == 0 || !slices.Equal(seen, chosen) {
-		return outcome{lacksDevices, fmt.Sprintf("it has %v, and was given %v", seen, chosen)}
+	if len(seen) == 0 || describe(seen) != describe(chosen) {
+		return outcome{fate: lacksDevices, detail: fmt.Sprintf("it has [%s], and was given [%s]", describe(seen), describe(chosen))}
 	}
-	return outcome{runs, "on " + strings.Join(seen, " ")}
+	return outcome{runs, "on " + describe(seen), seen}
+}
+
+func describe(parts []vendorrig.Part) string {
+	var names []string
+	for _, part := range parts {
+		names = append(names, strings.TrimSuffix(fmt.Sprint(part.Server, "/", part.Chip, "-", part.Template), "-"))
+	}
+	return strings.Join(slices.Sorted(slices.Values(names)), " ")
 }

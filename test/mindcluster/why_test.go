@@ -12,6 +12,9 @@ func (b *bench) whyNamesCause(t *testing.T, one trial) {
 	}
 	must(t, b.askPlugin(t, &answer, "why", one.object.GetName(), "--namespace", jobs))
 	t.Logf("why says: %+v", answer)
+	if one.onlySchedulerKnows {
+		return
+	}
 	if len(answer.Causes) == 0 || answer.Causes[0].Code == "CauseUnknown" || answer.Causes[0].Code == "SchedulerRefuses" {
 		t.Error("why names no cause")
 	}

@@ -13,7 +13,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"text/template"
 
@@ -127,26 +126,24 @@ func startBench(t *testing.T, programs vendorrig.Programs, policy string) *bench
 	for _, p := range pools {
 		servers = append(servers, p.servers()...)
 	}
-	b := &bench{suite: &suite{Stack: vendorrig.Start(t, programs, servers...)}, policy: policy, roundWanted: make(chan struct{})}
+	b := newBench(vendorrig.Start(t, programs, servers...), policy)
 	b.apply(t, manifests)
 	b.apply(t, []byte(forJobs))
-	// One wait for each stage, as a busy machine takes minutes over all of them.
-	testtool.Eventually(t, func() error { return b.passesProbes(t.Context(), catalog.Agent, len(servers)) })
-	for _, component := range []catalog.Name{catalog.OCIRuntime, catalog.DevicePlugin} {
-		testtool.Eventually(t, func() error { return b.passesProbes(t.Context(), component, len(servers)-1) })
-	}
+	b.awaitNodePrograms(t, len(servers)-1)
 	for _, server := range servers[1:] {
 		testtool.Eventually(t, func() error { return b.offersCards(t.Context(), server) })
 	}
 	b.awaitScheduler(t)
-	var rounds sync.WaitGroup
-	rounds.Go(func() {
-		if err := b.keepRounds(t.Context()); err != nil {
-			t.Error(err)
-		}
-	})
-	t.Cleanup(rounds.Wait)
+	b.playRounds(t)
 	return b
+}
+
+// awaitNodePrograms has one wait for each program, as a busy machine takes minutes over all of them.
+func (b *bench) awaitNodePrograms(t *testing.T, withCards int) {
+	testtool.Eventually(t, func() error { return b.passesProbes(t.Context(), catalog.Agent, len(b.Servers)) })
+	for _, component := range []catalog.Name{catalog.OCIRuntime, catalog.DevicePlugin} {
+		testtool.Eventually(t, func() error { return b.passesProbes(t.Context(), component, withCards) })
+	}
 }
 
 // awaitScheduler returns once the scheduler knows the cards of every node. It learns of them later than the kubelets do.
@@ -185,17 +182,28 @@ func (b *bench) exceptionFor(j *job) string {
 }
 
 func (b *bench) checkPassesWhatRuns(t *testing.T) {
-	dir := t.ArtifactDir()
 	var trials []trial
 	exceptions := map[string]string{}
 	for _, j := range generateJobs(jobsSeed) {
-		one := j.trial(t)
+		trials, exceptions[j.Name] = append(trials, j.trial(t)), b.exceptionFor(j)
+	}
+	b.compareWithCheck(t, trials, exceptions)
+}
+
+// saveManifests returns a directory with a file for each workload, which has its name.
+func saveManifests(t *testing.T, trials []trial) string {
+	dir := t.ArtifactDir()
+	for _, one := range trials {
 		manifest, err := yaml.Marshal(one.object)
 		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, j.Name+".yaml"), manifest, 0o644))
-		trials, exceptions[j.Name] = append(trials, one), b.exceptionFor(j)
+		must(t, os.WriteFile(filepath.Join(dir, one.object.GetName()+".yaml"), manifest, 0o644))
 	}
-	objections := errorsOfCheck(t, b.policy, dir)
+	return dir
+}
+
+// compareWithCheck requires an error of check for just the workloads that do not run. exceptions says, by name, what it cannot know.
+func (b *bench) compareWithCheck(t *testing.T, trials []trial, exceptions map[string]string) {
+	objections := errorsOfCheck(t, b.policy, saveManifests(t, trials))
 	t.Logf("of %d jobs, check fails %d", len(trials), len(objections))
 
 	tryEach(t, trials, func(t *testing.T, one trial) {

@@ -26,7 +26,7 @@ const (
 	deviceMajor = 60
 )
 
-// npuSMI answers in a container that has the driver's device and library.
+// npuSMI answers in a container that has the driver's device and library. On the host, the test node's own comes first on the path.
 const npuSMI = "#!/bin/sh\ntest -c " + ascend.ManagerDevice + " && test -r " + library + " && echo simulated cards\n"
 
 // Board ids. The vendor's programs know an A3 by its board, and every other chip by its name.
@@ -91,6 +91,9 @@ func (s *Server) installCards(compiled driver) {
 	s.node.Program("/usr/local/bin/npu-smi", []byte(npuSMI))
 	// On a real host the Ascend runtime finds the library through the linker's cache. It refuses a link.
 	s.node.Program("/usr/lib/libdcmi.so", compiled.library)
+
+	s.node.File("/etc/vnpu.cfg", "vnpu_config_recover:enable\n") // The driver's installer makes it.
+	s.serveSlices()
 
 	s.devices = []string{ascend.ManagerDevice, ascend.MemoryDevice, ascend.ChannelDevice}
 	for card := range s.Cards {

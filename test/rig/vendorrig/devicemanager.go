@@ -26,7 +26,7 @@ import (
 
 const podResourcesSocket = "/var/lib/kubelet/pod-resources/kubelet.sock"
 
-// deviceManager is the part of a kubelet that talks to a device plugin. It allocates one resource of NPUs, and only counts any other.
+// deviceManager is the part of a kubelet that talks to a device plugin. It allocates NPUs, and only counts any other resource.
 type deviceManager struct {
 	deviceplugin.UnimplementedRegistrationServer
 	podresources.UnimplementedPodResourcesListerServer
@@ -41,10 +41,16 @@ type deviceManager struct {
 	// allocates, so mutex is not held for that long.
 	admitting sync.Mutex
 	mutex     sync.Mutex
-	plugin    deviceplugin.DevicePluginClient
-	resource  string
-	healthy   []string
+	// endpoints holds the latest registration of each resource.
+	endpoints map[string]*endpoint
 	grants    map[types.UID]grant
+}
+
+// endpoint is where a plugin serves one resource.
+type endpoint struct {
+	plugin  deviceplugin.DevicePluginClient
+	healthy []string
+	gone    bool
 }
 
 // grant is what a pod was given.
@@ -56,6 +62,7 @@ type grant struct {
 
 // allocation is what one container was given.
 type allocation struct {
+	resource string
 	ids      []string
 	response *deviceplugin.ContainerAllocateResponse
 }
@@ -97,18 +104,17 @@ func (m *deviceManager) Register(_ context.Context, request *deviceplugin.Regist
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if ascend.IsNPUResource(request.ResourceName) {
-		m.plugin, m.resource = plugin, request.ResourceName
-	}
+	serving := &endpoint{plugin: plugin}
+	m.endpoints[request.ResourceName] = serving
 	go func() {
-		m.follow(stream, request.ResourceName)
+		m.follow(stream, request.ResourceName, serving)
 		_ = conn.Close()
 	}()
 	return &deviceplugin.Empty{}, nil
 }
 
 // follow keeps the Node's counts current. A plugin that has gone leaves nothing allocatable.
-func (m *deviceManager) follow(stream deviceplugin.DevicePlugin_ListAndWatchClient, resource string) {
+func (m *deviceManager) follow(stream deviceplugin.DevicePlugin_ListAndWatchClient, resource string, serving *endpoint) {
 	for capacity, connected := 0, true; connected; {
 		update, err := stream.Recv()
 		if connected = err == nil; connected {
@@ -121,12 +127,29 @@ func (m *deviceManager) follow(stream deviceplugin.DevicePlugin_ListAndWatchClie
 			}
 		}
 		m.mutex.Lock()
-		if resource == m.resource {
-			m.healthy = healthy
-		}
+		serving.healthy, serving.gone = healthy, !connected
+		isReplaced := m.endpoints[resource] != serving
 		m.mutex.Unlock()
-		counts := simulation.DevicePlugin{Client: m.client, Node: m.node, Resource: resource}
-		_ = testtool.Poll(m.lifetime, func() error { return counts.Offer(m.lifetime, capacity, len(healthy)) }) // The test has ended.
+		if isReplaced {
+			return
+		}
+		m.offer(resource, capacity, len(healthy))
+	}
+}
+
+func (m *deviceManager) offer(resource string, capacity, allocatable int) {
+	counts := simulation.DevicePlugin{Client: m.client, Node: m.node, Resource: resource}
+	_ = testtool.Poll(m.lifetime, func() error { return counts.Offer(m.lifetime, capacity, allocatable) }) // The test has ended.
+}
+
+// ForgetLeftOvers sets the capacity of each resource whose plugin has gone to 0, as a kubelet does after five minutes.
+func (s *Server) ForgetLeftOvers() {
+	s.manager.mutex.Lock()
+	defer s.manager.mutex.Unlock()
+	for resource, serving := range s.manager.endpoints {
+		if serving.gone {
+			s.manager.offer(resource, 0, 0)
+		}
 	}
 }
 
@@ -148,7 +171,7 @@ func (m *deviceManager) List(ctx context.Context, _ *podresources.ListPodResourc
 	for _, pod := range pods.Items {
 		entry := &podresources.PodResources{Name: pod.Name, Namespace: pod.Namespace}
 		for name, given := range m.grants[pod.UID].containers {
-			devices := []*podresources.ContainerDevices{{ResourceName: m.resource, DeviceIds: given.ids}}
+			devices := []*podresources.ContainerDevices{{ResourceName: given.resource, DeviceIds: given.ids}}
 			entry.Containers = append(entry.Containers, &podresources.ContainerResources{Name: name, Devices: devices})
 		}
 		response.PodResources = append(response.PodResources, entry)
@@ -167,38 +190,43 @@ func (m *deviceManager) admit(ctx context.Context, pod *corev1.Pod) error {
 	if err != nil {
 		return err
 	}
-	plugin, free := m.freeDevices(pods.Items)
-	containers := map[string]allocation{}
+	given := grant{containers: map[string]allocation{}}
 	for _, container := range pod.Spec.Containers {
-		count := NPURequest(container)
+		resource, count := npuLimit(container)
 		if count == 0 {
 			continue
 		}
+		plugin, free := m.freeDevices(resource, pods.Items, given)
 		if len(free) < count {
-			return fmt.Errorf("%s asks for %d devices, and %d are healthy and free", container.Name, count, len(free))
+			return fmt.Errorf("%s asks for %d of %s, and %d are healthy and free", container.Name, count, resource, len(free))
 		}
 		request := &deviceplugin.ContainerAllocateRequest{DevicesIds: free[:count]}
 		reply, err := plugin.Allocate(ctx, &deviceplugin.AllocateRequest{ContainerRequests: []*deviceplugin.ContainerAllocateRequest{request}})
 		if err != nil {
 			return fmt.Errorf("allocate %v: %w", free[:count], err)
 		}
-		containers[container.Name] = allocation{free[:count], reply.ContainerResponses[0]}
-		free = free[count:]
+		given.containers[container.Name] = allocation{resource, free[:count], reply.ContainerResponses[0]}
+		given.scheduled = pod.Annotations[resource]
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.grants[pod.UID] = grant{containers, pod.Annotations[m.resource]}
+	m.grants[pod.UID] = given
 	return nil
 }
 
-func (m *deviceManager) freeDevices(live []corev1.Pod) (deviceplugin.DevicePluginClient, []string) {
+// freeDevices leaves out those of the live pods, and those of a grant that is being made.
+func (m *deviceManager) freeDevices(resource string, live []corev1.Pod, partial grant) (deviceplugin.DevicePluginClient, []string) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	free := slices.Clone(m.healthy)
-	for _, pod := range live {
-		free = slices.DeleteFunc(free, func(id string) bool { return slices.Contains(m.grants[pod.UID].ids(), id) })
+	serving := m.endpoints[resource]
+	if serving == nil {
+		return nil, nil
 	}
-	return m.plugin, free
+	taken := partial.ids()
+	for _, pod := range live {
+		taken = append(taken, m.grants[pod.UID].ids()...)
+	}
+	return serving.plugin, slices.DeleteFunc(slices.Clone(serving.healthy), func(id string) bool { return slices.Contains(taken, id) })
 }
 
 func (m *deviceManager) grantOf(pod *corev1.Pod) grant {
@@ -209,12 +237,17 @@ func (m *deviceManager) grantOf(pod *corev1.Pod) grant {
 
 // NPURequest is how many devices a container asks the kubelet for.
 func NPURequest(c corev1.Container) int {
+	_, count := npuLimit(c)
+	return count
+}
+
+func npuLimit(c corev1.Container) (resource string, count int) {
 	for name, quantity := range c.Resources.Limits {
 		if ascend.IsNPUResource(string(name)) {
-			return int(quantity.Value())
+			return string(name), int(quantity.Value())
 		}
 	}
-	return 0
+	return "", 0
 }
 
 func asksForNPUs(c corev1.Container) bool { return NPURequest(c) > 0 }

@@ -128,6 +128,11 @@ func (s *Server) spec(c *simulation.Container) specs.Spec {
 		for _, device := range given.response.Devices {
 			devices = append(devices, device.HostPath)
 		}
+		for _, mount := range given.response.Mounts {
+			access := map[bool]string{true: "ro", false: "rw"}[mount.ReadOnly]
+			spec.Mounts = append(spec.Mounts,
+				specs.Mount{Destination: mount.ContainerPath, Type: "bind", Source: mount.HostPath, Options: []string{"rbind", access}})
+		}
 	}
 	spec.Process.Env = (&exec.Cmd{Env: slices.Concat(environment, c.Env)}).Environ()
 

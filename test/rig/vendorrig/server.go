@@ -98,12 +98,6 @@ func (s *Server) Chosen(pod *corev1.Pod) string {
 	return cmp.Or(given.scheduled, strings.Join(given.ids(), ","))
 }
 
-// ChosenFor is Chosen for one container. Volcano chooses for the whole pod.
-func (s *Server) ChosenFor(c *Container) string {
-	given := s.manager.grantOf(c.Pod)
-	return cmp.Or(given.scheduled, strings.Join(given.containers[c.Spec.Name].ids, ","))
-}
-
 // boot starts the server's containerd, and gives it the images and its cards.
 func (s *Server) boot(compiled driver) {
 	s.t.Helper()
@@ -147,7 +141,8 @@ func (s *Server) join(kubelets *simulation.Simulation) {
 	maps.Copy(labels, s.Labels)
 	taints = append(taints, s.Taints...)
 	s.manager = &deviceManager{
-		client: s.stack.Client, node: s.Name, host: s.node.Host, lifetime: s.t.Context(), grants: map[types.UID]grant{},
+		client: s.stack.Client, node: s.Name, host: s.node.Host, lifetime: s.t.Context(),
+		endpoints: map[string]*endpoint{}, grants: map[types.UID]grant{},
 	}
 	machine := &simulation.Machine{Node: testcluster.Node{Name: s.Name, Labels: labels, Taints: taints}, Host: s.node.Host, Runtime: s}
 	must(s.t, kubelets.Add(s.t.Context(), machine))

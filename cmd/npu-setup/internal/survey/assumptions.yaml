@@ -212,6 +212,10 @@ sections:
     claim: The driver cuts and shares a chip while NodeD and the exporter have it open
     command: "`kubectl npu status N`, on a new node of a pool with `sharing`"
     ifWrong: "`Failed`; `kubectl npu upgrade` sends them away, and tries again"
+  - id: soft-share-held
+    claim: A pod is held to its soft share once it mounts vCANN-RT's library and a preload list, as `npu-render example` does
+    command: "`npu-smi info`, while a pod with a small share computes"
+    ifWrong: The pod can use the whole chip; follow vCANN-RT's own guide
   - id: smi-new-chips
     claim: The drivers for MindCluster 26.1.0 cut an A3 and share an A5 with the same commands, as its guide says. The published source of `npu-smi` does neither
     command: "`npu-setup sharing --host-root=/ --layout=LAYOUT --dry-run`"
@@ -232,10 +236,6 @@ sections:
       Counts and subsystem ids give `accelerator-type`: 8 d801 is `module`; 8 or 16 d802 (3000 to 3005, 3400 to 3403) is `module-910b-8` or
       `-16`; 6000 is `card-910b-2`; 16 d803 is `module-a3-16-super-pod` (3000 to 3002) or `module-a3-16` (0100, 3003)
     ifWrong: Set the pool's `acceleratorType`
-  - id: carved-card
-    claim: A card that is cut into static vNPUs leaves the whole-card resource
-    command: "`kubectl get node N -o jsonpath='{.status.capacity}'`"
-    ifWrong: Wrong counts in `NPUReady`
   - id: card-address
     claim: A card without an address has an empty `IP` in the Node's annotation `baseDeviceInfos`
     command: "`hccn_tool -i 0 -ip -g` against the annotation"

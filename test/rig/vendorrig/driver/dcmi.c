@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "cards.h"
 
@@ -104,13 +106,104 @@ struct die_id {
 
 int dcmi_get_device_die_v2(int card, int chip, int kind, struct die_id *id) { ANSWER(card, id, ((struct die_id){{1, 2, 3, 4, card}})); }
 
-enum { VIRTUAL_DEVICES = 52, TOTAL_RESOURCES = 1, FREE_RESOURCES = 2 };
+/* Slices. The driver keeps them, so the library asks for them over a socket. slices.go answers, and says the same in Go. */
+
+#define SLICES_SOCKET "/usr/local/Ascend/driver/simulated-slices"
+enum { MAX_SLICES = 16 };
+enum { LIST, CREATE, DESTROY };
+
+struct slice_request {
+	uint32_t verb, card, id;
+	char template[32];
+};
+
+/* After CREATE it holds only the new slice. */
+struct slice_reply {
+	uint32_t failed, count;
+	struct slice {
+		uint32_t id, ai_cores;
+		char template[16];
+	} slices[MAX_SLICES];
+};
+
+static struct slice_reply ask_driver(struct slice_request request)
+{
+	struct slice_reply reply = {0};
+	struct sockaddr_un address = {AF_UNIX, SLICES_SOCKET};
+	int driver = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	int answered = connect(driver, (struct sockaddr *)&address, sizeof address) == 0 &&
+		       send(driver, &request, sizeof request, MSG_NOSIGNAL) == sizeof request &&
+		       recv(driver, &reply, sizeof reply, MSG_WAITALL) == sizeof reply;
+	close(driver);
+	return answered ? reply : (struct slice_reply){.failed = 1};
+}
+
+/* The real library saves each slice for the next boot, and gives it up if it cannot. */
+static int can_save_slices(void) { return access("/etc/vnpu.cfg", W_OK) == 0 && access("/run/vnpu_cfg_lock", W_OK) == 0; }
+
+struct wanted_slice {
+	unsigned id, group;
+	char template[32];
+};
+
+int dcmi_create_vdevice(int card, int chip, struct wanted_slice *wanted, unsigned *id)
+{
+	if (!can_save_slices())
+		return NOT_READY;
+	struct slice_request request = {.verb = CREATE, .card = card};
+	memcpy(request.template, wanted->template, sizeof request.template);
+	struct slice_reply reply = ask_driver(request);
+	*id = reply.slices[0].id;
+	return reply.failed ? INVALID_ARGUMENT : OK;
+}
+
+int dcmi_set_destroy_vdevice(int card, int chip, unsigned id)
+{
+	return ask_driver((struct slice_request){.verb = DESTROY, .card = card, .id = id}).failed ? INVALID_ARGUMENT : OK;
+}
+
+enum { VIRTUAL_DEVICES = 52, ONE_SLICE = 0, TOTAL_RESOURCES = 1, FREE_RESOURCES = 2, SLICE_ACTIVITY = 5 };
 
 struct total_resources {
-	unsigned virtual_devices;
-	uint8_t skipped[204];
+	unsigned slices, ids[32];
+	uint8_t skipped[76];
 	float ai_cores;
 };
+
+struct slice_info {
+	unsigned id, padding;
+	char template[16];
+	uint8_t skipped[88];
+	float ai_cores;
+};
+
+static int describe_slices(int card, unsigned ai_cores, unsigned question, void *answer, unsigned size)
+{
+	unsigned id = *(unsigned *)answer;
+	memset(answer, 0, size);
+	if (question == FREE_RESOURCES)
+		return OK;
+	struct slice_reply reply = ask_driver((struct slice_request){.verb = LIST, .card = card});
+	if (reply.failed)
+		return NOT_READY;
+	if (question == TOTAL_RESOURCES) {
+		struct total_resources *total = answer;
+		for (total->ai_cores = ai_cores; total->slices < reply.count; total->slices++)
+			total->ids[total->slices] = reply.slices[total->slices].id;
+		return OK;
+	}
+	if (question != ONE_SLICE && question != SLICE_ACTIVITY)
+		return NOT_SUPPORTED;
+	for (struct slice *slice = reply.slices; slice < reply.slices + reply.count; slice++) {
+		if (slice->id != id)
+			continue;
+		struct slice_info *info = answer;
+		*info = (struct slice_info){.id = id, .ai_cores = slice->ai_cores};
+		memcpy(info->template, slice->template, sizeof info->template);
+		return OK;
+	}
+	return INVALID_ARGUMENT;
+}
 
 enum { CHIP_FACTS = 12, SUPER_POD = 1 };
 
@@ -118,7 +211,7 @@ struct super_pod {
 	unsigned device_id, scale, id, server;
 };
 
-/* No card is cut into virtual ones. There is one super pod. */
+/* There is one super pod. */
 int dcmi_get_device_info(int card, int chip, int subject, unsigned question, void *answer, unsigned *size)
 {
 	LOAD(card);
@@ -127,13 +220,7 @@ int dcmi_get_device_info(int card, int chip, int subject, unsigned question, voi
 		*(struct super_pod *)answer = (struct super_pod){.device_id = place * MAX_CARDS + card, .id = 1, .server = place};
 		return OK;
 	}
-	int known = question == TOTAL_RESOURCES || question == FREE_RESOURCES;
-	if (subject != VIRTUAL_DEVICES || !known)
-		return NOT_SUPPORTED;
-	memset(answer, 0, *size);
-	if (question == TOTAL_RESOURCES)
-		((struct total_resources *)answer)->ai_cores = server.ai_cores;
-	return OK;
+	return subject == VIRTUAL_DEVICES ? describe_slices(card, server.ai_cores, question, answer, *size) : NOT_SUPPORTED;
 }
 
 struct address {
