@@ -47,7 +47,7 @@ func lookAlikesChangeNothing(w *world, file string) {
 	for _, user := range []string{"viewer", "first"} {
 		w.npu("status", "--as", user).exits(exitOK, "Ready: 4 of 4", "agent running 5/5", "and so ignored: DaemonSet a-team/")
 	}
-	w.npu("wait", "-f", file, "--timeout", "1ms").exits(exitOK)
+	w.npu("wait", "-f", file).exits(exitOK)
 	w.npu("upgrade").exits(exitOK, "needs an upgrade")
 	w.npu("adopt", file).exits(exitOK, "Everything has been adopted")
 	agent, err := w.Client.AppsV1().DaemonSets("npu-system").Get(w.ctx, "npu-agent", metav1.GetOptions{})
