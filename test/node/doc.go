@@ -1,3 +1,3 @@
-// Package node tests the built packages on a real node, in a virtual machine. Run it with "make test-node"; docs/contributing/node-suite.md says what
-// is real here and what is a stand-in.
+// Package node tests the built packages on a real node, in a virtual machine. Run it with "make test-node".
+// docs/contributing/node-suite.md says what is real here and what is a stand-in.
 package node

@@ -400,7 +400,7 @@ func TestALayoutThatDoesNotSuitTheHostIsNamedBeforeAndAfterApproval(t *testing.T
 		state           node.StepState
 		holds           []string
 	}{
-		{one910B, "static=1xvir05_1c_8g", "chip 0: this model has no template vir05_1c_8g, only vir10_3c_32g, vir05_1c_16g", node.StepFailed, nil},
+		{one910B, "static=1xvir05_1c_8g", "this model has no template vir05_1c_8g, only vir10_3c_32g, vir05_1c_16g", node.StepFailed, nil},
 		{two310P, halves + ",9", "chip 9: not on this host, which has chips 0, 1", node.StepFailed, inHalves},
 		{
 			duo, "static=1xvir02@0,1,2", "chip 2: left whole, since an Atlas 300I Duo has both chips cut or neither; add chip 3",

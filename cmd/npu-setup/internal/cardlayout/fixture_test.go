@@ -112,13 +112,12 @@ func (s *server) pass(layout string, state node.StepState, phrases ...string) st
 }
 
 // approve gives an approval for one pass, and withdraws it in a second.
-func (s *server) approve(layout string, state node.StepState, phrases ...string) string {
+func (s *server) approve(layout string, state node.StepState, phrases ...string) {
 	s.t.Helper()
 	s.approval = layout
-	message := s.pass(layout, state, phrases...)
+	s.pass(layout, state, phrases...)
 	s.approval = ""
 	s.run(s.host(), layout)
-	return message
 }
 
 func (s *server) mentions(text string, phrases ...string) {

@@ -48,7 +48,7 @@ func sharingCommand(common *options) *cobra.Command {
 			return exit.Usagef("--driver-path and --device-plugin-dir must be absolute")
 		}
 		return k.keep(command, catalog.Sharing, func(ctx context.Context, r *step.Run) (step.Outcome, error) {
-			settings.Approval, settings.SMI = k.annotated(), r.Host.Run
+			settings.Approval, settings.SMI = k.annotated(), r.Run
 			return settings.Pass(ctx, r)
 		})
 	}
