@@ -125,7 +125,8 @@ func TestDeviceNames(t *testing.T) {
 		"ascend-1980-7":  {"ascend-1980-7", 7, Whole},
 		"Ascend310P-3-2": {"Ascend310P-3", 3, Share}, "Ascend910-15-99": {"Ascend910-15", 15, Share},
 		"Ascend310P-4c.3cpu-148-3": {"Ascend310P-3", 3, VNPU}, "Ascend910-2c-100-0": {"Ascend910-0", 0, VNPU},
-		"": {}, "Ascend910": {}, "Ascend910-\x1b[2J-1": {}, "Ascend910-1\n": {},
+		"Ascend310P-4c.3cpu-148-3_0": {"Ascend310P-3", 3, VNPU},
+		"":                           {}, "Ascend910": {}, "Ascend910-\x1b[2J-1": {}, "Ascend910-1\n": {},
 	} {
 		if got, _ := ParseDevice(name); got != want {
 			t.Errorf("%q: got %+v", name, got)

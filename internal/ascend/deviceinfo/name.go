@@ -8,7 +8,7 @@ import (
 // deviceName matches the names that the plugin gives to devices. Its groups are the type,
 // then a vNPU's card, or else a card and, if it is shared, the share. The type may hold
 // dashes: "Ascend310P-VPro" on a node that mixes models, or a name that a site has chosen.
-var deviceName = regexp.MustCompile(`^([A-Za-z][\w.-]{0,31}?)-(?:\d{1,3}c[\w.]{0,24}-\d{1,4}-(\d{1,2})|(\d{1,2})(-\d{1,2})?)$`)
+var deviceName = regexp.MustCompile(`^([A-Za-z][\w.-]{0,31}?)-(?:\d{1,3}c[\w.]{0,24}-\d{1,4}-(\d{1,2})(?:_\d{1,10})?|(\d{1,2})(-\d{1,2})?)$`)
 
 // Part says how much of a card a device is.
 type Part int
@@ -17,7 +17,7 @@ type Part int
 const (
 	Whole Part = iota // Ascend910-3
 	Share             // Ascend310P-3-0: card 3, share 0
-	VNPU              // Ascend310P-4c.3cpu-148-3: vNPU 148, on card 3
+	VNPU              // Ascend310P-4c.3cpu-148-3: vNPU 148, on card 3. A pod's dynamic one ends in its group, as in 148-3_0
 )
 
 // Device is what a device's name says.

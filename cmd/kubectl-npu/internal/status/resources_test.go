@@ -75,7 +75,7 @@ func TestSharedCardsAreCountedInTheirResources(t *testing.T) {
 			"###. ....", "[]", "team/train Job 3 1 a"},
 		"cores": {func(f *fleet) {
 			f.offerParts("dynamic", ascend.CoreResource, 160)
-			f.job("serve", "a", ascend.CoreResource, 5, "Ascend910-5c.1cpu.16g-132-2")
+			f.job("serve", "a", ascend.CoreResource, 5, "Ascend910-5c.1cpu.16g-132-2_0")
 		}, "..#. ....", "[{huawei.com/npu-core cores 160 160 5 155}]", "train huawei.com/npu-core cores 320 320 5 315"},
 		"percent, with a card that ClusterD isolates": {func(f *fleet) {
 			f.offerParts("soft", ascend910, 800)
@@ -168,7 +168,7 @@ func TestCoresThatTheSchedulerNoLongerGivesOutAreNotFree(t *testing.T) {
 	} {
 		f := newFleet(t)
 		f.offerParts("dynamic", ascend.CoreResource, 160)
-		f.job("serve", "a", ascend.CoreResource, 5, "Ascend910-5c.1cpu.16g-132-2")
+		f.job("serve", "a", ascend.CoreResource, 5, "Ascend910-5c.1cpu.16g-132-2_0")
 		f.syncLayout("none")
 		f.configureScheduler(`{presetVirtualDevice: "` + preset + `"}`)
 		report := f.report()
