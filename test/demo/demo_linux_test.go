@@ -136,8 +136,9 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 		t.Fatalf("want seven commands to try in:\n%s", printed)
 	}
 	enter := commands[0]
-	s.shell(enter+commands[1], 1, "2 of 3 NPU nodes ready, 18 of 20 cards healthy", "train-1 train 910B True", "infer-1 infer 310P True",
-		"#### ....", "...X ..!.", "default/finetune Pod 4 1 train-1")
+	status := s.shell(enter+commands[1], 1, "2 of 3 NPU nodes ready, 18 of 20 cards healthy", "train-1 train 910B True",
+		"infer-1 infer 310P True", "#### ....", "...X ..!.", "default/finetune Pod 4 1 train-1")
+	testtool.GuideStep{Script: commands[1], Shown: testtool.Blocks(t, "README.md", "text")[1]}.Check(t, status)
 	s.shell(enter+commands[2], 1, "card Ascend910-3 has fault 80E01801", "Ascend910-6 held back CardsIsolated")
 	s.shell(enter+commands[3], 0, "finetune 1/1 Running", "pretrain 0/1 Pending", "serve 0/1 CrashLoopBackOff")
 	s.shell(enter+commands[4], 1, "needs 8 cards on one node", "train-1 has 4 free (default/finetune)", "train-2 has 6 usable")
@@ -147,12 +148,7 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 	s.followGuide(enter, "troubleshooting.md")
 	s.followGuide(enter, "run-a-job.md")
 
-	page, err := os.ReadFile(testtool.Root(t, "docs", "reference", "demo.md"))
-	must(t, err)
-	var script string
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
-		script += string(block[1])
-	}
+	script := strings.Join(testtool.Blocks(t, "docs/reference/demo.md", "sh"), "")
 	s.shell(enter+script, 0, "pod/pretrain condition met", "8 present, 7 healthy", "node/infer-1 condition met",
 		"the PCI bus has lost 0000:08:00.0",
 		"Ready: 1 of 1 NPU node ready, 3 of 3 cards healthy")

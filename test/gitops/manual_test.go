@@ -13,28 +13,10 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-// blocks returns the code blocks of a page that are marked with language.
-// Commands that cannot run in a test are marked "shell", and not "sh".
-func blocks(t *testing.T, page, language string) []string {
-	t.Helper()
-	text, err := os.ReadFile(testtool.Root(t, page))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var found []string
-	for _, match := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```$").FindAllStringSubmatch(string(text), -1) {
-		found = append(found, match[1])
-	}
-	if len(found) == 0 {
-		t.Fatalf("%s has no %s block", page, language)
-	}
-	return found
-}
-
 func TestEveryCommandInTheReadmeRuns(t *testing.T) {
 	t.Parallel()
 	// This test is part of "make test", and so cannot run it.
-	script := regexp.MustCompile(`(?m)^ *make test\b.*$`).ReplaceAllString(strings.Join(blocks(t, "README.md", "sh"), ""), "")
+	script := regexp.MustCompile(`(?m)^ *make test\b.*$`).ReplaceAllString(strings.Join(testtool.Blocks(t, "README.md", "sh"), ""), "")
 	u := NewUser(t, "kustomize", "kubectl")
 
 	u.Dir = filepath.Join(u.Dir, "clone")
@@ -43,7 +25,7 @@ func TestEveryCommandInTheReadmeRuns(t *testing.T) {
 	if regexp.MustCompile(`kubectl (apply|get|npu)`).MatchString(script) {
 		u.Env = append(u.Env, "KUBECONFIG="+testcluster.New(t, testcluster.Options{Restricted: true}).Kubeconfig)
 	}
-	u.Run("set -x\n" + script)
+	testtool.GuideStep{Script: script, Shown: testtool.Blocks(t, "README.md", "text")[0]}.Check(t, u.Run("set -x\n"+script))
 }
 
 func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
@@ -58,7 +40,7 @@ func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
 	} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			newUser(t).Run("set -x\n" + strings.Join(blocks(t, "docs/reference/"+page, "sh"), ""))
+			newUser(t).Run("set -x\n" + strings.Join(testtool.Blocks(t, "docs/reference/"+page, "sh"), ""))
 		})
 	}
 }
@@ -84,7 +66,7 @@ func TestAllowingAnEmptyPoolMarksItAndRestartsNothing(t *testing.T) {
 	u := NewUser(t)
 	const policy = "argo-cd/app/npu-policy.yaml"
 	before := u.Parse(u.Run("npu-render render " + policy))
-	u.Append(policy, strings.TrimPrefix(blocks(t, "docs/reference/argo-cd.md", "yaml")[0], "spec:\n"))
+	u.Append(policy, strings.TrimPrefix(testtool.Blocks(t, "docs/reference/argo-cd.md", "yaml")[0], "spec:\n"))
 	for id, object := range u.Parse(u.Run("npu-render render " + policy)) {
 		want := object.GetKind() == "DaemonSet" && object.GetName() != "npu-agent"
 		if marked := object.GetAnnotations()["npu.openfuyao.com/allow-empty"] == "true"; marked != want {
@@ -140,7 +122,7 @@ func TestTheManualsPipePinsEveryImageOrNone(t *testing.T) {
 `), 0o755))
 	unpinned := u.Read("flux/policy.yaml") + "  images: {requireDigests: true}\n"
 	u.Write("policy.yaml", unpinned)
-	pipe := blocks(t, "docs/reference/air-gap.md", "shell")[0]
+	pipe := testtool.Blocks(t, "docs/reference/air-gap.md", "shell")[0]
 
 	u.Fails(1, "export MISSING=noded; "+pipe, "noded:v7.3.0@")
 	u.Fails(1, "trap '' XFSZ; ulimit -f 1; "+pipe, "is unchanged", "file too large")

@@ -28,18 +28,33 @@ func TestTheGuidesOnAdoptionCanBeFollowed(t *testing.T) {
 {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: npu, labels: {test: x}}, handler: npu}`)
 			w.create("testdata/earlier/"+c.earlier+".yaml", c.ownedFrom)
 			w.awaitPlugins(3)
-			w.followGuide(c.page)
+			w.followGuide(t.TempDir(), testtool.Guide(t, c.page))
 		})
 	}
 }
 
+func TestTheGuideToSharingCardsCanBeFollowed(t *testing.T) {
+	w := newWorld(t)
+	w.boot(sharingHost(t, "infer-1", node.Chip310P, nil))
+	policy := w.sync(sharingStack + "pools:\n- name: infer\n  chip: 310P")
+	w.npu("wait", "-f", policy, "--nodes", "1").exits(exitOK)
+	dir, steps := filepath.Dir(policy), testtool.Guide(t, "share-cards.md")
+	const untilMerged = 2
+	w.followGuide(dir, steps[:untilMerged])
+	// The guide tells its reader that the agent takes a while to read the new policy.
+	w.eventually([]string{"upgrade"}, exitOK, "layout none -> static")
+	w.followGuide(dir, steps[untilMerged:])
+	w.hasChips("infer-1", 2)
+}
+
 // followGuide runs a guide's commands in a shell, with the real programs. They only wait less long.
-func (w *world) followGuide(page string) {
-	t, dir := w.t, w.t.TempDir()
+func (w *world) followGuide(dir string, steps []testtool.GuideStep) {
+	t := w.t
 	testtool.Program(t, "npu-render")
 	path := []string{filepath.Dir(testtool.Program(t, "kubectl-npu")), filepath.Dir(testtool.Require(t, "kubectl")), os.Getenv("PATH")}
-	hurry := strings.NewReplacer("npu adopt", "npu adopt --settle 0s --interval 200ms", "npu test", "npu test --interval 200ms")
-	for _, step := range testtool.Guide(t, page) {
+	hurry := strings.NewReplacer("npu adopt", "npu adopt --settle 0s --interval 200ms", "npu test", "npu test --interval 200ms",
+		"npu upgrade", "npu upgrade --interval 200ms", "npu wait", "npu wait --interval 200ms")
+	for _, step := range steps {
 		ctx, cancel := context.WithTimeout(t.Context(), 2*testtool.Patience)
 		command := exec.CommandContext(ctx, "sh", "-e", "-c", hurry.Replace(step.Script))
 		command.Dir, command.WaitDelay = dir, time.Second
