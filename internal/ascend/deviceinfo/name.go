@@ -8,7 +8,7 @@ import (
 // deviceName matches the names that the plugin gives to devices. Its groups are the type,
 // then a vNPU's card, or else a card and, if it is shared, the share. The type may hold
 // dashes: "Ascend310P-VPro" on a node that mixes models, or a name that a site has chosen.
-var deviceName = regexp.MustCompile(`^([A-Za-z][\w.-]{0,31}?)-(?:\d{1,3}c[\w.]{0,24}-\d{1,4}-(\d{1,2})(?:_\d{1,10})?|(\d{1,2})(-\d{1,2})?)$`)
+var deviceName = regexp.MustCompile(`^([A-Za-z][\w.-]{0,31}?)-(?:\d{1,3}c[\w.]{0,24}-\d{1,4}-(\d{1,2})(?:_\d+)?|(\d{1,2})(-\d{1,2})?)$`)
 
 // Part says how much of a card a device is.
 type Part int
