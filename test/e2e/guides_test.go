@@ -70,7 +70,7 @@ func remap(prefix, location string) string {
 func (r *reader) do(script string) string {
 	r.t.Helper()
 	return r.Run(`. ~/terminal; exec 3>&2 >~/printed 2>&1; trap 'cat ~/printed >&3' ERR
-` + script + `
+`+script+`
 		printf 'cd %q; PATH=%q' "$PWD" "$PATH" >~/terminal`) + r.Read("../printed")
 }
 

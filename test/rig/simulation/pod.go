@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -189,7 +190,8 @@ func (w *worker) keepCurrent(ctx context.Context, c *Container) {
 func (w *worker) finish(ctx context.Context, c *Container, exit int) error {
 	w.setFate(PodHeld)
 	pod, ended := w.Pod().DeepCopy(), &corev1.ContainerStateTerminated{ExitCode: int32(exit)}
-	pod.Status.Phase, pod.Status.Conditions = corev1.PodSucceeded, nil
+	pod.Status.Phase = corev1.PodSucceeded
+	pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type != corev1.PodScheduled })
 	if exit != 0 {
 		pod.Status.Phase = corev1.PodFailed
 	}
