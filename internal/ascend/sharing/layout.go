@@ -17,6 +17,13 @@ const (
 	MaxShares = 100
 )
 
+// With these words npu-setup says, while a layout is pending, that the host would refuse it or that some chips
+// would fail. `kubectl npu upgrade` looks for them in the step's message, so they must not change.
+const (
+	ForeseenRefusal = "That cannot be done"
+	ForeseenFailure = "That would fail"
+)
+
 // Layout is how a node's chips are cut and offered. The zero value is None.
 //
 // Its text is what the programs exchange, and two layouts are the same if their texts are:

@@ -19,6 +19,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/nodetest"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 )
 
 // Options choose the nodes and the pace.
@@ -173,7 +174,7 @@ func noteMissingTaints(p *plan.Plan, live *stack.Stack, targets []target) {
 func noteForeseenFailures(p *plan.Plan, targets []target) {
 	var foreseen []string
 	for _, t := range targets {
-		if message := t.SharingStep().Message; t.NextPool() == "" && strings.Contains(message, failureMark) {
+		if message := t.SharingStep().Message; t.NextPool() == "" && strings.Contains(message, sharing.ForeseenFailure) {
 			foreseen = append(foreseen, t.Name+": "+words.Line(message))
 		}
 	}

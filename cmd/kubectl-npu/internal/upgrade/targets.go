@@ -12,6 +12,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 )
 
 // target is a node to upgrade, as the plan saw it.
@@ -54,12 +55,9 @@ func (t target) begun() bool { return t.held != nil || inOurMaintenance(t.Node.N
 
 func (t target) failedBefore() bool { return t.held != nil && t.held.Failure != "" }
 
-// The words by which npu-setup says beforehand that a pending layout would be refused, or would fail on some chips.
-const refusalMark, failureMark = "That cannot be done", "That would fail"
-
 // isRefusedByHost finds a node that would lose its old device plugin, and get no new one. A new driver may be the cure.
 func (t target) isRefusedByHost() bool {
-	return t.NextPool() == "" && strings.Contains(t.SharingStep().Message, refusalMark) && !t.goal.changesDriver(t.Node)
+	return t.NextPool() == "" && strings.Contains(t.SharingStep().Message, sharing.ForeseenRefusal) && !t.goal.changesDriver(t.Node)
 }
 
 func (t target) locked() bool { return t.held != nil && t.held.Lock.live() }

@@ -73,11 +73,11 @@ func TestAPodThatWaitsForASliceIsExplainedInSlices(t *testing.T) {
 	scenes(t, next, map[string]func(*scene){
 		"all are in use": func(s *scene) {
 			s.hasLayout(node.Chip310P, layout, layout, simulation.DevicePlugin{Slices: map[int][]string{0: halves, 1: halves}})
-			for i := range 3 {
+			for i := range 4 {
 				s.holdPart(fmt.Sprint("job-", i), slice, 1, "")
 			}
-			s.serve(2, 1)
-			s.ask("serve").is(Waiting, "CardsInUse", "2 pods need 1 slice of "+slice+" each, and there is room for 1", "ml/job-0")
+			s.serve(1, 1)
+			s.ask("serve").is(Waiting, "CardsInUse", "a pod needs 1 slice of "+slice+" on one node", "n1 has 0 free (ml/job-0")
 		},
 		"the node still has whole cards": func(s *scene) {
 			s.hasLayout(node.Chip310P, "none", layout, simulation.DevicePlugin{})

@@ -84,14 +84,13 @@ func (p pass) awaitApproval(ctx context.Context, applied sharing.Layout) (step.O
 		return kept, err
 	}
 	message := fmt.Sprintf("the layout is %s; approve %s with kubectl npu upgrade", applied, p.Layout)
-	// kubectl npu upgrade leaves a node out on the words "That cannot be done", and shows what follows "That would fail".
 	switch next, err := p.plan(ctx, p.Layout); {
 	case isRefusal(err):
-		message += fmt.Sprintf(". That cannot be done: %v", err)
+		message += fmt.Sprintf(". %s: %v", sharing.ForeseenRefusal, err)
 	case err != nil:
 		message += fmt.Sprintf(". That will have to wait: %v", err)
 	case len(next.faults) > 0:
-		message += ". That would fail for " + next.faults.String()
+		message += fmt.Sprintf(". %s for %s", sharing.ForeseenFailure, next.faults.String())
 	}
 	return step.Outcome{State: node.StepUpgradePending, Message: message}, nil
 }
