@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/workload"
 	"github.com/npu-render/npu-render/test/rig/simulation"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func sharingPool(chip node.Chip, section string) string {
@@ -125,7 +126,16 @@ func TestAPodThatWaitsForAShareIsExplainedInShares(t *testing.T) {
 	s := newScene(t, next, sharingPool(node.Chip310P, "mode: shared, count: 2"))
 	s.hasLayout(node.Chip310P, "shared=2", "shared=2", simulation.DevicePlugin{Shares: 2})
 	s.serve(5, 1)
-	s.ask("serve").is(Waiting, "TooFewCards", "5 pods need 1 share each", "the cluster has 4 shares on 1 node")
+	// The real kube-scheduler places these pods, so the answer is fixed only once it has placed all that fit.
+	s.boot()
+	testtool.Eventually(t, func() error {
+		placed, err := s.Client.CoreV1().Pods("ml").List(s.ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=n1"})
+		if err == nil && len(placed.Items) < 4 {
+			err = fmt.Errorf("only %d pods are placed", len(placed.Items))
+		}
+		return err
+	})
+	s.ask("serve").is(Waiting, "TooFewCards", "a pod needs 1 share", "the cluster has 4 shares on 1 node")
 }
 
 func TestAPodThatWaitsForASoftShareIsExplainedInPercent(t *testing.T) {
