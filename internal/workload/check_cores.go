@@ -6,7 +6,6 @@ import (
 
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/sharing"
-	"github.com/npu-render/npu-render/internal/ascend/version"
 )
 
 // This file holds the rules for dynamic vNPUs, which a job asks for in AI cores.
@@ -69,9 +68,6 @@ func (n nodes) coreRule() (coreRule, bool) {
 	return rule, found
 }
 
-// crashesWithoutChipLabel is the span in which the scheduler's plugin panics when it tries a job for cores that names no chip.
-var crashesWithoutChipLabel = version.From("7.2.RC1").Before("26.0.0")
-
 func (c *checker) checkCores() {
 	first := c.npuRoles()[0].Requests()[0]
 	if !c.stack.DynamicVNPU && !c.stack.UsersVolcano {
@@ -83,7 +79,7 @@ func (c *checker) checkCores() {
 	if !found {
 		p := problem(BadSharing, c.labelAt(ascend.JobChipLabel), "the scheduler needs this label to know which chip to cut").
 			fix("Set it to ascend-310P or ascend-910b.")
-		if crashesWithoutChipLabel.Has(c.stack.Release) {
+		if sharing.CrashesWithoutChipLabel(c.stack.Release) {
 			p.Message += fmt.Sprintf("; that of %s crashes for as long as such a pod waits, and then places no job in any pool", c.stack.Release)
 		}
 		c.report(p)

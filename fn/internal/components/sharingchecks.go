@@ -47,6 +47,7 @@ func checkSharing(stack build.View, found *finding.Collector) {
 		checkPluginFindsLayout(stack, plugin, found)
 	}
 	checkModesMix(stack, found)
+	noteFragileScheduler(stack, found)
 }
 
 func sharingOf(p pool.Pool) *field.Path { return p.Path.Child("sharing") }
@@ -181,9 +182,8 @@ func checkSharingPods(stack build.View, found *finding.Collector) {
 	}
 }
 
-// checkModesMix reports what the vendor forbids within one cluster.
-func checkModesMix(stack build.View, found *finding.Collector) {
-	var dynamic []pool.Pool
+// dynamicPools lists the pools whose cards are cut on demand, by their sharing or by the device plugin's flag.
+func dynamicPools(stack build.View) (dynamic []pool.Pool) {
 	for _, plugin := range stack.All(catalog.DevicePlugin) {
 		// A pool with sharing is judged by its mode, since a flag against that is an error already.
 		byFlag := !plugin.Pool.Shares() && plugin.Line.Is(presetVNPUs, "false")
@@ -191,6 +191,24 @@ func checkModesMix(stack build.View, found *finding.Collector) {
 			dynamic = append(dynamic, plugin.Pool)
 		}
 	}
+	return dynamic
+}
+
+func noteFragileScheduler(stack build.View, found *finding.Collector) {
+	scheduler, dynamic := stack.ClusterWide(catalog.VCScheduler), poolsIn(stack, sharing.Dynamic)
+	if scheduler == nil || len(dynamic) == 0 {
+		return
+	}
+	if release := scheduler.Versions.MindCluster; sharing.CrashesWithoutChipLabel(release) {
+		found.Add(finding.SchedulerCanCrash, sharingOf(dynamic[0]).Child("mode"),
+			"the scheduler of %s crashes, and places no job in any pool, while a pod asks for cores without the label %s",
+			release, ascend.JobChipLabel)
+	}
+}
+
+// checkModesMix reports what the vendor forbids within one cluster.
+func checkModesMix(stack build.View, found *finding.Collector) {
+	dynamic := dynamicPools(stack)
 	if len(dynamic) == 0 {
 		return
 	}

@@ -246,6 +246,9 @@ var (
 	SharedPoolOpen = define("SharedPoolOpen", Info,
 		"A pool offers parts of cards under the name of whole ones, and nothing keeps jobs for whole cards off it.",
 		"Give the pool and its nodes a taint, or have those jobs select their own pool.")
+	SchedulerCanCrash = define("SchedulerCanCrash", Info,
+		"With a dynamic pool, one wrong pod can stop the scheduler of MindCluster 7.2 and 7.3 until that pod is deleted.",
+		"Move to 26.0.0 or later, or run `npu-render check` on every job.")
 	PatchFailed = define("PatchFailed", Error,
 		"A patch is malformed, cannot be applied, or leaves an invalid object.",
 		"Correct the patch.")

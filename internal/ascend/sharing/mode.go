@@ -89,3 +89,8 @@ const (
 
 // SoftQuotaDir is where the device plugin writes each pod's quota. It hands the host's path to the pod.
 const SoftQuotaDir = "/etc/enpu"
+
+// CrashesWithoutChipLabel reports whether a release's scheduler panics, under Dynamic, at a job for cores that names no chip.
+func CrashesWithoutChipLabel(release version.Version) bool {
+	return version.From("7.2.RC1").Before("26.0.0").Has(release)
+}
