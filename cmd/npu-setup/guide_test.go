@@ -35,11 +35,12 @@ func TestTheGuideToAHostsPrerequisitesShowsWhatItsCommandsPrint(t *testing.T) {
 	}
 	steps := testtool.Guide(t, "host-prerequisites.md")
 	equal(t, "the number of commands", len(steps), len(before))
-	for i, step := range steps {
-		before[i]()
+	steps.Follow(t, func(script string) string {
+		before[0]()
+		before = before[1:]
 		files := snapshot(t, n)
-		output, _ := n.Run(strings.Fields(step.Script)...)
-		step.Check(t, output)
-		equal(t, "the files after "+step.Script, snapshot(t, n), files)
-	}
+		output, _ := n.Run(strings.Fields(script)...)
+		equal(t, "the files after "+script, snapshot(t, n), files)
+		return output
+	})
 }

@@ -25,13 +25,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // session is a demo in a process group of its own, as under a terminal.
 type session struct {
 	t        *testing.T
@@ -50,9 +43,9 @@ func start(t *testing.T) *session {
 	s := &session{
 		t: t, process: exec.Command(os.Args[0], bin), tmp: filepath.Join(t.TempDir(), "my files"), log: filepath.Join(t.TempDir(), "log"),
 	}
-	must(t, os.Mkdir(s.tmp, 0o700))
+	testtool.Must(t, os.Mkdir(s.tmp, 0o700))
 	log, err := os.Create(s.log)
-	must(t, err)
+	testtool.Must(t, err)
 	s.process.Env, s.process.Stdout, s.process.Stderr = append(os.Environ(), asDemo+"=1", "TMPDIR="+s.tmp), log, log
 	s.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() == 0 {
@@ -61,7 +54,7 @@ func start(t *testing.T) *session {
 		attributes := s.process.SysProcAttr
 		attributes.Cloneflags, attributes.UidMappings, attributes.GidMappings = syscall.CLONE_NEWUSER, ordinary, ordinary
 	}
-	must(t, errors.Join(s.process.Start(), log.Close()))
+	testtool.Must(t, errors.Join(s.process.Start(), log.Close()))
 	t.Cleanup(func() { _ = s.process.Process.Kill() })
 	return s
 }
@@ -83,7 +76,7 @@ func (s *session) says(text string) (output string) {
 func (s *session) interrupt() {
 	s.t.Helper()
 	group := -s.process.Process.Pid
-	must(s.t, syscall.Kill(group, syscall.SIGINT))
+	testtool.Must(s.t, syscall.Kill(group, syscall.SIGINT))
 	if err := s.process.Wait(); err != nil {
 		s.t.Fatalf("%v:\n%s", err, s.says(""))
 	}
@@ -99,31 +92,23 @@ func (s *session) interrupt() {
 // shell runs a script, which must exit with code and print each of texts.
 func (s *session) shell(script string, code int, texts ...string) string {
 	s.t.Helper()
-	command := exec.CommandContext(s.t.Context(), "sh", "-e", "-c", script)
-	output, err := command.CombinedOutput()
-	if command.ProcessState.ExitCode() != code {
-		s.t.Fatalf("%s: got %v, want exit code %d:\n%s", script, err, code, output)
-	}
-	for _, text := range texts {
-		if !strings.Contains(strings.Join(strings.Fields(string(output)), " "), text) {
-			s.t.Errorf("%s: no %q in:\n%s", script, text, output)
-		}
-	}
-	return string(output)
+	output := testtool.Shell{}.Run(s.t, script, code)
+	testtool.Contains(s.t, strings.Join(strings.Fields(output), " "), texts...)
+	return output
 }
 
 // impatiently makes an upgrade look more often, and ends the job once it is waited for.
 const impatiently = `--interval 500ms 2>&1 | while read -r line; do echo "$line"
 case $line in *"waiting for default/pretrain"*) kubectl delete pod pretrain --ignore-not-found --wait=false ;; esac; done`
 
-// followGuide runs a guide's commands in a directory that holds the demo's policy.
-func (s *session) followGuide(enter, page string) {
+// follow runs a guide's commands in a directory that holds the demo's policy.
+func (s *session) follow(enter, page string) {
 	s.t.Helper()
 	enter += fmt.Sprintf("cd %q\n", s.t.TempDir())
 	s.shell(enter+`cp "$DEMO/policy.yaml" .`, 0)
-	for _, step := range testtool.Guide(s.t, page) {
-		step.Check(s.t, s.shell(enter+strings.ReplaceAll(step.Script, "--test --apply", "--test --apply "+impatiently), 0))
-	}
+	testtool.Guide(s.t, page).Follow(s.t, func(script string) string {
+		return s.shell(enter+strings.ReplaceAll(script, "--test --apply", "--test --apply "+impatiently), 0)
+	})
 }
 
 func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
@@ -145,14 +130,14 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 	s.shell(enter+commands[5], 1, "container ascend keeps ending [CrashLoop]")
 	s.shell(enter+commands[6], 0, "infer-1 infer passed - 3/4", "train-1 train passed - 4/8",
 		"train-2 train passed - 6/8 but the node is not ready")
-	s.followGuide(enter, "troubleshooting.md")
-	s.followGuide(enter, "run-a-job.md")
+	s.follow(enter, "troubleshooting.md")
+	s.follow(enter, "run-a-job.md")
 
 	script := strings.Join(testtool.Blocks(t, "docs/reference/demo.md", "sh"), "")
 	s.shell(enter+script, 0, "pod/pretrain condition met", "8 present, 7 healthy", "node/infer-1 condition met",
 		"the PCI bus has lost 0000:08:00.0",
 		"Ready: 1 of 1 NPU node ready, 3 of 3 cards healthy")
-	s.followGuide(enter, "upgrade-drivers.md")
+	s.follow(enter, "upgrade-drivers.md")
 	s.interrupt()
 }
 

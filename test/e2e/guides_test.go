@@ -76,16 +76,14 @@ func (r *reader) do(script string) string {
 
 // follow runs a guide's steps, and calls pushed after each that pushes.
 func (r *reader) follow(page string, pushed func()) {
-	local := strings.NewReplacer("registry.example.com", r.registry.host, "mirror.example.com", r.mirror.host, "--timeout 30m", "--timeout 4m")
-	for _, step := range testtool.Guide(r.t, page) {
-		step.Script, step.Shown = local.Replace(step.Script), local.Replace(step.Shown)
-		output := r.do(step.Script)
-		r.t.Logf("$ %s%s", step.Script, output)
-		step.Check(r.t, output)
-		if strings.Contains(step.Script, "git push") {
+	local := []string{"registry.example.com", r.registry.host, "mirror.example.com", r.mirror.host, "--timeout 30m", "--timeout 4m"}
+	testtool.Guide(r.t, page, local...).Follow(r.t, func(script string) string {
+		output := r.do(script)
+		if strings.Contains(script, "git push") {
 			pushed()
 		}
-	}
+		return output
+	})
 }
 
 // startCluster starts two simulated nodes that have their driver. Their agent is that of the release, once it is unpacked.

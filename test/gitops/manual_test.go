@@ -47,18 +47,12 @@ func TestEveryCommandOnAPageOfTheManualRuns(t *testing.T) {
 
 func TestTheMonitoringGuideShowsWhatItsCommandPrints(t *testing.T) {
 	t.Parallel()
-	u := NewUser(t)
-	for _, step := range testtool.Guide(t, "monitoring.md") {
-		step.Check(t, u.Run(step.Script))
-	}
+	testtool.Guide(t, "monitoring.md").Follow(t, NewUser(t).Run)
 }
 
 func TestTheGuideToSeveralClustersRunsAndShowsItsOutput(t *testing.T) {
 	t.Parallel()
-	u := NewReleaseUser(t)
-	for _, step := range testtool.Guide(t, "several-clusters.md") {
-		step.Check(t, u.Run(step.Script))
-	}
+	testtool.Guide(t, "several-clusters.md").Follow(t, NewReleaseUser(t).Run)
 }
 
 func TestAllowingAnEmptyPoolMarksItAndRestartsNothing(t *testing.T) {

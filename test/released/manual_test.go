@@ -10,6 +10,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/internal/markdown"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
@@ -17,11 +18,7 @@ import (
 func pages(t *testing.T) map[string]string {
 	texts := map[string]string{}
 	for _, file := range testtool.ManualPages(t) {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		texts[file] = string(text)
+		texts[file] = testtool.ReadFile(t, file)
 	}
 	return texts
 }
@@ -29,7 +26,7 @@ func pages(t *testing.T) map[string]string {
 func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 	all := pages(t)
 	link := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
-	heading, dropped := regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^a-z0-9 _-]`)
+	heading := regexp.MustCompile(`(?m)^#+ (.*)$`)
 	for file, text := range all {
 		name, _ := filepath.Rel(testtool.Root(t), file)
 		if name != "README.md" && !strings.Contains(all[testtool.Root(t, "README.md")], "("+filepath.ToSlash(name)+")") {
@@ -42,7 +39,7 @@ func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 			}
 			_, err := os.Stat(target)
 			hasAnchor := match[2] == "" || slices.ContainsFunc(heading.FindAllStringSubmatch(all[target], -1), func(h []string) bool {
-				return strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == match[2]
+				return markdown.Anchor(h[1]) == match[2]
 			})
 			if err != nil || !hasAnchor {
 				t.Errorf("%s: %s leads nowhere", filepath.Base(file), match[0])
@@ -56,12 +53,10 @@ func TestEveryYAMLExampleIsRealOrRenders(t *testing.T) {
 	files, _ := filepath.Glob(testtool.Root(t, "overlays", "*", "*.yaml"))
 	var overlays strings.Builder
 	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		overlays.Write(text)
+		overlays.WriteString(testtool.ReadFile(t, file))
 	}
 	for file, text := range pages(t) {
-		for _, match := range regexp.MustCompile("(?ms)^```yaml\n(.*?)^```$").FindAllStringSubmatch(text, -1) {
-			example := match[1]
+		for _, example := range testtool.BlocksIn(text, "yaml") {
 			// kubectl-npu's own tests apply the roles that its pages show.
 			testedElsewhere := strings.Contains(overlays.String(), example) || strings.Contains(example, "\nkind: ClusterRole\n")
 			if testedElsewhere || strings.HasPrefix(example, "# yaml-language-server") {
@@ -74,7 +69,7 @@ func TestEveryYAMLExampleIsRealOrRenders(t *testing.T) {
 				}
 			}
 			if findings := fn.Render(policy.Decode("example", []byte(example)), nil).Findings; findings.HasErrors() {
-				t.Errorf("%s: this is in no overlay, and does not render:\n%s%v", filepath.Base(file), match[1], findings)
+				t.Errorf("%s: this is in no overlay, and does not render:\n%s%v", filepath.Base(file), example, findings)
 			}
 		}
 	}

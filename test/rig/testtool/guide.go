@@ -1,8 +1,6 @@
 package testtool
 
 import (
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 )
@@ -10,18 +8,35 @@ import (
 // GuideStep is an "sh" block of a page, with the "text" block that directly follows it, if any.
 type GuideStep struct{ Script, Shown string }
 
-// Guide returns the steps of a page in docs/guides.
-func Guide(tb testing.TB, page string) []GuideStep {
+// GuideSteps are steps in the order of their page.
+type GuideSteps []GuideStep
+
+// Guide returns the steps of a page in docs/guides. Each pair in oldNew is first replaced in the page's text.
+func Guide(tb testing.TB, page string, oldNew ...string) (steps GuideSteps) {
 	tb.Helper()
-	text, err := os.ReadFile(Root(tb, "docs", "guides", page))
-	var steps []GuideStep
-	for _, match := range regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?").FindAllStringSubmatch(string(text), -1) {
-		steps = append(steps, GuideStep{match[1], match[2]})
+	blocks := codeBlocks(strings.NewReplacer(oldNew...).Replace(ReadFile(tb, Root(tb, "docs", "guides", page))))
+	for i, block := range blocks {
+		showsOutput := block.language == "text" && !block.afterProse && i > 0 && blocks[i-1].language == "sh"
+		if showsOutput {
+			steps[len(steps)-1].Shown = block.text
+		} else if block.language == "sh" {
+			steps = append(steps, GuideStep{Script: block.text})
+		}
 	}
 	if len(steps) == 0 {
-		tb.Fatalf("%s has no command: %v", page, err)
+		tb.Fatalf("%s has no command", page)
 	}
 	return steps
+}
+
+// Follow gives each step's script to run, logs the output that it returns, and checks that against the guide.
+func (steps GuideSteps) Follow(tb testing.TB, run func(script string) string) {
+	tb.Helper()
+	for _, step := range steps {
+		output := run(step.Script)
+		tb.Logf("$ %s%s", step.Script, output)
+		step.Check(tb, output)
+	}
 }
 
 // Check fails unless output has the lines that the guide shows, in their order and whatever the width of columns.

@@ -4,37 +4,64 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
 // ManualPages returns the paths of the README and of every page under docs.
-func ManualPages(t testing.TB) []string {
-	t.Helper()
-	pages := []string{Root(t, "README.md")}
+func ManualPages(tb testing.TB) []string {
+	tb.Helper()
+	pages := []string{Root(tb, "README.md")}
 	for _, pattern := range []string{"*.md", "*/*.md"} {
-		found, err := filepath.Glob(Root(t, "docs", pattern))
-		if err != nil {
-			t.Fatal(err)
-		}
+		found, err := filepath.Glob(Root(tb, "docs", pattern))
+		Must(tb, err)
 		pages = append(pages, found...)
 	}
 	return pages
 }
 
-// Blocks returns the code blocks of a page that are marked with language.
+// ReadFile returns the text of a file.
+func ReadFile(tb testing.TB, path string) string {
+	tb.Helper()
+	data, err := os.ReadFile(path)
+	Must(tb, err)
+	return string(data)
+}
+
+// Blocks returns the code blocks of a page that are marked with language. There must be one.
 // Commands that cannot run in a test are marked "shell", and not "sh".
-func Blocks(t testing.TB, page, language string) []string {
-	t.Helper()
-	text, err := os.ReadFile(Root(t, page))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var found []string
-	for _, match := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```$").FindAllStringSubmatch(string(text), -1) {
-		found = append(found, match[1])
-	}
+func Blocks(tb testing.TB, page, language string) []string {
+	tb.Helper()
+	found := BlocksIn(ReadFile(tb, Root(tb, page)), language)
 	if len(found) == 0 {
-		t.Fatalf("%s has no %s block", page, language)
+		tb.Fatalf("%s has no %s block", page, language)
 	}
 	return found
+}
+
+// BlocksIn is Blocks for a text, which may have none.
+func BlocksIn(markdown, language string) (found []string) {
+	for _, b := range codeBlocks(markdown) {
+		if b.language == language {
+			found = append(found, b.text)
+		}
+	}
+	return found
+}
+
+type codeBlock struct {
+	language, text string
+	// afterProse is false if the block directly follows the one before it.
+	afterProse bool
+}
+
+var fence = regexp.MustCompile("(?m)^ *```")
+
+func codeBlocks(markdown string) (blocks []codeBlock) {
+	parts := fence.Split(markdown, -1) // Prose and code alternate.
+	for i := 1; i < len(parts); i += 2 {
+		language, text, _ := strings.Cut(parts[i], "\n")
+		blocks = append(blocks, codeBlock{language, text, strings.TrimSpace(parts[i-1]) != ""})
+	}
+	return blocks
 }

@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/testtool"
@@ -28,7 +25,7 @@ func TestTheGuidesOnAdoptionCanBeFollowed(t *testing.T) {
 {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: npu, labels: {test: x}}, handler: npu}`)
 			w.create("testdata/earlier/"+c.earlier+".yaml", c.ownedFrom)
 			w.awaitPlugins(3)
-			w.followGuide(t.TempDir(), testtool.Guide(t, c.page))
+			testtool.Guide(t, c.page).Follow(t, w.terminal(t.TempDir()))
 		})
 	}
 }
@@ -38,32 +35,22 @@ func TestTheGuideToSharingCardsCanBeFollowed(t *testing.T) {
 	w.boot(sharingHost(t, "infer-1", node.Chip310P, nil))
 	policy := w.sync(sharingStack + "pools:\n- name: infer\n  chip: 310P")
 	w.npu("wait", "-f", policy, "--nodes", "1").exits(exitOK)
-	dir, steps := filepath.Dir(policy), testtool.Guide(t, "share-cards.md")
+	terminal, steps := w.terminal(filepath.Dir(policy)), testtool.Guide(t, "share-cards.md")
 	const untilMerged = 2
-	w.followGuide(dir, steps[:untilMerged])
+	steps[:untilMerged].Follow(t, terminal)
 	// The guide tells its reader that the agent takes a while to read the new policy.
 	w.eventually([]string{"upgrade"}, exitOK, "layout none -> static")
-	w.followGuide(dir, steps[untilMerged:])
+	steps[untilMerged:].Follow(t, terminal)
 	w.hasChips("infer-1", 2)
 }
 
-// followGuide runs a guide's commands in a shell, with the real programs. They only wait less long.
-func (w *world) followGuide(dir string, steps []testtool.GuideStep) {
+// terminal runs scripts in dir, with the real programs. They only wait less long.
+func (w *world) terminal(dir string) func(script string) string {
 	t := w.t
 	testtool.Program(t, "npu-render")
 	path := []string{filepath.Dir(testtool.Program(t, "kubectl-npu")), filepath.Dir(testtool.Require(t, "kubectl")), os.Getenv("PATH")}
 	hurry := strings.NewReplacer("npu adopt", "npu adopt --settle 0s --interval 200ms", "npu test", "npu test --interval 200ms",
 		"npu upgrade", "npu upgrade --interval 200ms", "npu wait", "npu wait --interval 200ms")
-	for _, step := range steps {
-		ctx, cancel := context.WithTimeout(t.Context(), 2*testtool.Patience)
-		command := exec.CommandContext(ctx, "sh", "-e", "-c", hurry.Replace(step.Script))
-		command.Dir, command.WaitDelay = dir, time.Second
-		command.Env = append(os.Environ(), "KUBECONFIG="+w.Kubeconfig, "KUBECACHEDIR="+dir, "PATH="+strings.Join(path, ":"))
-		output, err := command.CombinedOutput()
-		if cancel(); err != nil {
-			t.Fatalf("%s: %v\n%s", step.Script, err, output)
-		}
-		t.Logf("%s%s", step.Script, output)
-		step.Check(t, string(output))
-	}
+	shell := testtool.Shell{Dir: dir, Env: []string{"KUBECONFIG=" + w.Kubeconfig, "KUBECACHEDIR=" + dir, "PATH=" + strings.Join(path, ":")}}
+	return func(script string) string { return shell.Run(t, hurry.Replace(script), 0) }
 }

@@ -23,15 +23,7 @@ const (
 func TestDiffPrintsWhatTheManualShows(t *testing.T) {
 	changed := strings.Replace(quietPolicy, "25.5.0", "25.5.1", 1) + debugClusterD
 	got := outcomeOf(quietPolicy, "diff", "-", savedPolicy(t, changed), "--summary").expect(t, exit.OK)
-	manual, err := os.ReadFile(filepath.Join(testtool.Root(t), "docs", "reference", "diff.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, example, _ := strings.Cut(string(manual), "```text\n")
-	example, _, _ = strings.Cut(example, "```")
-	if diff := cmp.Diff(example, got.stdout); diff != "" {
-		t.Errorf("(-manual +got):\n%s", diff)
-	}
+	testtool.Equal(t, "the summary", got.stdout, testtool.Blocks(t, "docs/reference/diff.md", "text")[0])
 }
 
 func TestFailOnFailsForItsOwnKindOfChangeOnly(t *testing.T) {

@@ -113,18 +113,13 @@ func TestAFindingOnAnOverlayNamesTheFileAndLineThatSetItsField(t *testing.T) {
 }
 
 func TestAnOverlayThatDropsAPoolIsWarnedAndTheManualsPatchEndsThat(t *testing.T) {
-	manual, err := os.ReadFile(testtool.Root(t, "docs", "reference", "kustomize.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
 	inWorkTree(t, files{
 		"c/a/kustomization.yaml": withPatch, "c/a/patch.yaml": patchHead + "  pools: [{name: infer, chip: 310P, devices: 4}]\n",
 	})
 	outcomeOf("", "validate", "c/a").expect(t, exit.OK, "c/a/patch.yaml:5:3: warning NoEffect: spec.pools", "drops 1 pool: train\n")
 	outcomeOf("", "render", "--strict", "c/a").expect(t, exit.Failed)
 
-	_, patch, _ := strings.Cut(string(manual), "```yml\n")
-	patch, _, _ = strings.Cut(patch, "```")
+	patch := testtool.Blocks(t, "docs/reference/kustomize.md", "yml")[0]
 	files{"c/a/kustomization.yaml": onBase + patch}.write(t)
 	outcomeOf("", "render", "--strict", "c/a").expect(t, exit.OK, "devices: 4", "name: noded-train\n")
 

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/initpolicy"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/fields"
+	"github.com/npu-render/npu-render/internal/markdown"
 )
 
 // referencePage fills policy-reference.md.tmpl.
@@ -114,7 +114,7 @@ func (w *referenceWriter) table(path string, listed []fields.Field) string {
 		meaning := literal.Code(field.Key) + " " + prose.Replace(predicate)
 		if field.Key == "flags" {
 			w.withFlags = append(w.withFlags, path)
-			meaning += " See [its flags](#" + anchor(flagsTitle(path)) + ")."
+			meaning += " See [its flags](#" + markdown.Anchor(flagsTitle(path)) + ")."
 		}
 		kind, fallback := typeName(path, field, s.Kind()), ""
 		if allowed := s.Allowed(); allowed != "" {
@@ -139,9 +139,9 @@ func typeName(path string, field fields.Field, kind string) string {
 	case !ours(t):
 		return strings.Replace(kind, "object", "Kubernetes' "+t.Name(), 1)
 	case slices.Contains(sharedTypes, t):
-		return strings.Replace(kind, "object", "["+t.Name()+"](#"+anchor(t.Name())+")", 1)
+		return strings.Replace(kind, "object", "["+t.Name()+"](#"+markdown.Anchor(t.Name())+")", 1)
 	}
-	return strings.Replace(kind, "object", "[object](#"+anchor(pathOf(path, field))+")", 1)
+	return strings.Replace(kind, "object", "[object](#"+markdown.Anchor(pathOf(path, field))+")", 1)
 }
 
 func hasOwnSection(path string, field fields.Field) bool {
@@ -173,11 +173,4 @@ func elementOf(t reflect.Type) reflect.Type {
 		t = t.Elem()
 	}
 	return t
-}
-
-var notInAnchors = regexp.MustCompile(`[^a-z0-9 ]`)
-
-// anchor is the link to a heading, as code hosts make it.
-func anchor(heading string) string {
-	return strings.ReplaceAll(notInAnchors.ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
 }
