@@ -15,6 +15,8 @@ type Program struct {
 	// Binary is its file's name. Version is MindCluster's release, or Volcano's version for its own programs.
 	// It is empty for npu-agent and npu-setup, whose flags go by neither.
 	Binary, Version string
+	// Volcano is true for one of Volcano's own programs.
+	Volcano bool
 	// Flags is sorted by name.
 	Flags []Flag
 }
@@ -37,7 +39,7 @@ func ProgramOf(component node.Component, version string) (Program, error) {
 	if err != nil {
 		return Program{}, err
 	}
-	listed := Program{Binary: program.Binary}
+	listed := Program{Binary: program.Binary, Volcano: program.Volcano}
 	if !program.Ours {
 		listed.Version = at.String()
 	}

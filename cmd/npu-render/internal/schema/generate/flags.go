@@ -35,8 +35,11 @@ func versionsOfProgram(component node.Component) (versions []fn.Program, err err
 			}
 		}
 	}
-	// Only Volcano's programs can be looked up by a version of Volcano.
-	if _, err := fn.ProgramOf(component, volcanoes[0]); err == nil {
+	byDefault, err := fn.ProgramOf(component, "")
+	if err != nil {
+		return nil, err
+	}
+	if byDefault.Volcano {
 		releases = volcanoes
 	}
 	for _, release := range releases {
