@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/npu-render/npu-render/test/rig/testtool"
 	"github.com/npu-render/npu-render/test/rig/vendorrig"
 )
 
@@ -22,7 +23,7 @@ var editAdvice = regexp.MustCompile(`the key ([\w-]+).*kubectl -n (\S+) edit con
 // followAdvice edits the key and the ConfigMap that status names for a problem of a server.
 func (s *suite) followAdvice(t *testing.T, server, code string, edit func(string) string) {
 	report, err := s.status(t, server)
-	must(t, err)
+	testtool.Must(t, err)
 	var match []string
 	for _, problem := range report.Problems {
 		if problem.Code == code {
@@ -33,7 +34,7 @@ func (s *suite) followAdvice(t *testing.T, server, code string, edit func(string
 		t.Fatalf("status advises no edit for %s: %+v", code, report.Problems)
 	}
 	key, configMaps, name := match[1], s.Client.CoreV1().ConfigMaps(match[2]), match[3]
-	must(t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	testtool.Must(t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		configMap, err := configMaps.Get(t.Context(), name, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -63,10 +64,10 @@ func (s *suite) releaseFromClusterD(card string) func(*testing.T, *vendorrig.Ser
 				Total  []string
 				Detail json.RawMessage
 			}
-			must(t, json.Unmarshal([]byte(text), &entry))
+			testtool.Must(t, json.Unmarshal([]byte(text), &entry))
 			entry.Total = without(entry.Total, card)
 			edited, err := json.Marshal(entry)
-			must(t, err)
+			testtool.Must(t, err)
 			return string(edited)
 		})
 	}

@@ -69,7 +69,7 @@ func (b *bench) example(t *testing.T, p pool, k kind, nodes, cards int) (trial, 
 
 func parse(t *testing.T, manifest []byte) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
-	must(t, yaml.Unmarshal(manifest, object))
+	testtool.Must(t, yaml.Unmarshal(manifest, object))
 	return object
 }
 
@@ -92,7 +92,7 @@ func observe(t *testing.T, object *unstructured.Unstructured, change func(spec, 
 				return
 			}
 			container, _ := containers[0].(fields)
-			must(t, unstructured.SetNestedField(value, object.GetName(), "metadata", "labels", labelJob))
+			testtool.Must(t, unstructured.SetNestedField(value, object.GetName(), "metadata", "labels", labelJob))
 			setProof(t, container, "npu-smi", "info")
 			change(spec, container)
 		}
@@ -102,7 +102,7 @@ func observe(t *testing.T, object *unstructured.Unstructured, change func(spec, 
 
 // setProof makes a container run showDevices, if a command succeeds first.
 func setProof(t *testing.T, container fields, command ...string) {
-	must(t, unstructured.SetNestedStringSlice(container, slices.Concat(showDevices, command), "command"))
+	testtool.Must(t, unstructured.SetNestedStringSlice(container, slices.Concat(showDevices, command), "command"))
 }
 
 // overlaysRun tries the overlays' workloads without what needs their images: the arguments, the probe and the model's volume.
@@ -113,11 +113,11 @@ func (b *bench) overlaysRun(t *testing.T) {
 		pods       int
 	}{{"pytorch-training", "AscendJob", 2}, {"vllm-serving", "Deployment", 1}} {
 		manifests, err := exec.Command(testtool.Require(t, "kustomize"), "build", testtool.Root(t, "overlays", overlay.name)).Output()
-		must(t, err)
+		testtool.Must(t, err)
 		for manifest := range bytes.SplitSeq(manifests, []byte("\n---\n")) {
 			object := parse(t, manifest)
 			if object.GetKind() != overlay.kind {
-				must(t, b.create(t.Context(), object))
+				testtool.Must(t, b.create(t.Context(), object))
 				continue
 			}
 			observe(t, object, withoutImage)

@@ -24,20 +24,18 @@ func vendorFiles(t *testing.T, patterns ...string) (files []string) {
 	t.Helper()
 	dir := os.Getenv("VENDOR_FILES")
 	if dir == "" {
-		t.Skip("VENDOR_FILES names no directory with MindCluster's manifests and charts; see docs/reference/export.md")
+		t.Skip("VENDOR_FILES names no directory with MindCluster's manifests and charts; see docs/contributing/kubectl-npu.md")
 	}
 	var missing []string
 	for _, pattern := range patterns {
 		found, err := filepath.Glob(filepath.Join(dir, pattern))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testtool.Must(t, err)
 		if files = append(files, found...); len(found) == 0 {
 			missing = append(missing, pattern)
 		}
 	}
 	if len(missing) > 0 {
-		t.Fatalf("%s lacks %s; see docs/reference/export.md", dir, strings.Join(missing, ", "))
+		t.Fatalf("%s lacks %s; see docs/contributing/kubectl-npu.md", dir, strings.Join(missing, ", "))
 	}
 	return files
 }
@@ -54,9 +52,7 @@ func newSite(t *testing.T) site {
 		}
 		cards := corev1.ResourceList{corev1.ResourceName(chip.Resource()): resource.MustParse("8")}
 		_, err := s.AddNode(t.Context(), testcluster.Node{Name: name, Labels: labels, Capacity: cards})
-		if err != nil {
-			t.Fatal(err)
-		}
+		testtool.Must(t, err)
 	}
 	return s
 }
@@ -114,9 +110,7 @@ func TestExportThenAdoptOnTheVendorsManifests(t *testing.T) {
 	for _, file := range vendorFiles(t, "manifests/*plugin*volcano*.yaml", "manifests/volcano*.yaml", "manifests/ascend-operator*.yaml",
 		"manifests/clusterd*.yaml", "manifests/noded*.yaml", "manifests/npu-exporter*.yaml") {
 		text, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testtool.Must(t, err)
 		manifests = append(append(manifests, "\n---\n"...), text...)
 	}
 	for pattern, edited := range map[string]string{
@@ -160,9 +154,7 @@ ascend-for-volcano:
 func TestExportThenAdoptOnTheVendorsChart(t *testing.T) {
 	charts := vendorFiles(t, "chart/mindcluster-crds-deploy-tool-26.1.0.tgz", "chart/mindcluster-deploy-tool-26.1.0.tgz")
 	helm, err := testtool.Find("helm")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, err)
 	s := newSite(t)
 	s.run(t, 0, helm, "install", "mindcluster-crds", charts[0])
 	s.run(t, 0, helm, "install", "mindcluster", charts[1], "--values", saved(t, editedValues))

@@ -21,19 +21,19 @@ import (
 
 func readJob(t *testing.T, name string) []byte {
 	manifest, err := os.ReadFile("testdata/" + name)
-	must(t, err)
+	testtool.Must(t, err)
 	return manifest
 }
 
 // submitGang creates a job that lasts until the test ends, and returns its name.
 func (s *suite) submitGang(t *testing.T, manifest []byte) string {
 	applied, err := s.Apply(t.Context(), manifest)
-	must(t, err)
+	testtool.Must(t, err)
 	job := applied[0]
 	client, err := s.Resource(job.GroupVersionKind(), jobs)
-	must(t, err)
+	testtool.Must(t, err)
 	t.Cleanup(func() {
-		must(t, client.Delete(context.Background(), job.GetName(), metav1.DeleteOptions{}))
+		testtool.Must(t, client.Delete(context.Background(), job.GetName(), metav1.DeleteOptions{}))
 		s.removePods(t)
 	})
 	return job.GetName()

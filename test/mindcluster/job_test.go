@@ -15,6 +15,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // This file writes workloads. It shares no code with the product's rules, which are under test.
@@ -150,7 +151,7 @@ func (j *job) group() *metav1.ObjectMeta {
 
 func (j *job) trial(t *testing.T) trial {
 	object, err := j.object()
-	must(t, err)
+	testtool.Must(t, err)
 	return trial{story: strings.Join(j.story, "; "), object: object, pods: j.pods(), pool: j.roles[0].Spec.NodeSelector[node.LabelPool]}
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -57,8 +56,7 @@ spec:
 `
 
 func TestMonitoringWithTheRealExporter(t *testing.T) {
-	programs, err := vendorrig.FindPrograms(os.Getenv("VENDOR_PROGRAMS"))
-	must(t, err)
+	programs := findPrograms(t)
 	testtool.Require(t, "prometheus")
 	s := &suite{Stack: vendorrig.Start(t, programs,
 		vendorrig.Hardware{Name: "train-1", Chip: ascend.Chip910B, Cards: 4},

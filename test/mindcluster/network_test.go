@@ -57,7 +57,8 @@ func (s *suite) gangIsRefused(t *testing.T, job string) {
 }
 
 func (s *suite) restartPlugin(t *testing.T, server string) {
-	must(t, s.Client.CoreV1().Pods(ascend.DevicePluginNamespace).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{
+	pods := s.Client.CoreV1().Pods(ascend.DevicePluginNamespace)
+	testtool.Must(t, pods.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{
 		LabelSelector: node.LabelComponent + "=" + string(node.DevicePlugin), FieldSelector: "spec.nodeName=" + server,
 	}))
 }

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // nodeTestsPass runs "kubectl npu test" on the idle cluster, and then on a node that is cordoned and has a job.
@@ -43,7 +45,7 @@ func (b *bench) passesOn(t *testing.T, want map[string]int, nodes ...string) {
 			Cards                        int
 		}
 	}
-	must(t, b.askPlugin(t, &report, append([]string{"test", "--level", "devices", "--apply"}, nodes...)...))
+	testtool.Must(t, b.askPlugin(t, &report, append([]string{"test", "--level", "devices", "--apply"}, nodes...)...))
 	got := map[string]int{}
 	for _, result := range report.Nodes {
 		if got[result.Node] = result.Cards; result.Verdict != "passed" {
@@ -58,5 +60,5 @@ func (b *bench) passesOn(t *testing.T, want map[string]int, nodes ...string) {
 func (b *bench) cordon(t *testing.T, server string, cordoned bool) {
 	patch := fmt.Appendf(nil, `{"spec": {"unschedulable": %t}}`, cordoned)
 	_, err := b.Client.CoreV1().Nodes().Patch(t.Context(), server, types.MergePatchType, patch, metav1.PatchOptions{})
-	must(t, err)
+	testtool.Must(t, err)
 }

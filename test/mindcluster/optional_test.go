@@ -3,15 +3,12 @@
 package mindcluster
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
-	"text/template"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,12 +40,10 @@ func TestOptionalComponentsWithTheVendorsPrograms(t *testing.T) {
 	if !wellFormed {
 		t.Fatalf("VENDOR_VOLCANO is %q, and should be like 1.12", line)
 	}
-	programs, err := vendorrig.FindPrograms(os.Getenv("VENDOR_PROGRAMS"))
-	must(t, err)
-	must(t, programs.CheckOptional())
-	t.Log("MindCluster", programs.Release, "with Volcano", line)
-	testtool.Program(t, "kubectl-npu") // Built now, so that no wait includes that time.
-	s := &optionalSuite{volcano: volcano, manifests: renderOptional(t, programs.Release, volcano.Line())}
+	programs := findPrograms(t)
+	testtool.Must(t, programs.CheckOptional())
+	policy := policyFrom(t, "optional-policy.yaml", struct{ Release, Volcano string }{programs.Release, volcano.Line()})
+	s := &optionalSuite{volcano: volcano, manifests: renderPolicy(t, policy)}
 	s.suite = &suite{Stack: vendorrig.StartWithServices(t, programs, optionalHardware...), clusterD: true}
 	for _, server := range optionalHardware[1:] {
 		s.Servers[server.Name].AddRDMACard()
@@ -69,17 +64,6 @@ func TestOptionalComponentsWithTheVendorsPrograms(t *testing.T) {
 	t.Run("status finds a lost certificate, and its advice mends it without blocking", s.restartMendsCertificate)
 	t.Run("a prune that starts with the server blocks nothing", s.pruneBlocksNothing)
 	t.Run("no request was forbidden", s.nothingOptionalWasForbidden)
-}
-
-func renderOptional(t *testing.T, release, volcano string) []byte {
-	var policy bytes.Buffer
-	values := struct{ Release, Volcano string }{release, volcano}
-	must(t, template.Must(template.ParseFiles("testdata/optional-policy.yaml")).Execute(&policy, values))
-	render := exec.Command(testtool.Program(t, "npu-render"), "render", "-")
-	render.Stdin, render.Stderr = &policy, t.Output()
-	manifests, err := render.Output()
-	must(t, err)
-	return manifests
 }
 
 func (s *optionalSuite) everyOptionalProgramRuns(t *testing.T) {
@@ -147,7 +131,7 @@ func (s *optionalSuite) offersRDMA(ctx context.Context, server string) error {
 func (s *optionalSuite) nothingOptionalWasForbidden(t *testing.T) {
 	s.nothingWasForbidden(t)
 	counts, _, err := s.Requests()
-	must(t, err)
+	testtool.Must(t, err)
 	for _, account := range []string{"volcano-system:volcano-admission", "mindx-dl:infer-operator-manager", "kube-system:rdma-shared-dp-sa"} {
 		count := counts["system:serviceaccount:"+account]
 		t.Logf("%s made %d requests", account, count)

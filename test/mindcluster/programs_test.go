@@ -111,7 +111,7 @@ func (s *suite) exporterShowsFaults(t *testing.T) {
 
 func (s *suite) nothingWasForbidden(t *testing.T) {
 	counts, forbidden, err := s.Requests()
-	must(t, err)
+	testtool.Must(t, err)
 	for _, request := range forbidden {
 		t.Error("forbidden:", request)
 	}

@@ -88,7 +88,7 @@ func (s *suite) submit(t *testing.T, server vendorrig.Hardware) *corev1.Pod {
 			SchedulerName: scheduler, NodeSelector: selector, AutomountServiceAccountToken: new(false), Containers: []corev1.Container{container},
 		},
 	}, metav1.CreateOptions{})
-	must(t, err)
+	testtool.Must(t, err)
 	return pod
 }
 
@@ -137,7 +137,7 @@ func (s *suite) labelServers(t *testing.T, open string) {
 	patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: %q}}}`, labelOpen, open)
 	for name := range s.Servers {
 		_, err := s.Client.CoreV1().Nodes().Patch(t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{})
-		must(t, err)
+		testtool.Must(t, err)
 	}
 }
 
@@ -166,8 +166,8 @@ func (s *suite) admittedPods(t *testing.T) (placed []corev1.Pod) {
 // removePods deletes every job's pods, and waits until they are gone. It also works after the test has ended.
 func (s *suite) removePods(t *testing.T) {
 	ctx, pods := context.Background(), s.Client.CoreV1().Pods(jobs)
-	must(t, pods.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
-	must(t, testtool.Poll(ctx, func() error {
+	testtool.Must(t, pods.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
+	testtool.Must(t, testtool.Poll(ctx, func() error {
 		left, err := pods.List(ctx, metav1.ListOptions{})
 		if err == nil && len(left.Items) > 0 {
 			err = fmt.Errorf("%s is still there", left.Items[0].Name)

@@ -3,7 +3,6 @@
 package mindcluster
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -14,7 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"text/template"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -59,10 +58,7 @@ type sharingBench struct {
 }
 
 func TestSharingOnTheVendorsPrograms(t *testing.T) {
-	programs, err := vendorrig.FindPrograms(os.Getenv("VENDOR_PROGRAMS"))
-	must(t, err)
-	t.Log("MindCluster", programs.Release)
-	testtool.Program(t, "kubectl-npu") // Built now, so that no wait includes that time.
+	programs := findPrograms(t)
 	b := startSharingBench(t, programs)
 	b.awaitOffers(t)
 	b.playRounds(t)
@@ -89,7 +85,7 @@ func TestSharingOnTheVendorsPrograms(t *testing.T) {
 	}
 	t.Run("a job for cores that names no chip", b.chipLabelIsNeeded)
 	_, forbidden, err := b.Requests()
-	must(t, err)
+	testtool.Must(t, err)
 	for _, request := range forbidden {
 		t.Error("forbidden:", request)
 	}
@@ -123,11 +119,9 @@ func (b *sharingBench) sync(t *testing.T) {
 	for _, p := range b.pools {
 		policy.Pools = append(policy.Pools, inPolicy{p.Hardware, p.modeIn(b.stage).sharing})
 	}
-	var text bytes.Buffer
-	must(t, template.Must(template.ParseFiles("testdata/sharing-policy.yaml")).Execute(&text, policy))
-	must(t, os.WriteFile(b.policy, text.Bytes(), 0o644))
+	testtool.Must(t, os.WriteFile(b.policy, []byte(policyFrom(t, "sharing-policy.yaml", policy)), 0o644))
 	manifests, err := npuRender(t, "render", b.policy)
-	must(t, err)
+	testtool.Must(t, err)
 	b.apply(t, manifests)
 }
 
@@ -154,7 +148,7 @@ func (b *sharingBench) kubectlNPU(t *testing.T, args ...string) {
 	defer cancel()
 	output, err := exec.CommandContext(ctx, testtool.Program(t, "kubectl-npu"), append(args, "--kubeconfig", b.Kubeconfig)...).CombinedOutput()
 	t.Logf("kubectl npu %s:\n%s", strings.Join(args, " "), output)
-	must(t, err)
+	testtool.Must(t, err)
 }
 
 func (b *sharingBench) forgetLeftOvers() {
@@ -215,7 +209,7 @@ func (b *sharingBench) nameFor(p sharingPool, what string, index int) string {
 // exampleOn returns what "npu-render example" prints for a pool, with some edits. Any proof must succeed in its containers.
 func (b *sharingBench) exampleOn(t *testing.T, pool, name string, d departure, proof ...string) trial {
 	manifest, err := npuRender(t, append([]string{"example", b.policy, "--pool", pool}, strings.Fields(d.flags)...)...)
-	must(t, err)
+	testtool.Must(t, err)
 	text := string(manifest)
 	for pair := range slices.Chunk(d.edits, 2) {
 		if !strings.Contains(text, pair[0]) {
@@ -304,7 +298,7 @@ func (b *sharingBench) faultAndRecover(t *testing.T, p sharingPool) {
 	b.counts(t, p, node.ReasonReady)
 }
 
-// awaitPublished returns once ClusterD has told the scheduler of a fault of some level on the pool's server.
+// awaitPublished returns once the scheduler's next round will know of a fault of some level on the pool's server.
 func (b *sharingBench) awaitPublished(t *testing.T, p sharingPool, level string) {
 	testtool.Eventually(t, func() error {
 		lists, err := b.clusterDsLists(t.Context(), p.Name)
@@ -313,6 +307,8 @@ func (b *sharingBench) awaitPublished(t *testing.T, p sharingPool, level string)
 		}
 		return err
 	})
+	// The scheduler stamps its copy of a node's lists with the second, and renews it only in a later one.
+	time.Sleep(time.Second)
 }
 
 // chipLabelIsNeeded comes last, because such a job ends the scheduler of 7.3.0, as check says.
@@ -324,14 +320,14 @@ func (b *sharingBench) chipLabelIsNeeded(t *testing.T) {
 		return
 	}
 	scheduler := b.programs()[catalog.VCScheduler][0]
-	must(t, b.create(t.Context(), one.object))
+	testtool.Must(t, b.create(t.Context(), one.object))
 	testtool.Eventually(t, func() error {
 		if !strings.Contains(scheduler.Output(), "Observed a panic") {
 			return fmt.Errorf("the scheduler goes on, and check says: %s", objection)
 		}
 		return nil
 	})
-	must(t, b.clear(t.Context(), one.object))
+	testtool.Must(t, b.clear(t.Context(), one.object))
 }
 
 // quotaNeedsName shows that check's warning is true.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"text/template"
@@ -58,10 +59,7 @@ type suite struct {
 
 // Each step starts from what the one before has left, as the programs remember a card's faults.
 func TestOurStackWithTheVendorsPrograms(t *testing.T) {
-	programs, err := vendorrig.FindPrograms(os.Getenv("VENDOR_PROGRAMS"))
-	must(t, err)
-	t.Log("MindCluster", programs.Release)
-	testtool.Program(t, "kubectl-npu") // Built now, so that no wait includes that time.
+	programs := findPrograms(t)
 	s := &suite{Stack: vendorrig.Start(t, programs, hardware...), clusterD: true}
 	s.applyPolicy(t)
 	s.apply(t, []byte(forJobs))
@@ -84,28 +82,37 @@ func TestOurStackWithTheVendorsPrograms(t *testing.T) {
 	t.Run("no request was forbidden", s.nothingWasForbidden)
 }
 
-func must(t *testing.T, err error) {
+func findPrograms(t *testing.T) vendorrig.Programs {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	programs, err := vendorrig.FindPrograms(os.Getenv("VENDOR_PROGRAMS"))
+	testtool.Must(t, err)
+	t.Log("MindCluster", programs.Release)
+	testtool.Program(t, "kubectl-npu") // Built now, so that no wait includes that time.
+	return programs
+}
+
+// policyFrom fills in a template of testdata.
+func policyFrom[T any](t *testing.T, name string, values T) string {
+	t.Helper()
+	var policy strings.Builder
+	testtool.Must(t, template.Must(template.ParseFiles(filepath.Join("testdata", name))).Execute(&policy, values))
+	return policy.String()
 }
 
 func (s *suite) apply(t *testing.T, manifests []byte) {
 	t.Helper()
 	_, err := s.Apply(t.Context(), manifests)
-	must(t, err)
+	testtool.Must(t, err)
 }
 
 func (s *suite) applyPolicy(t *testing.T) {
 	t.Helper()
-	var policy strings.Builder
-	must(t, template.Must(template.ParseFiles("testdata/policy.yaml")).Execute(&policy, struct {
+	policy := policyFrom(t, "policy.yaml", struct {
 		Release                   string
 		ClusterD, NetworkRequired bool
 		Shares                    int
-	}{s.Programs.Release, s.clusterD, s.networkRequired, shares}))
-	s.apply(t, renderPolicy(t, policy.String()))
+	}{s.Programs.Release, s.clusterD, s.networkRequired, shares})
+	s.apply(t, renderPolicy(t, policy))
 }
 
 func renderPolicy(t *testing.T, policy string) []byte {
@@ -124,7 +131,7 @@ func renderPolicy(t *testing.T, policy string) []byte {
 func (s *suite) removeClusterD(t *testing.T) {
 	s.clusterD = false
 	s.applyPolicy(t)
-	must(t, s.Client.AppsV1().Deployments(ascend.Namespace).Delete(t.Context(), "clusterd", metav1.DeleteOptions{}))
+	testtool.Must(t, s.Client.AppsV1().Deployments(ascend.Namespace).Delete(t.Context(), "clusterd", metav1.DeleteOptions{}))
 	testtool.Eventually(t, func() error {
 		deployments, err := s.Client.AppsV1().Deployments("").List(t.Context(), metav1.ListOptions{})
 		if err != nil {

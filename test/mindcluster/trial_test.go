@@ -171,16 +171,16 @@ func podsOf(object *unstructured.Unstructured) metav1.ListOptions {
 func (b *bench) try(t *testing.T, one trial) outcome {
 	// A watch, because a controller may replace a failed pod at once.
 	changes, err := b.Client.CoreV1().Pods(jobs).Watch(t.Context(), podsOf(one.object))
-	must(t, err)
+	testtool.Must(t, err)
 	defer changes.Stop()
 	var result outcome
 	if err = b.create(t.Context(), one.object); apierrors.IsInvalid(err) {
 		result = outcome{fate: refused, detail: err.Error()}
 	} else {
-		must(t, err)
-		t.Cleanup(func() { must(t, b.clear(context.Background(), one.object)) })
+		testtool.Must(t, err)
+		t.Cleanup(func() { testtool.Must(t, b.clear(context.Background(), one.object)) })
 		result, err = b.follow(t.Context(), changes, one.pods)
-		must(t, err)
+		testtool.Must(t, err)
 	}
 	t.Logf("%s: %s", one.story, result)
 	return result

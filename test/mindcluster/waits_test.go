@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -26,9 +25,7 @@ import (
 type waitingRoom struct{ *suite }
 
 func TestWhyOnTheVendorsPrograms(t *testing.T) {
-	programs, err := vendorrig.FindPrograms(os.Getenv("VENDOR_PROGRAMS"))
-	must(t, err)
-	testtool.Program(t, "kubectl-npu") // Built now, so that no wait includes that time.
+	programs := findPrograms(t)
 	servers := []vendorrig.Hardware{
 		{Name: control}, {Name: "train-1", Chip: ascend.Chip910B, Cards: 8}, {Name: "first-1", Chip: ascend.Chip910, Cards: 8},
 	}
@@ -57,7 +54,7 @@ func (r waitingRoom) install(t *testing.T, pluginName string) {
  pools: [{name: train, chip: 910B, acceleratorType: module-910b-8}, {name: first, chip: "910", acceleratorType: module}]}}`,
 		r.Programs.Release, pluginName))
 	manifests, err := render.Output()
-	must(t, err)
+	testtool.Must(t, err)
 	r.apply(t, manifests)
 }
 
@@ -75,15 +72,15 @@ func plainPod(name, server string, cards int) string {
 func (r waitingRoom) create(t *testing.T, manifest string) *unstructured.Unstructured {
 	t.Helper()
 	objects, err := r.Apply(t.Context(), []byte(manifest))
-	must(t, err)
+	testtool.Must(t, err)
 	return objects[0]
 }
 
 func (r waitingRoom) remove(t *testing.T, object *unstructured.Unstructured) {
 	t.Helper()
 	client, err := r.Resource(object.GroupVersionKind(), object.GetNamespace())
-	must(t, err)
-	must(t, client.Delete(t.Context(), object.GetName(), metav1.DeleteOptions{}))
+	testtool.Must(t, err)
+	testtool.Must(t, client.Delete(t.Context(), object.GetName(), metav1.DeleteOptions{}))
 }
 
 // await waits until a job has that state, or waits for that cause.
@@ -165,7 +162,7 @@ func (r waitingRoom) gapsHoldPod(t *testing.T) {
 		pod := r.create(t, plainPod(fmt.Sprint("pair-", i), "first-1", 2))
 		r.await(t, pod.GetName(), "running")
 		placed, err := r.Client.CoreV1().Pods(jobs).Get(t.Context(), pod.GetName(), metav1.GetOptions{})
-		must(t, err)
+		testtool.Must(t, err)
 		ring := r.chosenCards(t, placed)[0] / 4
 		rings[ring] = append(rings[ring], pod)
 	}
@@ -182,7 +179,7 @@ func (r waitingRoom) heldFaultClosesNode(t *testing.T) {
 	holder := r.create(t, plainPod("holder", "train-1", 2))
 	r.await(t, "holder", "running")
 	placed, err := r.Client.CoreV1().Pods(jobs).Get(t.Context(), "holder", metav1.GetOptions{})
-	must(t, err)
+	testtool.Must(t, err)
 	faulty := r.chosenCards(t, placed)[0]
 	r.Servers["train-1"].SetCards(cards{faulty: {Fault: separate}})
 	r.awaitLevels(t, "train-1", levels{faulty: "SeparateNPU"})

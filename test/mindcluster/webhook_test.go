@@ -33,7 +33,7 @@ var (
 // bareJob is the suite's Volcano Job without its scheduler, its gang size and its task's name.
 func bareJob(t *testing.T) *unstructured.Unstructured {
 	job := &unstructured.Unstructured{}
-	must(t, yaml.Unmarshal(readJob(t, "volcano-job.yaml"), job))
+	testtool.Must(t, yaml.Unmarshal(readJob(t, "volcano-job.yaml"), job))
 	spec := job.Object["spec"].(map[string]any)
 	delete(spec, "schedulerName")
 	delete(spec, "minAvailable")
@@ -67,7 +67,7 @@ func (s *optionalSuite) awaitWebhook(t *testing.T) {
 func (s *optionalSuite) bareJobRuns(t *testing.T) {
 	s.awaitWebhook(t)
 	manifest, err := bareJob(t).MarshalJSON()
-	must(t, err)
+	testtool.Must(t, err)
 	s.awaitGang(t, s.submitGang(t, manifest), 4)
 }
 
@@ -85,7 +85,7 @@ func (s *optionalSuite) webhookAgreesWithCheck(t *testing.T) {
 func (s *optionalSuite) certificate(t *testing.T) (caBundle, resourceVersion string) {
 	configurations := s.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
 	configuration, err := configurations.Get(t.Context(), jobsMutation, metav1.GetOptions{})
-	must(t, err)
+	testtool.Must(t, err)
 	return string(configuration.Webhooks[0].ClientConfig.CABundle), configuration.ResourceVersion
 }
 
@@ -115,11 +115,11 @@ func (s *optionalSuite) awaitProblem(t *testing.T, want bool) {
 func (s *optionalSuite) takesJobsAndQueues(t *testing.T) (filled bool) {
 	const manifest = "{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: new}, spec: {weight: 1}}"
 	queue := &unstructured.Unstructured{}
-	must(t, yaml.Unmarshal([]byte(manifest), queue))
+	testtool.Must(t, yaml.Unmarshal([]byte(manifest), queue))
 	_, err := s.Dynamic.Resource(volcanoQueues).Create(t.Context(), queue, dryRun)
-	must(t, err)
+	testtool.Must(t, err)
 	filled, err = s.isFilledIn(t)
-	must(t, err)
+	testtool.Must(t, err)
 	return filled
 }
 
@@ -128,11 +128,11 @@ func (s *optionalSuite) restartMendsCertificate(t *testing.T) {
 	old, _ := s.certificate(t)
 	_, err := s.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(t.Context(), jobsMutation, types.JSONPatchType,
 		[]byte(`[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]`), metav1.PatchOptions{})
-	must(t, err)
+	testtool.Must(t, err)
 	s.awaitProblem(t, true)
 
 	servers := metav1.ListOptions{LabelSelector: node.LabelComponent + "=" + string(catalog.VolcanoAdmission)}
-	must(t, s.Client.CoreV1().Pods(ascend.VolcanoNamespace).DeleteCollection(t.Context(), metav1.DeleteOptions{}, servers))
+	testtool.Must(t, s.Client.CoreV1().Pods(ascend.VolcanoNamespace).DeleteCollection(t.Context(), metav1.DeleteOptions{}, servers))
 	unchecked := 0
 	testtool.Eventually(t, func() error {
 		if s.takesJobsAndQueues(t) {
@@ -150,14 +150,15 @@ func (s *optionalSuite) restartMendsCertificate(t *testing.T) {
 
 // pruneBlocksNothing leaves the configurations, which is the worst that an interrupted prune can do.
 func (s *optionalSuite) pruneBlocksNothing(t *testing.T) {
-	must(t, s.Client.AppsV1().Deployments(ascend.VolcanoNamespace).Delete(t.Context(), "volcano-admission", metav1.DeleteOptions{}))
+	testtool.Must(t, s.Client.AppsV1().Deployments(ascend.VolcanoNamespace).Delete(t.Context(), "volcano-admission", metav1.DeleteOptions{}))
 	testtool.Eventually(t, func() error {
 		if s.takesJobsAndQueues(t) {
 			return errors.New("the webhook still serves")
 		}
 		return nil
 	})
-	must(t, s.Client.CoreV1().Services(ascend.VolcanoNamespace).Delete(t.Context(), ascend.VolcanoWebhookService, metav1.DeleteOptions{}))
+	services := s.Client.CoreV1().Services(ascend.VolcanoNamespace)
+	testtool.Must(t, services.Delete(t.Context(), ascend.VolcanoWebhookService, metav1.DeleteOptions{}))
 	s.takesJobsAndQueues(t)
 	s.volcanoJobRuns(t)
 }

@@ -2,7 +2,11 @@
 
 package mindcluster
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
 
 // whyNamesCause requires that "kubectl npu why" knows why a workload does not run.
 func (b *bench) whyNamesCause(t *testing.T, one trial) {
@@ -10,7 +14,7 @@ func (b *bench) whyNamesCause(t *testing.T, one trial) {
 		State  string
 		Causes []struct{ Code, Message string }
 	}
-	must(t, b.askPlugin(t, &answer, "why", one.object.GetName(), "--namespace", jobs))
+	testtool.Must(t, b.askPlugin(t, &answer, "why", one.object.GetName(), "--namespace", jobs))
 	t.Logf("why says: %+v", answer)
 	if one.onlySchedulerKnows {
 		return

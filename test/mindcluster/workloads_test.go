@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"text/template"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
@@ -90,14 +89,9 @@ func (p pool) servers() (servers []vendorrig.Hardware) {
 }
 
 func TestWorkloadsOnTheVendorsPrograms(t *testing.T) {
-	programs, err := vendorrig.FindPrograms(os.Getenv("VENDOR_PROGRAMS"))
-	must(t, err)
-	t.Log("MindCluster", programs.Release)
+	programs := findPrograms(t)
 	policy := filepath.Join(t.ArtifactDir(), "policy.yaml")
-	var text bytes.Buffer
-	must(t, template.Must(template.ParseFiles("testdata/workloads-policy.yaml")).Execute(&text, programs.Release))
-	must(t, os.WriteFile(policy, text.Bytes(), 0o644))
-	testtool.Program(t, "kubectl-npu") // Built now, so that no wait includes that time.
+	testtool.Must(t, os.WriteFile(policy, []byte(policyFrom(t, "workloads-policy.yaml", programs.Release)), 0o644))
 	b := startBench(t, programs, policy)
 
 	t.Run("examples", b.examplesRun)
@@ -121,7 +115,7 @@ func npuRender(t *testing.T, args ...string) ([]byte, error) {
 // startBench returns once a plain job has run on each pool.
 func startBench(t *testing.T, programs vendorrig.Programs, policy string) *bench {
 	manifests, err := npuRender(t, "render", policy)
-	must(t, err)
+	testtool.Must(t, err)
 	servers := []vendorrig.Hardware{{Name: control}}
 	for _, p := range pools {
 		servers = append(servers, p.servers()...)
@@ -151,7 +145,7 @@ func (b *bench) awaitScheduler(t *testing.T) {
 	var firsts []trial
 	for _, p := range pools {
 		first := newJob("first-on-"+p.name, deployment, p, nodesPerPool, p.offers()).trial(t)
-		must(t, b.create(t.Context(), first.object))
+		testtool.Must(t, b.create(t.Context(), first.object))
 		firsts = append(firsts, first)
 	}
 	for _, first := range firsts {
@@ -166,7 +160,7 @@ func (b *bench) awaitScheduler(t *testing.T) {
 			}
 			return nil
 		})
-		must(t, b.clear(t.Context(), first.object))
+		testtool.Must(t, b.clear(t.Context(), first.object))
 	}
 }
 
@@ -195,8 +189,8 @@ func saveManifests(t *testing.T, trials []trial) string {
 	dir := t.ArtifactDir()
 	for _, one := range trials {
 		manifest, err := yaml.Marshal(one.object)
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, one.object.GetName()+".yaml"), manifest, 0o644))
+		testtool.Must(t, err)
+		testtool.Must(t, os.WriteFile(filepath.Join(dir, one.object.GetName()+".yaml"), manifest, 0o644))
 	}
 	return dir
 }

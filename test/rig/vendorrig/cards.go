@@ -64,7 +64,7 @@ type driver struct{ library, hccnTool []byte }
 func compileDriver(t testing.TB) driver {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, driverSource))
+	testtool.Must(t, os.CopyFS(dir, driverSource))
 	compile := func(source string, flags ...string) []byte {
 		command := exec.Command(testtool.Require(t, "cc"), append(flags, "-Wall", "-Werror", "-o", "out", "driver/"+source)...)
 		command.Dir = dir
@@ -72,7 +72,7 @@ func compileDriver(t testing.TB) driver {
 			t.Fatalf("compile %s: %v\n%s", source, err, output)
 		}
 		compiled, err := os.ReadFile(filepath.Join(dir, "out"))
-		must(t, err)
+		testtool.Must(t, err)
 		return compiled
 	}
 	return driver{library: compile("dcmi.c", "-shared", "-fPIC", "-pthread"), hccnTool: compile("hccn_tool.c", "-static")}
@@ -100,8 +100,8 @@ func (s *Server) installCards(compiled driver) {
 		s.devices = append(s.devices, fmt.Sprint(ascend.CardDevicePrefix, card))
 	}
 	for minor, device := range s.devices {
-		must(s.t, unix.Mknod(s.node.Path(device), unix.S_IFCHR, int(unix.Mkdev(deviceMajor, uint32(minor)))))
-		must(s.t, os.Chmod(s.node.Path(device), 0o666)) // As the driver leaves them with --install-for-all.
+		testtool.Must(s.t, unix.Mknod(s.node.Path(device), unix.S_IFCHR, int(unix.Mkdev(deviceMajor, uint32(minor)))))
+		testtool.Must(s.t, os.Chmod(s.node.Path(device), 0o666)) // As the driver leaves them with --install-for-all.
 	}
 
 	switch s.Chip {
@@ -137,7 +137,7 @@ func (s *Server) SetCards(cards map[int]Card) {
 		s.state.Cards[number].Card = cards[number]
 	}
 	encoded, err := binary.Append(nil, binary.NativeEndian, s.state)
-	must(s.t, err)
+	testtool.Must(s.t, err)
 	s.node.File(cardsFile, string(encoded))
 }
 

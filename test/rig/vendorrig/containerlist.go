@@ -11,6 +11,8 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 	kubelet "k8s.io/kubelet/pkg/types"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // ContainerListSocket answers the two questions by which the exporter learns who holds a card.
@@ -28,7 +30,7 @@ type containerList struct {
 func (s *Server) ServeContainerList() {
 	s.t.Helper()
 	listener, err := net.Listen("unix", s.Path(ContainerListSocket))
-	must(s.t, err)
+	testtool.Must(s.t, err)
 	server, list := grpc.NewServer(), &containerList{server: s}
 	cri.RegisterRuntimeServiceServer(server, list)
 	containers.RegisterContainersServer(server, list)

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // complete makes a directory that lacks nothing, with a scheduler plugin of this name.
@@ -13,8 +15,8 @@ func complete(t *testing.T, plugin string) string {
 	for _, image := range images {
 		for _, file := range append([]string{"etc/passwd"}, image.needs...) {
 			file = filepath.Join(dir, image.name, strings.Replace(file, "volcano-npu_v*.so", plugin, 1))
-			must(t, os.MkdirAll(filepath.Dir(file), 0o755))
-			must(t, os.Symlink("/only/inside/the/image", file))
+			testtool.Must(t, os.MkdirAll(filepath.Dir(file), 0o755))
+			testtool.Must(t, os.Symlink("/only/inside/the/image", file))
 		}
 	}
 	return dir
@@ -33,7 +35,7 @@ func TestTheSchedulersPluginNamesTheRelease(t *testing.T) {
 func TestEverythingThatIsMissingIsListed(t *testing.T) {
 	dir := complete(t, "volcano-npu_v26.1.0.so")
 	for _, gone := range []string{"noded", "vc-scheduler/plugins", "ascend-k8sdeviceplugin/usr/local/faultCode.json"} {
-		must(t, os.RemoveAll(filepath.Join(dir, gone)))
+		testtool.Must(t, os.RemoveAll(filepath.Join(dir, gone)))
 	}
 	want := dir + ` is incomplete; docs/contributing/vendor-suite.md says how to fill it. It lacks:
   ascend-k8sdeviceplugin/usr/local/faultCode.json

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // optionalImages are those of the components that a policy must ask for.
@@ -42,5 +44,5 @@ func (s *Server) AddRDMACard() {
 	} {
 		s.node.File(file, text)
 	}
-	must(s.t, os.Symlink("../../drivers/hisdk5", s.Path(device+"/driver")))
+	testtool.Must(s.t, os.Symlink("../../drivers/hisdk5", s.Path(device+"/driver")))
 }

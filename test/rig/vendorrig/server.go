@@ -105,10 +105,10 @@ func (s *Server) boot(compiled driver) {
 	s.node.File("/proc/sys/kernel/pid_max", "4194304\n") // The Ascend runtime's hook reads it.
 
 	testtool.Program(s.t, "npu-setup") // It is built beside the agent.
-	must(s.t, s.node.Mount(filepath.Dir(testtool.Program(s.t, "npu-agent")), ourImageDir))
-	must(s.t, s.node.Mount(s.stack.Programs.Dir, vendorImagesDir))
-	must(s.t, os.MkdirAll(s.Path(layersDir), 0o755))
-	must(s.t, s.node.Inside(func() error { return unix.Mount("tmpfs", layersDir, "tmpfs", 0, "mode=755") }))
+	testtool.Must(s.t, s.node.Mount(filepath.Dir(testtool.Program(s.t, "npu-agent")), ourImageDir))
+	testtool.Must(s.t, s.node.Mount(s.stack.Programs.Dir, vendorImagesDir))
+	testtool.Must(s.t, os.MkdirAll(s.Path(layersDir), 0o755))
+	testtool.Must(s.t, s.node.Inside(func() error { return unix.Mount("tmpfs", layersDir, "tmpfs", 0, "mode=755") }))
 	if s.Cards > 0 {
 		s.installCards(compiled)
 	}
@@ -117,7 +117,7 @@ func (s *Server) boot(compiled driver) {
 	routes.HandleFunc("GET /pods", s.servePods)
 	s.kubelet = httptest.NewTLSServer(routes)
 	s.t.Cleanup(s.kubelet.Close)
-	must(s.t, s.connect(s.node.Network))
+	testtool.Must(s.t, s.connect(s.node.Network))
 }
 
 // connect lets a network reach the API server and the node's kubelet.
@@ -145,6 +145,6 @@ func (s *Server) join(kubelets *simulation.Simulation) {
 		endpoints: map[string]*endpoint{}, grants: map[types.UID]grant{},
 	}
 	machine := &simulation.Machine{Node: testcluster.Node{Name: s.Name, Labels: labels, Taints: taints}, Host: s.node.Host, Runtime: s}
-	must(s.t, kubelets.Add(s.t.Context(), machine))
-	must(s.t, s.manager.serve())
+	testtool.Must(s.t, kubelets.Add(s.t.Context(), machine))
+	testtool.Must(s.t, s.manager.serve())
 }

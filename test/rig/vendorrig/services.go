@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/npu-render/npu-render/test/rig/runcnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // egress has the API server ask a proxy for every connection into the cluster.
@@ -32,12 +33,12 @@ egressSelections:
 func StartWithServices(t testing.TB, programs Programs, hardware ...Hardware) *Stack {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "egress-") // The path of a socket must be short.
-	must(t, err)
+	testtool.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	socket, config := filepath.Join(dir, "proxy.sock"), filepath.Join(dir, "egress.yaml")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, egress, socket), 0o600))
+	testtool.Must(t, os.WriteFile(config, fmt.Appendf(nil, egress, socket), 0o600))
 	listener, err := net.Listen("unix", socket)
-	must(t, err)
+	testtool.Must(t, err)
 
 	s := start(t, programs, []string{"--egress-selector-config-file=" + config, "--enable-aggregator-routing=false"}, hardware)
 	proxy := &http.Server{Handler: http.HandlerFunc(s.connectToService), ReadHeaderTimeout: time.Minute}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/test/rig/testnode/smi"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // This file is the driver's side of the library's calls for slices. A pod cannot write to the driver's directory, so they come over a
@@ -49,9 +50,9 @@ func (s *Server) smi() smi.Host { return smi.Host(s.node.Root) }
 func (s *Server) serveSlices() {
 	s.t.Helper()
 	listener, err := net.Listen("unix", s.Path(slicesSocket))
-	must(s.t, err)
+	testtool.Must(s.t, err)
 	s.t.Cleanup(func() { _ = listener.Close() })
-	must(s.t, os.Chmod(s.Path(slicesSocket), 0o666))
+	testtool.Must(s.t, os.Chmod(s.Path(slicesSocket), 0o666))
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			var request sliceRequest

@@ -70,13 +70,6 @@ func start(t testing.TB, programs Programs, apiServerFlags []string, hardware []
 	return s
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Containers lists the containers that are running now.
 func (s *Stack) Containers() (containers []*Container) {
 	for _, server := range s.Servers {
