@@ -13,7 +13,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
@@ -44,33 +43,29 @@ var servers = []struct {
 	{name: "infer-1", chip: node.Chip310P, cards: 4},
 }
 
-// tree is where a host tree goes, and the failures in making it.
-type tree struct {
-	dir string
-	err error
-}
+// failures collects what goes wrong in a host tree, which has no test to end.
+type failures struct{ err error }
 
-func (t *tree) Helper()         {}
-func (t *tree) TempDir() string { return t.dir }
-func (t *tree) Fatalf(format string, args ...any) {
-	t.err = errors.Join(t.err, fmt.Errorf(format, args...))
+func (f *failures) Helper() {}
+func (f *failures) Fatalf(format string, args ...any) {
+	f.err = errors.Join(f.err, fmt.Errorf(format, args...))
 }
 
 // populate adds the servers, the stack and the jobs, and waits until they have settled.
 func (d demo) populate(ctx context.Context, kubelets *simulation.Simulation) error {
 	for _, server := range servers {
-		place := &tree{dir: filepath.Join(d.Dir, "nodes", server.name)}
-		host := hosttree.New(place)
+		failed := &failures{}
+		host := hosttree.At(failed, filepath.Join(d.Dir, "nodes", server.name))
 		if server.cards > 0 {
 			host.Cards(server.chip, server.cards).Driver(driverVersion)
 		}
-		if place.err != nil {
-			return place.err
+		if failed.err != nil {
+			return failed.err
 		}
 		agent := &simulation.AgentRuntime{Cluster: d.Cluster, Host: host, Program: filepath.Join(d.bin, "npu-agent")}
 		machine := &simulation.Machine{
 			Node: testcluster.Node{Name: server.name, Labels: server.labels}, Host: host,
-			Runtime: &runtime{AgentRuntime: agent, files: place, installed: driverVersion},
+			Runtime: &runtime{AgentRuntime: agent, failed: failed, installed: driverVersion},
 		}
 		machine.SetHealth(simulation.Health{Faults: server.faults})
 		if err := kubelets.Add(ctx, machine); err != nil {
@@ -118,7 +113,7 @@ func (d demo) npuRender(ctx context.Context, args ...string) ([]byte, error) {
 	return output, nil
 }
 
-// settled fails until each agent has given its final word, and every pod is ready.
+// settled fails until each node has the reason that the demo is to show, and every pod is ready.
 func (d demo) settled(ctx context.Context) error {
 	for _, server := range servers {
 		want := node.ReasonReady
@@ -129,9 +124,8 @@ func (d demo) settled(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if server.cards > 0 && !slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == node.ConditionReady && c.Reason == string(want)
-		}) {
+		isWanted := func(c corev1.NodeCondition) bool { return c.Type == node.ConditionReady && c.Reason == string(want) }
+		if server.cards > 0 && !slices.ContainsFunc(n.Status.Conditions, isWanted) {
 			return fmt.Errorf("node %s does not report %s", server.name, want)
 		}
 	}
@@ -144,28 +138,10 @@ func (d demo) settled(ctx context.Context) error {
 			return fmt.Errorf("a pod of %s is not ready", set.Name)
 		}
 	}
-	// Among what status awaits is ClusterD's view, and only the faulty card may be left.
+	// status also reports a missing view of ClusterD's. Its only error may be the faulty card.
 	status := exec.CommandContext(ctx, filepath.Join(d.bin, "kubectl-npu"), "status", "--kubeconfig", d.Kubeconfig)
 	if output, _ := status.CombinedOutput(); bytes.Count(output, []byte("ERROR")) != 1 {
 		return fmt.Errorf("the stack has not settled:\n%s", output)
 	}
 	return nil
-}
-
-// writeEnvironment returns the shell command that points a terminal at the demo.
-func (d demo) writeEnvironment() (command string, err error) {
-	kubectl, err := testtool.Find("kubectl")
-	if err != nil {
-		return "", err
-	}
-	quote := func(word string) string {
-		quoted, quoteErr := syntax.Quote(word, syntax.LangPOSIX)
-		err = errors.Join(err, quoteErr)
-		return quoted
-	}
-	file := filepath.Join(d.Dir, "env")
-	script := fmt.Sprintf("export DEMO=%s KUBECONFIG=%s\nexport KUBECACHEDIR=\"$DEMO/cache\" PATH=%s:\"$PATH\":%s\n",
-		quote(d.Dir), quote(d.Kubeconfig), quote(d.bin), quote(filepath.Dir(kubectl)))
-	command = ". " + quote(file)
-	return command, errors.Join(err, os.WriteFile(file, []byte(script), 0o600))
 }

@@ -93,7 +93,7 @@ func (s *session) interrupt() {
 func (s *session) shell(script string, code int, texts ...string) string {
 	s.t.Helper()
 	output := testtool.Shell{}.Run(s.t, script, code)
-	testtool.Contains(s.t, strings.Join(strings.Fields(output), " "), texts...)
+	testtool.Contains(s.t, testtool.Words(output), texts...)
 	return output
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,7 +23,7 @@ const tick, installTime = 300 * time.Millisecond, 2 * time.Second
 // npu-setup in the driver pod, and lets the command "false" fail.
 type runtime struct {
 	*simulation.AgentRuntime
-	files *tree
+	failed *failures
 	// installed is the version of the node's driver. One driver pod runs at a time.
 	installed string
 }
@@ -49,25 +48,15 @@ func (r *runtime) Run(ctx context.Context, c *simulation.Container) (exit int, e
 	return r.AgentRuntime.Run(ctx, c)
 }
 
-// valueOf returns what follows a prefix in the first of the words that has it.
-func valueOf(words []string, prefix string) string {
-	for _, word := range words {
-		if value, found := strings.CutPrefix(word, prefix); found {
-			return value
-		}
-	}
-	return ""
-}
-
 // playSetup reports as npu-setup does, and changes the driver's version once that is approved.
 func (r *runtime) playSetup(ctx context.Context, c *simulation.Container) error {
-	desired := valueOf(c.Env, "DRIVER_VERSION=")
-	approvalFile := r.Host.Path(c.OnHost(valueOf(c.Argv, "--approval-file=")))
+	desired := c.Variable("DRIVER_VERSION")
+	approvalFile := r.Host.Path(c.OnHost(c.Flag("--approval-file")))
 	record := func(state node.StepState, message string) error {
 		step := hostrecord.Step{Step: node.Step{State: state, Message: message, Version: desired}, Installed: r.installed}
 		text, err := json.Marshal(hostrecord.Record{Version: hostrecord.Version, Steps: map[node.Component]hostrecord.Step{node.Driver: step}})
 		r.Host.File(hostrecord.Path, string(text))
-		return errors.Join(err, r.files.err)
+		return errors.Join(err, r.failed.err)
 	}
 	if r.installed != desired {
 		pending := "driver " + r.installed + " is installed; approve " + desired + " with kubectl npu upgrade"

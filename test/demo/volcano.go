@@ -144,7 +144,7 @@ func (v volcano) clusterView(ctx context.Context) (*clusterinfo.View, error) {
 	return view, nil
 }
 
-// requestOf returns the NPU resource that a pod asks for. For a pod without one it is no CPU.
+// requestOf returns the NPU resource that a pod asks for. A pod without one counts as asking for zero CPUs.
 func requestOf(pod *corev1.Pod) (resource string, count int) {
 	for name, quantity := range pod.Spec.Containers[0].Resources.Limits {
 		if ascend.IsNPUResource(string(name)) {

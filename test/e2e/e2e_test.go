@@ -7,13 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 	"github.com/npu-render/npu-render/test/rig/engineer"
 	"github.com/npu-render/npu-render/test/rig/simulation"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 var npuNodes = []string{"train-1", "train-2", "infer-1"}
@@ -30,15 +28,14 @@ func TestAnEngineerInstallsGrowsRepairsUpgradesAndRemovesTheStack(t *testing.T) 
 	s.uninstall()
 }
 
+// equal ends the test on a difference, since each step builds on the last.
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
+	testtool.Must(t, testtool.Diff(what, got, want))
 }
 
-// changed checks all that has been run on a server to change its driver or restart its engine.
-func (s *site) changed(name string, want ...string) {
+// expectChanges checks all that has been run on a server to change its driver or restart its engine.
+func (s *site) expectChanges(name string, want ...string) {
 	s.t.Helper()
 	var got []string
 	for _, call := range s.servers[name].Calls("driver ", "systemctl restart") {
@@ -75,9 +72,9 @@ func (s *site) install() {
 
 	s.sync(2)
 	s.Run("kubectl npu status", "2 of 2 NPU nodes ready, 16 of 16 cards healthy")
-	s.changed("control-1")
-	s.changed("train-1", installed, restarted)
-	s.changed("train-2", restarted)
+	s.expectChanges("control-1")
+	s.expectChanges("train-1", installed, restarted)
+	s.expectChanges("train-2", restarted)
 }
 
 func (s *site) addPool() {
@@ -93,9 +90,9 @@ func (s *site) addPool() {
 	after := s.kubelets.Starts()
 	maps.DeleteFunc(after, func(pod string, _ int) bool { return strings.HasPrefix(pod, "infer-1 ") })
 	equal(s.t, "the starts of the other nodes' pods", after, before)
-	s.changed("train-1", installed, restarted)
-	s.changed("train-2", restarted)
-	s.changed("infer-1", installed, restarted)
+	s.expectChanges("train-1", installed, restarted)
+	s.expectChanges("train-2", restarted)
+	s.expectChanges("infer-1", installed, restarted)
 }
 
 func (s *site) loseCard() {
@@ -113,7 +110,7 @@ func (s *site) upgradeAroundJob(busy string) {
 	s.sync(3)
 	s.Run("kubectl npu upgrade", "team/training")
 	for _, name := range npuNodes {
-		s.changed(name, changes[name]...)
+		s.expectChanges(name, changes[name]...)
 	}
 
 	upgrade := s.Start("kubectl npu upgrade --max-unavailable 2 --timeout 4m --apply")
@@ -127,7 +124,7 @@ func (s *site) upgradeAroundJob(busy string) {
 	upgrade.Says(busy + ": waiting for")
 	equal(s.t, "the job's node", s.jobsNode(), busy)
 	equal(s.t, "the cordon of "+busy, s.node(busy).Spec.Unschedulable, true)
-	s.changed(busy, changes[busy]...)
+	s.expectChanges(busy, changes[busy]...)
 	s.Start("kubectl npu uninstall --apply").Exits(1, "team/training")
 
 	s.Run("kubectl -n team delete pod training")
@@ -135,7 +132,7 @@ func (s *site) upgradeAroundJob(busy string) {
 	s.wait(3)
 	s.Run("kubectl npu status --strict --policy policy.yaml", "3 of 3 NPU nodes ready")
 	for _, name := range npuNodes {
-		s.changed(name, append(changes[name], upgraded)...)
+		s.expectChanges(name, append(changes[name], upgraded)...)
 		equal(s.t, "the cordon of "+name, s.node(name).Spec.Unschedulable, false)
 	}
 }
@@ -148,7 +145,7 @@ func (s *site) uninstall() {
 		kinds[path.Dir(line)] = true
 	}
 	equal(s.t, "the kinds that stay", slices.Sorted(maps.Keys(kinds)), []string{"customresourcedefinition.apiextensions.k8s.io", "namespace"})
-	s.changed("control-1")
+	s.expectChanges("control-1")
 	for name := range s.servers {
 		n := s.node(name)
 		equal(s.t, "the labels of "+name, slices.Sorted(maps.Keys(n.Labels)), []string{

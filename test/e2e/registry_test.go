@@ -21,6 +21,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // mirror is the site's registry, on loopback.
@@ -67,10 +68,10 @@ func (m mirror) fill(copies string) {
 func (m mirror) copy(from, to string) {
 	m.t.Helper()
 	source, err := name.ParseReference(from, name.StrictValidation)
-	must(m.t, err)
+	testtool.Must(m.t, err)
 	index, err := remote.Index(source)
-	must(m.t, err)
-	must(m.t, remote.WriteIndex(m.tag(to), index))
+	testtool.Must(m.t, err)
+	testtool.Must(m.t, remote.WriteIndex(m.tag(to), index))
 }
 
 // push makes an image of one executable file.
@@ -78,12 +79,12 @@ func (m mirror) push(reference string, file testnode.File) {
 	m.t.Helper()
 	var packed bytes.Buffer
 	archive := tar.NewWriter(&packed)
-	must(m.t, archive.WriteHeader(&tar.Header{Name: file.Name, Mode: 0o755, Size: int64(len(file.Data))}))
+	testtool.Must(m.t, archive.WriteHeader(&tar.Header{Name: file.Name, Mode: 0o755, Size: int64(len(file.Data))}))
 	_, err := archive.Write(file.Data)
-	must(m.t, errors.Join(err, archive.Close()))
+	testtool.Must(m.t, errors.Join(err, archive.Close()))
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}})
-	must(m.t, err)
+	testtool.Must(m.t, err)
 	image, err = mutate.AppendLayers(image, static.NewLayer(packed.Bytes(), types.DockerUncompressedLayer))
-	must(m.t, err)
-	must(m.t, remote.Write(m.tag(reference), image))
+	testtool.Must(m.t, err)
+	testtool.Must(m.t, remote.Write(m.tag(reference), image))
 }

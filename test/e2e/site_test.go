@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -27,13 +25,6 @@ const (
 	newDriver = "25.5.1"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // site is an air-gapped cluster, its registry and its engineer.
 type site struct {
 	*engineer.Engineer
@@ -45,36 +36,17 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	testtool.Integration(t)
-	if os.Geteuid() != 0 {
-		testtool.Unavailable(t, errors.New("the nodes need root, for their namespaces"))
-	}
-	t.Chdir(testtool.Root(t)) // The nodes build their stand-in program in the main module.
+	testtool.RequireRoot(t)
 	dist, outside := t.TempDir(), startMirror(t)
-	must(t, engineer.Release(dist, outside.host+"/platform"))
+	testtool.Must(t, engineer.Release(dist, outside.host+"/platform"))
 	s := &site{cluster: testcluster.New(t, testcluster.Options{Restricted: true}), mirror: startMirror(t), servers: map[string]*server{}}
 	s.t, s.Engineer = t, engineer.New(t, dist, s.cluster.Kubeconfig)
 	for _, name := range []string{"control-1", "train-1", "train-2", "infer-1"} {
 		s.servers[name] = startServer(t, strings.TrimPrefix(s.cluster.Config.Host, "https://"), s.mirror.host)
 	}
 	s.kubelets = simulation.Start(s.cluster, simulation.Options{Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
-	t.Cleanup(func() {
-		s.kubelets.Stop()
-		if t.Failed() {
-			s.showLogs()
-		}
-	})
+	t.Cleanup(s.kubelets.Stop)
 	return s
-}
-
-func (s *site) showLogs() {
-	for name, server := range s.servers {
-		logs, _ := filepath.Glob(server.Path("/var/log/pods/*/*.log")) // The pattern is sound.
-		for _, log := range logs {
-			text := server.Read(strings.TrimPrefix(log, server.Root))
-			s.t.Logf("%s, %s:\n%s", name, filepath.Base(log), text[max(0, len(text)-2000):])
-		}
-	}
 }
 
 // join brings a server into the cluster. One with cards comes with the gate taint,
@@ -92,13 +64,13 @@ func (s *site) join(name string, chip node.Chip, cards int) {
 			server.Put("/tmp/driver_pkg", testnode.Package{Version: driver, Chip: strings.ToLower(string(chip))}.Zip())
 		}
 	}
-	must(s.t, s.kubelets.Add(s.t.Context(), machine))
+	testtool.Must(s.t, s.kubelets.Add(s.t.Context(), machine))
 }
 
 func (s *site) node(name string) *corev1.Node {
 	s.t.Helper()
 	n, err := s.cluster.Client.CoreV1().Nodes().Get(s.t.Context(), name, metav1.GetOptions{})
-	must(s.t, err)
+	testtool.Must(s.t, err)
 	return n
 }
 
@@ -154,7 +126,7 @@ func (s *site) jobsNode() string {
 		return nil
 	})
 	job, err := pods.Get(s.t.Context(), "training", metav1.GetOptions{})
-	must(s.t, err)
+	testtool.Must(s.t, err)
 	if job.Status.Phase != corev1.PodRunning || job.DeletionTimestamp != nil {
 		s.t.Fatalf("the job is %s, with deletion time %v", job.Status.Phase, job.DeletionTimestamp)
 	}

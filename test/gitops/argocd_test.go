@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -12,6 +11,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // These tests follow Argo CD's contract. The module in argocd/ runs its real code.
@@ -29,7 +30,8 @@ func argoCommands(u *User) (discover, generate string) {
 	return strings.Join(plugin.Spec.Discover.Find.Command, " "), strings.Join(plugin.Spec.Generate.Command, " ")
 }
 
-func in(dir, parameters string) string {
+// asApp starts a command as Argo CD does for an Application with that source path and those parameters.
+func asApp(dir, parameters string) string {
 	return "cd " + dir + "; ARGOCD_APP_PARAMETERS='" + parameters + "' "
 }
 
@@ -38,8 +40,8 @@ func TestTheArgoCDPluginPrintsNothingButTheSameObjects(t *testing.T) {
 	u := NewUser(t)
 	_, generate := argoCommands(u)
 	u.Append("argo-cd/app/npu-policy.yaml", awkward)
-	u.SameAsRender("argo-cd/app/npu-policy.yaml", u.Parse(u.Run(in("argo-cd/app", "null")+generate)))
-	u.SameAsRender("environments/staging", u.Parse(u.Run(in("environments/staging", `[{"name":"npu-policy","string":"."}]`)+generate)))
+	u.SameAsRender("argo-cd/app/npu-policy.yaml", u.Parse(u.Run(asApp("argo-cd/app", "null")+generate)))
+	u.SameAsRender("environments/staging", u.Parse(u.Run(asApp("environments/staging", `[{"name":"npu-policy","string":"."}]`)+generate)))
 
 	for parameters, want := range map[string]string{
 		`[{"name":"strict","string":"true"}]`:                      "AgentImage",
@@ -50,11 +52,11 @@ func TestTheArgoCDPluginPrintsNothingButTheSameObjects(t *testing.T) {
 		`[{"name":"npu-policy","string":"../../kpt/policy.yaml"}]`: "within the source path",
 		`[`: "ARGOCD_APP_PARAMETERS",
 	} {
-		u.Fails(1, in("argo-cd/app", parameters)+generate, want)
+		u.Fails(1, asApp("argo-cd/app", parameters)+generate, want)
 	}
 	// An empty output with status 0 would prune everything.
 	u.Write("argo-cd/app/npu-policy.yaml", "")
-	u.Fails(1, in("argo-cd/app", "")+generate, "NoPolicy")
+	u.Fails(1, asApp("argo-cd/app", "")+generate, "NoPolicy")
 }
 
 func TestTheArgoCDPluginClaimsOnlyItsOwnApplications(t *testing.T) {
@@ -64,11 +66,11 @@ func TestTheArgoCDPluginClaimsOnlyItsOwnApplications(t *testing.T) {
 	u.Write("broken/npu-policy.yaml", "{")
 	u.Write("operator/policy.yaml", u.Read("argo-cd/app/npu-policy.yaml"))
 	for prefix, want := range map[string]bool{
-		in("argo-cd/app", ""): true,
-		in("broken", ""):      true, // So that the error is shown, and no other tool takes over.
-		in("operator", `[{"name":"npu-policy","string":"policy.yaml"}]`): true,
-		in("operator", `[{"name":"values","array":["a"]}]`):              false,
-		in("operator", ""): false,
+		asApp("argo-cd/app", ""): true,
+		asApp("broken", ""):      true, // So that the error is shown, and no other tool takes over.
+		asApp("operator", `[{"name":"npu-policy","string":"policy.yaml"}]`): true,
+		asApp("operator", `[{"name":"values","array":["a"]}]`):              false,
+		asApp("operator", ""): false,
 	} {
 		if got := u.Run(prefix+discover) != ""; got != want {
 			t.Errorf("%s: matched is %v", prefix, got)
@@ -119,15 +121,14 @@ func TestTheHelmValuesSayWhatTheKustomizeComponentSays(t *testing.T) {
 func TestTheHealthRuleTellsTheTruth(t *testing.T) {
 	t.Parallel()
 	u := NewUser(t)
-	text, err := os.ReadFile("testdata/daemonset-health.yaml")
-	u.Must(err)
+	text := testtool.ReadFile(t, "testdata/daemonset-health.yaml")
 	var table struct {
 		Cases map[string]struct {
 			Want   string
 			Object any
 		}
 	}
-	u.Must(yaml.Unmarshal([]byte(strings.ReplaceAll(string(text), "NOW", time.Now().UTC().Format(`"`+time.RFC3339+`"`))), &table))
+	u.Must(yaml.Unmarshal([]byte(strings.ReplaceAll(text, "NOW", time.Now().UTC().Format(`"`+time.RFC3339+`"`))), &table))
 	for name, c := range table.Cases {
 		// Argo CD opens no more than these.
 		vm := lua.NewState(lua.Options{SkipOpenLibs: true})

@@ -11,7 +11,7 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-// Neither service's runner can be had, so these tests follow their contracts. A job gets the
+// Neither service's runner runs here, so these tests follow their contracts. A job gets the
 // repository's branch "change", which is to be merged into "main".
 
 // ciJob runs a service's job in a new clone, and returns its report. A later setting wins.

@@ -23,12 +23,9 @@ func TestCheckNamesWhatIsStaleAndNoFailureChangesTheDirectory(t *testing.T) {
 	u.Fails(1, "npu-render render flux/policy.yaml -o flux", "did not write it")
 	u.Run(renderDirectory)
 
-	const (
-		agent    = "agent/daemonset_npu-system_npu-agent.yaml"
-		snapshot = "find flux/rendered | sort; find flux/rendered -type f | sort | xargs cksum"
-	)
+	const agent = "agent/daemonset_npu-system_npu-agent.yaml"
 	u.Append("flux/rendered/"+agent, "# Mine.\n")
-	before := u.Run(snapshot)
+	before := u.snapshot("flux/rendered")
 	u.Append("flux/policy.yaml", "  clusterd: {managed: false}\n  agent: {gate: continuous}\n")
 	u.Fails(1, renderDirectory+" --check",
 		agent+": edited by hand", "clusterd/deployment_mindx-dl_clusterd.yaml: no longer rendered",
@@ -37,7 +34,7 @@ func TestCheckNamesWhatIsStaleAndNoFailureChangesTheDirectory(t *testing.T) {
 	u.Fails(1, renderDirectory+" --force --strict", "AgentImage")
 	// No file may grow past 1 KiB, as on a full disk.
 	u.Fails(1, "trap '' XFSZ; ulimit -f 1; "+renderDirectory+" --force", "file too large")
-	if after := u.Run(snapshot); after != before {
+	if after := u.snapshot("flux/rendered"); after != before {
 		t.Errorf("the directory changed:\n%s\nbecame\n%s", before, after)
 	}
 

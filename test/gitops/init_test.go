@@ -10,9 +10,6 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-// snapshot lists all that is in the working directory, less Git's own files.
-const snapshot = `find . -name .git -prune -o -print | sort; find . -name .git -prune -o -type f -exec cksum {} + | sort`
-
 // holds checks fields of the objects in a file. A key is a kind and a path, with dots between.
 func (u *User) holds(file string, want map[string]string) {
 	u.t.Helper()
@@ -161,9 +158,10 @@ func TestInitLeavesNoMarkWhenItRefusesOrFails(t *testing.T) {
 		{"git commit -q --allow-empty -m a; git checkout -q --detach", flux, 2, "Git knows no branch"},
 		{"git remote remove origin", flux, 2, "Git knows no remote"},
 	} {
-		before := u.Run("git clean -qfd\n{ :\n" + c.before + "\n} >&2\n" + snapshot)
+		u.Run("git clean -qfd\n" + c.before)
+		before := u.snapshot(".")
 		u.Fails(c.status, c.command, c.want)
-		if after := u.Run(snapshot); after != before {
+		if after := u.snapshot("."); after != before {
 			t.Errorf("%s changed\n%s\nto\n%s", c.command, before, after)
 		}
 	}
@@ -191,14 +189,8 @@ func TestInitSaysWhatItCannotDoItself(t *testing.T) {
 	u := NewReleaseUser(t)
 	u.Write(".gitlab-ci.yml", "mine: {script: [make]}\n")
 	u.Write(".gitignore", "*.lock\n")
-	printed := u.Run("npu-render init npu flux")
-	for _, want := range []string{
-		`Add "- local: .gitlab/npu.yaml"`, "keeps these out of a commit: npu/rendered/npu-render.lock.",
-	} {
-		if !strings.Contains(printed, want) {
-			t.Errorf("init does not say %q:\n%s", want, printed)
-		}
-	}
+	testtool.Contains(t, u.Run("npu-render init npu flux"),
+		`Add "- local: .gitlab/npu.yaml"`, "keeps these out of a commit: npu/rendered/npu-render.lock.")
 	if pipeline := u.Read(".gitlab-ci.yml"); pipeline != "mine: {script: [make]}\n" {
 		t.Errorf("the pipeline became %q", pipeline)
 	}

@@ -1,19 +1,18 @@
 package gitops
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/kustomize/kyaml/fn/framework"
 	"sigs.k8s.io/yaml"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const (
 	kptRender = "kpt fn render --allow-exec kpt"
-	checksums = "find kpt -type f | sort | xargs cksum"
 	ownFile   = "# My own notes.\napiVersion: v1\nkind: ConfigMap\n" +
 		"metadata:\n  name: mine # Keep this.\n  namespace: default\ndata:\n  mode: \"0755\"\n"
 )
@@ -32,6 +31,15 @@ func generated(u *User) Objects {
 	return u.Parse(u.Run(`for file in kpt/*/*.yaml; do echo ---; cat "$file"; done`))
 }
 
+// rendersAlikeAgain returns the snapshot of the package, which a second render must not change.
+func rendersAlikeAgain(u *User) string {
+	u.t.Helper()
+	first := u.snapshot("kpt")
+	u.Run(kptRender)
+	testtool.Equal(u.t, "the files after a second render", u.snapshot("kpt"), first)
+	return first
+}
+
 func TestKptRendersTwiceAlikeAndKeepsTheUsersFiles(t *testing.T) {
 	t.Parallel()
 	u := kptUser(t)
@@ -42,11 +50,7 @@ func TestKptRendersTwiceAlikeAndKeepsTheUsersFiles(t *testing.T) {
 
 	u.Run(kptRender)
 	u.SameAsRender("kpt/policy.yaml", generated(u))
-	first := u.Run(checksums)
-	u.Run(kptRender)
-	if second := u.Run(checksums); second != first {
-		t.Errorf("the second render changed files:\n%s\nbecame\n%s", first, second)
-	}
+	first := rendersAlikeAgain(u)
 	if u.Read("kpt/mine.yaml") != ownFile || u.Read("kpt/NOTES.md") != "notes" || u.Read("kpt/Kptfile") != kptfile {
 		t.Errorf("the user's files changed:\n%s", u.Run("cat kpt/mine.yaml kpt/Kptfile"))
 	}
@@ -66,16 +70,12 @@ func TestALaterFunctionCausesNoDuplicatesUnderKpt(t *testing.T) {
 	t.Parallel()
 	u := kptUser(t)
 	// kpt's own set-namespace and set-labels come only as images.
-	u.Must(os.WriteFile(filepath.Join(u.Bin, "move-and-label"), []byte(`#!/bin/sh
+	u.standIn("move-and-label", `#!/bin/sh
 exec sed -e 's/^    namespace: npu-system$/    namespace: elsewhere/' -e 's/^    labels:$/&\n      team: npu/'
-`), 0o755))
+`)
 	u.Append("kpt/Kptfile", "  - exec: move-and-label\n")
 	u.Run(kptRender)
-	first := u.Run(checksums)
-	u.Run(kptRender)
-	if second := u.Run(checksums); second != first {
-		t.Errorf("the second render changed files:\n%s\nbecame\n%s", first, second)
-	}
+	first := rendersAlikeAgain(u)
 	got, want := generated(u), u.Parse(u.Run("npu-render render kpt/policy.yaml"))
 	if agent := got["DaemonSet/elsewhere/npu-agent"]; agent == nil || agent.GetLabels()["team"] != "npu" || len(got) != len(want) {
 		t.Errorf("got %d objects, want %d with the agent moved and labelled:\n%s", len(got), len(want), first)
@@ -86,9 +86,9 @@ func TestFindingsReachKptAsResults(t *testing.T) {
 	t.Parallel()
 	u := kptUser(t)
 	u.Append("kpt/policy.yaml", "  clusterd:\n    managd: false\n")
-	before := u.Run(checksums)
+	before := u.snapshot("kpt")
 	u.Fails(1, kptRender+" --results-dir results", "spec.clusterd.managd")
-	if u.Run(checksums) != before {
+	if u.snapshot("kpt") != before {
 		t.Error("a failed render changed the package")
 	}
 	var saved struct {
@@ -96,8 +96,9 @@ func TestFindingsReachKptAsResults(t *testing.T) {
 	}
 	u.Must(yaml.Unmarshal([]byte(u.Read("results/results.yaml")), &saved))
 	for _, result := range saved.Items[0].Results {
-		if result.Severity == framework.Error && result.File != nil && result.File.Path == "policy.yaml" &&
-			result.Field != nil && result.Field.Path == "spec.clusterd.managd" {
+		namesFile := result.File != nil && result.File.Path == "policy.yaml"
+		namesField := result.Field != nil && result.Field.Path == "spec.clusterd.managd"
+		if result.Severity == framework.Error && namesFile && namesField {
 			return
 		}
 	}

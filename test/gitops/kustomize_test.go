@@ -2,8 +2,6 @@ package gitops
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -67,10 +65,10 @@ func TestAsATransformerItAddsTheStackAndKeepsOtherObjects(t *testing.T) {
 // and runs the program as the image would: elsewhere, and with no environment.
 // The tests in internal/tools/release run the real image's entry point.
 func installDocker(u *User) {
-	u.Must(os.WriteFile(filepath.Join(u.Bin, "docker"), []byte(`#!/bin/bash
+	u.standIn("docker", `#!/bin/bash
 [[ $* == run*"--network none --user nobody"*" localhost/npu-render:dev" ]] || { echo "unexpected: docker $*" >&2; exit 125; }
 cd / && exec env -i "$(command -v npu-render)"
-`), 0o755))
+`)
 }
 
 func TestAContainerFunctionGivesTheSameObjectsOrRefusesARespeltValue(t *testing.T) {

@@ -77,9 +77,7 @@ func TestEveryOtherOverlayBuildsToWhatItsPolicyRenders(t *testing.T) {
 		"argo-cd", "ci", "environments", "flux", "kpt", "kustomize", "kustomize-container", "kustomize-exec", "kustomize-transformer",
 	}
 	folders, err := os.ReadDir(testtool.Root(t, "overlays"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, err)
 	for _, folder := range folders {
 		if !folder.IsDir() || slices.Contains(hosts, folder.Name()) || slices.Contains(jobOverlays, folder.Name()) {
 			continue // These have tests of their own.
@@ -110,10 +108,10 @@ func TestShellCompletionOffersCommandsAndFlags(t *testing.T) {
 func TestTheManualsPipePinsEveryImageOrNone(t *testing.T) {
 	t.Parallel()
 	u := NewUser(t)
-	u.Must(os.WriteFile(filepath.Join(u.Bin, "crane"), []byte(`#!/bin/bash
+	u.standIn("crane", `#!/bin/bash
 [[ $1 == digest && $2 != *"${MISSING:-no such image}"* ]] || { echo "Error: MANIFEST_UNKNOWN" >&2; exit 1; }
 [[ $2 == *@* ]] && echo "${2#*@}" || echo "sha256:$(echo "$2" | sha256sum | cut -c-64)"
-`), 0o755))
+`)
 	unpinned := u.Read("flux/policy.yaml") + "  images: {requireDigests: true}\n"
 	u.Write("policy.yaml", unpinned)
 	pipe := testtool.Blocks(t, "docs/reference/air-gap.md", "shell")[0]

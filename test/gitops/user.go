@@ -6,21 +6,14 @@ package gitops
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
@@ -92,9 +85,7 @@ func (u *User) CloneProject(dir string) {
 // Must ends the test on an error.
 func (u *User) Must(err error) {
 	u.t.Helper()
-	if err != nil {
-		u.t.Fatal(err)
-	}
+	testtool.Must(u.t, err)
 }
 
 func (u *User) shell(script string) (stdout, stderr string, err error) {
@@ -133,9 +124,7 @@ func (u *User) Fails(status int, script string, want ...string) {
 // Read returns a file of the working directory.
 func (u *User) Read(path string) string {
 	u.t.Helper()
-	data, err := os.ReadFile(filepath.Join(u.Dir, path))
-	u.Must(err)
-	return string(data)
+	return testtool.ReadFile(u.t, filepath.Join(u.Dir, path))
 }
 
 // Write writes a file of the working directory.
@@ -145,46 +134,20 @@ func (u *User) Write(path, text string) {
 	u.Must(os.WriteFile(filepath.Join(u.Dir, path), []byte(text), 0o644))
 }
 
+// standIn puts a script on PATH, in place of a program.
+func (u *User) standIn(program, script string) {
+	u.t.Helper()
+	u.Must(os.WriteFile(filepath.Join(u.Bin, program), []byte(script), 0o755))
+}
+
+// snapshot lists all that is in a directory, with the files' checksums, and without Git's own files.
+func (u *User) snapshot(dir string) string {
+	u.t.Helper()
+	return u.Run("cd " + dir + "; { find . -name .git -prune -o -print; find . -name .git -prune -o -type f -exec cksum {} +; } | sort")
+}
+
 // Append adds text to a file of the working directory.
 func (u *User) Append(path, text string) {
 	u.t.Helper()
 	u.Write(path, u.Read(path)+text)
-}
-
-// Objects holds objects by "Kind/namespace/name".
-type Objects map[string]*unstructured.Unstructured
-
-// Parse reads a YAML stream, which must hold only objects, each of them once.
-func (u *User) Parse(stream string) Objects {
-	u.t.Helper()
-	objects := Objects{}
-	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(stream))
-	for {
-		var object *unstructured.Unstructured
-		err := decoder.Decode(&object)
-		if errors.Is(err, io.EOF) {
-			return objects
-		}
-		u.Must(err)
-		if object == nil {
-			continue
-		}
-		id := fmt.Sprintf("%s/%s/%s", object.GetKind(), object.GetNamespace(), object.GetName())
-		if objects[id] != nil {
-			u.t.Fatalf("%s is there twice", id)
-		}
-		objects[id] = object
-	}
-}
-
-// SameAsRender checks that got is exactly what "npu-render render" makes of policy.
-func (u *User) SameAsRender(policy string, got Objects) {
-	u.t.Helper()
-	want := u.Parse(u.Run("npu-render render " + policy))
-	if len(want) == 0 {
-		u.t.Fatalf("%s renders nothing", policy)
-	}
-	if !reflect.DeepEqual(want, got) { // Much faster than Diff on the CRDs.
-		u.t.Errorf("the objects differ from those of %s (-render +host):\n%.4000s", policy, cmp.Diff(want, got))
-	}
 }

@@ -1,8 +1,6 @@
 package gitops
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -31,7 +29,7 @@ func TestTheJobOverlaysSuitEachRecentRelease(t *testing.T) {
 func TestTheTrainingOverlayStartsAProcessForEachCard(t *testing.T) {
 	t.Parallel()
 	u := NewUser(t)
-	u.Must(os.WriteFile(filepath.Join(u.Bin, "torchrun"), []byte("#!/bin/sh\necho \"$@\"\n"), 0o755))
+	u.standIn("torchrun", "#!/bin/sh\necho \"$@\"\n")
 	got := u.Run("WORLD_SIZE=16 LOCAL_WORLD_SIZE=8 RANK=1 MASTER_ADDR=10.0.0.7 MASTER_PORT=2222 bash pytorch-training/launch.sh")
 	const want = "--nnodes 2 --nproc-per-node 8 --node-rank 1 --master-addr 10.0.0.7 --master-port 2222 pytorch-training/train.py\n"
 	if got != want {

@@ -62,9 +62,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		return nil
 	}
 	for _, layer := range layers {
-		if err := fs.WalkDir(checkout, layer, check); err != nil {
-			t.Fatal(err)
-		}
+		testtool.Must(t, fs.WalkDir(checkout, layer, check))
 	}
 	if checked == 0 {
 		t.Error("found no import of our own packages")

@@ -15,11 +15,12 @@ import (
 	"github.com/npu-render/npu-render/test/rig/nodevm"
 	"github.com/npu-render/npu-render/test/rig/simulation"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func TestTheWholeStackOnACleanNode(t *testing.T) {
 	nodevm.Isolate(t, func(t *testing.T) {
-		s := newSite(t, "", nodevm.Options{Drivers: []testnode.Package{{Version: oldDriver}}})
+		s := newSite(t, "", testnode.Package{Version: oldDriver})
 		equal(s, "the gate on a clean node", s.gated(), true)
 		s.sync()
 		s.playClusterD()
@@ -79,7 +80,7 @@ func (s *site) agentWasRefusedNothing() {
 // nothingCrashed lets a container end with its sandbox, which this containerd sometimes loses in a restart.
 func (s *site) nothingCrashed() {
 	events, err := s.cluster.Client.CoreV1().Events("").List(s.t.Context(), metav1.ListOptions{FieldSelector: "reason=BackOff"})
-	s.must(err)
+	testtool.Must(s.t, err)
 	for _, event := range events.Items {
 		s.t.Errorf("%s: %s", event.InvolvedObject.Name, event.Message)
 	}
@@ -90,7 +91,7 @@ func (s *site) nothingCrashed() {
 func TestAnInstallThatNeedsAReboot(t *testing.T) {
 	nodevm.Isolate(t, func(t *testing.T) {
 		s := newSite(t, noControllers+noMonitors+"  ociRuntime: {default: true}\n",
-			nodevm.Options{Drivers: []testnode.Package{{Version: oldDriver, Firmware: firmware, Reboot: true}}})
+			testnode.Package{Version: oldDriver, Firmware: firmware, Reboot: true})
 		s.sync()
 		s.awaitStep(node.Driver, node.StepRebootRequired)
 		equal(s, "the installers' runs", s.installerRuns(), []string{"driver " + oldDriver + " --full", "firmware " + firmware + " --full"})
@@ -100,7 +101,7 @@ func TestAnInstallThatNeedsAReboot(t *testing.T) {
 
 		// The reboot alone does not make the node ready: its devices must come too.
 		s.onNode("install -D /dev/null " + nodevm.DriverIsLate)
-		s.must(s.machine.Reboot())
+		testtool.Must(s.t, s.machine.Reboot())
 		s.awaitKubelet()
 		s.awaitVerdict(node.ReasonDriverNotReady, "does not work")
 		s.neverReadySince(0)

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/npu-render/npu-render/test/rig/nodevm"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // userPod is an ordinary user's pod, with no privilege and no mount. It prints one line, and then waits.
@@ -61,7 +62,7 @@ func (s *site) startPod(name, class, limits, script string) string {
 	s.t.Helper()
 	script = "trap 'exit 0' TERM\n" + script + "\nsleep 2147483647 & wait"
 	_, err := s.cluster.Apply(s.t.Context(), fmt.Appendf(nil, userPod, name, class, script, limits))
-	s.must(err)
+	testtool.Must(s.t, err)
 	var log []byte
 	s.await("pod "+name+" has started", func() error {
 		log, err = s.cluster.Client.CoreV1().Pods("default").GetLogs(name, &corev1.PodLogOptions{}).DoRaw(s.t.Context())
@@ -77,7 +78,7 @@ func (s *site) startPod(name, class, limits, script string) string {
 func (s *site) stillRuns(name string) {
 	s.t.Helper()
 	pod, err := s.cluster.Client.CoreV1().Pods("default").Get(s.t.Context(), name, metav1.GetOptions{})
-	s.must(err)
+	testtool.Must(s.t, err)
 	equal(s, "the phase of "+name, pod.Status.Phase, corev1.PodRunning)
 	equal(s, "the deletion time of "+name, pod.DeletionTimestamp, nil)
 }

@@ -3,7 +3,6 @@
 package node
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,9 +16,6 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
 )
-
-// background outlasts a test, for its clean-up.
-var background = context.Background()
 
 // verdict is one state of NPUReady, with the boot that the Node reported at the time.
 type verdict struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/nodevm"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // containerd 1.x dumps this table without complaint. But with a handler named untrusted beside it, its CRI plugin does not start, and so
@@ -35,8 +36,7 @@ const rolledBack = "the old one is back"
 
 func TestAConfigurationThatContainerdRejects(t *testing.T) {
 	nodevm.Isolate(t, func(t *testing.T) {
-		s := newSite(t, noControllers+noMonitors+"  operator: {runtimeClass: untrusted}\n",
-			nodevm.Options{Drivers: []testnode.Package{{Version: oldDriver}}})
+		s := newSite(t, noControllers+noMonitors+"  operator: {runtimeClass: untrusted}\n", testnode.Package{Version: oldDriver})
 		original := s.onNode(fmt.Sprintf("cat >>%s <<END\n%sEND\nsystemctl restart containerd\nsync\ncat %[1]s", engineConfig, untrusted))
 
 		s.step("pod deleted", func(s *site) {
@@ -48,7 +48,7 @@ func TestAConfigurationThatContainerdRejects(t *testing.T) {
 		})
 		s.step("power cut", func(s *site) {
 			s.swapAndHold()
-			s.must(s.machine.CutPower())
+			testtool.Must(s.t, s.machine.CutPower())
 			s.comesBack(original)
 			// The cut came late enough for this boot to begin with the bad file.
 			s.onNode("journalctl --boot --unit=containerd --grep='conflicting definitions'")
@@ -80,7 +80,8 @@ func (s *site) comesBack(original string) {
 	equal(s, "containerd's configuration", s.onNode("cat "+engineConfig), original)
 	s.awaitKubelet()
 	s.await("the runtime's pod runs again, and reports the failure", func() error {
-		log, err := s.cluster.Client.CoreV1().Pods("npu-system").GetLogs(s.podOf(node.OCIRuntime).Name, &corev1.PodLogOptions{}).DoRaw(background)
+		pods := s.cluster.Client.CoreV1().Pods("npu-system")
+		log, err := pods.GetLogs(s.podOf(node.OCIRuntime).Name, &corev1.PodLogOptions{}).DoRaw(s.t.Context())
 		if !strings.Contains(string(log), rolledBack) {
 			return errors.Join(fmt.Errorf("its log is: %s", log), err)
 		}

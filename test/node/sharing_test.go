@@ -13,6 +13,7 @@ import (
 	"github.com/npu-render/npu-render/test/rig/nodevm"
 	"github.com/npu-render/npu-render/test/rig/testnode"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 func TestSlicesAreMadeKeptChangedAndRemoved(t *testing.T) {
 	inHalves := []string{"100 vir10_3c_32g", "101 vir10_3c_32g", "116 vir10_3c_32g", "117 vir10_3c_32g"}
 	nodevm.Isolate(t, func(t *testing.T) {
-		s := newSite(t, noControllers+noMonitors, nodevm.Options{Drivers: []testnode.Package{{Version: oldDriver}}})
+		s := newSite(t, noControllers+noMonitors, testnode.Package{Version: oldDriver})
 		s.Edit("devices: 8", "devices: 8, sharing: {mode: static, slices: [{"+halves+"}]}")
 
 		s.step("created", func(s *site) {
@@ -41,7 +42,7 @@ func TestSlicesAreMadeKeptChangedAndRemoved(t *testing.T) {
 		s.step("kept through a reboot", func(s *site) {
 			// The driver restores the slices of chip 0, and has lost those of chip 1.
 			s.onNode("sed -i '/^1:/d' /etc/vnpu.cfg")
-			s.must(s.machine.Reboot())
+			testtool.Must(s.t, s.machine.Reboot())
 			s.awaitKubelet()
 			s.startJobOn(half)
 			equal(s, "the slices", s.slices(), inHalves)

@@ -3,6 +3,7 @@
 package node
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -11,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -21,7 +20,9 @@ import (
 	"github.com/npu-render/npu-render/test/rig/engineer"
 	"github.com/npu-render/npu-render/test/rig/nodevm"
 	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testnode"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const (
@@ -69,14 +70,14 @@ type site struct {
 	began time.Time
 }
 
-// newSite returns when a clean node is Ready. The policy is written, and not yet applied.
-func newSite(t *testing.T, spec string, options nodevm.Options) *site {
+// newSite returns when a clean node is Ready. The policy is written, and not yet applied. The drivers are those that it can install.
+func newSite(t *testing.T, spec string, drivers ...testnode.Package) *site {
 	s := &site{t: t, began: time.Now(), cluster: nodevm.NewCluster(t)}
 	s.Engineer = engineer.New(t, nodevm.Dist(), s.cluster.Kubeconfig)
-	s.must(os.WriteFile(filepath.Join(s.Home, "policy.yaml"), []byte(basePolicy+spec), 0o644))
-	options.Images = strings.Fields(s.Run("npu-render images policy.yaml 2>/dev/null"))
+	testtool.Must(s.t, os.WriteFile(filepath.Join(s.Home, "policy.yaml"), []byte(basePolicy+spec), 0o644))
+	images := strings.Fields(s.Run("npu-render images policy.yaml 2>/dev/null"))
 	s.readiness = watchReadiness(t, s.cluster, s.note)
-	s.machine = nodevm.Start(t, s.cluster, options)
+	s.machine = nodevm.Start(t, s.cluster, nodevm.Options{Images: images, Drivers: drivers})
 	t.Cleanup(s.describeFailure)
 	s.awaitKubelet()
 	s.clean = s.files()
@@ -99,7 +100,7 @@ func (s *site) describeFailure() {
 	if !s.t.Failed() {
 		return
 	}
-	events, _ := s.cluster.Client.CoreV1().Events("").List(background, metav1.ListOptions{
+	events, _ := s.cluster.Client.CoreV1().Events("").List(context.Background(), metav1.ListOptions{
 		FieldSelector: "type=Warning,reason!=FailedScheduling,reason!=FailedNodeAllocatableEnforcement",
 	})
 	for _, event := range events.Items {
@@ -109,18 +110,10 @@ func (s *site) describeFailure() {
 	s.t.Log(record, err)
 }
 
-func (s *site) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
+// equal ends the test on a difference, since what follows it would wait for minutes.
 func equal[T any](s *site, what string, got, want T) {
 	s.t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		s.t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
+	testtool.Must(s.t, testtool.Diff(what, got, want))
 }
 
 // note logs a line with the time since the test began.
@@ -131,23 +124,17 @@ func (s *site) note(text string) {
 // await polls a check that does not log in to the node.
 func (s *site) await(what string, check func() error) {
 	s.t.Helper()
-	for deadline := time.Now().Add(nodevm.Patience); ; time.Sleep(2 * time.Second) {
-		err := check()
-		if err == nil {
-			s.note(what)
-			return
-		}
-		if time.Now().After(deadline) {
-			s.t.Fatalf("gave up waiting until %s: %v", what, err)
-		}
+	if err := testtool.PollFor(context.Background(), nodevm.Patience, 2*time.Second, check); err != nil {
+		s.t.Fatalf("until %s: %v", what, err)
 	}
+	s.note(what)
 }
 
 // onNode runs a script on the node, which must succeed.
 func (s *site) onNode(script string) string {
 	s.t.Helper()
 	output, err := s.machine.Run(script)
-	s.must(err)
+	testtool.Must(s.t, err)
 	return output
 }
 
@@ -161,7 +148,7 @@ func (s *site) awaitOnNode(what, command string) {
 func (s *site) node() *corev1.Node {
 	s.t.Helper()
 	n, err := s.cluster.Client.CoreV1().Nodes().Get(s.t.Context(), nodevm.Name, metav1.GetOptions{})
-	s.must(err)
+	testtool.Must(s.t, err)
 	return n
 }
 
@@ -169,7 +156,7 @@ func (s *site) node() *corev1.Node {
 func (s *site) awaitKubelet() string {
 	s.t.Helper()
 	boot, err := s.machine.BootID()
-	s.must(err)
+	testtool.Must(s.t, err)
 	s.await("the node is Ready", func() error {
 		n, err := s.cluster.Client.CoreV1().Nodes().Get(s.t.Context(), nodevm.Name, metav1.GetOptions{})
 		if err != nil {
@@ -204,7 +191,7 @@ func (s *site) awaitStep(component node.Component, state node.StepState) hostrec
 	s.awaitOnNode(fmt.Sprintf("%s is %s", component, state),
 		fmt.Sprintf(`grep -szqP '"%s": \{\s*"state": "%s"' %s`, component, state, hostrecord.Path))
 	var record hostrecord.Record
-	s.must(json.Unmarshal([]byte(s.onNode("cat "+hostrecord.Path)), &record))
+	testtool.Must(s.t, json.Unmarshal([]byte(s.onNode("cat "+hostrecord.Path)), &record))
 	return record.Steps[component]
 }
 
@@ -230,7 +217,7 @@ func (s *site) podOf(component node.Component) *corev1.Pod {
 	s.t.Helper()
 	pods, err := s.cluster.Client.CoreV1().Pods("").List(s.t.Context(),
 		metav1.ListOptions{LabelSelector: node.LabelComponent + "=" + string(component)})
-	s.must(err)
+	testtool.Must(s.t, err)
 	equal(s, "the number of pods of "+string(component), len(pods.Items), 1)
 	return &pods.Items[0]
 }

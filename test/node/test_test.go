@@ -16,7 +16,7 @@ const testNode = "kubectl npu test " + nodevm.Name + " --namespace default --app
 
 func TestANodeTestPassesAndNamesABrokenHandler(t *testing.T) {
 	nodevm.Isolate(t, func(t *testing.T) {
-		s := newSite(t, noControllers+noMonitors, nodevm.Options{Drivers: []testnode.Package{{Version: oldDriver}}})
+		s := newSite(t, noControllers+noMonitors, testnode.Package{Version: oldDriver})
 		s.sync()
 		s.awaitStack()
 

@@ -11,13 +11,13 @@ import (
 	"github.com/npu-render/npu-render/test/rig/nodevm"
 	"github.com/npu-render/npu-render/test/rig/testnode"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func TestAnUpgradeAroundAJobAndThroughAPowerCut(t *testing.T) {
 	nodevm.Isolate(t, func(t *testing.T) {
-		s := newSite(t, noControllers+"  exporter: {managed: false}\n", nodevm.Options{
-			Drivers: []testnode.Package{{Version: oldDriver, Daemon: true}, {Version: newDriver, Firmware: firmware, Reboot: true}},
-		})
+		s := newSite(t, noControllers+"  exporter: {managed: false}\n",
+			testnode.Package{Version: oldDriver, Daemon: true}, testnode.Package{Version: newDriver, Firmware: firmware, Reboot: true})
 		s.sync()
 		ready := s.awaitVerdict(node.ReasonReady, "")
 		s.startJob()
@@ -44,7 +44,7 @@ func TestAnUpgradeAroundAJobAndThroughAPowerCut(t *testing.T) {
 		equal(s, "the installers' runs", s.installerRuns(),
 			append(installed, "firmware "+firmware+" --upgrade", "driver "+newDriver+" --upgrade"))
 		atWork := s.awaitVerdict(node.ReasonDriverNotReady, "")
-		s.must(s.machine.CutPower())
+		testtool.Must(s.t, s.machine.CutPower())
 
 		// The firmware is not flashed a second time.
 		s.awaitStep(node.Driver, node.StepRebootRequired)
@@ -56,7 +56,7 @@ func TestAnUpgradeAroundAJobAndThroughAPowerCut(t *testing.T) {
 		earlier := s.awaitKubelet()
 		s.Run("kubectl label pods -l app=cache movable=yes")
 		s.await("the reboot is approved", func() error { return upgrade.Lacks("evicted default/cache-", "approved one reboot") })
-		s.must(s.machine.AwaitBoot(earlier))
+		testtool.Must(s.t, s.machine.AwaitBoot(earlier))
 		boot := s.awaitKubelet()
 
 		upgrade.Exits(0, "done; back in service", "progress: 1 of 1 done")
@@ -91,6 +91,6 @@ spec:
 func (s *site) deployCache() {
 	s.t.Helper()
 	_, err := s.cluster.Apply(s.t.Context(), []byte(cacheDeployment))
-	s.must(err)
+	testtool.Must(s.t, err)
 	s.Run(fmt.Sprint("kubectl rollout status deployment/cache --timeout ", nodevm.Patience))
 }

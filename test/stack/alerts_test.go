@@ -48,13 +48,13 @@ func onCard(name string, id int, summary string) []alert {
 	return []alert{{name, fmt.Sprint("pool=p id=", id), summary}}
 }
 
-// after is a story in which an alert fires once it has waited so many minutes, and not before.
-func after(wait int, a alert, s ...series) story {
+// firesAfter is a story in which an alert fires once it has waited so many minutes, and not before.
+func firesAfter(wait int, a alert, s ...series) story {
 	return story{a.name + " " + a.labels, s, map[int][]alert{wait - 1: nil, wait: {a}}}
 }
 
 func byReason(wait int, name, cause string) story {
-	return after(wait, alert{name: name, labels: "reason=" + cause}, reason(cause, fmt.Sprint("1x", wait)))
+	return firesAfter(wait, alert{name: name, labels: "reason=" + cause}, reason(cause, fmt.Sprint("1x", wait)))
 }
 
 // dayLongStories are evaluated once an hour, because each evaluation takes time.
@@ -71,12 +71,12 @@ func agentStories() []story {
 		byReason(15, "NPUDevicePluginNotReady", "DevicePluginNotReady"),
 		byReason(15, "NPUNodeInNoFittingPool", "NoPool"),
 		// The wait goes on while the reason changes.
-		after(30, alert{name: "NPUNodeNotReady"}, reason("DriverNotReady", "1x19 0x10"), reason("RuntimeNotReady", "0x19 1x10")),
-		after(30, alert{name: "NPUNodeNotReady"}, reason("LayoutFailed", "1x30")),
-		after(5, alert{name: "NPUAgentConfigRejected"}, ofAgent("npu_agent_config_valid", "0x5")),
-		after(16, alert{name: "NPUAgentAPIErrors"},
+		firesAfter(30, alert{name: "NPUNodeNotReady"}, reason("DriverNotReady", "1x19 0x10"), reason("RuntimeNotReady", "0x19 1x10")),
+		firesAfter(30, alert{name: "NPUNodeNotReady"}, reason("LayoutFailed", "1x30")),
+		firesAfter(5, alert{name: "NPUAgentConfigRejected"}, ofAgent("npu_agent_config_valid", "0x5")),
+		firesAfter(16, alert{name: "NPUAgentAPIErrors"},
 			ofAgent("npu_agent_api_errors_total", "0+1x16", `operation="a"`), ofAgent("npu_agent_api_errors_total", "0+2x16", `operation="b"`)),
-		after(15, alert{name: "NPUAgentDown", labels: "job=npu-agent"}, ofAgent("up", "0x15", `job="npu-agent"`)),
+		firesAfter(15, alert{name: "NPUAgentDown", labels: "job=npu-agent"}, ofAgent("up", "0x15", `job="npu-agent"`)),
 		{"a ready node, whose agent had one failed request", []series{
 			reason("Ready", "1x35"), reason("DevicesMissing", "0x35"), reason("DriverNotReady", "0x35"), reason("Maintenance", "0x35"),
 			ofAgent("npu_agent_config_valid", "1x35"), ofAgent("up", "1x35", `job="npu-agent"`),
@@ -128,7 +128,7 @@ func cardStories() []story {
 			ofAgent("npu_agent_devices_expected", "2x9 1x10"), ofCard(0, health, "1x20"), ofCard(1, health, "1x9 stale"),
 		}, map[int][]alert{20: nil}},
 
-		after(15, alert{name: "NPUExporterDown", labels: "pool=p"},
+		firesAfter(15, alert{name: "NPUExporterDown", labels: "pool=p"},
 			ofExporter("up", "0x15", exporterJob), ofAgent("npu_agent_devices_expected", "8x15")),
 		{"the exporter waits for the driver", []series{ofExporter("up", "0x20", exporterJob), reason("DriverNotReady", "1x20")},
 			map[int][]alert{20: nil}},
@@ -204,7 +204,7 @@ func memoryStories() []story {
 		{"a card is replaced by one with more errors in its past", []series{
 			ofCard(1, doubleBits, "0x2 stale", `vdie_id="old"`), ofCard(1, doubleBits, "_x5 4x4", `vdie_id="new"`),
 		}, map[int][]alert{9: nil}},
-		after(5, onCard("NPUMemoryWearingOut", 1, "Card 1 of node n has isolated 48 pages of memory after uncorrectable errors.")[0],
+		firesAfter(5, onCard("NPUMemoryWearingOut", 1, "Card 1 of node n has isolated 48 pages of memory after uncorrectable errors.")[0],
 			ofCard(1, lostPages, "48x5", heldBy("a")), ofCard(1, lostPages, "48x5", heldBy("b"))),
 	}
 }

@@ -11,10 +11,11 @@ import (
 )
 
 func TestEachBaseBuildsAloneAndTheServerAcceptsIt(t *testing.T) {
-	c := fresh(t)
+	c := emptyCluster(t)
 	promrig.InstallCRDs(t, c)
 	root := testtool.Root(t, "bases")
-	files := append(must(filepath.Glob(root+"/*/kustomization.yaml"))(t), must(filepath.Glob(root+"/crds/*/kustomization.yaml"))(t)...)
+	files := testtool.Value(filepath.Glob(root + "/*/kustomization.yaml"))(t)
+	files = append(files, testtool.Value(filepath.Glob(root+"/crds/*/kustomization.yaml"))(t)...)
 	if len(files) < 13 {
 		t.Fatalf("only %d bases", len(files))
 	}
@@ -26,7 +27,7 @@ func TestEachBaseBuildsAloneAndTheServerAcceptsIt(t *testing.T) {
 			t.Errorf("%s is empty, or holds %q", file, found)
 		}
 		if !crdNotAtHand.Match(built) {
-			must(c.Apply(t.Context(), built))(t)
+			apply(t, c, built)
 		}
 	}
 }

@@ -48,8 +48,8 @@ func BenchmarkPatches(b *testing.B) {
 	patchList := "patches: [" + strings.Join(patches, ", ") + "]\n"
 
 	dir := b.TempDir()
-	must(0, os.WriteFile(filepath.Join(dir, "stack.yaml"), npuRender(b, unpatched, "render", "-"), 0o644))(b)
-	must(0, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("resources: [stack.yaml]\n"+patchList), 0o644))(b)
+	testtool.Must(b, os.WriteFile(filepath.Join(dir, "stack.yaml"), npuRender(b, unpatched, "render", "-"), 0o644))
+	testtool.Must(b, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("resources: [stack.yaml]\n"+patchList), 0o644))
 	seconds := cpuSeconds(b, []*exec.Cmd{
 		exec.Command(testtool.Require(b, "kustomize"), "build", dir),
 		exec.Command(testtool.Program(b, "npu-render"), "render", "-"),
@@ -80,10 +80,10 @@ func cpuSeconds(b *testing.B, commands []*exec.Cmd, env []string, stdin []byte) 
 func peakMiB(b *testing.B, model *exec.Cmd, stdin []byte) float64 {
 	command := exec.Command(model.Path, model.Args[1:]...)
 	command.Stdin = strings.NewReader(string(stdin))
-	out := must(command.StdoutPipe())(b)
-	must(0, command.Start())(b)
+	out := testtool.Value(command.StdoutPipe())(b)
+	testtool.Must(b, command.Start())
 	defer func() { _, _ = command.Process.Kill(), command.Wait() }()
-	must(out.Read(make([]byte, 1)))(b)
-	_, rest, _ := strings.Cut(string(must(os.ReadFile("/proc/"+strconv.Itoa(command.Process.Pid)+"/status"))(b)), "VmHWM:")
-	return must(strconv.ParseFloat(strings.Fields(rest)[0], 64))(b) / 1024
+	testtool.Value(out.Read(make([]byte, 1)))(b)
+	_, rest, _ := strings.Cut(testtool.ReadFile(b, "/proc/"+strconv.Itoa(command.Process.Pid)+"/status"), "VmHWM:")
+	return testtool.Value(strconv.ParseFloat(strings.Fields(rest)[0], 64))(b) / 1024
 }

@@ -1,8 +1,6 @@
 package stack
 
 import (
-	"os"
-	"os/exec"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,33 +12,31 @@ import (
 )
 
 func TestTheInferenceOverlayGetsItsPodsAndASyncLeavesTheCertificate(t *testing.T) {
-	c := fresh(t)
+	c := emptyCluster(t)
 	addNodes(t, c, npuNode("npu", "serve"), npuNode("other", "default"), testcluster.Node{Name: "cpu"})
 	stream := npuRender(t, "", "render", "--strict", testtool.Root(t, "overlays", "inference", "policy.yaml"))
 	applyTwice(t, c, stream)
 	eventuallyPlaced(t, c, placement{
-		"npu":   on("serve", "driver", "ociRuntime", "devicePlugin", "nodeD", "exporter", "rdmaDevicePlugin"),
-		"other": on("default", "driver", "ociRuntime", "devicePlugin", "nodeD", "exporter"),
-		"cpu":   on("", "trainer", "clusterd", "vcscheduler", "vccontroller", "volcano.admission", "inferOperator"),
+		"npu":   podsOf("serve", "driver", "ociRuntime", "devicePlugin", "nodeD", "exporter", "rdmaDevicePlugin"),
+		"other": podsOf("default", "driver", "ociRuntime", "devicePlugin", "nodeD", "exporter"),
+		"cpu":   podsOf("", "trainer", "clusterd", "vcscheduler", "vccontroller", "volcano.admission", "inferOperator"),
 	})
 
 	// The server writes its certificate with an update. Here none runs, and a job is taken all the same.
 	const name, certificate = "volcano-admission-service-jobs-mutate", "a certificate"
 	configurations := c.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
-	configuration := must(configurations.Get(t.Context(), name, metav1.GetOptions{}))(t)
+	configuration := testtool.Value(configurations.Get(t.Context(), name, metav1.GetOptions{}))(t)
 	configuration.Webhooks[0].ClientConfig.CABundle = []byte(certificate)
-	must(configurations.Update(t.Context(), configuration, metav1.UpdateOptions{FieldManager: "vc-webhook-manager"}))(t)
+	testtool.Value(configurations.Update(t.Context(), configuration, metav1.UpdateOptions{FieldManager: "vc-webhook-manager"}))(t)
 	expectNoDrift(t, c, stream)
-	must(c.Apply(t.Context(), stream))(t)
+	apply(t, c, stream)
 	// Argo CD and plain kubectl apply on the client's side, the first time without a record of what they applied last.
 	for range 2 {
-		output(t, exec.Command(testtool.Require(t, "kubectl"), "apply", "--kubeconfig="+c.Kubeconfig, "--cache-dir="+t.TempDir(),
-			"--selector="+node.LabelComponent+"="+string(catalog.VolcanoAdmission), "-f", "-"), string(stream))
+		kubectl(t, c, stream, "apply", "--selector="+node.LabelComponent+"="+string(catalog.VolcanoAdmission))
 	}
-	configuration = must(configurations.Get(t.Context(), name, metav1.GetOptions{}))(t)
+	configuration = testtool.Value(configurations.Get(t.Context(), name, metav1.GetOptions{}))(t)
 	if kept := configuration.Webhooks[0].ClientConfig.CABundle; string(kept) != certificate {
 		t.Errorf("after a sync the caBundle is %q", kept)
 	}
-	job := must(os.ReadFile(testtool.Root(t, "testdata", "jobs", "volcano-job.yaml")))(t)
-	applyUnpruned(t, c, job)
+	applyUnpruned(t, c, testdata(t, "jobs", "volcano-job.yaml"))
 }

@@ -2,7 +2,6 @@ package stack
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,13 +13,13 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-// contains reports whether stored has all that sent has. The server may add defaults.
-func contains(stored, sent any) bool {
+// holdsAll reports whether stored has all that sent has. The server may add defaults.
+func holdsAll(stored, sent any) bool {
 	switch sent := sent.(type) {
 	case map[string]any:
 		have, _ := stored.(map[string]any)
 		for key, value := range sent {
-			if !contains(have[key], value) {
+			if !holdsAll(have[key], value) {
 				return false
 			}
 		}
@@ -28,7 +27,7 @@ func contains(stored, sent any) bool {
 	case []any:
 		have, _ := stored.([]any)
 		for i, value := range sent {
-			if len(have) != len(sent) || !contains(have[i], value) {
+			if len(have) != len(sent) || !holdsAll(have[i], value) {
 				return false
 			}
 		}
@@ -40,10 +39,10 @@ func contains(stored, sent any) bool {
 func applyUnpruned(t *testing.T, c *testcluster.Cluster, text []byte) {
 	t.Helper()
 	var sent, stored any
-	must(0, yaml.Unmarshal(text, &sent))(t)
-	answer := must(json.Marshal(must(c.Apply(t.Context(), text))(t)[0]))(t)
-	must(0, json.Unmarshal(answer, &stored))(t)
-	if !contains(stored, sent) {
+	testtool.Must(t, yaml.Unmarshal(text, &sent))
+	answer := testtool.Value(json.Marshal(apply(t, c, text)[0]))(t)
+	testtool.Must(t, json.Unmarshal(answer, &stored))
+	if !holdsAll(stored, sent) {
 		t.Errorf("the server pruned something from\n%s\nand stored\n%s", text, answer)
 	}
 }
@@ -56,11 +55,11 @@ func withVolcano(version string) string {
 }
 
 func TestJobsAreAcceptedWithNothingPruned(t *testing.T) {
-	c := fresh(t)
+	c := emptyCluster(t)
 	for _, volcano := range volcanoes {
-		must(c.Apply(t.Context(), render(t, "inferOperator: {managed: true}, "+withVolcano(volcano))))(t)
+		apply(t, c, render(t, "inferOperator: {managed: true}, "+withVolcano(volcano)))
 		for _, file := range []string{"ascendjob.yaml", "volcano-job.yaml", "inferserviceset.yaml"} {
-			applyUnpruned(t, c, must(os.ReadFile(testtool.Root(t, "testdata", "jobs", file)))(t))
+			applyUnpruned(t, c, testdata(t, "jobs", file))
 		}
 	}
 }
@@ -68,7 +67,8 @@ func TestJobsAreAcceptedWithNothingPruned(t *testing.T) {
 func TestTheNodePoolIsAcceptedUnderKarpentersOwnCRD(t *testing.T) {
 	module := testtool.ModuleDir(t, "sigs.k8s.io/karpenter@v1.14.1")
 	c := shared.Get(t)
-	must(c.Apply(t.Context(), must(os.ReadFile(filepath.Join(module, "pkg", "apis", "crds", "karpenter.sh_nodepools.yaml")))(t)))(t)
+	crd := testtool.ReadFile(t, filepath.Join(module, "pkg", "apis", "crds", "karpenter.sh_nodepools.yaml"))
+	apply(t, c, []byte(crd))
 
 	const policy = header + `spec: {driver: {managed: false}, pools: [{name: train, chip: 910B, devices: 8, acceleratorType: module-910b-8,
 		nodeSelector: {kubernetes.io/arch: arm64, example.com/rack: "01"},
@@ -82,17 +82,17 @@ func TestTheNodePoolIsAcceptedUnderKarpentersOwnCRD(t *testing.T) {
 }
 
 func TestAJobWithoutAQueueGetsTheDefaultOne(t *testing.T) {
-	c := fresh(t)
+	c := emptyCluster(t)
 	for _, volcano := range volcanoes {
-		must(c.Apply(t.Context(), render(t, withVolcano(volcano))))(t)
+		apply(t, c, render(t, withVolcano(volcano)))
 		for file, queue := range map[string][]string{
 			"ascendjob.yaml": {"spec", "runPolicy", "schedulingPolicy", "queue"}, "volcano-job.yaml": {"spec", "queue"},
 		} {
 			var job unstructured.Unstructured
-			must(0, yaml.Unmarshal(must(os.ReadFile(testtool.Root(t, "testdata", "jobs", file)))(t), &job))(t)
+			testtool.Must(t, yaml.Unmarshal(testdata(t, "jobs", file), &job))
 			job.SetName("bare-" + strings.ReplaceAll(volcano, ".", "-"))
 			unstructured.RemoveNestedField(job.Object, queue[:2]...)
-			stored := must(c.Apply(t.Context(), must(job.MarshalJSON())(t)))(t)[0]
+			stored := apply(t, c, testtool.Value(job.MarshalJSON())(t))[0]
 			if got, _, _ := unstructured.NestedString(stored.Object, queue...); got != "default" {
 				t.Errorf("Volcano %s: %s has the queue %q", volcano, file, got)
 			}

@@ -3,7 +3,6 @@ package stack
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -58,7 +57,7 @@ type monitoredFleet struct {
 
 func startMonitoredFleet(t *testing.T, c *testcluster.Cluster, kubelets *simulation.Simulation) *monitoredFleet {
 	fleet := &monitoredFleet{agents: map[string]string{}}
-	must(c.Apply(t.Context(), render(t, monitoredPolicy)))(t)
+	apply(t, c, render(t, monitoredPolicy))
 	for name, n := range monitoredNodes {
 		host := hosttree.New(t)
 		host.Cards(n.chip, len(n.cards)).Driver("25.5.0")
@@ -67,7 +66,7 @@ func startMonitoredFleet(t *testing.T, c *testcluster.Cluster, kubelets *simulat
 			Cluster: c, Host: host, Program: testtool.Program(t, "npu-agent"), Flags: []string{"--listen=" + fleet.agents[name]},
 		}}
 		machine.SetHealth(n.health)
-		must(0, kubelets.Add(t.Context(), machine))(t)
+		testtool.Must(t, kubelets.Add(t.Context(), machine))
 	}
 	t.Cleanup(kubelets.Stop) // Before the hosts' files are removed.
 	testtool.Eventually(t, func() error {
@@ -92,25 +91,16 @@ func (f *monitoredFleet) page(ctx context.Context, pod *corev1.Pod, _, path stri
 		}
 		return exporterPage(monitoredNodes[name].chip, cards), nil
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+f.agents[name]+path, nil)
-	if err != nil {
-		return "", err
-	}
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = reply.Body.Close() }()
-	text, err := io.ReadAll(reply.Body)
+	text, err := testtool.Get(ctx, http.DefaultClient, "http://"+f.agents[name]+path)
 	if f.oldAgent.Load() {
-		text = poolInfo.ReplaceAll(text, nil)
+		text = poolInfo.ReplaceAllString(text, "")
 	}
-	return string(text), err
+	return text, err
 }
 
 func TestARealPrometheusFeedsTheAlertsAndTheDashboard(t *testing.T) {
 	testtool.Require(t, "prometheus")
-	c, kubelets := freshWithKubelets(t)
+	c, kubelets := emptyClusterAndKubelets(t)
 	promrig.InstallCRDs(t, c)
 	fleet := startMonitoredFleet(t, c, kubelets)
 	prometheus, dashboard := promrig.Start(t, c, fleet.page), promrig.ReadDashboard(t, c)
@@ -124,7 +114,7 @@ func TestARealPrometheusFeedsTheAlertsAndTheDashboard(t *testing.T) {
 	})
 	t.Run("a card has its node's and its workload's labels", func(t *testing.T) {
 		count := func(want int, query string) {
-			if got := must(prometheus.Query(t.Context(), query))(t); len(got) != want {
+			if got := testtool.Value(prometheus.Query(t.Context(), query))(t); len(got) != want {
 				t.Errorf("%s gives %v, want %d series", query, got, want)
 			}
 		}

@@ -1,10 +1,6 @@
 package stack
 
 import (
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -39,15 +35,12 @@ func eventuallyPlaced(t *testing.T, c *testcluster.Cluster, want placement) {
 			got[at] = append(got[at], strings.TrimSuffix(pod.Labels[node.LabelComponent]+"/"+pod.Labels[node.LabelPool], "/"))
 			slices.Sort(got[at])
 		}
-		if diff := cmp.Diff(want, got); diff != "" {
-			return fmt.Errorf("pods by node (-want +got):\n%s", diff)
-		}
-		return nil
+		return testtool.Diff("pods by node", got, want)
 	})
 }
 
-// on lists the agent and a pool's components.
-func on(pool string, components ...string) []string {
+// podsOf lists the agent and a pool's components.
+func podsOf(pool string, components ...string) []string {
 	pods := []string{"agent"}
 	for _, component := range components {
 		pods = append(pods, strings.TrimSuffix(component+"/"+pool, "/"))
@@ -62,15 +55,15 @@ var (
 
 func addNodes(t *testing.T, c *testcluster.Cluster, nodes ...testcluster.Node) {
 	for _, n := range nodes {
-		must(c.AddNode(t.Context(), n))(t)
+		testtool.Value(c.AddNode(t.Context(), n))(t)
 	}
 }
 
 // applyTwice applies with strict validation, and checks that doing it again changes nothing.
 func applyTwice(t *testing.T, c *testcluster.Cluster, stream []byte) {
 	t.Helper()
-	first := must(c.Apply(t.Context(), stream))(t)
-	for i, again := range must(c.Apply(t.Context(), stream))(t) {
+	first := apply(t, c, stream)
+	for i, again := range apply(t, c, stream) {
 		// Controllers write the status of these, which moves only the resource version.
 		hasStatus := again.GetGeneration() > 0
 		rewritten := !hasStatus && again.GetResourceVersion() != first[i].GetResourceVersion()
@@ -82,9 +75,7 @@ func applyTwice(t *testing.T, c *testcluster.Cluster, stream []byte) {
 
 func expectNoDrift(t *testing.T, c *testcluster.Cluster, stream []byte) {
 	t.Helper()
-	diff := exec.Command(testtool.Require(t, "kubectl"), "diff", "--server-side", "--field-manager="+testcluster.FieldManager,
-		"--kubeconfig="+c.Kubeconfig, "--cache-dir="+t.TempDir(), "-f", "-")
-	if out := output(t, diff, string(stream)); len(out) > 0 {
+	if out := kubectl(t, c, stream, "diff", "--server-side", "--field-manager="+testcluster.FieldManager); len(out) > 0 {
 		t.Errorf("kubectl diff shows\n%s", out)
 	}
 }
@@ -93,15 +84,15 @@ func TestTheWholeStackGetsItsPodsUnderRestrictedPodSecurity(t *testing.T) {
 	const controlPlane = "node-role.kubernetes.io/control-plane"
 	for _, release := range []string{"v7.3.0", "v26.1.0"} {
 		t.Run(release, func(t *testing.T) {
-			c := fresh(t)
+			c := emptyCluster(t)
 			addNodes(t, c, npuNode("npu-1", "default"), npuNode("npu-2", "default"), testcluster.Node{Name: "cpu"})
-			want := placement{"npu-1": on("default", nodePods...), "npu-2": on("default", nodePods...), "cpu": on("", controlPods...)}
+			want := placement{"npu-1": podsOf("default", nodePods...), "npu-2": podsOf("default", nodePods...), "cpu": podsOf("", controlPods...)}
 			// One release runs with a control-plane node, and one without.
 			if release == "v7.3.0" {
 				addNodes(t, c, testcluster.Node{
 					Name: "control", Labels: map[string]string{controlPlane: ""}, Taints: []corev1.Taint{{Key: controlPlane, Effect: "NoSchedule"}},
 				})
-				want["control"], want["cpu"] = want["cpu"], on("")
+				want["control"], want["cpu"] = want["cpu"], podsOf("")
 			}
 			stream := render(t, "kubernetesVersion: '1.34', driver: {version: 25.5.0}, release: "+release)
 			applyTwice(t, c, stream)
@@ -109,16 +100,16 @@ func TestTheWholeStackGetsItsPodsUnderRestrictedPodSecurity(t *testing.T) {
 
 			expectNoDrift(t, c, stream)
 
-			must(c.Client.CoreV1().Nodes().Patch(t.Context(), "npu-2", types.MergePatchType,
+			testtool.Value(c.Client.CoreV1().Nodes().Patch(t.Context(), "npu-2", types.MergePatchType,
 				[]byte(`{"metadata":{"labels":{"`+node.LabelMaintenance+`":"true"}}}`), metav1.PatchOptions{}))(t)
-			want["npu-2"] = on("default", "driver", "ociRuntime", "mindiotft", "mindioacp")
+			want["npu-2"] = podsOf("default", "driver", "ociRuntime", "mindiotft", "mindioacp")
 			eventuallyPlaced(t, c, want)
 		})
 	}
 }
 
 func TestEachNodeGetsThePodsOfItsOwnPoolThroughItsTaints(t *testing.T) {
-	c := fresh(t)
+	c := emptyCluster(t)
 	dedicated := corev1.Taint{Key: "example.com/train", Value: "true", Effect: "NoExecute"}
 	starting := corev1.Taint{Key: "example.com/cni", Effect: "NoSchedule"}
 	const long = "a-name-so-long-that-every-name-derived-from-it-must-be-cut-off"
@@ -130,13 +121,13 @@ func TestEachNodeGetsThePodsOfItsOwnPoolThroughItsTaints(t *testing.T) {
 			exporter: {managed: false}, driver: {version: 25.5.1}},
 		{name: `+long+`, chip: A3, nodeD: {imageSpec: {tag: v26.1.0}}}]`))
 	eventuallyPlaced(t, c, placement{
-		"train-1": on("train", nodePods[:6]...), "train-2": on("train", nodePods[:6]...), "infer": on("infer", nodePods[:4]...),
-		"long": on(long, nodePods[:5]...), "rest": on("default", nodePods[:5]...), "cpu": on("", controlPods...),
+		"train-1": podsOf("train", nodePods[:6]...), "train-2": podsOf("train", nodePods[:6]...), "infer": podsOf("infer", nodePods[:4]...),
+		"long": podsOf(long, nodePods[:5]...), "rest": podsOf("default", nodePods[:5]...), "cpu": podsOf("", controlPods...),
 	})
 }
 
 func TestAnExportGivesTheSameStackThroughKustomizeAndGetsItsPods(t *testing.T) {
-	export := must(os.ReadFile(testtool.Root(t, "testdata", "export", "policy.yaml")))(t)
+	export := testdata(t, "export", "policy.yaml")
 	stream := npuRender(t, string(export), "render", "-")
 	env := installPlugin(t)
 	direct := output(t, kustomize(t, env, "resources", stream), "")
@@ -144,26 +135,8 @@ func TestAnExportGivesTheSameStackThroughKustomizeAndGetsItsPods(t *testing.T) {
 		t.Errorf("kustomize gives other objects:\n%s", cmp.Diff(string(direct), string(generated)))
 	}
 
-	c := fresh(t)
+	c := emptyCluster(t)
 	addNodes(t, c, npuNode("npu", "default"), testcluster.Node{Name: "cpu"})
 	applyTwice(t, c, stream)
-	eventuallyPlaced(t, c, placement{"npu": on("default", nodePods[:5]...), "cpu": on("", controlPods...)})
-}
-
-// installPlugin returns an environment in which kustomize finds the built program.
-func installPlugin(tb testing.TB) []string {
-	install := exec.Command(testtool.Program(tb, "npu-render"), "install-plugin")
-	install.Env = append(os.Environ(), "KUSTOMIZE_PLUGIN_HOME="+tb.TempDir())
-	output(tb, install, "")
-	return install.Env
-}
-
-// kustomize returns the command that builds one file, listed under a key of the kustomization.
-func kustomize(tb testing.TB, env []string, key string, file []byte) *exec.Cmd {
-	dir := tb.TempDir()
-	must(0, os.WriteFile(filepath.Join(dir, "input.yaml"), file, 0o600))(tb)
-	must(0, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(key+": [input.yaml]\n"), 0o600))(tb)
-	command := exec.Command(testtool.Require(tb, "kustomize"), "build", "--enable-alpha-plugins", dir)
-	command.Env = env
-	return command
+	eventuallyPlaced(t, c, placement{"npu": podsOf("default", nodePods[:5]...), "cpu": podsOf("", controlPods...)})
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -27,39 +26,39 @@ func nodeWith(plugin node.Plugin, name, pool string) testcluster.Node {
 }
 
 func TestTheVNPUOverlayGetsItsPodsAndDoesNotDrift(t *testing.T) {
-	c := fresh(t)
+	c := emptyCluster(t)
 	addNodes(t, c, nodeWith(node.PluginVNPU, "small", "small"), npuNode("changing", "large"), testcluster.Node{Name: "cpu"})
 	stream := npuRender(t, "", "render", "--strict", testtool.Root(t, "overlays", "vnpu", "policy.yaml"))
 	applyTwice(t, c, stream)
 	beside := []string{"driver", "ociRuntime", "exporter", "vnpu.clientUpdate", "vnpu.exporter"}
 	eventuallyPlaced(t, c, placement{
-		"small":    on("small", append(beside, "vnpu.devicePlugin")...),
-		"changing": on("large", beside...),
-		"cpu":      on("", "vcscheduler", "vccontroller", "volcano.admission"),
+		"small":    podsOf("small", append(beside, "vnpu.devicePlugin")...),
+		"changing": podsOf("large", beside...),
+		"cpu":      podsOf("", "vcscheduler", "vccontroller", "volcano.admission"),
 	})
 	expectNoDrift(t, c, stream)
 }
 
 func TestTheDRAOverlayGetsItsPodsAndDoesNotDrift(t *testing.T) {
-	c := fresh(t)
+	c := emptyCluster(t)
 	addNodes(t, c, nodeWith(node.PluginDRA, "whole", "whole"), nodeWith(node.PluginDRA, "shared", "shared"),
 		npuNode("other", "default"), testcluster.Node{Name: "cpu"})
 	stream := npuRender(t, "", "render", "--strict", testtool.Root(t, "overlays", "dra", "policy.yaml"))
 	applyTwice(t, c, stream)
 	with := func(more ...string) []string { return append(more, "driver", "ociRuntime", "nodeD", "exporter") }
 	eventuallyPlaced(t, c, placement{
-		"whole":  on("whole", with("dra.kubeletPlugin")...),
-		"shared": on("shared", with("dra.kubeletPlugin", "dra.softVNPU.vcannrtInstaller")...),
-		"other":  on("default", with("devicePlugin")...),
-		"cpu":    on("", "trainer", "clusterd", "vcscheduler", "vccontroller"),
+		"whole":  podsOf("whole", with("dra.kubeletPlugin")...),
+		"shared": podsOf("shared", with("dra.kubeletPlugin", "dra.softVNPU.vcannrtInstaller")...),
+		"other":  podsOf("default", with("devicePlugin")...),
+		"cpu":    podsOf("", "trainer", "clusterd", "vcscheduler", "vccontroller"),
 	})
 	expectNoDrift(t, c, stream)
 
-	pods := must(c.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{
+	pods := testtool.Value(c.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{
 		LabelSelector: node.LabelComponent + "=dra.kubeletPlugin", FieldSelector: "spec.nodeName=whole",
 	}))(t)
-	asPlugin := kubernetes.NewForConfigOrDie(must(c.AsPod(t.Context(), &pods.Items[0]))(t).Config)
-	must(0, simulation.DRAPlugin{Client: asPlugin, Node: "whole", Mode: "full"}.Publish(t.Context(), 8))(t)
+	asPlugin := kubernetes.NewForConfigOrDie(testtool.Value(c.AsPod(t.Context(), &pods.Items[0]))(t).Config)
+	testtool.Must(t, simulation.DRAPlugin{Client: asPlugin, Node: "whole", Mode: "full"}.Publish(t.Context(), 8))
 	testtool.Eventually(t, func() error { // The API server takes a moment to load a policy.
 		answer := fmt.Sprint(simulation.DRAPlugin{Client: asPlugin, Node: "shared", Mode: "full"}.Publish(t.Context(), 8))
 		if !strings.Contains(answer, "only the ResourceSlices of its own node") {
@@ -76,29 +75,29 @@ const onlyPlugins = `kubernetesVersion: '1.34', driver: {managed: false}, ociRun
 
 // The agent would not write the label so early. Here someone has, and nothing prunes the old DaemonSet.
 func TestWhateverTheLabelsSayANodeRunsOnePlugin(t *testing.T) {
-	c := fresh(t)
+	c := emptyCluster(t)
 	addNodes(t, c, nodeWith(node.PluginDRA, "npu", "default"))
-	must(c.Apply(t.Context(), render(t, onlyPlugins)))(t)
-	eventuallyPlaced(t, c, placement{"npu": on("default", "devicePlugin")})
+	apply(t, c, render(t, onlyPlugins))
+	eventuallyPlaced(t, c, placement{"npu": podsOf("default", "devicePlugin")})
 
-	must(c.Apply(t.Context(), render(t, onlyPlugins+"devicePlugin: {managed: false}, dra: {managed: true, kubeletPlugin: {}}")))(t)
+	apply(t, c, render(t, onlyPlugins+"devicePlugin: {managed: false}, dra: {managed: true, kubeletPlugin: {}}"))
 	testtool.Eventually(t, func() error {
-		pods := must(c.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName="}))(t)
+		pods := testtool.Value(c.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName="}))(t)
 		if len(pods.Items) != 1 || !strings.Contains(fmt.Sprint(pods.Items[0].Status.Conditions), "anti-affinity") {
 			return fmt.Errorf("the DRA plugin is not kept off by the device plugin: %v", pods.Items)
 		}
 		return nil
 	})
-	must(0, c.Client.AppsV1().DaemonSets("kube-system").Delete(t.Context(), "ascend-device-plugin", metav1.DeleteOptions{}))(t)
-	eventuallyPlaced(t, c, placement{"npu": on("default", "dra.kubeletPlugin")})
+	testtool.Must(t, c.Client.AppsV1().DaemonSets("kube-system").Delete(t.Context(), "ascend-device-plugin", metav1.DeleteOptions{}))
+	eventuallyPlaced(t, c, placement{"npu": podsOf("default", "dra.kubeletPlugin")})
 }
 
 func TestTheDRAWebhookGetsItsPodAndStopsOnlyClaimsWithParameters(t *testing.T) {
-	c := fresh(t)
+	c := emptyCluster(t)
 	addNodes(t, c, testcluster.Node{Name: "cpu"})
 	stream := npuRender(t, "", "render", testtool.Root(t, "testdata", "render", "dra", "policy.yaml"))
 	applyTwice(t, c, stream)
-	eventuallyPlaced(t, c, placement{"cpu": on("", "trainer", "clusterd", "vcscheduler", "vccontroller", "dra.webhook")})
+	eventuallyPlaced(t, c, placement{"cpu": podsOf("", "trainer", "clusterd", "vcscheduler", "vccontroller", "dra.webhook")})
 	expectNoDrift(t, c, stream)
 
 	// Its certificate is none, so the API server fails before it calls.
@@ -111,14 +110,14 @@ func TestTheDRAWebhookGetsItsPodAndStopsOnlyClaimsWithParameters(t *testing.T) {
 	if answer := fmt.Sprint(claim("ours", "npu.example.com")); !strings.Contains(answer, "failed calling webhook") {
 		t.Errorf("a claim with parameters for the driver gives %s", answer)
 	}
-	must(0, claim("theirs", "gpu.example.com"))(t)
+	testtool.Must(t, claim("theirs", "gpu.example.com"))
 }
 
 // allocations waits until that many pods of a namespace are placed, and counts their claims by node and card.
 func allocations(t *testing.T, c *testcluster.Cluster, namespace string, placed, waiting int) map[string]int {
 	t.Helper()
 	testtool.Eventually(t, func() error {
-		pods := must(c.Client.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{}))(t).Items
+		pods := testtool.Value(c.Client.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{}))(t).Items
 		unplaced := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" })
 		refused := slices.DeleteFunc(slices.Clone(unplaced), func(pod corev1.Pod) bool {
 			return !strings.Contains(fmt.Sprint(pod.Status.Conditions), "cannot allocate all claims")
@@ -129,7 +128,7 @@ func allocations(t *testing.T, c *testcluster.Cluster, namespace string, placed,
 		return nil
 	})
 	cards := map[string]int{}
-	for _, claim := range must(c.Client.ResourceV1().ResourceClaims(namespace).List(t.Context(), metav1.ListOptions{}))(t).Items {
+	for _, claim := range testtool.Value(c.Client.ResourceV1().ResourceClaims(namespace).List(t.Context(), metav1.ListOptions{}))(t).Items {
 		if claim.Status.Allocation == nil {
 			continue
 		}
@@ -153,29 +152,27 @@ func TestTheSchedulerAllocatesTheExamplesClaimsThroughOurClasses(t *testing.T) {
 		pools += fmt.Sprintf(pool, name, mode, policy)
 		labels := map[string]string{node.LabelPool: name, "vnpu-mode": mode, "schedulingPolicy": policy}
 		addNodes(t, c, testcluster.Node{Name: name, Labels: labels})
-		must(0, simulation.DRAPlugin{Client: c.Client, Node: name, Mode: mode, Policy: policy}.Publish(t.Context(), 1))(t)
+		testtool.Must(t, simulation.DRAPlugin{Client: c.Client, Node: name, Mode: mode, Policy: policy}.Publish(t.Context(), 1))
 	}
 	spec := onlyPlugins + "devicePlugin: {managed: false}, dra: {managed: true, kubeletPlugin: {}, deviceClasses: {}, softVNPU: {}}, " +
 		"pools: [" + pools + "]"
-	must(c.Apply(t.Context(), render(t, spec)))(t)
+	apply(t, c, render(t, spec))
 
 	// Each node has one card, which holds this many of the example's claims.
 	for name, fit := range map[string]int{"full": 1, "hard": 4, "elastic": 2, "fixed": 2, "best-effort": 2} {
-		must(c.Apply(t.Context(), []byte("{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}")))(t)
+		apply(t, c, []byte("{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}"))
 		example := npuRender(t, header+"spec: {"+spec+"}", "example", "-", "--pool="+name, "--kind=pod")
 		template, pod, _ := strings.Cut(string(example), "---\n")
-		must(c.Apply(t.Context(), []byte(strings.Replace(template, "metadata:\n", "metadata:\n  namespace: "+name+"\n", 1))))(t)
+		apply(t, c, []byte(strings.Replace(template, "metadata:\n", "metadata:\n  namespace: "+name+"\n", 1)))
 		for i := range fit + 1 {
 			// Without its selector, only the class keeps the pod off the other nodes.
 			var copied corev1.Pod
-			must(0, yaml.UnmarshalStrict([]byte(pod), &copied))(t)
+			testtool.Must(t, yaml.UnmarshalStrict([]byte(pod), &copied))
 			if copied.Name += fmt.Sprint(i); i > 0 {
 				copied.Spec.NodeSelector = nil
 			}
-			must(c.Client.CoreV1().Pods(name).Create(t.Context(), &copied, metav1.CreateOptions{}))(t)
+			testtool.Value(c.Client.CoreV1().Pods(name).Create(t.Context(), &copied, metav1.CreateOptions{}))(t)
 		}
-		if diff := cmp.Diff(map[string]int{name + "/npu-0": fit}, allocations(t, c, name, fit, 1)); diff != "" {
-			t.Errorf("claims by card (-want +got):\n%s", diff)
-		}
+		testtool.Equal(t, "claims by card", allocations(t, c, name, fit, 1), map[string]int{name + "/npu-0": fit})
 	}
 }

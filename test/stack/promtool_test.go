@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -32,10 +31,10 @@ func renderedRules(t *testing.T) (files []string, rules []alertRule) {
 			continue
 		}
 		var object struct{ Spec json.RawMessage }
-		must(0, yaml.Unmarshal(document, &object))(t)
+		testtool.Must(t, yaml.Unmarshal(document, &object))
 		files = append(files, promrig.WriteJSON(t, filepath.Join(t.TempDir(), "rules"), object.Spec))
 		var spec struct{ Groups []struct{ Rules []alertRule } }
-		must(0, json.Unmarshal(object.Spec, &spec))(t)
+		testtool.Must(t, json.Unmarshal(object.Spec, &spec))
 		for _, group := range spec.Groups {
 			rules = append(rules, group.Rules...)
 		}
@@ -157,7 +156,7 @@ func TestEachAlertFiresWhenItIsTrueAndOnlyThen(t *testing.T) {
 }
 
 func TestTheReferenceListsEachAlertWithItsWaitAndSeverity(t *testing.T) {
-	page := string(must(os.ReadFile(testtool.Root(t, "docs", "reference", "metrics-and-alerts.md")))(t))
+	page := testtool.ReadFile(t, testtool.Root(t, "docs", "reference", "metrics-and-alerts.md"))
 	_, rules := renderedRules(t)
 	for _, rule := range rules {
 		row := fmt.Sprintf("\n| `%s` | %s | %s |", rule.Alert, rule.Labels["severity"], cmp.Or(rule.For, "none"))

@@ -7,42 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
-
-// Version is that of the packages.
-const Version = "v1.2.3"
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// BuildPackages builds the archive and the images for this machine into dist.
-func BuildPackages(dist string) error { return makeInto(dist, "dist", "image") }
-
-// Release pushes the images for this machine to a registry, and builds the archive that knows them into dist.
-func Release(dist, registry string) error { return makeInto(dist, "release", "REGISTRY="+registry) }
-
-func makeInto(dist string, args ...string) error {
-	root, err := testtool.FindRoot()
-	if err != nil {
-		return err
-	}
-	build := exec.Command("make", append(args, "-s", "VERSION="+Version, "PLATFORMS=linux/"+runtime.GOARCH, "DIST="+dist)...)
-	// An outer make must not pass its variables on, and the machine's logins are not needed.
-	build.Dir, build.Env = root, append(os.Environ(), "MAKEFLAGS=", "MAKELEVEL=", "DOCKER_CONFIG="+dist)
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", build, err, output)
-	}
-	return nil
-}
 
 // Engineer has a shell with kubectl and the unpacked archive on PATH, and nothing of the checkout.
 type Engineer struct {
@@ -72,12 +41,11 @@ func (e *Engineer) In(t *testing.T) *Engineer { return &Engineer{Home: e.Home, t
 func (e *Engineer) Edit(old, replacement string) {
 	e.t.Helper()
 	file := filepath.Join(e.Home, "policy.yaml")
-	text, err := os.ReadFile(file)
-	must(e.t, err)
-	if strings.Count(string(text), old) != 1 {
+	text := testtool.ReadFile(e.t, file)
+	if strings.Count(text, old) != 1 {
 		e.t.Fatalf("want %q once in the policy:\n%s", old, text)
 	}
-	must(e.t, os.WriteFile(file, []byte(strings.Replace(string(text), old, replacement, 1)), 0o644))
+	testtool.Must(e.t, os.WriteFile(file, []byte(strings.Replace(text, old, replacement, 1)), 0o644))
 }
 
 // Command is a script that has been started.
@@ -91,10 +59,10 @@ type Command struct {
 func (e *Engineer) Start(script string) *Command {
 	e.t.Helper()
 	log, err := os.CreateTemp(e.t.TempDir(), "output")
-	must(e.t, err)
+	testtool.Must(e.t, err)
 	c := &Command{e.t, script, log.Name(), exec.CommandContext(e.t.Context(), "bash", "-e", "-o", "pipefail", "-c", script)}
 	c.process.Dir, c.process.Env, c.process.Stdout, c.process.Stderr = e.Home, e.env, log, log
-	must(e.t, errors.Join(c.process.Start(), log.Close()))
+	testtool.Must(e.t, errors.Join(c.process.Start(), log.Close()))
 	return c
 }
 
@@ -104,18 +72,13 @@ func (e *Engineer) Run(script string, texts ...string) string {
 	return e.Start(script).Exits(0, texts...)
 }
 
-func (c *Command) output() string {
-	c.t.Helper()
-	text, err := os.ReadFile(c.log)
-	must(c.t, err)
-	return string(text)
-}
+func (c *Command) output() string { return testtool.ReadFile(c.t, c.log) }
 
 // Lacks fails unless the script has printed each of texts, whatever the width of columns.
 func (c *Command) Lacks(texts ...string) error {
 	output := c.output()
 	for _, text := range texts {
-		if !strings.Contains(strings.Join(strings.Fields(output), " "), text) {
+		if !strings.Contains(testtool.Words(output), text) {
 			return fmt.Errorf("%s: no %q in:\n%s", c.script, text, output)
 		}
 	}
@@ -135,7 +98,7 @@ func (c *Command) Exits(code int, texts ...string) string {
 	if c.process.ProcessState.ExitCode() != code {
 		c.t.Fatalf("%s: got %v, want exit code %d:\n%s", c.script, err, code, c.output())
 	}
-	must(c.t, c.Lacks(texts...))
+	testtool.Must(c.t, c.Lacks(texts...))
 	c.t.Logf("$ %s\n%s", c.script, c.output())
 	return c.output()
 }

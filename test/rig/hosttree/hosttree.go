@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"testing"
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -18,7 +19,6 @@ import (
 type TB interface {
 	Helper()
 	Fatalf(format string, args ...any)
-	TempDir() string
 }
 
 // Host is one tree. Its methods return it, so that calls chain, and report any
@@ -52,9 +52,15 @@ var typical = map[node.Chip]Function{
 
 // New makes a booted host without NPUs. Like a Kunpeng server it has other Huawei
 // devices: a root port, a network card, the BMC and a compression engine.
-func New(t TB) *Host {
+func New(t testing.TB) *Host {
 	t.Helper()
-	h := &Host{Root: t.TempDir(), t: t}
+	return At(t, t.TempDir())
+}
+
+// At is New in a given directory.
+func At(t TB, root string) *Host {
+	t.Helper()
+	h := &Host{Root: root, t: t}
 	return h.BootID(FirstBootID).Process("/sbin/init").PCI(
 		Function{Vendor: 0x19e5, Device: 0xa120, Class: 0x060400},
 		Function{Vendor: 0x19e5, Device: 0x1822, Class: 0x020000},

@@ -29,19 +29,11 @@ type tree struct {
 	root string
 }
 
-// cardsTree has package hosttree build in a directory of ours.
-type cardsTree struct {
-	*testing.T
-	dir string
-}
-
-func (c cardsTree) TempDir() string { return c.dir }
-
 func (d tree) path(name string) string { return filepath.Join(d.root, name) }
 
 // makeRoom removes what is there first, since Debian's links point into this machine's own root.
 func (d tree) makeRoom(name string) {
-	must(d.t, errors.Join(os.RemoveAll(d.path(name)), os.MkdirAll(filepath.Dir(d.path(name)), 0o755)))
+	testtool.Must(d.t, errors.Join(os.RemoveAll(d.path(name)), os.MkdirAll(filepath.Dir(d.path(name)), 0o755)))
 }
 
 // write makes programs and scripts executable.
@@ -51,19 +43,12 @@ func (d tree) write(name, content string) {
 		mode = 0o755
 	}
 	d.makeRoom(name)
-	must(d.t, os.WriteFile(d.path(name), []byte(content), mode))
+	testtool.Must(d.t, os.WriteFile(d.path(name), []byte(content), mode))
 }
 
 func (d tree) link(name, target string) {
 	d.makeRoom(name)
-	must(d.t, os.Symlink(target, d.path(name)))
-}
-
-func read(t *testing.T, local string) string {
-	t.Helper()
-	content, err := os.ReadFile(local)
-	must(t, err)
-	return string(content)
+	testtool.Must(d.t, os.Symlink(target, d.path(name)))
 }
 
 // makeDisk writes the node's root file system to its disk. The Debian root stays as it is, under an overlay.
@@ -71,28 +56,25 @@ func (m *Machine) makeDisk(t *testing.T, options Options, kubeconfig string) {
 	syscall.Umask(0o022)
 	d := tree{t, m.path("root")}
 	upper, work := m.path("upper"), m.path("work")
-	must(t, errors.Join(os.Mkdir(d.root, 0o755), os.Mkdir(upper, 0o755), os.Mkdir(work, 0o755)))
-	must(t, syscall.Mount("overlay", d.root, "overlay", 0, "lowerdir="+m.debian+",upperdir="+upper+",workdir="+work))
+	testtool.Must(t, errors.Join(os.Mkdir(d.root, 0o755), os.Mkdir(upper, 0o755), os.Mkdir(work, 0o755)))
+	testtool.Must(t, syscall.Mount("overlay", d.root, "overlay", 0, "lowerdir="+m.debian+",upperdir="+upper+",workdir="+work))
 
 	d.addSystem()
-	d.write("/root/.ssh/authorized_keys", read(t, m.path("key.pub")))
-	d.write("/usr/bin/kubelet", read(t, testtool.Require(t, "kubelet")))
+	d.write("/root/.ssh/authorized_keys", testtool.ReadFile(t, m.path("key.pub")))
+	d.write("/usr/bin/kubelet", testtool.ReadFile(t, testtool.Require(t, "kubelet")))
 	d.write("/etc/kubernetes/kubelet.conf", kubeconfig)
-	d.write(wire.Program, read(t, builtPath("standin")))
-	d.write(smi, read(t, builtPath("standin")))
-	hosttree.New(cardsTree{t, d.path("/usr/lib/nodevm/cards")}).Cards(node.Chip910B, Cards)
+	d.write(wire.Program, testtool.ReadFile(t, builtPath("standin")))
+	d.write(smi, testtool.ReadFile(t, builtPath("standin")))
+	hosttree.At(t, d.path("/usr/lib/nodevm/cards")).Cards(node.Chip910B, Cards)
 	d.addRepository()
 	d.addImages(options)
-	for name, content := range options.Files {
-		d.write(name, content)
-	}
 
 	run(t, "mke2fs", "-q", "-t", "ext4", "-E", "assume_storage_prezeroed=1", "-d", d.root, m.path("disk"), "8G")
-	must(t, errors.Join(syscall.Unmount(d.root, syscall.MNT_DETACH), os.RemoveAll(upper)))
+	testtool.Must(t, errors.Join(syscall.Unmount(d.root, syscall.MNT_DETACH), os.RemoveAll(upper)))
 }
 
 func (d tree) addSystem() {
-	must(d.t, fs.WalkDir(files, "files", func(name string, entry fs.DirEntry, err error) error {
+	testtool.Must(d.t, fs.WalkDir(files, "files", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -108,7 +90,7 @@ func (d tree) addSystem() {
 	d.write("/etc/resolv.conf", "")
 	// Without an id every boot is a first boot, and the journal of the last one is lost.
 	d.write("/etc/machine-id", strings.Repeat("1", 32)+"\n")
-	must(d.t, os.MkdirAll(d.path("/var/log/journal"), 0o755))
+	testtool.Must(d.t, os.MkdirAll(d.path("/var/log/journal"), 0o755))
 	for _, idle := range []string{
 		"apt-daily.timer", "apt-daily-upgrade.timer", "e2scrub_all.timer", "e2scrub_reap.service", "fstrim.timer",
 		"dpkg-db-backup.timer", "getty@tty1.service", "serial-getty@ttyS0.service", "getty-static.service",
@@ -121,7 +103,7 @@ func (d tree) addSystem() {
 func (d tree) addRepository() {
 	d.makeRoom("/etc/apt/sources.list.d")
 	d.makeRoom("/opt/repository/Packages")
-	kernel := filepath.Base(only(d.t, d.path("/usr/lib/modules/*")))
+	kernel := filepath.Base(onlyMatch(d.t, d.path("/usr/lib/modules/*")))
 	var index string
 	for name, file := range map[string]string{
 		"gcc": "/usr/bin/gcc", "make": "/usr/bin/make", "dkms": "/usr/sbin/dkms",
@@ -132,14 +114,14 @@ func (d tree) addRepository() {
 		source.write("/DEBIAN/control", control)
 		source.write(file, "#!/bin/sh\n")
 		run(d.t, "dpkg-deb", "-Zgzip", "--build", source.root, archive)
-		packed := []byte(read(d.t, archive))
+		packed := []byte(testtool.ReadFile(d.t, archive))
 		index += fmt.Sprintf("%sFilename: ./%s.deb\nSize: %d\nSHA256: %x\n\n", control, name, len(packed), sha256.Sum256(packed))
 	}
 	d.write("/opt/repository/Packages", index)
 }
 
-// only returns the one path that matches.
-func only(t *testing.T, pattern string) string {
+// onlyMatch returns the one path that matches.
+func onlyMatch(t *testing.T, pattern string) string {
 	t.Helper()
 	matches, err := filepath.Glob(pattern)
 	if len(matches) != 1 {

@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // ShellImage has a shell, for a test's own pods.
@@ -41,15 +42,15 @@ for port in 8082 8899 11251; do httpd -p $port -h /www 3<&-; done
 
 // addImages gives the node's containerd its images. The project's own is the one that was built.
 func (d tree) addImages(options Options) {
-	d.write("/opt/images/npu-agent.tar", read(d.t, only(d.t, filepath.Join(Dist(), "npu-agent_*_oci.tar"))))
+	d.write("/opt/images/npu-agent.tar", testtool.ReadFile(d.t, onlyMatch(d.t, filepath.Join(Dist(), "npu-agent_*_oci.tar"))))
 
 	sandbox := d.newImage()
 	sandbox.write("/pause", pause)
 	d.pack(sandbox, "/pause", "localhost/pause:1")
 
 	plugin := d.newImage()
-	plugin.write("/usr/local/bin/device-plugin", read(d.t, builtPath("deviceplugin")))
-	must(d.t, os.Chmod(plugin.path("/usr/local/bin"), 0o550)) // As in the vendor's Dockerfile.
+	plugin.write("/usr/local/bin/device-plugin", testtool.ReadFile(d.t, builtPath("deviceplugin")))
+	testtool.Must(d.t, os.Chmod(plugin.path("/usr/local/bin"), 0o550)) // As in the vendor's Dockerfile.
 
 	// One image stands in for all the vendor's others.
 	vendor, vendorNames := d.newImage(), []string{ShellImage}
@@ -65,7 +66,7 @@ func (d tree) addImages(options Options) {
 		}
 		vendor.write("/runtime/"+file.Name, string(file.Data))
 	}
-	vendor.write("/runtime/ascend-docker-runtime", read(d.t, builtPath("ociruntime")))
+	vendor.write("/runtime/ascend-docker-runtime", testtool.ReadFile(d.t, builtPath("ociruntime")))
 	for _, driver := range options.Drivers {
 		archive := driver.Zip()
 		vendor.write("/packages/"+archive.Name, string(archive.Data))
@@ -97,8 +98,8 @@ rm -r /opt/images`
 // importImages runs the node's own containerd on this machine, which takes a second where the emulated node takes forty.
 func (d tree) importImages() {
 	// Its snapshotter does not work on top of an overlay.
-	must(d.t, os.MkdirAll(d.path("/var/lib/containerd"), 0o711))
-	must(d.t, syscall.Mount("tmpfs", d.path("/var/lib/containerd"), "tmpfs", 0, "mode=711"))
+	testtool.Must(d.t, os.MkdirAll(d.path("/var/lib/containerd"), 0o711))
+	testtool.Must(d.t, syscall.Mount("tmpfs", d.path("/var/lib/containerd"), "tmpfs", 0, "mode=711"))
 	var output bytes.Buffer
 	cmd := exec.Command("chroot", d.root, "/bin/sh", "-ec", importScript)
 	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"PATH=/usr/sbin:/usr/bin"}, &output, &output
@@ -110,7 +111,7 @@ func (d tree) importImages() {
 // newImage starts an image with Debian's static busybox.
 func (d tree) newImage() tree {
 	image := tree{d.t, d.t.TempDir()}
-	image.write("/bin/busybox", read(d.t, d.path("/bin/busybox")))
+	image.write("/bin/busybox", testtool.ReadFile(d.t, d.path("/bin/busybox")))
 	for _, applet := range []string{"sh", "sleep", "chown", "httpd", "ls", "cat"} {
 		image.link("/bin/"+applet, "busybox")
 	}
@@ -121,12 +122,12 @@ func (d tree) newImage() tree {
 func (d tree) pack(image tree, entryPoint string, names ...string) {
 	parts := tree{d.t, d.t.TempDir()}
 	run(d.t, "tar", "-C", image.root, "-cf", parts.path("layer.tar"), ".")
-	digest := sha256.Sum256([]byte(read(d.t, parts.path("layer.tar"))))
+	digest := sha256.Sum256([]byte(testtool.ReadFile(d.t, parts.path("layer.tar"))))
 	parts.write("config.json", fmt.Sprintf(`{"architecture": "amd64", "os": "linux",
 		"config": {"Env": ["PATH=/usr/local/bin:/bin"], "Entrypoint": [%q]},
 		"rootfs": {"type": "layers", "diff_ids": ["sha256:%x"]}}`, entryPoint, digest))
 	tags, err := json.Marshal(names)
-	must(d.t, err)
+	testtool.Must(d.t, err)
 	parts.write("manifest.json", fmt.Sprintf(`[{"Config": "config.json", "Layers": ["layer.tar"], "RepoTags": %s}]`, tags))
 	archive := d.path(fmt.Sprintf("/opt/images/%x.tar", digest[:4]))
 	run(d.t, "tar", "-C", parts.root, "-cf", archive, "manifest.json", "config.json", "layer.tar")

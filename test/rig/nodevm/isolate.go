@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // debianVariable tells an isolated test where the Debian root is. No other process has it.
@@ -18,24 +20,24 @@ const debianVariable = "NODEVM_DEBIAN"
 // Such tests run in parallel.
 func Isolate(t *testing.T, body func(*testing.T)) {
 	if os.Getenv(debianVariable) != "" {
-		furnish(t)
+		prepareNamespaces(t)
 		body(t)
 		return
 	}
 	t.Parallel()
 	debian, err := build()
-	must(t, err)
+	testtool.Must(t, err)
 	pattern := "^" + t.Name() + "$"
 	if _, subtests, found := strings.Cut(flag.Lookup("test.run").Value.String(), "/"); found {
 		pattern += "/" + subtests
 	}
 	self, err := os.Executable()
-	must(t, err)
+	testtool.Must(t, err)
 	cmd := exec.Command(self, "-test.v", "-test.run="+pattern)
 	cmd.Env = append(os.Environ(), debianVariable+"="+debian, "TMPDIR="+builtPath("tmp"), "GOTMPDIR=", "NO_PROXY=*", "no_proxy=*")
 	cmd.Stdout = t.Output()
 	cmd.Stderr = cmd.Stdout
-	must(t, runInNamespaces(cmd, syscall.CLONE_NEWNS|syscall.CLONE_NEWNET))
+	testtool.Must(t, runInNamespaces(cmd, syscall.CLONE_NEWNS|syscall.CLONE_NEWNET))
 }
 
 // runInNamespaces runs cmd as the first process of a PID namespace, which ends when cmd or this process does.
@@ -51,28 +53,21 @@ func runInNamespaces(cmd *exec.Cmd, others uintptr) error {
 // outerPID is the isolated process's id as the rest of the machine sees it.
 var outerPID string
 
-// furnish gives the new namespaces their temporary directory and their network.
-func furnish(t *testing.T) {
+// prepareNamespaces gives the new namespaces their temporary directory and their network.
+func prepareNamespaces(t *testing.T) {
 	if os.Getpid() != 1 {
 		t.Fatalf("%s is for the suite's own use; unset it", debianVariable)
 	}
 	var err error
 	outerPID, err = os.Readlink("/proc/self")
-	must(t, err)
-	must(t, syscall.Mount("proc", "/proc", "proc", 0, ""))
-	must(t, syscall.Mount("tmpfs", os.TempDir(), "tmpfs", 0, "mode=700"))
+	testtool.Must(t, err)
+	testtool.Must(t, syscall.Mount("proc", "/proc", "proc", 0, ""))
+	testtool.Must(t, syscall.Mount("tmpfs", os.TempDir(), "tmpfs", 0, "mode=700"))
 	for _, args := range []string{
 		"link set lo up", "tuntap add " + tap + " mode tap", "address add " + gateway + "/24 dev " + tap, "link set " + tap + " up",
 		"route add " + podNetwork + " via " + address,
 	} {
 		run(t, "ip", strings.Fields(args)...)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

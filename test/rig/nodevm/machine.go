@@ -58,8 +58,6 @@ type Options struct {
 	Images []string
 	// Drivers are in the vendor's images.
 	Drivers []testnode.Package
-	// Files are written last, by path.
-	Files map[string]string
 }
 
 // Machine is a node.
@@ -82,11 +80,11 @@ func NewCluster(t *testing.T) *testcluster.Cluster {
 // Start boots a clean node, and starts its kubelet. It must be called under Isolate.
 func Start(t *testing.T, cluster *testcluster.Cluster, options Options) *Machine {
 	m := &Machine{dir: t.TempDir(), debian: os.Getenv(debianVariable)}
-	m.kernel, m.ramFS = only(t, m.debian+"/boot/vmlinuz-*"), only(t, m.debian+"/boot/initrd.img-*")
+	m.kernel, m.ramFS = onlyMatch(t, m.debian+"/boot/vmlinuz-*"), onlyMatch(t, m.debian+"/boot/initrd.img-*")
 	run(t, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", m.path("key"))
 	tree{t, m.dir}.write("ssh_config", fmt.Sprintf(sshConfig, address, m.path("key")))
 	m.makeDisk(t, options, kubeletConfig(t, cluster))
-	must(t, m.powerOn())
+	testtool.Must(t, m.powerOn())
 	t.Cleanup(func() {
 		m.saveLogs(t)
 		if t.Failed() && os.Getenv("NODEVM_KEEP") != "" {
@@ -96,19 +94,19 @@ func Start(t *testing.T, cluster *testcluster.Cluster, options Options) *Machine
 		}
 		m.qemu.Kill()
 	})
-	must(t, m.AwaitBoot(""))
+	testtool.Must(t, m.AwaitBoot(""))
 	return m
 }
 
 // kubeletConfig has the kubelet act as its Node, which the Node authorizer and NodeRestriction then confine.
 func kubeletConfig(t *testing.T, cluster *testcluster.Cluster) string {
 	config, err := clientcmd.LoadFromFile(cluster.Kubeconfig)
-	must(t, err)
+	testtool.Must(t, err)
 	for _, user := range config.AuthInfos {
 		user.Impersonate, user.ImpersonateGroups = "system:node:"+Name, []string{"system:nodes"}
 	}
 	text, err := clientcmd.Write(*config)
-	must(t, err)
+	testtool.Must(t, err)
 	return string(text)
 }
 
@@ -200,6 +198,6 @@ func (m *Machine) saveLogs(t *testing.T) {
 		t.Logf("the logs are not whole: %.500v", err)
 	}
 	name := t.Name() + ".log"
-	tree{t, builtPath("logs")}.write(name, read(t, m.path("console"))+logs)
+	tree{t, builtPath("logs")}.write(name, testtool.ReadFile(t, m.path("console"))+logs)
 	t.Log("the node's logs are in", builtPath("logs", name))
 }

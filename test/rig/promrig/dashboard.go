@@ -35,12 +35,12 @@ func ReadDashboard(t testing.TB, cluster *testcluster.Cluster) Dashboard {
 	t.Helper()
 	forSidecar := metav1.ListOptions{LabelSelector: catalog.DashboardLabel + "=" + catalog.DashboardLabelValue}
 	found, err := cluster.Client.CoreV1().ConfigMaps("").List(t.Context(), forSidecar)
-	must(t, err)
+	testtool.Must(t, err)
 	if len(found.Items) != 1 || found.Items[0].Name != catalog.DashboardName {
 		t.Fatalf("%d ConfigMaps have the sidecar's label, want only %s", len(found.Items), catalog.DashboardName)
 	}
 	var dashboard Dashboard
-	must(t, json.Unmarshal([]byte(found.Items[0].Data["ascend-npus.json"]), &dashboard))
+	testtool.Must(t, json.Unmarshal([]byte(found.Items[0].Data["ascend-npus.json"]), &dashboard))
 	return dashboard
 }
 

@@ -26,9 +26,9 @@ func InstallCRDs(t testing.TB, cluster *testcluster.Cluster) {
 	dir := filepath.Join(testtool.ModuleDir(t, operatorModule), "example", "prometheus-operator-crd")
 	for _, plural := range []string{"servicemonitors", "podmonitors", "prometheusrules"} {
 		crd, err := os.ReadFile(filepath.Join(dir, "monitoring.coreos.com_"+plural+".yaml"))
-		must(t, err)
+		testtool.Must(t, err)
 		_, err = cluster.Apply(t.Context(), crd)
-		must(t, err)
+		testtool.Must(t, err)
 	}
 }
 
@@ -38,11 +38,11 @@ func list[T any](t testing.TB, cluster *testcluster.Cluster, plurals ...string) 
 	for _, plural := range plurals {
 		resource := schema.GroupVersionResource{Group: "monitoring.coreos.com", Version: "v1", Resource: plural}
 		found, err := cluster.Dynamic.Resource(resource).List(t.Context(), metav1.ListOptions{})
-		must(t, err)
+		testtool.Must(t, err)
 		text, err := found.MarshalJSON()
-		must(t, err)
+		testtool.Must(t, err)
 		var typed struct{ Items []T }
-		must(t, json.Unmarshal(text, &typed))
+		testtool.Must(t, json.Unmarshal(text, &typed))
 		all = append(all, typed.Items...)
 	}
 	return all
@@ -116,7 +116,7 @@ func (m monitor) pods(t testing.TB, cluster *testcluster.Cluster, e endpoint) (s
 	t.Helper()
 	add := func(selector, service, port string) {
 		pods, err := cluster.Client.CoreV1().Pods(m.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: selector})
-		must(t, err)
+		testtool.Must(t, err)
 		for _, pod := range pods.Items {
 			if slices.ContainsFunc(pod.Spec.Containers[0].Ports, func(p corev1.ContainerPort) bool { return p.Name == port }) {
 				selected = append(selected, selectedPod{&pod, service, port})
@@ -129,7 +129,7 @@ func (m monitor) pods(t testing.TB, cluster *testcluster.Cluster, e endpoint) (s
 		return selected
 	}
 	services, err := cluster.Client.CoreV1().Services(m.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: selector})
-	must(t, err)
+	testtool.Must(t, err)
 	for _, service := range services.Items {
 		for _, port := range service.Spec.Ports {
 			if port.Name == e.Port {

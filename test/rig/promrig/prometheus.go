@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -84,24 +83,17 @@ func Start(t testing.TB, cluster *testcluster.Cluster, page Page) *Prometheus {
 		"--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+p.address)
 	var err error
 	p.process, err = testtool.StartProcess(command, filepath.Join(dir, "log"))
-	must(t, err)
+	testtool.Must(t, err)
 	t.Cleanup(p.process.Kill)
 	return p
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // WriteJSON writes a file for Prometheus, which reads JSON as YAML, and returns its name.
 func WriteJSON[T any](t testing.TB, file string, content T) string {
 	t.Helper()
 	text, err := json.Marshal(content)
-	must(t, err)
-	must(t, os.WriteFile(file, text, 0o600))
+	testtool.Must(t, err)
+	testtool.Must(t, os.WriteFile(file, text, 0o600))
 	return file
 }
 
@@ -109,8 +101,8 @@ func WriteJSON[T any](t testing.TB, file string, content T) string {
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.2:0")
-	must(t, err)
-	must(t, listener.Close())
+	testtool.Must(t, err)
+	testtool.Must(t, listener.Close())
 	return listener.Addr().String()
 }
 
@@ -144,18 +136,9 @@ func (p *Prometheus) Query(ctx context.Context, expression string) ([]Sample, er
 }
 
 func ask[T any](ctx context.Context, p *Prometheus, question string, data *T) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.address+"/api/v1/"+question, nil)
-	if err != nil {
-		return err
-	}
-	reply, err := http.DefaultClient.Do(request)
+	page, err := testtool.Get(ctx, http.DefaultClient, "http://"+p.address+"/api/v1/"+question)
 	if err != nil {
 		return errors.Join(err, p.process.Exited())
 	}
-	defer func() { _ = reply.Body.Close() }()
-	if reply.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(reply.Body) // The status says enough without it.
-		return fmt.Errorf("%s: %s", reply.Status, text)
-	}
-	return json.NewDecoder(reply.Body).Decode(&struct{ Data *T }{data})
+	return json.Unmarshal([]byte(page), &struct{ Data *T }{data})
 }

@@ -3,12 +3,8 @@ package runcnode
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/json"
-	"fmt"
-	"io"
 	"net"
-	"net/http"
 	"os"
 	"slices"
 	"strconv"
@@ -46,7 +42,7 @@ func (n *Node) RunContainer(ctx context.Context, c *simulation.Container, spec s
 	if err := os.WriteFile(n.Path(config), text, 0o600); err != nil {
 		return 0, err
 	}
-	argv := []string{Runc, runcRoot, "run", "--bundle", Bundle(c), c.ID}
+	argv := []string{runc, runcRoot, "run", "--bundle", Bundle(c), c.ID}
 	if handler != nil {
 		argv = []string{Ctr, "run", "--rm", "--runc-binary", handler.Options.BinaryName, "--config", config, c.ID}
 	}
@@ -57,11 +53,11 @@ func (n *Node) RunContainer(ctx context.Context, c *simulation.Container, spec s
 		switch {
 		case ctx.Err() == nil:
 		case terminated.IsZero():
-			if n.Command(Runc, runcRoot, "kill", c.ID, "TERM") == nil {
+			if n.Command(runc, runcRoot, "kill", c.ID, "TERM") == nil {
 				terminated = time.Now()
 			}
 		case time.Since(terminated) > grace:
-			_ = n.Command(Runc, runcRoot, "kill", c.ID, "KILL")
+			_ = n.Command(runc, runcRoot, "kill", c.ID, "KILL")
 		}
 	})
 }
@@ -70,7 +66,7 @@ func (n *Node) RunContainer(ctx context.Context, c *simulation.Container, spec s
 func (n *Node) Probe(ctx context.Context, c *simulation.Container, network *Network, probe *corev1.Probe) error {
 	switch {
 	case probe.Exec != nil:
-		return n.Command(slices.Concat([]string{Runc, runcRoot, "exec", c.ID}, probe.Exec.Command)...)
+		return n.Command(slices.Concat([]string{runc, runcRoot, "exec", c.ID}, probe.Exec.Command)...)
 	case probe.TCPSocket != nil:
 		conn, err := network.Dial(ctx, "tcp", Address(c, probe.TCPSocket.Port))
 		if err != nil {
@@ -92,25 +88,4 @@ func Address(c *simulation.Container, port intstr.IntOrString) string {
 		}
 	}
 	return net.JoinHostPort(cmp.Or(c.Pod.Status.PodIP, "127.0.0.1"), strconv.Itoa(int(number)))
-}
-
-// Get fetches a page in the network. Any status but 200 is an error.
-func (w *Network) Get(ctx context.Context, url string) (string, error) {
-	anyCertificate := &tls.Config{InsecureSkipVerify: true} // As in a kubelet's probes.
-	transport := &http.Transport{DialContext: w.Dial, DisableKeepAlives: true, TLSClientConfig: anyCertificate}
-	client := http.Client{Transport: transport, Timeout: 30 * time.Second}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return "", err
-	}
-	reply, err := client.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = reply.Body.Close() }()
-	if reply.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s answers %s", url, reply.Status)
-	}
-	page, err := io.ReadAll(reply.Body)
-	return string(page), err
 }

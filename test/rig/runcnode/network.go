@@ -2,14 +2,20 @@ package runcnode
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/npu-render/npu-render/test/rig/testnode/loopback"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // Network is a network namespace with only a loopback. Nothing outside it can be reached but what Forward brings in.
@@ -32,25 +38,12 @@ func (n *Node) NewNetwork(hostPath string) (*Network, error) {
 		if network.namespace, err = os.Open("/proc/thread-self/ns/net"); err != nil {
 			return err
 		}
-		return errors.Join(raiseLoopback(), os.WriteFile(n.Path(hostPath), nil, 0o600), n.bind("/proc/thread-self/ns/net", hostPath))
+		return errors.Join(loopback.Raise(), os.WriteFile(n.Path(hostPath), nil, 0o600), n.bind("/proc/thread-self/ns/net", hostPath))
 	})
 	if err != nil {
 		return nil, fmt.Errorf("make a pod's network: %w", err)
 	}
 	return network, nil
-}
-
-func raiseLoopback() error {
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP)
-	return errors.Join(unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request), unix.Close(socket))
 }
 
 // Dial connects to an address in the network.
@@ -60,6 +53,13 @@ func (w *Network) Dial(ctx context.Context, protocol, address string) (conn net.
 		return err
 	})
 	return conn, err
+}
+
+// Get fetches a page in the network. Any status but 200 is an error.
+func (w *Network) Get(ctx context.Context, url string) (string, error) {
+	anyCertificate := &tls.Config{InsecureSkipVerify: true} // As in a kubelet's probes.
+	transport := &http.Transport{DialContext: w.Dial, DisableKeepAlives: true, TLSClientConfig: anyCertificate}
+	return testtool.Get(ctx, &http.Client{Transport: transport, Timeout: 30 * time.Second}, url)
 }
 
 // Forward makes an address in the network lead to one on this machine's loopback, until Close.

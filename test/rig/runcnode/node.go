@@ -9,9 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -29,13 +27,13 @@ import (
 // Paths on the node.
 const (
 	Ctr          = "/usr/sbin/ctr"
-	Runc         = "/usr/bin/runc"
-	EngineSocket = "/run/containerd/containerd.sock"
-	EngineConfig = "/etc/containerd/config.toml"
+	runc         = "/usr/bin/runc"
+	engineSocket = "/run/containerd/containerd.sock"
+	engineConfig = "/etc/containerd/config.toml"
 )
 
-// StockConfig is containerd's configuration at boot. The native snapshotter works on any file system.
-const StockConfig = `version = 2
+// stockConfig is containerd's configuration at boot. The native snapshotter works on any file system.
+const stockConfig = `version = 2
 [plugins."io.containerd.grpc.v1.cri".containerd]
   snapshotter = "native"
   [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
@@ -58,38 +56,23 @@ type Node struct {
 func Start(t testing.TB) *Node {
 	t.Helper()
 	// The second file makes /var/lib open to all, before containerd makes it for root alone.
-	files := map[string]string{EngineConfig: StockConfig, "/var/lib/misc/empty": ""}
+	files := map[string]string{engineConfig: stockConfig, "/var/lib/misc/empty": ""}
 	n := &Node{Node: testnode.StartWithEngine(t, testnode.Engine{Files: files}), t: t}
-	n.must(n.openNamespaces())
+	testtool.Must(n.t, n.openNamespaces())
 	n.install(Ctr)
 	var err error
-	n.CRI, err = grpc.NewClient("unix://"+n.Path(EngineSocket), grpc.WithTransportCredentials(insecure.NewCredentials()))
-	n.must(err)
+	n.CRI, err = grpc.NewClient("unix://"+n.Path(engineSocket), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	testtool.Must(n.t, err)
 	t.Cleanup(func() { _ = n.CRI.Close() })
 	return n
-}
-
-func (n *Node) must(err error) {
-	n.t.Helper()
-	if err != nil {
-		n.t.Fatalf("test node: %v", err)
-	}
 }
 
 // install copies this machine's program of the same name to a path of the node, with the libraries that the node lacks.
 func (n *Node) install(hostPath string) {
 	n.t.Helper()
-	source := testtool.Require(n.t, path.Base(hostPath))
-	copies := map[string]string{hostPath: source}
-	libraries, _ := exec.Command("ldd", source).Output() // It fails for a static program.
-	for _, library := range regexp.MustCompile(`/\S+`).FindAllString(string(libraries), -1) {
-		copies[library] = library
-	}
-	for to, from := range copies {
+	for to, from := range testtool.WithLibraries(n.t, path.Base(hostPath), hostPath) {
 		if _, err := os.Stat(n.Path(to)); err != nil {
-			content, err := os.ReadFile(from)
-			n.must(err)
-			n.Program(to, content)
+			n.Program(to, []byte(testtool.ReadFile(n.t, from)))
 		}
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
@@ -82,14 +80,6 @@ func withholdIdleCardsWithoutLink(lists map[string]string) {
 
 func (c ClusterD) publish(ctx context.Context, view string) error {
 	const name = "cluster-info-device-0"
-	configMaps := c.Client.CoreV1().ConfigMaps(ascend.Namespace)
-	configMap := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"mx-consumer-volcano": "true"}},
-		Data:       map[string]string{name: view},
-	}
-	_, err := configMaps.Update(ctx, configMap, metav1.UpdateOptions{})
-	if apierrors.IsNotFound(err) {
-		_, err = configMaps.Create(ctx, configMap, metav1.CreateOptions{})
-	}
-	return err
+	metadata := metav1.ObjectMeta{Namespace: ascend.Namespace, Name: name, Labels: map[string]string{"mx-consumer-volcano": "true"}}
+	return putConfigMap(ctx, c.Client, metadata, map[string]string{name: view})
 }

@@ -3,7 +3,6 @@ package simulation
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -11,9 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -41,9 +38,9 @@ type DevicePlugin struct {
 func IsDevicePlugin(pod *corev1.Pod) bool {
 	plugin, _ := catalog.Find(catalog.DevicePlugin)
 	hasItsImage := func(c corev1.Container) bool { return strings.Contains(c.Image, plugin.Earlier.Image) }
-	// A pod of kubectl npu test, or an example, has its image too.
-	runsOnce := pod.Spec.RestartPolicy == corev1.RestartPolicyNever
-	return !runsOnce && (ComponentOf(pod) == plugin.Name || slices.ContainsFunc(pod.Spec.Containers, hasItsImage))
+	looksLikeIt := ComponentOf(pod) == plugin.Name || slices.ContainsFunc(pod.Spec.Containers, hasItsImage)
+	// A pod of kubectl npu test, or an example, has its image too, but runs only once.
+	return looksLikeIt && pod.Spec.RestartPolicy != corev1.RestartPolicyNever
 }
 
 // Offer sets the Node's counts, as the kubelet does on the plugin's word.
@@ -51,25 +48,16 @@ func (p DevicePlugin) Offer(ctx context.Context, capacity, allocatable int) erro
 	return patchStatus(ctx, p.Client, p.Node, `{"capacity": {%q: "%d"}, "allocatable": {%[1]q: "%[3]d"}}`, p.Resource, capacity, allocatable)
 }
 
-// Publish writes the plugin's ConfigMap, with the verbs that the plugin's role has.
+// Publish writes the plugin's ConfigMap.
 func (p DevicePlugin) Publish(ctx context.Context, health Health, at time.Time) error {
-	configMaps := p.Client.CoreV1().ConfigMaps(ascend.DeviceInfo.Namespace)
-	configMap := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: ascend.DeviceInfo.Prefix + p.Node, Labels: map[string]string{"mx-consumer-cim": "true"}},
-		Data:       p.configMapData(health, at),
-	}
-	_, err := configMaps.Update(ctx, configMap, metav1.UpdateOptions{})
-	if apierrors.IsNotFound(err) {
-		_, err = configMaps.Create(ctx, configMap, metav1.CreateOptions{})
-	}
-	return err
+	return putConfigMap(ctx, p.Client, metav1.ObjectMeta{
+		Namespace: ascend.DeviceInfo.Namespace, Name: ascend.DeviceInfo.Prefix + p.Node, Labels: map[string]string{"mx-consumer-cim": "true"},
+	}, p.configMapData(health, at))
 }
 
 // Annotate lists the cards and their addresses on the Node.
 func (p DevicePlugin) Annotate(ctx context.Context, health Health) error {
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"baseDeviceInfos": %q}}}`, p.baseDeviceInfos(health))
-	_, err := p.Client.CoreV1().Nodes().Patch(ctx, p.Node, types.MergePatchType, patch, metav1.PatchOptions{})
-	return err
+	return patchMetadata(ctx, p.Client, p.Node, "annotations", "baseDeviceInfos", p.baseDeviceInfos(health))
 }
 
 // withDropped adds the fault that the real plugin reports for each card that no longer answers.

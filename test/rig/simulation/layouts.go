@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/npu-render/npu-render/internal/ascend"
 )
@@ -99,28 +96,5 @@ func (p DevicePlugin) checkpoint() string {
 
 // labelServerType says how many cores a chip has, as the plugin does.
 func (p DevicePlugin) labelServerType(ctx context.Context, chip ascend.Chip) error {
-	patch := fmt.Appendf(nil, `{"metadata": {"labels": {"servertype": "Ascend%s-%d"}}}`, chip, p.Cores)
-	_, err := p.Client.CoreV1().Nodes().Patch(ctx, p.Node, types.MergePatchType, patch, metav1.PatchOptions{})
-	return err
-}
-
-// awaitLayout plays the init container that holds a device plugin back until its host has a layout. Any other it lets pass.
-func (w *worker) awaitLayout(ctx context.Context, c *Container) error {
-	variable := func(name string) (value string) {
-		for _, entry := range c.Env {
-			if rest, found := strings.CutPrefix(entry, name+"="); found {
-				value = rest
-			}
-		}
-		return value
-	}
-	for file := variable("LAYOUT_FILE"); file != ""; {
-		if applied, _ := os.ReadFile(w.host.Path(c.OnHost(file))); string(applied) == variable("LAYOUT")+"\n" {
-			break
-		}
-		if !pause(ctx, tick) {
-			return ctx.Err()
-		}
-	}
-	return nil
+	return patchMetadata(ctx, p.Client, p.Node, "labels", "servertype", fmt.Sprintf("Ascend%s-%d", chip, p.Cores))
 }

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -32,8 +31,7 @@ func (p VNPUPlugin) Offer(ctx context.Context, faulty ...int) error {
 	for card := range p.Cards {
 		fmt.Fprintf(&list, "%d,die-%[1]d,%d,32768,NPU-910B4,%t,0,soft,20:", card, p.Split, !slices.Contains(faulty, card))
 	}
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"huawei.com/node-vnpu-register": %q}}}`, &list)
-	if _, err := p.Client.CoreV1().Nodes().Patch(ctx, p.Node, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+	if err := patchMetadata(ctx, p.Client, p.Node, "annotations", "huawei.com/node-vnpu-register", list.String()); err != nil {
 		return err
 	}
 	counts := DevicePlugin{Client: p.Client, Node: p.Node, Resource: "huawei.com/vnpu-number"}

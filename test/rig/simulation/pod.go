@@ -98,13 +98,7 @@ func (w *worker) attempt(ctx context.Context) error {
 		return err
 	}
 	for _, spec := range pod.Spec.InitContainers[w.initialised:] {
-		if w.machine.Runtime.Runs(pod, spec) {
-			if exit, err := w.run(ctx, w.Container(spec)); err != nil {
-				return err
-			} else if exit != 0 {
-				return fmt.Errorf("init container %s exited with %d", spec.Name, exit)
-			}
-		} else if err := w.awaitLayout(ctx, w.Container(spec)); err != nil {
+		if err := w.runInit(ctx, w.Container(spec)); err != nil {
 			return err
 		}
 		w.initialised++
@@ -126,6 +120,31 @@ func (w *worker) attempt(ctx context.Context) error {
 	return fmt.Errorf("container %s exited with %d", main.Spec.Name, exit)
 }
 
+func (w *worker) runInit(ctx context.Context, c *Container) error {
+	if !w.machine.Runtime.Runs(c.Pod, c.Spec) {
+		return w.awaitLayout(ctx, c)
+	}
+	exit, err := w.run(ctx, c)
+	if exit != 0 {
+		return fmt.Errorf("init container %s exited with %d", c.Spec.Name, exit)
+	}
+	return err
+}
+
+// awaitLayout plays the init container that holds a device plugin back until its host has a layout. It lets any other pass.
+func (w *worker) awaitLayout(ctx context.Context, c *Container) error {
+	file := c.Variable("LAYOUT_FILE")
+	if file == "" {
+		return nil
+	}
+	for ; ctx.Err() == nil; pause(ctx, tick) {
+		if applied, _ := os.ReadFile(w.host.Path(c.OnHost(file))); string(applied) == c.Variable("LAYOUT")+"\n" {
+			return nil
+		}
+	}
+	return ctx.Err()
+}
+
 func restarts(policy corev1.RestartPolicy, exit int) bool {
 	if policy == corev1.RestartPolicyOnFailure {
 		return exit != 0
@@ -133,19 +152,24 @@ func restarts(policy corev1.RestartPolicy, exit int) bool {
 	return policy == corev1.RestartPolicyAlways
 }
 
+// play stands in for a main container that the runtime does not run.
+func (w *worker) play(ctx context.Context, c *Container) error {
+	if IsDevicePlugin(c.Pod) {
+		return w.runDevicePlugin(ctx)
+	}
+	w.setFate(PodReady)
+	if ComponentOf(c.Pod) == catalog.ClusterD {
+		return ClusterD{Client: w.cluster.Client, Image: c.Spec.Image}.Run(ctx)
+	}
+	if c.Pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
+		<-ctx.Done()
+	}
+	return nil
+}
+
 func (w *worker) runMain(ctx context.Context, c *Container) (exit int, err error) {
-	switch {
-	case IsDevicePlugin(c.Pod) && !w.machine.Runtime.Runs(c.Pod, c.Spec):
-		return 0, w.runDevicePlugin(ctx)
-	case ComponentOf(c.Pod) == catalog.ClusterD && !w.machine.Runtime.Runs(c.Pod, c.Spec):
-		w.setFate(PodReady)
-		return 0, ClusterD{Client: w.cluster.Client, Image: c.Spec.Image}.Run(ctx)
-	case !w.machine.Runtime.Runs(c.Pod, c.Spec):
-		w.setFate(PodReady)
-		if c.Pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
-			<-ctx.Done()
-		}
-		return 0, nil
+	if !w.machine.Runtime.Runs(c.Pod, c.Spec) {
+		return 0, w.play(ctx, c)
 	}
 	running, stop := context.WithCancel(ctx)
 	stopped := make(chan struct{})

@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +33,21 @@ type Container struct {
 	Mounts    []Mount
 	// PodDir is removed with the pod. Log is the file that the output is added to.
 	PodDir, Log string
+}
+
+// Variable returns the value of one of the container's variables, or "".
+func (c *Container) Variable(name string) string { return lastValue(c.Env, name) }
+
+// Flag returns the value of an argument of the form name=value, or "".
+func (c *Container) Flag(name string) string { return lastValue(c.Argv, name) }
+
+func lastValue(words []string, name string) string {
+	for _, word := range slices.Backward(words) {
+		if value, found := strings.CutPrefix(word, name+"="); found {
+			return value
+		}
+	}
+	return ""
 }
 
 // OnHost returns where a path of the container lies on its machine.

@@ -22,7 +22,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -136,13 +135,6 @@ func (s *Simulation) Add(ctx context.Context, m *Machine) error {
 	return patchStatus(ctx, s.cluster.Client, m.Name, `{"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
 		"daemonEndpoints": {"kubeletEndpoint": {"Port": %d}}, "nodeInfo": {"bootID": %q}}`,
 		s.server.Listener.Addr().(*net.TCPAddr).Port, hosttree.FirstBootID)
-}
-
-func patchStatus(ctx context.Context, client kubernetes.Interface, name, format string, args ...any) error {
-	if _, err := client.CoreV1().Nodes().PatchStatus(ctx, name, fmt.Appendf(nil, `{"status": `+format+`}`, args...)); err != nil {
-		return fmt.Errorf("update node %s: %w", name, err)
-	}
-	return nil
 }
 
 // Overrule replaces the rule; nil lifts it. While it applies to a pod, the pod's

@@ -23,16 +23,6 @@ var shared = testcluster.Shared{Options: testcluster.Options{
 
 func TestMain(m *testing.M) { os.Exit(shared.Run(m)) }
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func pod(namespace string) []byte {
 	return fmt.Appendf(nil, "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: %s}, spec: {containers: [{name: c, image: i}]}}",
 		namespace)
@@ -52,7 +42,7 @@ func TestApplyRefusesWhatAStrictRestrictedClusterRefuses(t *testing.T) {
 }
 
 func TestACustomResourceCanFollowItsDefinition(t *testing.T) {
-	applied := must(shared.Get(t).Apply(t.Context(), []byte(`# Only a comment.
+	applied := testtool.Value(shared.Get(t).Apply(t.Context(), []byte(`# Only a comment.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -72,8 +62,8 @@ spec:
 
 func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 	c, ctx := shared.Get(t), t.Context()
-	must(c.AddNode(ctx, testcluster.Node{Name: "worker"}))(t)
-	must(c.Apply(ctx, pod("kube-system")))(t)
+	testtool.Value(c.AddNode(ctx, testcluster.Node{Name: "worker"}))(t)
+	testtool.Value(c.Apply(ctx, pod("kube-system")))(t)
 	kubelets := simulation.Start(c, simulation.Options{})
 	defer kubelets.Stop()
 
@@ -82,7 +72,7 @@ func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 		t.Helper()
 		kubelets.Overrule(func(*corev1.Pod) (simulation.PodFate, bool) { return f, true })
 		testtool.Eventually(t, func() error {
-			status := must(pods.Get(ctx, "p", metav1.GetOptions{}))(t).Status
+			status := testtool.Value(pods.Get(ctx, "p", metav1.GetOptions{}))(t).Status
 			if len(status.ContainerStatuses) == 0 || !reached(status.ContainerStatuses[0]) {
 				return fmt.Errorf("status is %v", status)
 			}
@@ -91,9 +81,9 @@ func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 	}
 	await(simulation.PodReady, func(s corev1.ContainerStatus) bool { return s.Ready })
 
-	id := must(c.AsPod(ctx, must(pods.Get(ctx, "p", metav1.GetOptions{}))(t)))(t)
-	client := must(kubernetes.NewForConfig(id.Config))(t)
-	user := must(client.AuthenticationV1().SelfSubjectReviews().Create(ctx,
+	id := testtool.Value(c.AsPod(ctx, testtool.Value(pods.Get(ctx, "p", metav1.GetOptions{}))(t)))(t)
+	client := testtool.Value(kubernetes.NewForConfig(id.Config))(t)
+	user := testtool.Value(client.AuthenticationV1().SelfSubjectReviews().Create(ctx,
 		&authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t).Status.UserInfo
 	if nodes := user.Extra["authentication.kubernetes.io/node-name"]; len(nodes) != 1 || nodes[0] != "worker" {
 		t.Errorf("the pod's token stands for %v, want it bound to node worker", user)
@@ -101,27 +91,23 @@ func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 
 	await(simulation.PodCrashing, func(s corev1.ContainerStatus) bool { return s.State.Waiting != nil })
 	await(simulation.PodNotReady, func(s corev1.ContainerStatus) bool { return s.State.Running != nil && !s.Ready })
-	if err := pods.Delete(ctx, "p", metav1.DeleteOptions{}); err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, pods.Delete(ctx, "p", metav1.DeleteOptions{}))
 	testtool.Eventually(t, func() error {
-		if left := must(pods.List(ctx, metav1.ListOptions{}))(t).Items; len(left) > 0 {
+		if left := testtool.Value(pods.List(ctx, metav1.ListOptions{}))(t).Items; len(left) > 0 {
 			return fmt.Errorf("%d pods are left", len(left))
 		}
 		return nil
 	})
-	if log := must(os.ReadFile(c.AuditLog))(t); !strings.Contains(string(log), `"verb":"delete"`) {
+	if log := testtool.Value(os.ReadFile(c.AuditLog))(t); !strings.Contains(string(log), `"verb":"delete"`) {
 		t.Error("the audit log lacks the deletion")
 	}
 }
 
 func TestDataAndTokensOutliveTheAPIServer(t *testing.T) {
 	c, ctx := shared.Get(t), t.Context()
-	client := must(kubernetes.NewForConfig(must(c.AsServiceAccount(ctx, "default", "default"))(t).Config))(t)
-	if err := c.RestartAPIServer(ctx); err != nil {
-		t.Fatal(err)
-	}
-	review := must(client.AuthenticationV1().SelfSubjectReviews().Create(ctx,
+	client := testtool.Value(kubernetes.NewForConfig(testtool.Value(c.AsServiceAccount(ctx, "default", "default"))(t).Config))(t)
+	testtool.Must(t, c.RestartAPIServer(ctx))
+	review := testtool.Value(client.AuthenticationV1().SelfSubjectReviews().Create(ctx,
 		&authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t)
 	if got := review.Status.UserInfo.Username; got != "system:serviceaccount:default:default" {
 		t.Errorf("the token stands for %q", got)

@@ -1,6 +1,7 @@
 package testcluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -35,9 +36,6 @@ func (c *Cluster) AddNode(ctx context.Context, n Node) (*corev1.Node, error) {
 		corev1.ResourcePods:             resource.MustParse("110"),
 	}
 	maps.Copy(capacity, n.Capacity)
-	if n.Runtime == "" {
-		n.Runtime = "containerd://1.7.27"
-	}
 	now := metav1.Now()
 	// A Node is the one kind whose status can be set at creation.
 	node, err := c.Client.CoreV1().Nodes().Create(ctx, &corev1.Node{
@@ -54,7 +52,7 @@ func (c *Cluster) AddNode(ctx context.Context, n Node) (*corev1.Node, error) {
 				BootID:                  "boot-1",
 				OperatingSystem:         labels[corev1.LabelOSStable],
 				Architecture:            labels[corev1.LabelArchStable],
-				ContainerRuntimeVersion: n.Runtime,
+				ContainerRuntimeVersion: cmp.Or(n.Runtime, "containerd://1.7.27"),
 				KubeletVersion:          "v1.34.3",
 			},
 		},

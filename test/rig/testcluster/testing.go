@@ -18,11 +18,7 @@ func New(tb testing.TB, options Options) *Cluster {
 	testtool.Integration(tb)
 	c, err := Start(tb.Context(), options)
 	check(tb, err)
-	tb.Cleanup(func() {
-		if err := c.Stop(); err != nil {
-			tb.Error(err)
-		}
-	})
+	tb.Cleanup(func() { testtool.Must(tb, c.Stop()) })
 	return c
 }
 
@@ -70,7 +66,5 @@ func check(tb testing.TB, err error) {
 	if errors.Is(err, testtool.ErrMissing) {
 		testtool.Unavailable(tb, err)
 	}
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testtool.Must(tb, err)
 }

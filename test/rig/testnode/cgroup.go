@@ -11,8 +11,8 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-// NewControlGroup makes a group below the test's own, so that runc needs no other.
-func NewControlGroup(t testing.TB) string {
+// newControlGroup makes a group below the test's own, so that runc needs no other.
+func newControlGroup(t testing.TB) string {
 	t.Helper()
 	mounts, _ := os.ReadFile("/proc/self/mounts") // Without these files nothing matches.
 	groups, _ := os.ReadFile("/proc/self/cgroup")

@@ -2,12 +2,9 @@ package testnode
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -39,17 +36,12 @@ func Releases() []Release {
 // IsVersion1 reports whether the release is a 1.x.
 func (r Release) IsVersion1() bool { return !strings.HasPrefix(string(r), string(Containerd2)) }
 
-// shim names the program that is the release's containerd-shim-runc-v2. Only the newest cannot start Debian's.
+// shim names the program that is the release's containerd-shim-runc-v2. Debian's serves all but the newest.
 func (r Release) shim() string {
 	if r == Containerd2 {
 		return "shim2"
 	}
 	return "containerd-shim-runc-v2"
-}
-
-// RuntimeProgram is the content of the stand-in for a release of ascend-docker-runtime.
-func RuntimeProgram(version string) string {
-	return "#!" + wire.Program + " ascend-runtime\n" + version + "\n"
 }
 
 // Engine says how a node runs containerd. The zero value is the stock set-up.
@@ -97,7 +89,7 @@ func StartWithEngine(t testing.TB, engine Engine) *Node {
 		lend(t, engine.Release.shim(), "/usr/bin/containerd-shim-runc-v2"),
 		lend(t, "runc", runc),
 		// The group is made first, so that it is removed after the node's processes are gone.
-		[]string{wire.ControlGroups + "=" + NewControlGroup(t)},
+		[]string{wire.ControlGroups + "=" + newControlGroup(t)},
 	)
 	slices.Sort(lent)
 	n := start(t, slices.Compact(lent))
@@ -106,7 +98,7 @@ func StartWithEngine(t testing.TB, engine Engine) *Node {
 	for file, text := range engine.Files {
 		n.File(file, text)
 	}
-	n.must(os.MkdirAll(n.Path(path.Dir(engine.socket())), 0o755))
+	testtool.Must(n.t, os.MkdirAll(n.Path(path.Dir(engine.socket())), 0o755))
 
 	argv := []string{program, "--address", engine.socket()}
 	if engine.Config != "" {
@@ -131,12 +123,12 @@ func (n *Node) supervisor(engine Engine, containerd []string) []string {
 	encoded, err := json.Marshal(wire.Supervisor{
 		Kind: engine.Distribution, Base: engine.Base, Output: engine.Generated, Argv: containerd, NoBaseTemplate: engine.K3s.NoBaseTemplate,
 	})
-	n.must(err)
+	testtool.Must(n.t, err)
 	if engine.Distribution != "k3s" {
 		return []string{wire.Program, "supervise", string(encoded)}
 	}
 	const k3s = "/usr/bin/k3s"
-	n.must(os.Link(n.Path(wire.Program), n.Path(k3s)))
+	testtool.Must(n.t, os.Link(n.Path(wire.Program), n.Path(k3s)))
 	n.File(wire.K3sVersion, cmp.Or(engine.K3s.Version, "v1.30.4+k3s1"))
 	if engine.K3s.LogFile {
 		return []string{k3s, "--log", string(encoded)}
@@ -145,16 +137,10 @@ func (n *Node) supervisor(engine Engine, containerd []string) []string {
 }
 
 // lend lists one of this machine's programs, and its libraries, as TARGET=SOURCE.
-func lend(t testing.TB, name, target string) []string {
+func lend(t testing.TB, name, target string) (lent []string) {
 	t.Helper()
-	source := testtool.Require(t, name)
-	lent := []string{target + "=" + source}
-	libraries, _ := exec.CommandContext(context.Background(), "ldd", source).Output() // It fails for a static program.
-	for _, library := range regexp.MustCompile(`/\S+`).FindAllString(string(libraries), -1) {
-		lent = append(lent, library+"="+library)
+	for to, from := range testtool.WithLibraries(t, name, target) {
+		lent = append(lent, to+"="+from)
 	}
 	return lent
 }
-
-// PauseRuntime holds the Ascend runtime before it starts a container that it has created, until resumed.
-func (n *Node) PauseRuntime() (resume func()) { return n.flag(wire.Pause) }

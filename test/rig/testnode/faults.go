@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // Hold starts a process of that name, which keeps /dev/davinci_manager open until released.
@@ -21,6 +22,9 @@ func (n *Node) Hold(program string) (release func()) {
 // PauseInstaller holds the driver's installer in the middle of its work until resumed.
 func (n *Node) PauseInstaller() (resume func()) { return n.flag(wire.Pause) }
 
+// PauseRuntime holds the Ascend runtime before it starts a container that it has created, until resumed.
+func (n *Node) PauseRuntime() (resume func()) { return n.flag(wire.Pause) }
+
 // PauseRestarts holds systemctl restart until resumed.
 func (n *Node) PauseRestarts() (resume func()) { return n.flag(wire.PauseRestart) }
 
@@ -30,7 +34,8 @@ func (n *Node) BreakSMI() (mend func()) { return n.flag(wire.SMIFails) }
 // BreakReboot makes systemctl reboot fail until mended.
 func (n *Node) BreakReboot() (mend func()) { return n.flag(wire.RebootFails) }
 
-func (n *Node) flag(path string) (lower func()) {
+// flag makes a file whose presence a stand-in acts on.
+func (n *Node) flag(path string) (remove func()) {
 	n.t.Helper()
 	n.File(path, "")
 	return func() { n.Delete(path) }
@@ -45,7 +50,7 @@ func (n *Node) ReadOnly(dir string) (undo func()) {
 // SmallDisk covers a directory with an empty file system of that many bytes. Pods
 // see this, and its undoing, only if they start afterwards; the test never does.
 func (n *Node) SmallDisk(dir string, size int) (undo func()) {
-	n.must(os.MkdirAll(n.Path(dir), 0o755))
+	testtool.Must(n.t, os.MkdirAll(n.Path(dir), 0o755))
 	return n.mount(wire.Request{Op: wire.Tmpfs, Mount: wire.Mount{Target: dir}, Count: size})
 }
 

@@ -26,7 +26,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -47,33 +46,6 @@ type Node struct {
 	serial atomic.Int64
 }
 
-var standin = sync.OnceValues(func() ([]byte, error) {
-	dir, err := os.MkdirTemp("", "standin")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	command := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w",
-		"-o", dir, "github.com/npu-render/npu-render/test/rig/testnode/standin")
-	command.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := command.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("building the stand-in: %w: %s", err, output)
-	}
-	return os.ReadFile(filepath.Join(dir, "standin"))
-})
-
-// shortDir keeps the paths of the node's sockets within the kernel's limit.
-type shortDir struct{ testing.TB }
-
-func (s shortDir) TempDir() string {
-	dir, err := os.MkdirTemp("", "node")
-	if err := errors.Join(err, os.Chmod(dir, 0o755)); err != nil {
-		s.Fatal(err)
-	}
-	s.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir
-}
-
 // hostPrograms are the names under which a node has the stand-in program.
 const hostPrograms = "systemctl systemd-run env sync getent groupadd useradd usermod apt-get dpkg runc " +
 	"gcc make lspci ifconfig which update-rc.d chattr lsattr ps rev udevadm"
@@ -84,14 +56,13 @@ func Start(t testing.TB) *Node { return start(t, nil) }
 
 func start(t testing.TB, lent []string) *Node {
 	t.Helper()
-	testtool.Integration(t)
-	if os.Geteuid() != 0 {
-		testtool.Unavailable(t, errors.New("a test node needs root, for its namespaces"))
-	}
-	n := &Node{Host: hosttree.New(shortDir{t}), t: t}
-	program, err := standin()
-	n.must(err)
-	n.Program(wire.Program, program)
+	testtool.RequireRoot(t)
+	// t.TempDir would make the paths of the node's sockets too long for the kernel.
+	root, err := os.MkdirTemp("", "node")
+	testtool.Must(t, errors.Join(err, os.Chmod(root, 0o755)))
+	t.Cleanup(func() { _ = os.RemoveAll(root) })
+	n := &Node{Host: hosttree.At(t, root), t: t}
+	n.Program(wire.Program, []byte(testtool.ReadFile(t, testtool.RigProgram(t, "testnode/standin"))))
 	for _, name := range strings.Fields(hostPrograms) {
 		n.Symlink("/usr/bin/"+name, wire.Program)
 	}
@@ -101,18 +72,18 @@ func start(t testing.TB, lent []string) *Node {
 		File("/lib/modules/"+wire.Kernel+"/build/Makefile", "").
 		File(wire.Calls, "")
 	for _, dir := range []string{"/run/systemd/system", "/etc/systemd/system/multi-user.target.wants", "/var/log/units", "/tmp"} {
-		n.must(os.MkdirAll(n.Path(dir), 0o755))
+		testtool.Must(n.t, os.MkdirAll(n.Path(dir), 0o755))
 	}
 
-	command := exec.CommandContext(context.Background(), n.Path(wire.Program), append([]string{"init", n.Root}, lent...)...)
+	command := exec.Command(n.Path(wire.Program), append([]string{"init", n.Root}, lent...)...)
 	command.Env = []string{}
 	command.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS,
 	}
 	input, err := command.StdinPipe()
-	n.must(err)
+	testtool.Must(n.t, err)
 	output, err := command.StdoutPipe()
-	n.must(err)
+	testtool.Must(n.t, err)
 	command.Stderr = command.Stdout
 	if err := command.Start(); err != nil {
 		testtool.Unavailable(t, fmt.Errorf("this machine gives no namespaces: %w", err))
@@ -139,17 +110,10 @@ func (n *Node) dumpLogs() {
 	}
 }
 
-func (n *Node) must(err error) {
-	n.t.Helper()
-	if err != nil {
-		n.t.Fatalf("test node: %v", err)
-	}
-}
-
 func (n *Node) call(request wire.Request) wire.Reply {
 	n.t.Helper()
 	reply, err := wire.Call(n.Root, request)
-	n.must(err)
+	testtool.Must(n.t, err)
 	return reply
 }
 
@@ -163,11 +127,11 @@ func (n *Node) name(prefix string) string { return fmt.Sprintf("%s-%d", prefix, 
 // Program writes an executable file.
 func (n *Node) Program(hostPath string, content []byte) {
 	n.t.Helper()
-	n.must(os.MkdirAll(filepath.Dir(n.Path(hostPath)), 0o755))
+	testtool.Must(n.t, os.MkdirAll(filepath.Dir(n.Path(hostPath)), 0o755))
 	// A child forked by another test would inherit the open file, and keep it from being run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	n.must(os.WriteFile(n.Path(hostPath), content, 0o755))
+	testtool.Must(n.t, os.WriteFile(n.Path(hostPath), content, 0o755))
 }
 
 // Put writes files into a directory of the node.
@@ -183,7 +147,7 @@ func (n *Node) Read(hostPath string) string {
 	n.t.Helper()
 	text, err := os.ReadFile(n.Path(hostPath))
 	if !errors.Is(err, os.ErrNotExist) {
-		n.must(err)
+		testtool.Must(n.t, err)
 	}
 	return string(text)
 }
@@ -191,7 +155,7 @@ func (n *Node) Read(hostPath string) string {
 // Delete removes a file or directory of the node.
 func (n *Node) Delete(hostPath string) {
 	n.t.Helper()
-	n.must(os.RemoveAll(n.Path(hostPath)))
+	testtool.Must(n.t, os.RemoveAll(n.Path(hostPath)))
 }
 
 // Calls lists, in order, the commands with the given prefixes that were run to
@@ -212,18 +176,19 @@ func (n *Node) Calls(prefixes ...string) []string {
 // Eventually waits for a condition.
 func (n *Node) Eventually(what string, holds func() bool) {
 	n.t.Helper()
-	for deadline := time.Now().Add(testtool.Patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			n.t.Fatalf("gave up waiting for %s", what)
+	testtool.Must(n.t, testtool.PollFor(context.Background(), testtool.Patience, 20*time.Millisecond, func() error {
+		if !holds() {
+			return errors.New(what)
 		}
-	}
+		return nil
+	}))
 }
 
 // Step returns a step's entry in the node's record.
 func (n *Node) Step(component node.Component) hostrecord.Step {
 	n.t.Helper()
 	record, err := hostrecord.Read(n.Root)
-	n.must(err)
+	testtool.Must(n.t, err)
 	return record.Steps[component]
 }
 

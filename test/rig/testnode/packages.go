@@ -152,3 +152,8 @@ func inMemory(err error) {
 		panic(err)
 	}
 }
+
+// RuntimeProgram is the content of the stand-in for a release of ascend-docker-runtime.
+func RuntimeProgram(version string) string {
+	return "#!" + wire.Program + " ascend-runtime\n" + version + "\n"
+}

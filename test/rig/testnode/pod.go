@@ -35,11 +35,11 @@ func (n *Node) PreparePod(spec corev1.PodSpec, images Images) *Pod {
 	runtime := Runtime{n, images}
 	sandbox := simulation.NewSandbox(nil, n.Host, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: types.UID(n.name("pod"))}, Spec: spec})
 	p := &Pod{n, sandbox, sandbox.MainContainer()}
-	n.must(sandbox.Refresh(n.t.Context()))
+	testtool.Must(n.t, sandbox.Refresh(n.t.Context()))
 	for _, container := range spec.InitContainers {
 		c := sandbox.Container(container)
 		runtime.unpack(c)
-		if output, exit := p.run(unitOf(c)); exit != 0 {
+		if output, exit := n.runToEnd(unitOf(c)); exit != 0 {
 			n.t.Fatalf("init container %s exited with %d: %s", container.Name, exit, output)
 		}
 	}
@@ -52,7 +52,7 @@ func (n *Node) Run(argv ...string) (output string, exit int) {
 	n.t.Helper()
 	name := n.name("console")
 	program := slices.IndexFunc(argv, func(word string) bool { return !strings.Contains(word, "=") })
-	return (&Pod{node: n}).run(wire.Unit{Name: name, Env: argv[:program], Argv: argv[program:], Log: "/var/log/units/" + name})
+	return n.runToEnd(wire.Unit{Name: name, Env: argv[:program], Argv: argv[program:], Log: "/var/log/units/" + name})
 }
 
 // Start starts the main container, anew if it has ended.
@@ -67,28 +67,27 @@ func (p *Pod) Start() {
 func (p *Pod) Annotate(key, value string) {
 	p.node.t.Helper()
 	metav1.SetMetaDataAnnotation(&p.sandbox.Pod().ObjectMeta, key, value)
-	p.node.must(p.sandbox.Refresh(p.node.t.Context()))
+	testtool.Must(p.node.t, p.sandbox.Refresh(p.node.t.Context()))
 }
 
-func (p *Pod) run(unit wire.Unit) (output string, exit int) {
-	p.node.t.Helper()
-	p.node.call(wire.Request{Op: wire.Start, Unit: unit})
-	return p.wait(unit)
+func (n *Node) runToEnd(unit wire.Unit) (output string, exit int) {
+	n.t.Helper()
+	n.call(wire.Request{Op: wire.Start, Unit: unit})
+	return n.awaitEnd(unit)
 }
 
-func (p *Pod) wait(unit wire.Unit) (output string, exit int) {
-	p.node.t.Helper()
-	ctx, cancel := context.WithTimeout(p.node.t.Context(), testtool.Patience)
+func (n *Node) awaitEnd(unit wire.Unit) (output string, exit int) {
+	n.t.Helper()
+	ctx, cancel := context.WithTimeout(n.t.Context(), testtool.Patience)
 	defer cancel()
-	exit, err := p.node.wait(ctx, unit)
-	p.node.must(err)
-	return p.node.Read(unit.Log), exit
+	exit = testtool.Value(n.wait(ctx, unit))(n.t)
+	return n.Read(unit.Log), exit
 }
 
 // Wait waits for the main container to end. The exit code after a kill is -1.
 func (p *Pod) Wait() (output string, exit int) {
 	p.node.t.Helper()
-	return p.wait(unitOf(p.main))
+	return p.node.awaitEnd(unitOf(p.main))
 }
 
 // Exec runs a command with the main container's files and environment.
@@ -96,7 +95,7 @@ func (p *Pod) Exec(argv ...string) (output string, exit int) {
 	p.node.t.Helper()
 	unit := p.node.execUnit(p.main, argv)
 	unit.Counted = true
-	return p.run(unit)
+	return p.node.runToEnd(unit)
 }
 
 // Once runs the main container's command for a single pass, with more flags.

@@ -38,12 +38,10 @@ func (r Runtime) Ready(ctx context.Context, c *simulation.Container) bool {
 func (r Runtime) unpack(c *simulation.Container) {
 	n, root := r.Node, unitOf(c).Root
 	n.t.Helper()
-	n.must(os.MkdirAll(n.Path(root), 0o755))
+	testtool.Must(n.t, os.MkdirAll(n.Path(root), 0o755))
 	n.Put(root, r.Images[c.Spec.Name]...)
 	if c.Argv[0] == "/npu-setup" {
-		program, err := os.ReadFile(testtool.Program(n.t, "npu-setup"))
-		n.must(err)
-		n.Program(root+"/npu-setup", program)
+		n.Program(root+"/npu-setup", []byte(testtool.ReadFile(n.t, testtool.Program(n.t, "npu-setup"))))
 	}
 }
 

@@ -15,7 +15,8 @@ import (
 
 // target is one way to build a program.
 type target struct {
-	name           string
+	// source is its package's directory in the checkout.
+	source         string
 	race, released bool
 }
 
@@ -27,7 +28,13 @@ var builds sync.Map // target to func() (string, error)
 // removed. All programs end up in the same directory.
 func Program(tb testing.TB, name string) string {
 	tb.Helper()
-	return built(tb, target{name: name})
+	return built(tb, target{source: "cmd/" + name})
+}
+
+// RigProgram is Program for a stand-in, named by its directory under test/rig.
+func RigProgram(tb testing.TB, dir string) string {
+	tb.Helper()
+	return built(tb, target{source: "test/rig/" + dir})
 }
 
 // RaceProgram is Program, unless the test runs under the race detector. Then the
@@ -35,12 +42,13 @@ func Program(tb testing.TB, name string) string {
 func RaceProgram(tb testing.TB, name string) string {
 	tb.Helper()
 	info, known := debug.ReadBuildInfo()
-	return built(tb, target{name: name, race: known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})})
+	race := known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	return built(tb, target{source: "cmd/" + name, race: race})
 }
 
 // The images that a ReleasedProgram knows. No registry has them.
 const (
-	AgentImage    = "registry.example.com/npu/npu-agent:v1.0.0@sha256:" + someDigest + someDigest
+	agentImage    = "registry.example.com/npu/npu-agent:v1.0.0@sha256:" + someDigest + someDigest
 	RendererImage = "registry.example.com/npu/npu-render:v1.0.0@sha256:" + someDigest + "fedcba9876543210fedcba9876543210"
 	someDigest    = "0123456789abcdef0123456789abcdef"
 )
@@ -48,22 +56,18 @@ const (
 // ReleasedProgram is Program, linked to know its images as "make release" does.
 func ReleasedProgram(tb testing.TB, name string) string {
 	tb.Helper()
-	return built(tb, target{name: name, released: true})
+	return built(tb, target{source: "cmd/" + name, released: true})
 }
 
 func built(tb testing.TB, program target) string {
 	tb.Helper()
 	Integration(tb)
 	once, _ := builds.LoadOrStore(program, sync.OnceValues(program.build))
-	path, err := once.(func() (string, error))()
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return path
+	return Value(once.(func() (string, error))())(tb)
 }
 
 func (program target) build() (string, error) {
-	name, race, ldflags := program.name, program.race, "-ldflags=-w"
+	name, race, ldflags := filepath.Base(program.source), program.race, "-ldflags=-w"
 	if errRoot != nil {
 		return "", errRoot
 	}
@@ -73,7 +77,7 @@ func (program target) build() (string, error) {
 	}
 	if program.released {
 		const set = " -X " + Module + "/internal/ourimage."
-		dir, ldflags = filepath.Join(dir, "released"), ldflags+set+"Agent="+AgentImage+set+"Renderer="+RendererImage
+		dir, ldflags = filepath.Join(dir, "released"), ldflags+set+"Agent="+agentImage+set+"Renderer="+RendererImage
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", fmt.Errorf("build %s: %w", name, err)
@@ -91,7 +95,7 @@ func (program target) build() (string, error) {
 
 	path := filepath.Join(dir, name)
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-trimpath", ldflags, "-race="+strconv.FormatBool(race),
-		"-tags=kustomize_disable_go_plugin_support", "-o", path, "./cmd/"+name)
+		"-tags=kustomize_disable_go_plugin_support", "-o", path, "./"+program.source)
 	cmd.Dir = root
 	cmd.Env = append(slices.Clone(startEnv), cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {

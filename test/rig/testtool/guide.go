@@ -43,10 +43,10 @@ func (steps GuideSteps) Follow(tb testing.TB, run func(script string) string) {
 // In the guide, "..." stands for any text.
 func (s GuideStep) Check(tb testing.TB, output string) {
 	tb.Helper()
-	rest := strings.Join(strings.Fields(output), " ")
+	rest := Words(output)
 	for part := range strings.SplitSeq(s.Shown, "...") {
 		var found bool
-		if _, rest, found = strings.Cut(rest, strings.Join(strings.Fields(part), " ")); !found {
+		if _, rest, found = strings.Cut(rest, Words(part)); !found {
 			tb.Errorf("%s\nThe guide shows\n%s\nbut the output is\n%s", s.Script, part, output)
 			return
 		}

@@ -1,7 +1,6 @@
 package testtool
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -18,14 +17,6 @@ func ManualPages(tb testing.TB) []string {
 		pages = append(pages, found...)
 	}
 	return pages
-}
-
-// ReadFile returns the text of a file.
-func ReadFile(tb testing.TB, path string) string {
-	tb.Helper()
-	data, err := os.ReadFile(path)
-	Must(tb, err)
-	return string(data)
 }
 
 // Blocks returns the code blocks of a page that are marked with language. There must be one.

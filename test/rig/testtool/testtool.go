@@ -1,13 +1,11 @@
-// Package testtool finds and builds the programs that tests run, and waits for
-// conditions. It does not import client-go.
+// Package testtool finds and builds the programs that tests run, waits for conditions,
+// checks results and follows the guides. It does not import client-go.
 package testtool
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 )
@@ -27,9 +25,7 @@ func FindRoot() (string, error) { return root, errRoot }
 // Root is FindRoot for a test, with optional path elements joined to it.
 func Root(tb testing.TB, elem ...string) string {
 	tb.Helper()
-	if errRoot != nil {
-		tb.Fatal(errRoot)
-	}
+	Must(tb, errRoot)
 	return filepath.Join(append([]string{root}, elem...)...)
 }
 
@@ -49,51 +45,4 @@ func findRoot() (string, error) {
 			return "", fmt.Errorf("%s is not inside a checkout of %s", start, Module)
 		}
 	}
-}
-
-// ErrMissing is wrapped by every error about a program that is not installed.
-var ErrMissing = errors.New("not installed")
-
-// Find returns the path of a program: from PATH, else from the checkout's
-// .tools/bin.
-func Find(name string) (string, error) {
-	if path, err := exec.LookPath(name); err == nil {
-		return path, nil
-	}
-	if errRoot == nil {
-		if path, err := exec.LookPath(filepath.Join(root, ".tools", "bin", name)); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s is %w: it is neither on PATH nor in .tools/bin; see docs/contributing/testing.md", name, ErrMissing)
-}
-
-// Integration skips the test under -short, which is how "make test-unit" runs.
-// Whatever hands a test a program, a cluster or a node calls it, so tests need not.
-func Integration(tb testing.TB) {
-	tb.Helper()
-	if testing.Short() {
-		tb.Skip("not a unit test")
-	}
-}
-
-// Require is Find for a test. A missing program is handled as by Unavailable.
-func Require(tb testing.TB, name string) string {
-	tb.Helper()
-	Integration(tb)
-	path, err := Find(name)
-	if err != nil {
-		Unavailable(tb, err)
-	}
-	return path
-}
-
-// Unavailable ends a test that cannot run on this machine: it skips the test,
-// or fails it when CI=true.
-func Unavailable(tb testing.TB, reason error) {
-	tb.Helper()
-	if os.Getenv("CI") == "true" {
-		tb.Fatalf("%v (with CI=true this test may not skip)", reason)
-	}
-	tb.Skip(reason)
 }

@@ -14,9 +14,14 @@ const Patience = 2 * time.Minute
 // Poll calls check until it returns nil. When ctx ends or Patience runs out, it
 // returns the last error of check.
 func Poll(ctx context.Context, check func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	return PollFor(ctx, Patience, 200*time.Millisecond, check)
+}
+
+// PollFor is Poll with another patience, and another limit to the pause between two checks.
+func PollFor(ctx context.Context, patience, longestPause time.Duration, check func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, longestPause) {
 		err := check()
 		if err == nil {
 			return nil
@@ -32,7 +37,5 @@ func Poll(ctx context.Context, check func() error) error {
 // Eventually is Poll for a test, which it ends if check never returns nil.
 func Eventually(tb testing.TB, check func() error) {
 	tb.Helper()
-	if err := Poll(tb.Context(), check); err != nil {
-		tb.Fatal(err)
-	}
+	Must(tb, Poll(tb.Context(), check))
 }

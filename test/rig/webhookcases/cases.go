@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/npu-render/npu-render/internal/ascend/version"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 //go:embed cases.yaml
@@ -37,9 +38,7 @@ func For(tb testing.TB, volcano version.Version) (cases []Case) {
 			Refused    string
 		}
 	}
-	if err := yaml.UnmarshalStrict(text, &file); err != nil {
-		tb.Fatal(err)
-	}
+	testtool.Must(tb, yaml.UnmarshalStrict(text, &file))
 	for _, c := range file.Cases {
 		if !c.Versions.Has(volcano) {
 			continue

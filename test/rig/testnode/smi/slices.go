@@ -69,11 +69,7 @@ func (c *call) showTemplates() int {
 	return 0
 }
 
-func (c *call) showSlices() int {
-	chip, found := c.chip()
-	if !found {
-		return exitInvalid
-	}
+func (c *call) showSlices(chip chip) int {
 	if c.has(modeFile) {
 		return c.say(0, "The vnpu is not in docker mode, does not support querying %s.", c.topic)
 	}
@@ -117,18 +113,15 @@ func (c *call) freeID(chip chip, on []Slice) (id int, found bool) {
 	}
 	for id := first; id < first+count; id++ {
 		taken := slices.ContainsFunc(on, func(s Slice) bool { return s.ID == id })
-		if asked := c.slice < 0 || c.slice == id; asked && !taken {
+		asked := c.slice < 0 || c.slice == id
+		if asked && !taken {
 			return id, true
 		}
 	}
 	return 0, false
 }
 
-func (c *call) create() int {
-	chip, found := c.chip()
-	if !found {
-		return exitInvalid
-	}
+func (c *call) create(chip chip) int {
 	t, known := c.findTemplate(c.template)
 	on, free := c.slicesOf(chip)
 	id, hasID := c.freeID(chip, on)
@@ -149,7 +142,7 @@ func (c *call) create() int {
 	key := fmt.Sprintf("%d:%d:", chip.number, id)
 	command := fmt.Sprintf("npu-smi set -t create-vnpu -i %d -c %d -f %s -v %d", chip.card, chip.index, t.name, id)
 	return c.done("Create vnpu success",
-		c.write(fmt.Sprint(SliceDir, "/", id), fmt.Sprintln(chip.number, t.name)), c.makeDevice(id), savedSlices.save(c.Host, key, key+command))
+		c.write(fmt.Sprint(sliceDir, "/", id), fmt.Sprintln(chip.number, t.name)), c.makeDevice(id), savedSlices.save(c.Host, key, key+command))
 }
 
 // makeDevice makes the slice's device of the kind that the driver's others are: a plain file, or a second /dev/null.
@@ -165,11 +158,7 @@ func (c *call) makeDevice(id int) error {
 	return os.Chmod(c.path(device), 0o666)
 }
 
-func (c *call) destroy() int {
-	chip, found := c.chip()
-	if !found {
-		return exitInvalid
-	}
+func (c *call) destroy(chip chip) int {
 	on, _ := c.slicesOf(chip)
 	switch {
 	case c.has(modeFile):
@@ -180,7 +169,7 @@ func (c *call) destroy() int {
 		return c.say(exitFailed, "destroy vnpu %d failed.", c.slice)
 	}
 	return c.done(fmt.Sprintf("Destroy vnpu %d success", c.slice),
-		c.mark(fmt.Sprint(SliceDir, "/", c.slice), false), c.mark(fmt.Sprint(ascend.VNPUDevicePrefix, c.slice), false),
+		c.mark(fmt.Sprint(sliceDir, "/", c.slice), false), c.mark(fmt.Sprint(ascend.VNPUDevicePrefix, c.slice), false),
 		savedSlices.save(c.Host, fmt.Sprintf("%d:%d:", chip.number, c.slice)))
 }
 

@@ -87,15 +87,15 @@ var commands = map[string]struct {
 }{
 	"info phyid-remap":              {ascend.Chips(), always, (*call).remap},
 	"info template-info":            {cuttable, onlyOn310P, (*call).showTemplates},
-	"info info-vnpu":                {cuttable, onlyOn310P, (*call).showSlices},
-	"set create-vnpu":               {cuttable, onlyOn310P, (*call).create},
-	"set destroy-vnpu":              {cuttable, onlyOn310P, (*call).destroy},
+	"info info-vnpu":                {cuttable, onlyOn310P, onChip((*call).showSlices)},
+	"set create-vnpu":               {cuttable, onlyOn310P, onChip((*call).create)},
+	"set destroy-vnpu":              {cuttable, onlyOn310P, onChip((*call).destroy)},
 	"info vnpu-mode":                {cuttable, never, (*call).showMode},
 	"set vnpu-mode":                 {cuttable, never, (*call).setMode},
 	"info vnpu-cfg-recover":         {cuttable, onlyOn310P, savedSlices.show},
 	"set vnpu-cfg-recover":          {cuttable, onlyOn310P, savedSlices.set},
-	"info device-share":             {shareable, always, (*call).showShare},
-	"set device-share":              {shareable, never, (*call).setShare},
+	"info device-share":             {shareable, always, onChip((*call).showShare)},
+	"set device-share":              {shareable, never, onChip((*call).setShare)},
 	"info device-share-cfg-recover": {restoring, never, savedShares.show},
 	"set device-share-cfg-recover":  {restoring, never, savedShares.set},
 }
@@ -127,18 +127,19 @@ func (c *call) confirmed(risk string) bool {
 	return answer == "Y" || answer == "y"
 }
 
-// chip returns the one that -i and -c name. The A5 takes no -c.
-func (c *call) chip() (chip, bool) {
-	index := c.index
-	if c.family == ascend.ChipA5 {
-		index++
+// onChip runs a command on the chip that -i and -c name. The A5 takes no -c.
+func onChip(run func(*call, chip) int) func(*call) int {
+	return func(c *call) int {
+		index := c.index
+		if c.family == ascend.ChipA5 {
+			index++
+		}
+		i := slices.IndexFunc(c.chips, func(other chip) bool { return other.card == c.card && other.index == index })
+		if i < 0 {
+			return c.say(exitInvalid, "Error parameter of -i")
+		}
+		return run(c, c.chips[i])
 	}
-	i := slices.IndexFunc(c.chips, func(other chip) bool { return other.card == c.card && other.index == index })
-	if i < 0 {
-		c.say(exitInvalid, "Error parameter of -i")
-		return chip{}, false
-	}
-	return c.chips[i], true
 }
 
 func (c *call) remap() int {
@@ -150,24 +151,17 @@ func (c *call) remap() int {
 		"Chip Physical ID", c.phy, "Chip Logic ID", c.phy, "NPU ID", chip.card, "Chip ID", chip.index)
 }
 
-func (c *call) showShare() int {
-	chip, found := c.chip()
-	if !found {
-		return exitInvalid
-	}
+func (c *call) showShare(chip chip) int {
 	if c.has(sharedFile(chip.number)) {
 		return c.field("Device-share Status", "True")
 	}
 	return c.field("Device-share Status", "False")
 }
 
-func (c *call) setShare() int {
-	chip, found := c.chip()
-	if !found {
-		return exitInvalid
-	}
+func (c *call) setShare(chip chip) int {
 	wholeCard := c.family == ascend.ChipA3
-	if asks := wholeCard || c.enable == 1; asks && !c.confirmed("There are security risks when opening device sharing") {
+	asks := wholeCard || c.enable == 1
+	if asks && !c.confirmed("There are security risks when opening device sharing") {
 		return exitAborted
 	}
 	if c.has(BrokenChip(chip.number)) {
@@ -175,7 +169,8 @@ func (c *call) setShare() int {
 	}
 	var errs []error
 	for _, other := range c.chips {
-		if sameCard := other.card == chip.card; other == chip || wholeCard && sameCard {
+		changesToo := wholeCard && other.card == chip.card
+		if other == chip || changesToo {
 			key := fmt.Sprintf("npu-smi set -t device-share -i %d -c %d -d ", other.card, other.index)
 			if c.family == ascend.ChipA5 {
 				key = fmt.Sprintf("npu-smi set -t device-share -i %d -d ", other.card)

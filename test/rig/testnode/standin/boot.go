@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/npu-render/npu-render/test/rig/testnode/loopback"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
 )
 
@@ -46,13 +46,13 @@ func boot(root string, lent []string) error {
 		func() error { return unix.PivotRoot(".", ".") },
 		func() error { return unix.Unmount(".", unix.MNT_DETACH) },
 		func() error { return os.Chdir("/") },
-		raiseLoopback,
+		loopback.Raise,
 	} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "unix", wire.Socket)
+	listener, err := net.Listen("unix", wire.Socket)
 	if err != nil {
 		return err
 	}
@@ -60,19 +60,6 @@ func boot(root string, lent []string) error {
 	fmt.Println("up")
 	_, err = io.Copy(io.Discard, os.Stdin)
 	return err // The kernel ends every other process of the node.
-}
-
-func raiseLoopback() error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
-	if err != nil {
-		return err
-	}
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP)
-	return errors.Join(unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request), unix.Close(socket))
 }
 
 func bind(mount wire.Mount) error {

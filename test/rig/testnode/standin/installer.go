@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
 )
@@ -127,9 +125,7 @@ func installDriver(installer wire.Installer, prefix string) error {
 	if err := cmp.Or(os.RemoveAll(prefix+"/driver/version.info"), writeUnsynced(installRecord, begun)); err != nil {
 		return err
 	}
-	for exists(wire.Pause) {
-		time.Sleep(10 * time.Millisecond)
-	}
+	waitWhile(wire.Pause)
 	files := wire.DriverFiles(prefix, installer.Version)
 	if installer.NoStatus || installer.FailsLate {
 		files[installRecord] = begun
@@ -156,7 +152,7 @@ func installDriver(installer wire.Installer, prefix string) error {
 }
 
 func startDaemon() error {
-	daemon := exec.CommandContext(context.Background(), wire.Program, "daemon", os.DevNull)
+	daemon := exec.Command(wire.Program, "daemon", os.DevNull)
 	if err := daemon.Start(); err != nil {
 		return err
 	}

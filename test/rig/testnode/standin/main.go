@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
 )
@@ -42,7 +43,7 @@ func run(name string, args []string) error {
 	if name == "npu-smi" {
 		return npuSMI(args)
 	}
-	if _, err := os.Stat(wire.Program); err != nil {
+	if !exists(wire.Program) {
 		return errors.New("this is not a test node")
 	}
 	switch name {
@@ -97,4 +98,21 @@ func write(path, text string) error {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// option returns the value of an argument of the form name=value.
+func option(args []string, name string) string {
+	for _, arg := range args {
+		if value, ok := strings.CutPrefix(arg, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// waitWhile returns once a file that a test has made is gone.
+func waitWhile(path string) {
+	for exists(path) {
+		time.Sleep(10 * time.Millisecond)
+	}
 }

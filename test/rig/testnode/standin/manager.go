@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -153,7 +152,7 @@ func (m *manager) control(op wire.Op, p *process) (wire.Reply, error) {
 }
 
 func accepts(socket string) bool {
-	conn, err := new(net.Dialer).DialContext(context.Background(), "unix", socket)
+	conn, err := net.Dial("unix", socket)
 	return err == nil && conn.Close() == nil
 }
 
@@ -200,7 +199,7 @@ func (m *manager) spawn(unit wire.Unit) (*process, error) {
 		return nil, err
 	}
 	output := os.NewFile(uintptr(pipe[1]), "log")
-	command := exec.CommandContext(context.Background(), argv[0], argv[1:]...)
+	command := exec.Command(argv[0], argv[1:]...)
 	command.Env, command.SysProcAttr, command.Stdout, command.Stderr = unit.Env, attributes, output, output
 	if err := errors.Join(command.Start(), output.Close()); err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -74,7 +73,7 @@ func runOneshot(file string) error {
 	for line := range strings.Lines(string(text)) {
 		if command, ok := strings.CutPrefix(line, "ExecStart="); ok {
 			argv := strings.Fields(strings.TrimPrefix(command, "-"))
-			if output, err := exec.CommandContext(context.Background(), argv[0], argv[1:]...).CombinedOutput(); err != nil {
+			if output, err := exec.Command(argv[0], argv[1:]...).CombinedOutput(); err != nil {
 				return fmt.Errorf("%s: %w: %s", file, err, output)
 			}
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -31,7 +30,7 @@ func supervise(encoded string) error {
 		if err := errors.Join(err, write(supervisor.Output, config)); err != nil {
 			return err
 		}
-		command := exec.CommandContext(context.Background(), supervisor.Argv[0], supervisor.Argv[1:]...)
+		command := exec.Command(supervisor.Argv[0], supervisor.Argv[1:]...)
 		command.Stdout, command.Stderr = os.Stdout, os.Stderr
 		if supervisor.Kind != "k0s" {
 			return command.Run()
@@ -115,4 +114,19 @@ func merge(into, from map[string]any) {
 			into[key] = value
 		}
 	}
+}
+
+// k3sProgram is the supervisor under k3s's name. With a log file, k3s runs itself once more.
+func k3sProgram(args []string) error {
+	if args[0] == "--version" {
+		version, err := os.ReadFile(wire.K3sVersion)
+		_, printErr := os.Stdout.WriteString("k3s version " + string(version) + " (1a2b3c4d)\ngo version go1.20.6\n")
+		return errors.Join(err, printErr)
+	}
+	if args[0] != "--log" {
+		return supervise(args[0])
+	}
+	command := exec.Command(os.Args[0], args[1:]...)
+	command.Stdout, command.Stderr = os.Stdout, os.Stderr
+	return command.Run()
 }

@@ -2,7 +2,6 @@
 package wire
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"net"
@@ -127,7 +126,7 @@ type Supervisor struct {
 
 // Call sends one request to the init of the node at root.
 func Call(root string, request Request) (Reply, error) {
-	conn, err := new(net.Dialer).DialContext(context.Background(), "unix", filepath.Join(root, Socket))
+	conn, err := net.Dial("unix", filepath.Join(root, Socket))
 	if err != nil {
 		return Reply{}, err
 	}
