@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const module = "github.com/npu-render/npu-render/"
@@ -28,9 +30,7 @@ func TestExportedGoNamesStay(t *testing.T) {
 	short := func(p *types.Package) string { return p.Name() }
 	for _, path := range []string{"fn", "fn/node", "fn/policy", "fn/processor", "fn/version"} {
 		pkg, err := importer.ForCompiler(token.NewFileSet(), "gc", exportData).Import(module + path)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testtool.Must(t, err)
 		for _, name := range pkg.Scope().Names() {
 			if !token.IsExported(name) {
 				continue
