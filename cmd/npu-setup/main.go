@@ -1,5 +1,5 @@
 // Command npu-setup sets up a Kubernetes node for Ascend NPUs, from inside the
-// driver, runtime and MindIO pods.
+// driver, runtime, sharing and MindIO pods.
 package main
 
 import (

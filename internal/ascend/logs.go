@@ -15,15 +15,15 @@ const (
 	LogCompressVariable = LogVariablePrefix + "COMPRESS"
 )
 
-// logLevels is in the order of MindCluster's numbers, which start at -1.
-var logLevels = []string{"debug", "info", "warning", "error", "critical"}
+// LogLevels is in the order of MindCluster's numbers, which start at -1.
+var LogLevels = []string{"debug", "info", "warning", "error", "critical"}
 
 // LogLevelNumber spells a level, such as "debug", as MindCluster's programs take it.
-func LogLevelNumber(level string) string { return strconv.Itoa(slices.Index(logLevels, level) - 1) }
+func LogLevelNumber(level string) string { return strconv.Itoa(slices.Index(LogLevels, level) - 1) }
 
 // LogLevelName undoes LogLevelNumber. It returns "" for a number that is no level.
 func LogLevelName(number string) string {
-	for _, level := range logLevels {
+	for _, level := range LogLevels {
 		if LogLevelNumber(level) == number {
 			return level
 		}

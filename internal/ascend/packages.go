@@ -16,6 +16,12 @@ func SameDriverVersion(a, b string) bool { return strings.EqualFold(a, b) }
 // for a chip whose packages are not known.
 func PackagePrefix(chip Chip) string { return chip.facts().packagePrefix }
 
+// IsPackageOf reports whether a file's name starts as those of a chip's packages do.
+func IsPackageOf(chip Chip, name string) bool {
+	prefix := strings.ToLower(PackagePrefix(chip))
+	return prefix != "" && strings.HasPrefix(strings.ToLower(name), prefix)
+}
+
 // DriverPackage names a driver's installer. machine is what uname -m prints.
 func DriverPackage(chip Chip, version, machine string) string {
 	return PackagePrefix(chip) + "-driver_" + version + "_linux-" + strings.ReplaceAll(machine, "_", "-") + ".run"

@@ -10,6 +10,9 @@ const (
 	DCMIDir = "/usr/local/dcmi"
 	// InstallRecord is the driver installer's own record.
 	InstallRecord = "/etc/ascend_install.info"
+	// InstallLog is that installer's log. OperationLog has a line for each of its runs.
+	InstallLog   = "/var/log/ascend_seclog/ascend_install.log"
+	OperationLog = "/var/log/ascend_seclog/operation.log"
 	// StockRuntimeDir is where Huawei's own installer puts Ascend Docker Runtime.
 	StockRuntimeDir = InstallRoot + "/Ascend-Docker-Runtime"
 	// RuntimeDir is where openFuyao's operator and npu-setup put it.

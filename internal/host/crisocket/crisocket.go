@@ -1,8 +1,17 @@
 // Package crisocket converts between the two spellings of a CRI endpoint that the
-// kubelet accepts: a socket's path, and its unix:// URL.
+// kubelet accepts: a socket's path, and its unix:// URL. It also has the stock sockets.
 package crisocket
 
 import "strings"
+
+// The stock sockets of engines, and of the distributions that bring their own containerd. RKE2 uses that of k3s.
+const (
+	Containerd = "/run/containerd/containerd.sock"
+	CRIO       = "/var/run/crio/crio.sock"
+	K3s        = "/run/k3s/containerd/containerd.sock"
+	K0s        = "/run/k0s/containerd.sock"
+	MicroK8s   = "/var/snap/microk8s/common/run/containerd.sock"
+)
 
 const scheme = "unix://"
 

@@ -60,6 +60,8 @@ type Step struct {
 	Rejected *Rejection `json:"rejected,omitempty"`
 	// Unfinished is true from the start of a first driver install until its end.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// FirstInstall names the installer that gave the host its first driver, if npu-setup ran that.
+	FirstInstall string `json:"firstInstall,omitempty"`
 	// UpgradeFrom is the driver version before an upgrade, from the start of its installer until that has succeeded.
 	UpgradeFrom string `json:"upgradeFrom,omitempty"`
 	// FirmwareOwed is the firmware's installer, from the start of a first driver install until its own turn.

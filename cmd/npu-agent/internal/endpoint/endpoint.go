@@ -42,9 +42,9 @@ const (
 
 // engines holds each engine's stock socket, and a word that marks its sockets.
 var engines = []struct{ name, word, socket string }{
-	{Containerd, "containerd", "/run/containerd/containerd.sock"},
+	{Containerd, "containerd", crisocket.Containerd},
 	{"docker", "docker", "/run/cri-dockerd.sock"},
-	{"cri-o", "crio", "/var/run/crio/crio.sock"},
+	{"cri-o", "crio", crisocket.CRIO},
 	{"isulad", "isula", "/var/run/isulad.sock"},
 }
 
@@ -113,11 +113,11 @@ func defaultSocket(n *corev1.Node) string {
 		_, microK8s := n.Labels["microk8s.io/cluster"]
 		switch {
 		case strings.Contains(version, "+k3s"), strings.Contains(version, "+rke2"):
-			return "/run/k3s/containerd/containerd.sock"
+			return crisocket.K3s
 		case strings.Contains(version, "+k0s"):
-			return "/run/k0s/containerd.sock"
+			return crisocket.K0s
 		case microK8s:
-			return "/var/snap/microk8s/common/run/containerd.sock"
+			return crisocket.MicroK8s
 		}
 	}
 	for _, engine := range engines {

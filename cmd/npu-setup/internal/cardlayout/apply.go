@@ -67,13 +67,14 @@ func (p pass) awaitSlowChips(todo plan, layout sharing.Layout) error {
 	return step.Waitf("the driver may still be starting, and gets about a minute: %s", trouble)
 }
 
+// remember lists in the record the slices and switches that are ours under a plan.
 func (p pass) remember(todo plan) {
 	done := &p.Entry.Sharing
 	done.Slices, done.Switches, done.SharedChips = todo.slices, todo.switches, todo.sharedChips
 }
 
-// carryOut returns what is still to do afterwards. Only what the chips then show counts: at a boot, the driver
-// may have made a slice just before we tried to.
+// carryOut makes a plan's changes, and then plans anew to return what is still to do. A command that failed
+// proves nothing: at a boot, the driver may have made the slice just before.
 func (p pass) carryOut(ctx context.Context, todo plan, layout sharing.Layout) (rest plan, err error) {
 	if err := p.begin(todo, layout); err != nil {
 		return plan{}, err
@@ -131,7 +132,7 @@ func (p pass) makeChanges(ctx context.Context, changes []change, layout sharing.
 	return nil
 }
 
-// checkIdle goes by the whole host: a job opens the devices that all chips share, so its own chip cannot be told.
+// checkIdle waits for the jobs on every chip. A job opens devices that all chips share, so nothing tells which chip it uses.
 func (p pass) checkIdle(layout sharing.Layout) error {
 	holders, err := p.Holders()
 	if jobs := holders.Jobs(); len(jobs) > 0 {
@@ -144,7 +145,7 @@ func (p pass) checkIdle(layout sharing.Layout) error {
 func (p pass) differences(todo plan) string {
 	wrong := slices.Clone(todo.faults)
 	for _, c := range todo.changes {
-		wrong.add(c.chip, "%s", c.mends)
+		wrong.add(c.chip, "%s", c.problem)
 	}
 	if failure := p.Entry.Sharing.Failure; failure != "" && len(wrong) > 0 {
 		return fmt.Sprintf("%s. The last try %s", wrong, strings.TrimSuffix(failure, "."))
@@ -170,7 +171,7 @@ func (p pass) judge(todo plan, layout sharing.Layout, approved bool) step.Outcom
 		tries, layout, strings.TrimSuffix(wrong, "."))
 }
 
-// withdraw keeps a device plugin from starting.
+// withdraw deletes the layout file, which keeps a device plugin from starting.
 func (p pass) withdraw() error {
 	if !p.Exists(hostrecord.LayoutPath) {
 		return nil
@@ -178,7 +179,8 @@ func (p pass) withdraw() error {
 	return p.Change("delete "+hostrecord.LayoutPath, func() error { return p.Remove(hostrecord.LayoutPath) })
 }
 
-// publish saves the record first: a plugin must never run with a layout that the next pass would undo.
+// publish writes the layout file, which lets the device plugin start. It saves the record first, so that
+// no plugin runs with a layout that the next pass would undo.
 func (p pass) publish(layout sharing.Layout, outcome step.Outcome) error {
 	text := layout.String()
 	if p.has(layout) && p.Text(hostrecord.LayoutPath) == text {

@@ -214,7 +214,8 @@ func TestABootBringsTheLayoutBackWhateverTheDriverRestoresAndWhen(t *testing.T) 
 			s.boot()
 			s.sets = nil
 			s.before = func(command string) error {
-				if when == "before" || when == "during" && strings.HasPrefix(command, "set ") {
+				racesAChange := when == "during" && strings.HasPrefix(command, "set ")
+				if when == "before" || racesAChange {
 					s.chips.Restore()
 				}
 				return nil

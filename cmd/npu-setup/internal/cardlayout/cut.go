@@ -25,23 +25,21 @@ func (c *cut) take(s hostrecord.Slice) bool {
 	return i >= 0
 }
 
+func byOwner(present []hostrecord.Slice) (adopted, ours []hostrecord.Slice) {
+	adopted = slices.DeleteFunc(slices.Clone(present), func(s hostrecord.Slice) bool { return !s.Adopted })
+	ours = slices.DeleteFunc(slices.Clone(present), func(s hostrecord.Slice) bool { return s.Adopted })
+	return adopted, ours
+}
+
 // match finds the wanted slices among those present. Adopted ones go first, since ours can make way.
 func match(wanted []string, present []hostrecord.Slice) cut {
 	c := cut{missing: slices.Clone(wanted)}
-	for _, s := range present {
+	for _, s := range slices.Concat(byOwner(present)) {
 		switch {
-		case !s.Adopted:
 		case c.take(s):
 			c.keep = append(c.keep, s)
-		default:
-			c.foreign = append(c.foreign, s)
-		}
-	}
-	for _, s := range present {
-		switch {
 		case s.Adopted:
-		case c.take(s):
-			c.keep = append(c.keep, s)
+			c.foreign = append(c.foreign, s)
 		default:
 			c.destroy = append(c.destroy, s)
 		}
@@ -61,14 +59,15 @@ func restore(chip npusmi.Chip, wanted []string, present, recorded []hostrecord.S
 	return c
 }
 
-// recut starts from a chip with none of our slices if any has to be made: small ones that stayed could leave no room for a large one.
+// recut destroys all our slices of a chip if any has to be made, since small ones that stayed could leave no room for a large one.
 func recut(chip npusmi.Chip, wanted []string, present []hostrecord.Slice) cut {
 	c := match(wanted, present)
 	if len(c.missing) == 0 {
 		return c
 	}
-	c = match(wanted, slices.DeleteFunc(slices.Clone(present), func(s hostrecord.Slice) bool { return !s.Adopted }))
-	c.destroy = slices.DeleteFunc(slices.Clone(present), func(s hostrecord.Slice) bool { return s.Adopted })
+	adopted, ours := byOwner(present)
+	c = match(wanted, adopted)
+	c.destroy = ours
 	c.createMissing(chip)
 	return c
 }

@@ -36,9 +36,9 @@ type plan struct {
 // change is one command of npu-smi.
 type change struct {
 	chip int
-	// what is the command in words, and mends what is wrong without it.
-	what, mends string
-	do          func(context.Context) error
+	// what is the command in words. problem says what is wrong until it has run.
+	what, problem string
+	do            func(context.Context) error
 }
 
 // planner makes a plan. It only reads.

@@ -26,19 +26,20 @@ func (pl *planner) planSlices(ctx context.Context, chip npusmi.Chip) (destroy, c
 	present := pl.withOwners(chip, listed, recorded)
 	c := pl.compare(chip, present, recorded)
 	if !pl.canCut(ctx, chip, c) {
-		pl.slices = append(pl.slices, slices.DeleteFunc(present, func(s hostrecord.Slice) bool { return s.Adopted })...)
+		_, ours := byOwner(present)
+		pl.slices = append(pl.slices, ours...)
 		return nil, nil
 	}
 	pl.slices = slices.Concat(pl.slices, c.keep, c.destroy, c.create)
 	for _, s := range c.destroy {
 		destroy = append(destroy, change{
-			chip: chip.Number, what: "destroy " + describe(s), mends: "a slice " + s.Template + " is left over",
+			chip: chip.Number, what: "destroy " + describe(s), problem: "a slice " + s.Template + " is left over",
 			do: func(ctx context.Context) error { return pl.SMI.Destroy(ctx, chip, s.ID) },
 		})
 	}
 	for _, s := range c.create {
 		create = append(create, change{
-			chip: chip.Number, what: "make " + describe(s), mends: "a slice " + s.Template + " is missing",
+			chip: chip.Number, what: "make " + describe(s), problem: "a slice " + s.Template + " is missing",
 			do: func(ctx context.Context) error { return pl.SMI.Create(ctx, chip, s.ID, s.Template) },
 		})
 	}
@@ -54,7 +55,8 @@ func describe(s hostrecord.Slice) string {
 	return fmt.Sprintf("slice %d (%s) on chip %d", s.ID, s.Template, s.Chip)
 }
 
-// list takes a chip that npu-smi will not list for a whole one, where no layout has cut it or would. Some chips cannot be cut.
+// list returns a chip's slices. npu-smi refuses that for a chip that cannot be cut, so a refusal
+// means no slices where no layout has cut the chip or would.
 func (pl *planner) list(ctx context.Context, chip npusmi.Chip, recorded []hostrecord.Slice) ([]npusmi.Slice, error) {
 	if pl.slicesForVMs {
 		return nil, nil
@@ -90,7 +92,7 @@ func (pl *planner) compare(chip npusmi.Chip, present, recorded []hostrecord.Slic
 	return recut(chip, wanted, present)
 }
 
-// canCut notes what stands in the way.
+// canCut reports whether a chip can be given its missing slices, and notes what stands in the way.
 func (pl *planner) canCut(ctx context.Context, chip npusmi.Chip, c cut) bool {
 	for _, s := range c.foreign {
 		command := npusmi.DestroyCommand(chip, s.ID)

@@ -80,9 +80,9 @@ func (pl *planner) planDeviceShare(ctx context.Context, chip npusmi.Chip) []chan
 
 func (pl *planner) turn(chip int, s npusmi.Switch, on bool) change {
 	return change{
-		chip:  chip,
-		what:  fmt.Sprintf("set %s to %s on %s", s.Name, s.Word(on), nameChips([]int{chip})),
-		mends: fmt.Sprintf("%s is %s", s.Name, s.Word(!on)),
-		do:    func(ctx context.Context) error { return pl.SMI.Turn(ctx, s, on) },
+		chip:    chip,
+		what:    fmt.Sprintf("set %s to %s on %s", s.Name, s.Word(on), nameChips([]int{chip})),
+		problem: fmt.Sprintf("%s is %s", s.Name, s.Word(!on)),
+		do:      func(ctx context.Context) error { return pl.SMI.Turn(ctx, s, on) },
 	}
 }

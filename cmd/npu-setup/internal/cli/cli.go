@@ -17,6 +17,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/exit/cobraexit"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/fn/version"
+	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // Run runs the program, and returns its exit code: 1 if the work is not done, 2 for wrong usage.
@@ -30,7 +31,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&common.root, "host-root", "/host", "where the host's root file system is mounted")
-	common.level = choice.AddTo(root, flags, "log-level", "the least that is logged", "info", logLevels)
+	common.level = choice.AddTo(root, flags, "log-level", "the least that is logged", "info", ascend.LogLevels)
 	flags.StringVar(&common.file.Filename, "log-file", "", "also log to this file, and rotate it")
 	flags.IntVar(&common.file.MaxBackups, "log-max-backups", 30, "how many rotated log files to keep")
 	flags.IntVar(&common.file.MaxAge, "log-max-age", 7, "how many days to keep a rotated log file")
@@ -71,15 +72,13 @@ func (o *options) host(command *cobra.Command) (host.Host, error) {
 		output = io.MultiWriter(output, &o.file)
 	}
 	// slog's levels are four apart, from debug at -4.
-	level := slog.LevelDebug + slog.Level(4*slices.Index(logLevels, *o.level))
+	level := slog.LevelDebug + slog.Level(4*slices.Index(ascend.LogLevels, *o.level))
 	h := host.Host{Root: root, Log: slog.New(slog.NewTextHandler(output, &slog.HandlerOptions{Level: level}))}
 	if o.dryRun {
 		h.Plan = command.OutOrStdout()
 	}
 	return h, nil
 }
-
-var logLevels = []string{"debug", "info", "warning", "error", "critical"}
 
 // oneOf accepts exactly one argument, from the command's ValidArgs.
 var oneOf = cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs)

@@ -84,7 +84,7 @@ func remove(ctx context.Context, h host.Host, restart engine.Restart, withDriver
 			return nil
 		}
 		left = append(left, hostrecord.Dir+": the record")
-		for _, ours := range []string{step.ProgramPath, driver.StagingDir(h)} {
+		for _, ours := range []string{hostrecord.ProgramPath, driver.StagingDir(h)} {
 			if r.Exists(ours) {
 				err = errors.Join(err, r.Change("delete "+ours, func() error { return r.RemoveTree(ours) }))
 			}
@@ -116,29 +116,4 @@ func leftovers(record hostrecord.Record, withDriver bool) (left []string) {
 		}
 	}
 	return left
-}
-
-func retryCommand(common *options) *cobra.Command {
-	return &cobra.Command{
-		Use:       "retry driver|ociRuntime",
-		Short:     "Let the next pass try again a change that has failed",
-		Example:   "  kubectl exec -n npu-system POD -- /setup/npu-setup retry ociRuntime",
-		ValidArgs: []string{string(node.Driver), string(node.OCIRuntime)},
-		Args:      oneOf,
-		RunE: func(command *cobra.Command, args []string) error {
-			h, err := common.host(command)
-			if err != nil {
-				return err
-			}
-			return step.Locked(command.Context(), h, node.Component(args[0]), func(_ context.Context, r *step.Run) error {
-				if r.Entry.Rejected == nil {
-					fmt.Fprintln(command.OutOrStdout(), "no change is being held back")
-					return nil
-				}
-				r.Entry.Rejected = nil
-				fmt.Fprintln(command.OutOrStdout(), "the next pass tries again; delete the pod to start one now")
-				return r.Save()
-			})
-		},
-	}
 }

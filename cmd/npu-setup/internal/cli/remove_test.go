@@ -38,20 +38,20 @@ func TestRemoveWritesNothingOnAHostThatWasNeverChanged(t *testing.T) {
 
 func TestRemoveListsWhatStaysAndFollowsNoSymlink(t *testing.T) {
 	const record = `{"version": 1, "steps": {"driver": {"state": "Ready", "installed": "25.3.RC1", "changes": ["added a user"]}}}`
-	tree := hosttree.New(t).File(hostrecord.Path, record).File(step.ProgramPath, "").
+	tree := hosttree.New(t).File(hostrecord.Path, record).File(hostrecord.ProgramPath, "").
 		File("/data/packages/driver.zip", "").Symlink(hostrecord.Dir+"/packages", "/data/packages").File(step.BackupDir+"/a.whl.1", "")
 	runRemove(t, tree, 0, "leaves driver 25.3.RC1", "leaves the effect of this: added a user",
 		"leaves "+step.BackupDir+"/a.whl.1: the copy", "leaves "+hostrecord.Dir+": the record")
-	if exists(tree, step.ProgramPath) || !exists(tree, "/data/packages/driver.zip") {
+	if exists(tree, hostrecord.ProgramPath) || !exists(tree, "/data/packages/driver.zip") {
 		t.Error("want the program deleted, and the user's package kept")
 	}
 }
 
 func TestRemoveKeepsWhatAnUnfinishedInstallNeeds(t *testing.T) {
-	tree := hosttree.New(t).File(hostrecord.Path, `{"version": 1}`).File(step.ProgramPath, "").
+	tree := hosttree.New(t).File(hostrecord.Path, `{"version": 1}`).File(hostrecord.ProgramPath, "").
 		File(hostrecord.Dir+"/job-driver.json", `{"starts": 1, "work": {}}`)
 	runRemove(t, tree, 0, "a driver install has not finished; run remove again")
-	if !exists(tree, step.ProgramPath) {
+	if !exists(tree, hostrecord.ProgramPath) {
 		t.Error("the job's program is gone")
 	}
 }

@@ -3,116 +3,30 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/cardlayout"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/engine"
-	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/mindio"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
+	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
-// keeper holds the flags of the commands that keep a step in order.
-type keeper struct {
-	*options
-	once       bool
-	interval   time.Duration
-	statusFile string
-	// annotation is a downward API file; a change to it starts a pass.
-	annotation string
-	// hostFile, if set, is a file of the host whose change starts a pass too.
-	hostFile string
-}
-
-func newKeeper(common *options, command *cobra.Command) *keeper {
-	k := &keeper{options: common}
-	common.dryRunFlag(command)
-	command.Flags().BoolVar(&k.once, "once", false, "make one pass; exit 0 if the step is ready")
-	command.Flags().DurationVar(&k.interval, "interval", 5*time.Minute, "how often to check the host again")
-	command.Flags().StringVar(&k.statusFile, "status-file", "", "where to keep the outcome for npu-setup ready")
-	return k
-}
-
-func (k *keeper) annotated() string {
-	data, _ := os.ReadFile(k.annotation) // No file is no annotation.
-	return strings.TrimSpace(string(data))
-}
-
-func (k *keeper) keep(command *cobra.Command, component node.Component, pass step.Func) error {
-	h, err := k.host(command)
-	if err != nil {
-		return err
-	}
-	if k.interval < time.Second {
-		return exit.Usagef("--interval must be at least 1s")
-	}
-	s := step.Step{Host: h, Component: component, Pass: pass}
-	if k.dryRun {
-		outcome := s.Converge(command.Context())
-		fmt.Fprintln(h.Plan, outcome.String())
-		if outcome.State == node.StepFailed || outcome.State == node.StepUnsupported {
-			return exit.ErrReported
-		}
-		return nil
-	}
-	s.Report = k.reporter(h)
-	if k.once {
-		if !s.Converge(command.Context()).Ready() {
-			return exit.ErrReported
-		}
-		return nil
-	}
-	// The status file's volume outlives the container and a reboot, so it may hold an old outcome.
-	if err := os.Remove(k.statusFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	watched := []string{k.annotation}
-	if k.hostFile != "" {
-		watched = append(watched, h.Local(k.hostFile))
-	}
-	s.Keep(command.Context(), k.interval, watched...)
-	return nil
-}
-
-// reporter logs each new outcome, and keeps it in the status file.
-func (k *keeper) reporter(h host.Host) func(step.Outcome) {
-	var last step.Outcome
-	return func(outcome step.Outcome) {
-		log := h.Log.Warn
-		switch {
-		case outcome == last:
-			h.Log.Debug(outcome.String())
-			return
-		case outcome.State == node.StepFailed:
-			log = h.Log.Error
-		case outcome.Ready() || outcome.State == node.StepInProgress:
-			log = h.Log.Info
-		}
-		log(outcome.String())
-		if k.statusFile != "" {
-			if err := host.WriteAtomically(k.statusFile, strings.NewReader(outcome.String()), 0o644, nil); err != nil {
-				h.Log.Error("could not write the status file", "error", err)
-				_ = os.Remove(k.statusFile) // An old Ready must not stand.
-				return
-			}
-		}
-		last = outcome
-	}
-}
+// This file has the commands that each keep one step in order.
 
 func driverCommand(common *options) *cobra.Command {
 	command := &cobra.Command{
@@ -213,6 +127,45 @@ func mindioCommand(common *options) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
 		settings.Product = mindio.Products[args[0]]
 		return k.keep(command, settings.Component, settings.Pass)
+	}
+	return command
+}
+
+func sharingCommand(common *options) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "sharing",
+		Short:   "Cut or share the chips as a layout says; on a node that offers cards, only when approved",
+		Example: "  npu-setup sharing --host-root=/ --layout=static=2xvir04_3c@0,1 --dry-run",
+		Args:    cobra.NoArgs,
+	}
+	k := newKeeper(common, command)
+	k.hostFile = hostrecord.LayoutPath // An install of the driver deletes it.
+	var settings cardlayout.Settings
+	flags := command.Flags()
+	layout := required(command, "layout", "none, dynamic, soft, shared=COUNT, or static=COUNTxTEMPLATE[@CHIP,...][+...]")
+	chip := flags.String("chip", "", "the family of chips that the layout is for, such as 310P; a host with another is refused")
+	flags.StringVar(&k.annotation, "approval-file", "", "a file with the layout that this host may change to: that of --layout, or none")
+	flags.StringVar(&settings.DriverDir, "driver-path", ascend.DriverDir, "the driver's directory on the host")
+	flags.StringVar(&settings.DevicePluginDir, "device-plugin-dir", "/var/lib/kubelet/device-plugins",
+		"the kubelet's directory for device plugins")
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		if *layout == "" {
+			return exit.Usagef("--layout is empty; none gives whole cards")
+		}
+		if settings.Layout, err = sharing.Parse(*layout); err != nil {
+			return exit.Usagef("--layout: %w", err)
+		}
+		settings.Chip = ascend.Chip(*chip)
+		if settings.Chip != "" && !slices.Contains(ascend.Chips(), settings.Chip) {
+			return exit.Usagef("--chip %q is none of %v", *chip, ascend.Chips())
+		}
+		if !path.IsAbs(settings.DriverDir) || !path.IsAbs(settings.DevicePluginDir) {
+			return exit.Usagef("--driver-path and --device-plugin-dir must be absolute")
+		}
+		return k.keep(command, catalog.Sharing, func(ctx context.Context, r *step.Run) (step.Outcome, error) {
+			settings.Approval, settings.SMI = k.annotated(), r.Run
+			return settings.Pass(ctx, r)
+		})
 	}
 	return command
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -28,7 +29,7 @@ const downloadPrefix = "download-"
 
 // amongDownloads returns the installers in the listed packages, or else the packages that no earlier pass has fetched.
 // A download that is of no use is deleted.
-func (l *search) amongDownloads(r *step.Run, listed []Package) (origin, error) {
+func (q *query) amongDownloads(r *step.Run, listed []Package) (origin, error) {
 	encoded, err := json.Marshal(listed)
 	if err != nil {
 		return origin{}, err
@@ -42,7 +43,7 @@ func (l *search) amongDownloads(r *step.Run, listed []Package) (origin, error) {
 	var files []string
 	var missing []download
 	for _, p := range listed {
-		d := download{p, path.Join(dir, p.name())}
+		d := download{p, path.Join(dir, p.Name())}
 		if !r.Exists(d.path) {
 			missing = append(missing, d)
 			continue
@@ -51,7 +52,7 @@ func (l *search) amongDownloads(r *step.Run, listed []Package) (origin, error) {
 			dropDownloads(r)
 			return origin{}, r.Reject(id, fmt.Errorf("%w; correct the url or the sha256 in driver.packages", err))
 		}
-		// A proxy's error page may be gone soon, and costs little to fetch again. So that is not held back.
+		// A proxy's error page may be gone soon and costs little to fetch again, so this failure needs no retry by hand.
 		if !looksLikePackage(r.Local(d.path)) {
 			drop(r, d.path)
 			return origin{}, fmt.Errorf("%s is neither a zip archive nor an installer, but perhaps an error page; %s", p, checkTheServer)
@@ -61,10 +62,10 @@ func (l *search) amongDownloads(r *step.Run, listed []Package) (origin, error) {
 	if len(missing) > 0 {
 		return origin{toDownload: missing}, nil
 	}
-	found, err := l.among(files)
+	found, err := q.among(files)
 	if found == nil && err == nil {
 		dropDownloads(r)
-		err = r.Reject(id, fmt.Errorf("%s does not hold %s; name a package that does in driver.packages", listed[0], l.driverName()))
+		err = r.Reject(id, fmt.Errorf("%s does not hold %s; name a package that does in driver.packages", listed[0], q.driverName()))
 	}
 	return origin{installers: found, downloaded: true}, err
 }
@@ -72,7 +73,7 @@ func (l *search) amongDownloads(r *step.Run, listed []Package) (origin, error) {
 const checkTheServer = "check that the node gets the package from that address, or put it in the node's " + ascend.DriverSourceVariable
 
 func looksLikePackage(local string) bool {
-	if isZip(local) {
+	if payload.IsZip(local) {
 		archive, err := zip.OpenReader(local)
 		return err == nil && archive.Close() == nil
 	}

@@ -50,7 +50,7 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
 	upgrade := !found.needsFirstInstall && !upToDate && ascend.SameDriverVersion(s.Approved.Version, s.Version)
 
 	firmwareMatters := current || upgrade
-	if err := r.Rejected(change(firmware, s.Version)); err != nil && firmwareMatters {
+	if err := r.Rejected(changeID(firmware, s.Version)); err != nil && firmwareMatters {
 		return step.Outcome{}, err
 	}
 	if found.needsFirstInstall || upgrade {
@@ -73,7 +73,7 @@ func owesFirmware(r *step.Run, found installation) bool {
 
 // install plans a first install or an approved upgrade, and hands it to the host.
 func (s Settings) install(ctx context.Context, r *step.Run, found installation) (step.Outcome, error) {
-	if err := r.Rejected(change(driver, s.Version)); err != nil {
+	if err := r.Rejected(changeID(driver, s.Version)); err != nil {
 		return step.Outcome{}, err
 	}
 	if found.unreadable != nil {
@@ -107,8 +107,8 @@ func (s Settings) install(ctx context.Context, r *step.Run, found installation) 
 	return r.HandOver("install driver "+s.Version, job)
 }
 
-// change identifies the install of one part of a driver version.
-func change(p part, version string) string { return string(p) + " of " + strings.ToLower(version) }
+// changeID identifies the install of one part of a driver version.
+func changeID(p part, version string) string { return string(p) + " of " + strings.ToLower(version) }
 
 func checkIdle(h host.Host, what string) error {
 	holders, err := h.Holders()

@@ -33,13 +33,11 @@ const (
 func IsPayload(local string) bool {
 	name := filepath.Base(local)
 	mayHoldDriver := isPackage(name) && strings.Contains(strings.ToLower(name), "hdk") && host.FitsArch(name)
-	return mayHoldDriver || isCatalogue(local)
+	return mayHoldDriver || IsCatalogue(local)
 }
 
-func isZip(local string) bool { return strings.EqualFold(filepath.Ext(local), ".zip") }
-
 func isPackage(local string) bool {
-	return isZip(local) || strings.EqualFold(filepath.Ext(local), ".run")
+	return payload.IsZip(local) || strings.EqualFold(filepath.Ext(local), ".run")
 }
 
 // candidate is a .run file: on its own, or as a member of a zip archive.
@@ -55,29 +53,29 @@ func (c candidate) place() string {
 	return filepath.Dir(c.local)
 }
 
-// search finds the installers of one version for one chip.
-type search struct {
+// query is a search for the installers of one version for one chip.
+type query struct {
 	chip    node.Chip
 	version string
 	// unreadable names the archives that could not be searched.
 	unreadable []string
 }
 
-func (l *search) driverName() string {
-	return ascend.DriverPackage(l.chip, l.version, host.Machine())
+func (q *query) driverName() string {
+	return ascend.DriverPackage(q.chip, q.version, host.Machine())
 }
 
 // among returns the driver and any firmware in some local files, or nothing.
-func (l *search) among(files []string) ([]candidate, error) {
+func (q *query) among(files []string) ([]candidate, error) {
 	var all []candidate
 	for _, local := range files {
-		if !isZip(local) {
+		if !payload.IsZip(local) {
 			all = append(all, candidate{local: local})
 			continue
 		}
 		archive, err := zip.OpenReader(local)
 		if err != nil {
-			l.unreadable = append(l.unreadable, fmt.Sprintf("; %s cannot be read: %v", filepath.Base(local), err))
+			q.unreadable = append(q.unreadable, fmt.Sprintf("; %s cannot be read: %v", filepath.Base(local), err))
 			continue
 		}
 		for _, member := range archive.File {
@@ -86,9 +84,9 @@ func (l *search) among(files []string) ([]candidate, error) {
 		_ = archive.Close()
 	}
 	named := func(pattern string) *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^` + ascend.PackagePrefix(l.chip) + pattern + `\.run$`)
+		return regexp.MustCompile(`(?i)^` + ascend.PackagePrefix(q.chip) + pattern + `\.run$`)
 	}
-	isDriver := named(`-driver_` + regexp.QuoteMeta(l.version) + `_linux-[\w-]+`)
+	isDriver := named(`-driver_` + regexp.QuoteMeta(q.version) + `_linux-[\w-]+`)
 	isAnyDriver, isFirmware := named(`-driver_.*`), named(`-firmware_[\w.-]+`)
 	i := slices.IndexFunc(all, func(c candidate) bool { return isDriver.MatchString(c.name()) && host.Arch(c.name()) == runtime.GOARCH })
 	if i < 0 {
@@ -147,8 +145,8 @@ func (from origin) stage(r *step.Run, upgrade bool) ([]Installer, error) {
 	return installers, nil
 }
 
-// newSearch returns the search for the host's chip.
-func (s Settings) newSearch(h host.Host) (*search, error) {
+// newQuery returns the query for the host's chip.
+func (s Settings) newQuery(h host.Host) (*query, error) {
 	npus, err := pci.Scan(h.Root)
 	switch {
 	case err != nil:
@@ -158,23 +156,23 @@ func (s Settings) newSearch(h host.Host) (*search, error) {
 	case ascend.PackagePrefix(npus.Chip()) == "":
 		return nil, step.Refusef("no single driver package is known for chips %v; install driver %s by hand", npus.Chips(), s.Version)
 	}
-	return &search{chip: npus.Chip(), version: s.Version}, nil
+	return &query{chip: npus.Chip(), version: s.Version}, nil
 }
 
 // find looks in the host's directory, in the image, at the policy's URLs, and last
 // at those of the image's catalogue.
 func (s Settings) find(r *step.Run) (origin, error) {
-	l, err := s.newSearch(r.Host)
+	q, err := s.newQuery(r.Host)
 	if err != nil {
 		return origin{}, err
 	}
-	listed := slices.DeleteFunc(slices.Clone(s.Packages), func(p Package) bool { return p.Chip != l.chip || p.Arch != runtime.GOARCH })
+	listed := slices.DeleteFunc(slices.Clone(s.Packages), func(p Package) bool { return p.Chip != q.chip || p.Arch != runtime.GOARCH })
 	dirs := []string{s.Payload}
 	if s.HostPackages != "" {
 		dirs = []string{r.Local(s.HostPackages), s.Payload}
 	}
 	for _, dir := range dirs {
-		found, err := l.among(payload.Find(dir, isPackage))
+		found, err := q.among(payload.Find(dir, isPackage))
 		if err != nil {
 			return origin{}, err
 		}
@@ -192,17 +190,17 @@ func (s Settings) find(r *step.Run) (origin, error) {
 		hostDir = "a host directory, as " + ascend.DriverSourceVariable + " is not set,"
 	}
 	searched := fmt.Sprintf("found no %s, bare or in a zip archive, in %s or in the image%s",
-		l.driverName(), hostDir, strings.Join(l.unreadable, ""))
+		q.driverName(), hostDir, strings.Join(q.unreadable, ""))
 	if s.Source == SourceLocal {
 		return origin{}, step.Waitf("%s; put it there: driver.source is local, so nothing is downloaded", searched)
 	}
 	if len(listed) == 0 && s.Source == SourceAuto {
-		listed = catalogued(s.Payload, l)
+		listed = q.catalogued(s.Payload)
 	}
 	if len(listed) == 0 {
 		return origin{}, step.Waitf("%s; put it there, or name it in driver.packages", searched)
 	}
-	return l.amongDownloads(r, listed)
+	return q.amongDownloads(r, listed)
 }
 
 // trust checks a file that root is about to run: against any checksum that the policy
@@ -210,7 +208,7 @@ func (s Settings) find(r *step.Run) (origin, error) {
 // is under /tmp, where anyone can.
 func trust(local, top string, listed []Package) error {
 	name := filepath.Base(local)
-	if i := slices.IndexFunc(listed, func(p Package) bool { return p.SHA256 != "" && p.name() == name }); i >= 0 {
+	if i := slices.IndexFunc(listed, func(p Package) bool { return p.SHA256 != "" && p.Name() == name }); i >= 0 {
 		if err := listed[i].verify(local); err != nil {
 			return fmt.Errorf("%w; replace the file, or correct its sha256 in driver.packages", err)
 		}

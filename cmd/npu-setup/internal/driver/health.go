@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -56,31 +55,53 @@ func (i installation) remedy() string {
 	return "reboot the node, and if that does not help, " + reinstall
 }
 
-// health goes by what works, and not by any record.
+// health says why the driver does not work, if it does not. It reads no record.
 func health(ctx context.Context, h host.Host) error {
 	npus, err := pci.Scan(h.Root)
 	if err != nil {
 		return err
 	}
-	devices := []string{ascend.ManagerDevice, ascend.CardDevicePrefix + "[0-9]*", ascend.ChannelDevice, ascend.MemoryDevice}
-	switch npus.Chip() {
-	case node.ChipA5:
-		devices = devices[:3]
-	case node.Chip310B: // Systems on a chip have other helper devices.
-		devices = devices[:2]
-	}
-	for _, device := range devices {
+	for _, device := range Devices(npus.Chip()) {
 		if len(h.Glob(device)) == 0 {
 			return fmt.Errorf("there is no %s", device)
 		}
 	}
-	libraries := []string{"/usr/lib64", "/usr/lib"}
-	for _, list := range append(h.Glob("/etc/ld.so.conf.d/*.conf"), "/etc/ld.so.conf") {
-		libraries = append(libraries, strings.Fields(h.Text(list))...)
-	}
-	if !slices.ContainsFunc(libraries, func(dir string) bool { return h.Exists(path.Join(dir, "libdcmi.so")) }) {
-		return errors.New("libdcmi.so is in no directory that /etc/ld.so.conf.d lists")
+	if LibraryDir(h, LoaderDirs(h)) == "" {
+		return errors.New(Library + " is in no directory that /etc/ld.so.conf.d lists")
 	}
 	_, err = h.Run(ctx, host.Command{Argv: []string{"npu-smi", "info"}, Timeout: time.Minute})
 	return err
+}
+
+// Devices returns patterns for the device files of a working driver.
+func Devices(chip ascend.Chip) []string {
+	devices := []string{ascend.ManagerDevice, ascend.CardDevicePrefix + "[0-9]*"}
+	switch chip {
+	case ascend.Chip310B: // Systems on a chip have other helper devices.
+		return devices
+	case ascend.ChipA5:
+		return append(devices, ascend.ChannelDevice)
+	}
+	return append(devices, ascend.ChannelDevice, ascend.MemoryDevice)
+}
+
+// Library is the driver's management library.
+const Library = "libdcmi.so"
+
+// LoaderDirs lists the directories in which the host's dynamic loader looks for libraries.
+func LoaderDirs(h host.Host) (dirs []string) {
+	for _, list := range append(h.Glob("/etc/ld.so.conf.d/*.conf"), "/etc/ld.so.conf") {
+		dirs = append(dirs, strings.Fields(h.Text(list))...)
+	}
+	return append(dirs, "/usr/lib64", "/usr/lib")
+}
+
+// LibraryDir returns the first of some directories that holds Library, or "".
+func LibraryDir(h host.Host, dirs []string) string {
+	for _, dir := range dirs {
+		if h.Exists(path.Join(dir, Library)) {
+			return dir
+		}
+	}
+	return ""
 }

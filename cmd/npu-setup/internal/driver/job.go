@@ -127,12 +127,12 @@ func (j *Job) fail(r *step.Run, cause error) error {
 	inspect(r, j.Dir) // The record is to show what the installer has left.
 	dropDownloads(r)  // The next try fetches them anew, in case they are to blame.
 	if !j.onlyFirmwareIsLeft() {
-		return r.Reject(change(next.Part, j.Version), cause)
+		return r.Reject(changeID(next.Part, j.Version), cause)
 	}
 	// The host has a driver, so no later pass installs anything.
 	r.Entry.FirmwareOwed = ""
 	r.Entry.Rejected = &hostrecord.Rejection{
-		Change: change(firmware, j.Version),
+		Change: changeID(firmware, j.Version),
 		Message: fmt.Sprintf("the driver is installed, but not its firmware: %v. Run %s by hand, with --full --quiet; "+
 			"reboot the node, and then: npu-setup retry driver", cause, next.Path),
 	}
@@ -160,7 +160,7 @@ func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
 	}
 	needsReboot, err := runInstaller(ctx, r.Host, j.command(installer)...)
 	if err != nil {
-		return fmt.Errorf("%w; see /var/log/ascend_seclog/ascend_install.log%s", err, shellHint(r.Host))
+		return fmt.Errorf("%w; see %s%s", err, ascend.InstallLog, shellHint(r.Host))
 	}
 	r.Note("ran " + name)
 	if installer.Part == firmware || needsReboot {
@@ -169,6 +169,9 @@ func (j *Job) run(ctx context.Context, r *step.Run, installer Installer) error {
 	if installer.Part == firmware {
 		r.Entry.FirmwareOwed = ""
 		return nil
+	}
+	if j.Fresh {
+		r.Entry.FirstInstall = name
 	}
 	r.Entry.Unfinished, r.Entry.UpgradeFrom = false, ""
 	if found := inspect(r, j.Dir); !ascend.SameDriverVersion(found.Version, j.Version) {

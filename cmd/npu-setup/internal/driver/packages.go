@@ -67,7 +67,8 @@ func (p Package) String() string {
 	return address.Scheme + "://" + address.Host + address.EscapedPath()
 }
 
-func (p Package) name() string {
+// Name is the name of its file.
+func (p Package) Name() string {
 	name := path.Base(p.address().Path)
 	if !isPackage(name) {
 		return fmt.Sprintf("%.8x.zip", sha256.Sum256([]byte(p.URL)))
@@ -77,32 +78,39 @@ func (p Package) name() string {
 
 func (p Package) verify(local string) error {
 	if sum := step.Checksum(local); p.SHA256 != "" && sum != p.SHA256 {
-		return fmt.Errorf("%s has SHA-256 %s, but the policy says %s", p.name(), sum, p.SHA256)
+		return fmt.Errorf("%s has SHA-256 %s, but the policy says %s", p.Name(), sum, p.SHA256)
 	}
 	return nil
 }
 
-func isCatalogue(local string) bool {
+// IsCatalogue reports whether a file of an image is NPU/VERSION/config.json.
+func IsCatalogue(local string) bool {
 	return filepath.Base(local) == "config.json" && filepath.Base(filepath.Dir(filepath.Dir(local))) == "NPU"
 }
 
 var catalogueURL = regexp.MustCompile(`"https:[^"]+"`)
 
-// catalogued returns the driver version's entries in the image's NPU/VERSION/config.json.
-// That file's schema is not published, so its URLs are told apart by their file names.
-func catalogued(image string, l *search) (listed []Package) {
-	for _, local := range payload.Find(image, isCatalogue) {
-		if !ascend.SameDriverVersion(filepath.Base(filepath.Dir(local)), l.version) {
+// ReadCatalogue returns a package for each https URL in a catalogue, whose schema is not published.
+func ReadCatalogue(local string) (listed []Package) {
+	text, _ := os.ReadFile(local) // One that cannot be read has no URLs.
+	for _, quoted := range catalogueURL.FindAll(text, -1) {
+		var p Package
+		if json.Unmarshal(quoted, &p.URL) == nil {
+			listed = append(listed, p)
+		}
+	}
+	return listed
+}
+
+// catalogued returns the entries of the image's catalogue whose file names fit the query.
+func (q *query) catalogued(image string) (listed []Package) {
+	for _, local := range payload.Find(image, IsCatalogue) {
+		if !ascend.SameDriverVersion(filepath.Base(filepath.Dir(local)), q.version) {
 			continue
 		}
-		text, _ := os.ReadFile(local)
-		for _, quoted := range catalogueURL.FindAll(text, -1) {
-			p := Package{Chip: l.chip, Arch: runtime.GOARCH}
-			if json.Unmarshal(quoted, &p.URL) != nil {
-				continue
-			}
-			fitsChip := strings.HasPrefix(strings.ToLower(p.name()), strings.ToLower(ascend.PackagePrefix(l.chip)))
-			if fitsChip && host.FitsArch(p.name()) && !slices.Contains(listed, p) {
+		for _, p := range ReadCatalogue(local) {
+			p.Chip, p.Arch = q.chip, runtime.GOARCH
+			if ascend.IsPackageOf(q.chip, p.Name()) && host.FitsArch(p.Name()) && !slices.Contains(listed, p) {
 				listed = append(listed, p)
 			}
 		}

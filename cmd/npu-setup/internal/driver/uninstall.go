@@ -21,23 +21,28 @@ func Uninstall(_ context.Context, r *step.Run) (step.Outcome, error) {
 		return uninstalled(r), nil
 	}
 	if !info.Recorded || info.Misplaced {
-		return step.Outcome{}, step.Refusef("Huawei's uninstaller goes by %s, which does not lead to the driver; give it the line %s=%s",
-			ascend.InstallRecord, "Driver_Install_Path_Param", path.Dir(info.Dir))
+		return step.Outcome{}, step.Refusef("Huawei's uninstaller goes by %s, which does not lead to the driver; "+
+			"give it the line Driver_Install_Path_Param=%s", ascend.InstallRecord, path.Dir(info.Dir))
 	}
-	const script = "script/uninstall.sh"
+	ofFirmware, ofDriver := UninstallScripts(info.Dir)
+	if !r.Exists(ofDriver) {
+		return step.Outcome{}, step.Refusef("there is no %s; uninstall the driver with its package's --uninstall", ofDriver)
+	}
 	job := Job{Uninstall: true}
-	if own := path.Join(info.Dir, "../firmware", script); r.Exists(own) {
-		job.Installers = append(job.Installers, Installer{firmware, own})
+	if r.Exists(ofFirmware) {
+		job.Installers = append(job.Installers, Installer{firmware, ofFirmware})
 	}
-	own := path.Join(info.Dir, script)
-	if !r.Exists(own) {
-		return step.Outcome{}, step.Refusef("there is no %s; uninstall the driver with its package's --uninstall", own)
-	}
-	job.Installers = append(job.Installers, Installer{driver, own})
+	job.Installers = append(job.Installers, Installer{driver, ofDriver})
 	if err := checkIdle(r.Host, "the driver's removal"); err != nil {
 		return step.Outcome{}, err
 	}
 	return r.HandOver("uninstall driver "+info.Version, job)
+}
+
+// UninstallScripts returns where Huawei's uninstallers are, for a driver in that directory.
+func UninstallScripts(dir string) (ofFirmware, ofDriver string) {
+	const script = "script/uninstall.sh"
+	return path.Join(dir, "../firmware", script), path.Join(dir, script)
 }
 
 func uninstalled(r *step.Run) step.Outcome {
@@ -54,7 +59,7 @@ func (j *Job) uninstall(ctx context.Context, r *step.Run) (step.Outcome, error) 
 			continue // It has run, and removed itself.
 		}
 		if _, err := runInstaller(ctx, r.Host, script.Path, "--quiet"); err != nil {
-			return step.Outcome{}, fmt.Errorf("uninstalling the %s: %w; see /var/log/ascend_seclog/ascend_install.log", script.Part, err)
+			return step.Outcome{}, fmt.Errorf("uninstalling the %s: %w; see %s", script.Part, err, ascend.InstallLog)
 		}
 	}
 	if found := inspect(r, ""); found.Recorded && found.Version != "" {

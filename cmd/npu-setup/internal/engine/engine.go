@@ -7,8 +7,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
@@ -25,12 +23,12 @@ type Engine struct {
 	host    host.Host
 	process host.Process
 	program string
-	layout
+	distribution
 }
 
 // CheckHost refuses a host whose engine no pod can configure.
 func CheckHost(h host.Host) error {
-	if regexp.MustCompile(`(?m)^ID="?talos"?$`).MatchString(h.Text("/etc/os-release")) {
+	if h.OSRelease("ID") == "talos" {
 		return step.Refusef("Talos is configured through its machine configuration: " +
 			"ship the runtime in a system extension, add the handler in /etc/cri/conf.d/20-customization.part, " +
 			"and set ociRuntime.managed: false")
@@ -59,7 +57,7 @@ func Find(ctx context.Context, h host.Host, endpoint, configFile string) (*Engin
 	// Overwriting a command line, as k3s does, can wipe the environment behind it.
 	// Its runc lies beside its own program.
 	e.SearchPath = cmp.Or(e.process.Getenv("PATH"), path.Dir(e.program)+":"+host.SearchPath)
-	e.layout = detect(h, e.program, e.absolute(cmp.Or(configFile, configFlag(e.process.Args()))))
+	e.distribution = detect(h, e.program, e.absolute(cmp.Or(configFile, configFlag(e.process.Args()))))
 	return e, nil
 }
 
@@ -78,18 +76,8 @@ func refuse(name string) error {
 		"the engine is %s, and only containerd is configured: %s, and set ociRuntime.managed: false", name, manual)
 }
 
-func configFlag(args []string) (config string) {
-	for i, arg := range args {
-		name, value, joined := strings.Cut(arg, "=")
-		if !slices.Contains([]string{"--config", "-config", "-c", "--c"}, name) {
-			continue
-		}
-		config = value
-		if !joined && i+1 < len(args) {
-			config = args[i+1]
-		}
-	}
-	return config
+func configFlag(args []string) string {
+	return host.FlagValue(args, "--config", "-config", "-c", "--c")
 }
 
 // StateDir is the directory in which the daemon keeps its bundles; "" if it does not say. It

@@ -17,7 +17,7 @@ import (
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 )
 
-func TestTheLayoutComesFromTheDaemonsOwnCommandLine(t *testing.T) {
+func TestTheDistributionComesFromTheDaemonsOwnCommandLine(t *testing.T) {
 	h := host.Host{Root: hosttree.New(t).File(k0sConfig, "version = 2\n").Root}
 	for _, c := range []struct {
 		program, args string

@@ -34,7 +34,6 @@ func (e *Engine) template(main file) (file, error) {
 
 // editTemplate returns the template's text with the edit.
 func (e *Engine) editTemplate(ctx context.Context, template, generated file, edit conf.Edit) (string, error) {
-	isPlainTOML := e.kind == microK8s || !strings.Contains(template.text, "{{")
 	if edit.Empty() {
 		return template.text, nil
 	}
@@ -42,10 +41,9 @@ func (e *Engine) editTemplate(ctx context.Context, template, generated file, edi
 	if err != nil {
 		return "", err
 	}
-	if e.kind == rancher && strings.Contains(tables, "{{") {
-		isPlainTOML = false // Only the way below escapes them.
-	}
-	if isPlainTOML {
+	// Rancher's distributions take "{{" for an action, so tables that hold it have to be escaped below.
+	hasActions := strings.Contains(template.text, "{{") || strings.Contains(tables, "{{")
+	if e.kind == microK8s || !hasActions {
 		return edit.Apply(template.text)
 	}
 	// A Go template cannot be parsed as TOML, so it can only be added to.

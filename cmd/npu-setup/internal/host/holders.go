@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/prometheus/procfs"
@@ -25,15 +24,10 @@ var npuDevice = regexp.MustCompile(`(` + strings.Join([]string{
 // Holders lists the processes that have an NPU device open. It fails where it
 // cannot see every process, as a short list would pass for an idle node.
 func (h Host) Holders() (Holders, error) {
-	var processes procfs.Procs
-	proc, err := h.procFS()
-	if err == nil {
-		processes, err = proc.AllProcs()
-	}
+	processes, err := h.processes()
 	if err != nil {
 		return nil, fmt.Errorf("looking for processes that hold an NPU: %w", err)
 	}
-	sort.Sort(processes)
 	var holders Holders
 	for _, process := range processes {
 		holds, err := h.holdsNPU(process)
@@ -65,14 +59,11 @@ func (h Host) holdsNPU(process procfs.Proc) (bool, error) {
 
 // Jobs leaves out the stack's own processes, which hold the devices all the time.
 func (holders Holders) Jobs() Holders {
-	const maxNameLength = 15 // The kernel cuts a process's name there.
 	var ours []string
 	for _, component := range catalog.All() {
-		for _, name := range component.Processes {
-			ours = append(ours, name[:min(len(name), maxNameLength)])
-		}
+		ours = append(ours, component.Processes...)
 	}
-	return slices.DeleteFunc(slices.Clone(holders), func(p Process) bool { return slices.Contains(ours, p.Name()) })
+	return slices.DeleteFunc(slices.Clone(holders), func(p Process) bool { return p.isNamed(ours) })
 }
 
 // String names the first few, as in "python (pid 12), python (pid 13)".
@@ -80,7 +71,7 @@ func (holders Holders) String() string {
 	const most = 8
 	var names []string
 	for _, p := range holders[:min(len(holders), most)] {
-		names = append(names, fmt.Sprintf("%s (pid %d)", p.Name(), p.proc.PID))
+		names = append(names, fmt.Sprintf("%s (pid %d)", p.Name(), p.ID()))
 	}
 	if len(holders) > most {
 		names = append(names, fmt.Sprintf("and %d more", len(holders)-most))

@@ -3,18 +3,14 @@
 package host
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
+	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/npu-render/npu-render/internal/host/hostfs"
 )
@@ -51,6 +47,15 @@ func (h Host) Local(hostPath string) string {
 		return "" // A symlink loop leads to no file.
 	}
 	return local
+}
+
+// LocalLink is Local for a path whose last element is not to be followed, if it is a symlink.
+func (h Host) LocalLink(hostPath string) string {
+	dir := h.Local(path.Dir(hostPath))
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, path.Base(hostPath))
 }
 
 // Real returns a host path without its symlinks.
@@ -92,89 +97,11 @@ func (h Host) Glob(pattern string) []string {
 	return matches
 }
 
-// Machine is the host's architecture, as uname spells it.
-func Machine() string {
-	if runtime.GOARCH == "arm64" {
-		return "aarch64"
+// OSRelease returns a field of /etc/os-release, if that is one plain word.
+func (h Host) OSRelease(name string) string {
+	match := regexp.MustCompile(`(?m)^` + name + `="?([\w.+-]+)"?$`).FindStringSubmatch(h.Text("/etc/os-release"))
+	if match == nil {
+		return ""
 	}
-	return "x86_64"
-}
-
-// Arch returns the Go name of the architecture that a file name mentions, or "".
-func Arch(name string) string {
-	name = strings.ToLower(name)
-	switch {
-	case strings.Contains(name, "aarch64"), strings.Contains(name, "arm64"):
-		return "arm64"
-	case strings.Contains(name, "x86"), strings.Contains(name, "amd64"):
-		return "amd64"
-	}
-	return ""
-}
-
-// FitsArch reports whether a file name mentions this architecture, or none.
-func FitsArch(name string) bool { return Arch(name) == "" || Arch(name) == runtime.GOARCH }
-
-// WriteFile replaces a file in one step: after any failure or crash it has either
-// its old content or the new. A symlink is written through.
-func (h Host) WriteFile(hostPath string, data []byte, mode fs.FileMode) error {
-	return WriteAtomically(h.Local(hostPath), bytes.NewReader(data), mode, nil)
-}
-
-// Rewrite is WriteFile for someone else's file, whose owner and mode stay.
-func (h Host) Rewrite(hostPath string, data []byte) error {
-	info, err := os.Stat(h.Local(hostPath))
-	if err != nil {
-		return h.WriteFile(hostPath, data, 0o644)
-	}
-	owner, _ := info.Sys().(*syscall.Stat_t)
-	return WriteAtomically(h.Local(hostPath), bytes.NewReader(data), info.Mode().Perm(), owner)
-}
-
-// Remove deletes a file, if it is there.
-func (h Host) Remove(hostPath string) error {
-	local := h.Local(hostPath)
-	if err := os.Remove(local); err != nil {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		return err
-	}
-	return syncDir(filepath.Dir(local))
-}
-
-// WriteAtomically is WriteFile for a local path, and makes missing directories.
-// The temporary name is fixed, so the next write clears what a crash has left.
-// Two writers of one path take turns.
-func WriteAtomically(local string, content io.Reader, mode fs.FileMode, owner *syscall.Stat_t) error {
-	dir := filepath.Dir(local)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	file, unlock, err := createTemporary(filepath.Join(dir, "."+filepath.Base(local)+".npu-setup~"))
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	_, err = io.Copy(file, content)
-	if err == nil && owner != nil {
-		err = file.Chown(int(owner.Uid), int(owner.Gid))
-	}
-	err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
-	if err == nil {
-		err = os.Rename(file.Name(), local)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-		return err
-	}
-	return syncDir(dir)
-}
-
-func syncDir(local string) error {
-	dir, err := os.Open(local)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return match[1]
 }

@@ -29,8 +29,9 @@ const maxWheel = 512 << 20
 // Product is MindIO TFT or ACP.
 type Product struct {
 	Component node.Component
-	// word is in the name of each of its wheels.
-	word, dir string
+	// Word is in the name of each of its wheels.
+	Word string
+	dir  string
 }
 
 // Products holds both, by the name of their subcommand.
@@ -68,19 +69,19 @@ func (s Settings) Pass(_ context.Context, r *step.Run) (step.Outcome, error) {
 		}
 	}
 	if len(names) == 0 {
-		for _, placed := range payload.Find(r.Local(s.dir), s.wanted) {
+		for _, placed := range payload.Find(r.Local(s.dir), s.Wants) {
 			names = append(names, filepath.Base(placed))
 		}
 	}
 	if len(names) == 0 {
 		return step.Outcome{}, step.Waitf("found no %s wheel of %s for %s in the image's %s or the host's %s; put one in either",
-			s.word, cmp.Or(s.Version, "any version"), host.Machine(), s.Payload, hostPackages)
+			s.Word, cmp.Or(s.Version, "any version"), host.Machine(), s.Payload, hostPackages)
 	}
 	return step.Ready("%s has %s", s.dir, strings.Join(names, ", ")), nil
 }
 
-// wanted reads a wheel's name: DISTRIBUTION-VERSION-TAGS.whl.
-func (s Settings) wanted(file string) bool {
+// Wants reports whether a file is one of the wheels. It goes by the name: DISTRIBUTION-VERSION-TAGS.whl.
+func (s Settings) Wants(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	fields := strings.Split(name, "-")
 	isWheel := strings.HasSuffix(name, ".whl") && !strings.HasPrefix(name, ".") && len(fields) > 2
@@ -90,16 +91,15 @@ func (s Settings) wanted(file string) bool {
 	// A wheel spells 7.2.RC1 as 7.2rc1.
 	normal := strings.NewReplacer(".rc", "rc", "v", "").Replace
 	versionFits := s.Version == "" || normal(fields[1]) == normal(strings.ToLower(s.Version))
-	return strings.Contains(fields[0], s.word) && versionFits && host.FitsArch(name)
+	return strings.Contains(fields[0], s.Word) && versionFits && host.FitsArch(name)
 }
 
 // collect reads the wanted wheels in a local directory and in its zip archives.
 func (s Settings) collect(dir string) (map[string][]byte, error) {
 	wheels := map[string][]byte{}
-	isZip := func(file string) bool { return strings.EqualFold(filepath.Ext(file), ".zip") }
-	for _, file := range payload.Find(dir, func(file string) bool { return s.wanted(file) || isZip(file) }) {
+	for _, file := range payload.Find(dir, func(file string) bool { return s.Wants(file) || payload.IsZip(file) }) {
 		var err error
-		if isZip(file) {
+		if payload.IsZip(file) {
 			err = s.collectZip(wheels, file)
 		} else {
 			err = add(wheels, filepath.Base(file), func() (io.ReadCloser, error) { return os.Open(file) })
@@ -118,7 +118,7 @@ func (s Settings) collectZip(wheels map[string][]byte, file string) error {
 	}
 	defer func() { _ = archive.Close() }()
 	for _, member := range archive.File {
-		if s.wanted(member.Name) && member.Mode().IsRegular() {
+		if s.Wants(member.Name) && member.Mode().IsRegular() {
 			if err := add(wheels, path.Base(member.Name), member.Open); err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -25,10 +26,10 @@ import (
 // Where the runtime's files go.
 const (
 	binary   = ascend.RuntimeDir + "/ascend-docker-runtime"
-	mounter  = ascend.RuntimeDir + "/ascend-docker-cli"
-	baseList = "/etc/ascend-docker-runtime.d/base.list"
-	// hostPayload is looked in when the image has no runtime.
-	hostPayload = "/opt/npu-setup/runtime"
+	Mounter  = ascend.RuntimeDir + "/ascend-docker-cli"
+	BaseList = "/etc/ascend-docker-runtime.d/base.list"
+	// HostPayload is looked in when the image has no runtime.
+	HostPayload = "/opt/npu-setup/runtime"
 )
 
 type part struct {
@@ -37,24 +38,37 @@ type part struct {
 	optional bool
 }
 
+func (p part) name() string { return path.Base(p.path) }
+
 // parts has the runtime itself last, so that it never runs without its helpers.
 var parts = []part{
-	{baseList, 0o440, false},
+	{BaseList, 0o440, false},
 	{ascend.RuntimeDir + "/ascend-docker-hook", 0o550, false},
-	{mounter, 0o550, false},
+	{Mounter, 0o550, false},
 	{ascend.RuntimeDir + "/ascend-docker-destroy", 0o550, true},
 	{binary, 0o550, false},
 }
 
-var archiveName = regexp.MustCompile(`(?i)^ascend-docker-runtime.*\.run$`)
+// ArchiveName matches the name of a release's archive.
+var ArchiveName = regexp.MustCompile(`(?i)^ascend-docker-runtime.*\.run$`)
 
 func isArchive(local string) bool {
-	return archiveName.MatchString(filepath.Base(local)) && host.FitsArch(filepath.Base(local))
+	return ArchiveName.MatchString(filepath.Base(local)) && host.FitsArch(filepath.Base(local))
 }
 
 // IsPayload reports whether a file of an image may be, or be part of, the runtime.
 func IsPayload(local string) bool {
-	return isArchive(local) || slices.ContainsFunc(parts, func(p part) bool { return path.Base(p.path) == filepath.Base(local) })
+	return isArchive(local) || slices.ContainsFunc(parts, func(p part) bool { return p.name() == filepath.Base(local) })
+}
+
+// Lacking names the files that the runtime needs and that are not among some names.
+func Lacking(names []string) (lacking []string) {
+	for _, p := range parts {
+		if !p.optional && !slices.Contains(names, p.name()) {
+			lacking = append(lacking, p.name())
+		}
+	}
+	return lacking
 }
 
 // load returns the runtime's files by name from a local directory; nil if it has none.
@@ -84,7 +98,7 @@ func load(local string) (map[string][]byte, error) {
 	for _, f := range found {
 		name := filepath.Base(f)
 		besideRuntime := filepath.Dir(f) == filepath.Dir(found[main])
-		firstBaseList := name == path.Base(baseList) && files[name] == nil
+		firstBaseList := name == path.Base(BaseList) && files[name] == nil
 		if besideRuntime || firstBaseList {
 			var err error
 			if files[name], err = readLimited(f, makeself.MaxMember); err != nil {
@@ -105,23 +119,21 @@ func readLimited(local string, limit int64) ([]byte, error) {
 // find returns a whole runtime that can run on the host, or nil if there is none.
 func find(h host.Host, staged string) (map[string][]byte, error) {
 	files, err := load(staged)
-	if files == nil && err == nil && h.Exists(hostPayload) {
-		if err := h.CheckPath(h.Real(hostPayload)); err != nil {
-			return nil, fmt.Errorf("a runtime in %s cannot be trusted: %w", hostPayload, err)
+	if files == nil && err == nil && h.Exists(HostPayload) {
+		if err := h.CheckPath(h.Real(HostPayload)); err != nil {
+			return nil, fmt.Errorf("a runtime in %s cannot be trusted: %w", HostPayload, err)
 		}
-		files, err = load(h.Local(hostPayload))
+		files, err = load(h.Local(HostPayload))
 	}
 	if files == nil {
 		return nil, err
 	}
+	if lacking := Lacking(slices.Collect(maps.Keys(files))); len(lacking) > 0 {
+		return nil, fmt.Errorf("the runtime's files lack %s", lacking[0])
+	}
 	for _, p := range parts {
-		name := path.Base(p.path)
-		data, ok := files[name]
-		if !ok && !p.optional {
-			return nil, fmt.Errorf("the runtime's files lack %s", name)
-		}
-		if err := runnable(h, data); err != nil {
-			return nil, fmt.Errorf("%s cannot run on this host: %w", name, err)
+		if err := runnable(h, files[p.name()]); err != nil {
+			return nil, fmt.Errorf("%s cannot run on this host: %w", p.name(), err)
 		}
 	}
 	return files, nil
@@ -156,7 +168,7 @@ func refusedPath(err error) error {
 
 // checkPlaces applies the runtime's path check to the directories that it uses.
 func checkPlaces(h host.Host) error {
-	if err := cmp.Or(h.CheckPath(ascend.RuntimeDir), h.CheckPath(path.Dir(baseList))); err != nil {
+	if err := cmp.Or(h.CheckPath(ascend.RuntimeDir), h.CheckPath(path.Dir(BaseList))); err != nil {
 		return refusedPath(err)
 	}
 	if h.Real(ascend.RuntimeLogDir) != ascend.RuntimeLogDir {
@@ -180,11 +192,11 @@ func checkEngine(h host.Host, searchPath, state string) error {
 // checkFiles makes sure that the host has whatever files lacks, and that the runtime accepts it.
 func checkFiles(h host.Host, files map[string][]byte) error {
 	for _, p := range parts {
-		_, have := files[path.Base(p.path)]
+		_, have := files[p.name()]
 		if !have && !p.optional && !h.Exists(p.path) {
 			return step.Waitf(
 				"found no Ascend Docker Runtime for %s in the image of ociRuntime.initRuntimeImageSpec or in the host's %s",
-				host.Machine(), hostPayload)
+				host.Machine(), HostPayload)
 		}
 		if !have || h.Real(p.path) != p.path {
 			if err := h.CheckPath(p.path); err != nil {
@@ -207,7 +219,7 @@ func effective(h host.Host, files map[string][]byte, hostPath string) []byte {
 // install puts the runtime's files in place.
 func install(r *step.Run, files map[string][]byte) error {
 	for _, p := range parts {
-		if data, have := files[path.Base(p.path)]; have {
+		if data, have := files[p.name()]; have {
 			if err := r.Place(p.path, data, p.mode); err != nil {
 				return err
 			}

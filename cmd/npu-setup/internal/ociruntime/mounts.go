@@ -26,29 +26,29 @@ func checkMounts(h host.Host, list, cli []byte) (warning string, err error) {
 	for line := range strings.Lines(string(list)) {
 		count++
 		if count > maxMountLines {
-			return "", step.Refusef("%s: %s has more than %d lines; shorten it", refused, baseList, maxMountLines)
+			return "", step.Refusef("%s: %s has more than %d lines; shorten it", refused, BaseList, maxMountLines)
 		}
 		entry := path.Clean(strings.TrimRight(line, "\r\n"))
 		// The hook reads an empty line as its working directory, which is on no list.
-		if entry == "." && hasBuiltInList(cli) {
-			return "", step.Refusef("%s: line %d of %s is empty; take it out", refused, count, baseList)
+		if entry == "." && HasBuiltInList(cli) {
+			return "", step.Refusef("%s: line %d of %s is empty; take it out", refused, count, BaseList)
 		}
 		if !path.IsAbs(entry) || !isMountable(h, entry) {
 			continue
 		}
-		if !allows(cli, entry) {
+		if !MayMount(cli, entry) {
 			return "", step.Refusef("%s: this release of it mounts only paths on a built-in list, and %s is not one; "+
-				"take it out of %s, and have jobs mount it as a hostPath volume", refused, entry, baseList)
+				"take it out of %s, and have jobs mount it as a hostPath volume", refused, entry, BaseList)
 		}
 		link := firstSymlink(h, entry)
 		if link != entry {
 			if err := h.CheckMountSource(entry); err != nil {
-				return "", step.Refusef("%s: %v; correct that on the host, or take %s out of %s", refused, err, entry, baseList)
+				return "", step.Refusef("%s: %v; correct that on the host, or take %s out of %s", refused, err, entry, BaseList)
 			}
 		}
 		if link != "" && warning == "" {
 			warning = fmt.Sprintf("%s is a symlink, so a container that has an NPU fails unless it has ASCEND_ALLOW_LINK=True; "+
-				"replace the link by its target, or take %s out of %s", link, entry, baseList)
+				"replace the link by its target, or take %s out of %s", link, entry, BaseList)
 		}
 	}
 	return warning, nil
@@ -63,14 +63,15 @@ func isMountable(h host.Host, entry string) bool {
 	return info.IsDir() || info.Mode().IsRegular()
 }
 
-// hasBuiltInList is true of ascend-docker-cli up to release 26.0.1, which mounts only what is
+// HasBuiltInList is true of ascend-docker-cli up to release 26.0.1, which mounts only what is
 // on a list compiled into it. That list differs by release, so the program itself is read.
-func hasBuiltInList(cli []byte) bool {
+func HasBuiltInList(cli []byte) bool {
 	return bytes.Contains(cli, []byte("failed to check whiteList value"))
 }
 
-func allows(cli []byte, entry string) bool {
-	return !hasBuiltInList(cli) || bytes.Contains(cli, []byte(entry+"\x00"))
+// MayMount reports whether that ascend-docker-cli takes an entry of base.list.
+func MayMount(cli []byte, entry string) bool {
+	return !HasBuiltInList(cli) || bytes.Contains(cli, []byte(entry+"\x00"))
 }
 
 // firstSymlink returns the entry if it is a symlink, else the first one below it, else "".

@@ -26,7 +26,7 @@ func TestEntriesThatExistAreCheckedAndTakingOneOutEndsItsRefusal(t *testing.T) {
 	}{
 		"one on the built-in list":      {entry: libraries + "/", cli: olderCLI},
 		"one that does not exist":       {entry: "/opt/gone", cli: olderCLI},
-		"an empty line":                 {entry: "\n", cli: olderCLI, refusal: "line 2 of " + baseList + " is empty"},
+		"an empty line":                 {entry: "\n", cli: olderCLI, refusal: "line 2 of " + BaseList + " is empty"},
 		"a comment":                     {entry: "# /opt/site", cli: olderCLI},
 		"one off the built-in list":     {entry: "/opt/site", cli: olderCLI, refusal: "built-in list, and /opt/site is not one"},
 		"a parent of one on the list":   {entry: "/usr/local", cli: olderCLI, refusal: "built-in list"},

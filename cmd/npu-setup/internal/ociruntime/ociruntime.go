@@ -53,13 +53,13 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
 		return step.Outcome{}, err
 	}
 	// Administrators add their own mounts to base.list.
-	if r.Exists(baseList) && !r.Untouched(baseList) {
-		delete(files, path.Base(baseList))
+	if r.Exists(BaseList) && !r.Untouched(BaseList) {
+		delete(files, path.Base(BaseList))
 	}
 	if err := checkFiles(r.Host, files); err != nil {
 		return step.Outcome{}, err
 	}
-	warning, err := checkMounts(r.Host, effective(r.Host, files, baseList), effective(r.Host, files, mounter))
+	warning, err := checkMounts(r.Host, effective(r.Host, files, BaseList), effective(r.Host, files, Mounter))
 	if err != nil {
 		return step.Outcome{}, err
 	}
@@ -81,7 +81,7 @@ func (s Settings) Pass(ctx context.Context, r *step.Run) (step.Outcome, error) {
 func Preflight(h host.Host, staged string) (problems []error) {
 	files, err := find(h, staged)
 	if files == nil && err == nil && !h.Exists(binary) {
-		err = fmt.Errorf("there is no Ascend Docker Runtime for %s in the image or in %s", host.Machine(), hostPayload)
+		err = fmt.Errorf("there is no Ascend Docker Runtime for %s in the image or in %s", host.Machine(), HostPayload)
 	}
 	for _, problem := range []error{engine.CheckHost(h), checkPlaces(h), err} {
 		if problem != nil {

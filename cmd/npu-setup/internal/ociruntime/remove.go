@@ -85,7 +85,7 @@ func (m *Removal) DeleteFiles(r *step.Run) (left []string, err error) {
 // deleteDirectories deletes the runtime's directories and those made for the engine's
 // configuration, where they are empty. It returns those of the second kind that stay.
 func deleteDirectories(r *step.Run) (left []string) {
-	for _, dir := range []string{ascend.RuntimeDir, path.Dir(ascend.RuntimeDir), path.Dir(baseList)} {
+	for _, dir := range []string{ascend.RuntimeDir, path.Dir(ascend.RuntimeDir), path.Dir(BaseList)} {
 		_ = syscall.Rmdir(r.LocalLink(dir)) // It fails for a symlink, and for a directory that holds anything.
 	}
 	for _, dir := range slices.Backward(r.Entry.Directories) {

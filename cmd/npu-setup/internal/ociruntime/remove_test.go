@@ -32,7 +32,7 @@ func installOn(t *testing.T, tree *hosttree.Host, directories ...string) {
 	t.Helper()
 	files := map[string][]byte{}
 	for _, p := range parts {
-		files[path.Base(p.path)] = []byte("ours")
+		files[p.name()] = []byte("ours")
 	}
 	locked(t, tree, func(r *step.Run) error {
 		r.Entry.Directories = directories
@@ -65,7 +65,7 @@ func TestFilesInUseStayListedAndASecondRunDeletesEverything(t *testing.T) {
 	if len(left) > 0 || len(record.Steps) > 0 || err != nil {
 		t.Errorf("the second run left %q and the record %v, %v", left, record, err)
 	}
-	for _, dir := range []string{path.Dir(ascend.RuntimeDir), path.Dir(baseList), trialDir} {
+	for _, dir := range []string{path.Dir(ascend.RuntimeDir), path.Dir(BaseList), trialDir} {
 		if h.Exists(dir) {
 			t.Errorf("%s is left", dir)
 		}
@@ -75,23 +75,23 @@ func TestFilesInUseStayListedAndASecondRunDeletesEverything(t *testing.T) {
 func TestRemovalPutsBackOrKeepsWhatIsTheUsersAndListsWhatStays(t *testing.T) {
 	tree := hosttree.New(t).File(binary, "the site's build")
 	installOn(t, tree, "/etc/empty", "/etc/empty/conf.d", "/etc/used")
-	tree.File(baseList+"~", "/opt/site").File("/etc/used/site.toml", "").File("/etc/empty/conf.d/ours", "").
+	tree.File(BaseList+"~", "/opt/site").File("/etc/used/site.toml", "").File("/etc/empty/conf.d/ours", "").
 		File(ascend.RuntimeLogDir+"/runtime-run.log", "")
 	locked(t, tree, func(r *step.Run) error {
 		if err := r.Remove("/etc/empty/conf.d/ours"); err != nil {
 			return err
 		}
-		return r.WriteFile(baseList, []byte("/opt/site"), 0o440)
+		return r.WriteFile(BaseList, []byte("/opt/site"), 0o440)
 	})
 	h, left := deleteFiles(t, tree, "")
 	want := []string{
-		baseList + ": it has been edited", ascend.RuntimeLogDir + ": the runtime's logs",
+		BaseList + ": it has been edited", ascend.RuntimeLogDir + ": the runtime's logs",
 		"/etc/used: npu-setup made it, and it now holds other files",
 	}
 	if diff := cmp.Diff(want, left); diff != "" {
 		t.Error(diff)
 	}
-	got := fmt.Sprintln(h.Text(binary), h.Text(baseList), h.Exists(mounter), h.Exists("/etc/empty"))
+	got := fmt.Sprintln(h.Text(binary), h.Text(BaseList), h.Exists(Mounter), h.Exists("/etc/empty"))
 	if got != "the site's build /opt/site false false\n" {
 		t.Errorf("the runtime, base.list, and whether a helper and an empty directory exist: %s", got)
 	}

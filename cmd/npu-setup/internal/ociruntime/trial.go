@@ -18,6 +18,9 @@ import (
 // trialDir exists only during a trial. It holds the new programs and the container's root.
 const trialDir = hostrecord.Dir + "/trial"
 
+// TrialFailed starts the message for a trial that is the runtime's fault.
+const TrialFailed = "the runtime does not run a container that runc runs"
+
 // tryFirst runs a container under the runtime before every pod comes to depend on it: before it
 // becomes the default, and before new programs replace those of the default.
 func tryFirst(ctx context.Context, r *step.Run, e *engine.Engine, plan engine.Plan, files map[string][]byte) error {
@@ -53,8 +56,8 @@ func tryFirst(ctx context.Context, r *step.Run, e *engine.Engine, plan engine.Pl
 
 func replacesPrograms(h host.Host, files map[string][]byte) bool {
 	for _, p := range parts {
-		data, have := files[path.Base(p.path)]
-		if have && p.path != baseList && step.Checksum(h.Local(p.path)) != fmt.Sprintf("%x", sha256.Sum256(data)) {
+		data, have := files[p.name()]
+		if have && p.path != BaseList && step.Checksum(h.Local(p.path)) != fmt.Sprintf("%x", sha256.Sum256(data)) {
 			return true
 		}
 	}
@@ -67,9 +70,8 @@ func stageTrial(h host.Host, files map[string][]byte, newPrograms bool) (engine.
 	if newPrograms {
 		trial.Runtime = path.Join(trialDir, path.Base(binary))
 		for _, p := range parts {
-			name := path.Base(p.path)
-			if data, have := files[name]; have {
-				if err := h.WriteFile(path.Join(trialDir, name), data, p.mode); err != nil {
+			if data, have := files[p.name()]; have {
+				if err := h.WriteFile(path.Join(trialDir, p.name()), data, p.mode); err != nil {
 					return trial, err
 				}
 			}
@@ -98,6 +100,6 @@ func runTrial(ctx context.Context, h host.Host, e *engine.Engine, trial engine.T
 	if complaint != nil {
 		failure = fmt.Errorf("%w (%w)", complaint, failure)
 	}
-	return fmt.Errorf("the runtime does not run a container that runc runs, %s: %w. "+
+	return fmt.Errorf(TrialFailed+", %s: %w. "+
 		"See %s, and give ociRuntime.initRuntimeImageSpec an image whose runtime works here", unchanged, failure, ascend.RuntimeLogDir)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 )
@@ -56,3 +57,6 @@ func Stage(image, to string, match func(path string) bool) ([]string, error) {
 	}
 	return found, nil
 }
+
+// IsZip goes by a file's name.
+func IsZip(name string) bool { return strings.EqualFold(filepath.Ext(name), ".zip") }

@@ -52,7 +52,7 @@ type passResult struct {
 
 func (s Step) pass(ctx context.Context) (p passResult) {
 	err := Locked(ctx, s.Host, s.Component, func(ctx context.Context, r *Run) error {
-		earlier, err := r.unfinished(ctx)
+		earlier, err := r.hasEarlierJob(ctx)
 		if err != nil {
 			return err
 		}

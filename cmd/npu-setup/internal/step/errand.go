@@ -18,8 +18,8 @@ func (r *Run) AfterUnlock(what string, errand Errand) Outcome {
 	return Outcome{node.StepInProgress, what}
 }
 
-// runErrand returns the outcome of an errand that has failed.
-func (s Step) runErrand(ctx context.Context, p passResult) (failure Outcome, succeeded bool) {
+// runErrand runs a pass's errand, and records its progress and any failure.
+func (s Step) runErrand(ctx context.Context, p passResult) (outcome Outcome, succeeded bool) {
 	err := p.errand(ctx, func(ctx context.Context, message string) {
 		outcome := Outcome{node.StepInProgress, message}
 		s.report(ctx, outcome)
@@ -28,9 +28,9 @@ func (s Step) runErrand(ctx context.Context, p passResult) (failure Outcome, suc
 	if err == nil {
 		return p.outcome, true
 	}
-	failure = OutcomeOf(p.outcome, err)
-	s.record(ctx, p, failure)
-	return failure, false
+	outcome = OutcomeOf(p.outcome, err)
+	s.record(ctx, p, outcome)
+	return outcome, false
 }
 
 // record saves an errand's state, unless its pod is stopping or another pod has started a job since.

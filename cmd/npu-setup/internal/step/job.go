@@ -148,7 +148,7 @@ func (r *Run) endJob(outcome Outcome) error {
 	return r.dropJob()
 }
 
-// nothingToDo does not let a repair of a failed step pass for a success.
+// nothingToDo ends a run that finds no job. It fails if the step has, since root may have run it as a repair.
 func (r *Run) nothingToDo() error {
 	r.dropIdleUnits()
 	if r.Entry.State == node.StepFailed {
@@ -193,9 +193,9 @@ func await(ctx context.Context, h host.Host, component node.Component) (Outcome,
 	}
 }
 
-// unfinished reports whether an earlier job has to end first. One that never began
+// hasEarlierJob reports whether an earlier job has to end first. One that never began
 // is dropped, since what it was asked to do may no longer be wanted.
-func (r *Run) unfinished(ctx context.Context) (bool, error) {
+func (r *Run) hasEarlierJob(ctx context.Context) (bool, error) {
 	r.dropIdleUnits()
 	if err := r.loadJob(); err != nil || r.job == nil {
 		return false, err

@@ -21,14 +21,14 @@ func Locked(ctx context.Context, h host.Host, component node.Component, do func(
 	return locked(ctx, h, component, "", do)
 }
 
-// lockedForOwnWork is Locked for a caller that knows what its own step is busy with.
+// lockedForOwnWork is Locked for a caller that waits for its own step's work, and so does not log that.
 func lockedForOwnWork(ctx context.Context, h host.Host, component node.Component, do func(context.Context, *Run) error) error {
 	return locked(ctx, h, component, component, do)
 }
 
-func locked(ctx context.Context, h host.Host, component, unmentioned node.Component, do func(context.Context, *Run) error) error {
+func locked(ctx context.Context, h host.Host, component, notLogged node.Component, do func(context.Context, *Run) error) error {
 	if !h.DryRun() {
-		lock, err := acquire(ctx, h, unmentioned)
+		lock, err := acquire(ctx, h, notLogged)
 		if err != nil {
 			return fmt.Errorf("taking the host's lock: %w", err)
 		}
@@ -41,7 +41,7 @@ func locked(ctx context.Context, h host.Host, component, unmentioned node.Compon
 	return do(ctx, &Run{Host: h, Entry: record.Steps[component], component: component, record: record})
 }
 
-func acquire(ctx context.Context, h host.Host, unmentioned node.Component) (*os.File, error) {
+func acquire(ctx context.Context, h host.Host, notLogged node.Component) (*os.File, error) {
 	if err := os.MkdirAll(h.Local(hostrecord.Dir), 0o755); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func acquire(ctx context.Context, h host.Host, unmentioned node.Component) (*os.
 			return lock, nil
 		}
 		if errors.Is(err, syscall.EWOULDBLOCK) {
-			if busy := busyWith(h, unmentioned); busy != "" && busy != logged {
+			if busy := busyWith(h, notLogged); busy != "" && busy != logged {
 				h.Log.Info("waiting for the host's lock", "busy", busy)
 				logged = busy
 			}
@@ -68,12 +68,12 @@ func acquire(ctx context.Context, h host.Host, unmentioned node.Component) (*os.
 	}
 }
 
-// busyWith quotes the steps that the record shows in progress.
-func busyWith(h host.Host, unmentioned node.Component) string {
+// busyWith quotes the steps that the record shows in progress, other than notLogged.
+func busyWith(h host.Host, notLogged node.Component) string {
 	record, _ := hostrecord.Read(h.Root) // Whoever gets the lock reports a record that cannot be read.
 	var busy []string
 	for component, entry := range record.Steps {
-		if entry.State == node.StepInProgress && component != unmentioned {
+		if entry.State == node.StepInProgress && component != notLogged {
 			busy = append(busy, fmt.Sprintf("%s: %s", component, entry.Message))
 		}
 	}

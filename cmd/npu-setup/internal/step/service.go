@@ -10,9 +10,6 @@ import (
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
-// ProgramPath is the host's copy of npu-setup, which runs the jobs.
-const ProgramPath = hostrecord.ProgramPath
-
 // JobComponents are the components that have jobs.
 var JobComponents = []node.Component{node.Driver, node.OCIRuntime}
 
@@ -33,8 +30,8 @@ func (r *Run) repair() string { return strings.Join(hostrecord.JobCommand(r.comp
 
 // installService gives the host what it needs to do the job with no pod: this program, and a unit that runs it at boot.
 func (r *Run) installService() error {
-	if Checksum(r.Local(ProgramPath)) != Checksum("/proc/self/exe") {
-		if err := CopySelf(r.Local(ProgramPath)); err != nil {
+	if Checksum(r.Local(hostrecord.ProgramPath)) != Checksum("/proc/self/exe") {
+		if err := CopySelf(r.Local(hostrecord.ProgramPath)); err != nil {
 			return err
 		}
 	}

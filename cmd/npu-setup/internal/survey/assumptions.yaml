@@ -116,7 +116,7 @@ sections:
     when: while a job runs
     ifWrong: A restart or upgrade does not wait for a job
   - id: idle-holders
-    claim: On an idle node only `device-plugin`, `noded`, `npu-exporter` and `npu-smi` have a device open
+    claim: On an idle node only `device-plugin`, `noded`, `npu-exporter`, `npu-smi` and the plugins of vNPU and DRA have a device open
     when: while no job runs
     ifWrong: A restart or upgrade waits for ever
   - id: uninstall-scripts

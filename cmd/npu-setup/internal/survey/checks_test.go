@@ -5,9 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
+	"github.com/npu-render/npu-render/internal/host/crisocket"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 	"github.com/npu-render/npu-render/test/rig/testnode"
@@ -58,7 +60,7 @@ func imageTrials() []trial {
 	catalogue := func(name string) testnode.File {
 		return file("NPU/25.3.RC1/config.json", `{"url": "https:\/\/ann:`+secret+`@mirror.example/`+secret+`/`+name+`?key=`+secret+`"}`)
 	}
-	wheel := file("mindio_acp-7.2rc1-py3-none-linux_aarch64.whl", "")
+	wheel := file("mindio_acp-7.2rc1-py3-none-linux_"+testnode.Machine()+".whl", "")
 	plugin := process{command: "/usr/local/bin/device-plugin", env: "LD_LIBRARY_PATH=/lib:/driver"}
 	clusterd := process{command: "clusterd", uid: 9000}
 	scheduler := process{command: "/vc-scheduler --scheduler-conf=/etc/conf --plugins-dir=plugins", uid: 9000}
@@ -135,7 +137,7 @@ func driverTrials() []trial {
 	}
 	logged := func(name string) func(*fixture) {
 		return onServer(func(f *fixture) {
-			f.File(installerLogs+"/operation.log", "Install SUGGESTION root 2026-01-01 10:00:00 127.0.0.1 "+driverRun+" success cmdlist=--full.\n"+
+			f.File(ascend.OperationLog, "Install SUGGESTION root 2026-01-01 10:00:00 127.0.0.1 "+driverRun+" success cmdlist=--full.\n"+
 				"Upgrade MINOR root 2026-02-01 10:00:00 127.0.0.1 "+name+" success cmdlist=--upgrade.\n")
 		})
 	}
@@ -149,14 +151,16 @@ func driverTrials() []trial {
 		return onServer(func(f *fixture) { f.start(process{pid: 30, command: command, holds: "/dev/davinci_manager"}) })
 	}
 	return []trial{
-		{"first-install", Confirmed, driverRun, func(f *fixture) { installed(f, "ran "+driverRun) }},
-		{"first-install", NotSettled, "no driver here", func(f *fixture) { installed(f, "ran groupadd HwHiAiUser") }},
+		{"first-install", Confirmed, driverRun, func(f *fixture) {
+			f.record(catalog.Driver, node.StepReady, hostrecord.Step{FirstInstall: driverRun})
+		}},
+		{"first-install", NotSettled, "no first install", func(f *fixture) { installed(f, "ran "+driverRun) }}, // As after an upgrade.
 		{"firmware-order", Confirmed, "succeeded", firmwareAfter("Reboot needed for installation/upgrade to take effect!", nil)},
 		{"firmware-order", Refuted, "not installed", firmwareAfter("Reboot needed", &hostrecord.Rejection{Change: "firmware of 25.3.rc1"})},
 		{"firmware-order", NotSettled, "no first install", firmwareAfter("The new version takes effect immediately.", nil)},
 		{"first-install", Refuted, "[ERR_NO:0x0091]", func(f *fixture) {
 			f.record(catalog.Driver, node.StepFailed, hostrecord.Step{Unfinished: true, Rejected: &hostrecord.Rejection{Message: secret}})
-			f.File(installerLogs+"/ascend_install.log", "[ERROR]ERR_NO:0x0091;ERR_DES:"+secret+"\n")
+			f.File(ascend.InstallLog, "[ERROR]ERR_NO:0x0091;ERR_DES:"+secret+"\n")
 		}},
 		{"driver-version", Confirmed, "25.3.RC1 from " + driverRun, onServer(func(f *fixture) { installed(f, "ran "+driverRun) })},
 		{"driver-version", Confirmed, "25.3.RC1 from " + driverRun, logged(driverRun)},
@@ -165,6 +169,9 @@ func driverTrials() []trial {
 		{"driver-files", Confirmed, "/dev/hisi_hdc", server},
 		{"driver-files", Refuted, "no /dev/devmm_svm", onServer(func(f *fixture) { f.must(os.Remove(f.Path("/dev/devmm_svm"))) })},
 		{"driver-files", Refuted, "libdcmi.so", onServer(func(f *fixture) { f.File("/etc/ld.so.conf.d/ascend_driver_so.conf", "") })},
+		{"driver-files", Confirmed, "libdcmi.so", onServer(func(f *fixture) {
+			f.must(os.Rename(f.Path("/etc/ld.so.conf.d/ascend_driver_so.conf"), f.Path("/etc/ld.so.conf.d/site.conf")))
+		})},
 		{"mounted-paths", Confirmed, "/usr/local/dcmi", onServer(func(f *fixture) { f.touch("/tmp/x", "/usr/local/dcmi/x") })},
 		{"mounted-paths", Refuted, "no /usr/local/dcmi", onServer(func(f *fixture) { f.touch("/tmp/x") })},
 		{"vnpu-config", Confirmed, "/etc/vnpu.cfg", onServer(func(f *fixture) { f.touch("/etc/vnpu.cfg") })},
@@ -187,7 +194,7 @@ func systemTrials() []trial {
 		return func(f *fixture) {
 			entry := hostrecord.Step{Changes: []string{"edited /etc/containerd/config.toml"}}
 			entry.Message = message
-			f.File("/sys/fs/selinux/enforce", "1").File(step.ProgramPath, "")
+			f.File("/sys/fs/selinux/enforce", "1").File(hostrecord.ProgramPath, "")
 			f.record(catalog.OCIRuntime, state, entry)
 		}
 	}
@@ -279,8 +286,8 @@ func engineTrials() []trial {
 		{"shim-note", NotSettled, "no container", shim()},
 		{"stock-sockets", Confirmed, "/run/k3s/", onK3s(func(f *fixture) { f.touch("/run/k3s/containerd/containerd.sock") })},
 		{"stock-sockets", Refuted, "crio.sock", func(f *fixture) { f.start(process{pid: 50, command: "/usr/bin/crio"}) }},
-		{"stock-sockets", Refuted, stockSocket, func(f *fixture) { f.File("/etc/os-release", "NAME=\"Talos\"\nID=talos\n") }},
-		{"docker-containerd", Confirmed, "that socket", docker("--containerd=/var"+stockSocket, false)},
+		{"stock-sockets", Refuted, crisocket.Containerd, func(f *fixture) { f.File("/etc/os-release", "NAME=\"Talos\"\nID=talos\n") }},
+		{"docker-containerd", Confirmed, "that socket", docker("--containerd=/var"+crisocket.Containerd, false)},
 		{"docker-containerd", Refuted, "/run/other.sock", docker("--containerd /run/other.sock", false)},
 		{"docker-containerd", NotSettled, "does not run", docker("--containerd /run/other.sock", true)},
 	}
@@ -293,12 +300,10 @@ func runtimeTrials() []trial {
 			f.File("/var/lib/npu-container-toolkit/runtime/ascend-docker-cli", text)
 		}
 	}
-	tried := func(flag string, state node.StepState, message string) func(*fixture) {
+	asDefault := func(state node.StepState, message, tried string) func(*fixture) {
 		return func(f *fixture) {
-			var entry hostrecord.Step
-			entry.Message = message
-			installerPod("runtime " + flag)(f)
-			f.record(catalog.OCIRuntime, state, entry)
+			installerPod("runtime --default=true")(f)
+			f.record(catalog.OCIRuntime, state, hostrecord.Step{Step: node.Step{Message: message}, Tried: tried})
 		}
 	}
 	const words = "failed to check whiteList value: %s.\x00"
@@ -307,10 +312,9 @@ func runtimeTrials() []trial {
 		{"mount-allow-list", Refuted, "no entry", withCLI("7.3.0", words)},
 		{"mount-allow-list", Refuted, "lacks the words", withCLI("26.0.1", "packed")},
 		{"mount-allow-list", NotSettled, "a later release", withCLI("26.1.0", "no list")},
-		{"default-trial", Confirmed, "is the default", tried("--default=true", node.StepReady, "")},
-		{"default-trial", NotSettled, "has not been made", tried("--default=false", node.StepReady, "")},
-		{"default-trial", Refuted, "runc has run it",
-			tried("--default=true", node.StepFailed, "the runtime does not run a container that runc runs: "+secret)},
+		{"default-trial", Confirmed, "has run it", asDefault(node.StepReady, "", "containerd 1.7.3, runtime 4f1c")},
+		{"default-trial", NotSettled, "has not tried", asDefault(node.StepReady, "", "")},
+		{"default-trial", Refuted, "runc has run it", asDefault(node.StepFailed, ociruntime.TrialFailed+": "+secret, "")},
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog"
@@ -16,10 +17,7 @@ import (
 
 // This file checks the installed driver.
 
-const (
-	installerLogs = "/var/log/ascend_seclog"
-	noDriver      = "no driver is installed"
-)
+const noDriver = "no driver is installed"
 
 var (
 	errorNumber = regexp.MustCompile(`ERR_NO:0x[0-9a-fA-F]{4}`)
@@ -38,15 +36,15 @@ func (m *machine) ranInstallers() (names []string) {
 }
 
 func firstInstall(m *machine) Finding {
-	step, ran := m.step(catalog.Driver), m.ranInstallers()
+	step := m.step(catalog.Driver)
 	switch {
 	case step.Unfinished && step.Rejected != nil:
-		numbers := errorNumber.FindAllString(m.Text(installerLogs+"/ascend_install.log"), -1)
+		numbers := errorNumber.FindAllString(m.Text(ascend.InstallLog), -1)
 		return refuted(fmt.Sprintf("the first install of %s failed; its log has [%s]", step.Version, list(numbers)))
-	case len(ran) == 0:
-		return notSettled("npu-setup has installed no driver here")
+	case step.FirstInstall == "":
+		return notSettled("npu-setup has made no first install here")
 	}
-	return confirmed(ran[0] + " succeeded under npu-setup")
+	return confirmed(step.FirstInstall + " succeeded under npu-setup")
 }
 
 var installedPendingReboot = regexp.MustCompile(`(?i)driver package installed.*reboot needed`)
@@ -77,7 +75,7 @@ func driverVersion(m *machine) Finding {
 		return notSettled(noDriver)
 	}
 	// The installer's own log also knows of an install by hand, and which was the last.
-	if logged := installedPackage.FindAllStringSubmatch(m.Text(installerLogs+"/operation.log"), -1); len(logged) > 0 {
+	if logged := installedPackage.FindAllStringSubmatch(m.Text(ascend.OperationLog), -1); len(logged) > 0 {
 		packages = []string{path.Base(logged[len(logged)-1][1])}
 	}
 	packages = slices.DeleteFunc(packages, func(name string) bool { return !driverName.MatchString(name) })
@@ -92,38 +90,18 @@ func driverVersion(m *machine) Finding {
 	return refuted(installed + " from " + list(packages))
 }
 
-// dirWithLibrary returns the first of some directories that holds the driver's management library, or "".
-func dirWithLibrary(files host.Host, dirs []string) string {
-	for _, dir := range dirs {
-		if files.Exists(path.Join(dir, "libdcmi.so")) {
-			return dir
-		}
-	}
-	return ""
-}
-
-func (m *machine) libraryDir() string {
-	return dirWithLibrary(m.Host, append(strings.Fields(m.Text("/etc/ld.so.conf.d/ascend_driver_so.conf")), "/usr/lib64", "/usr/lib"))
-}
+func (m *machine) libraryDir() string { return driver.LibraryDir(m.Host, driver.LoaderDirs(m.Host)) }
 
 func driverFiles(m *machine) Finding {
 	if _, err := m.summary(); err != nil {
 		return notSettled(err.Error())
 	}
-	devices := []string{ascend.ManagerDevice, ascend.CardDevicePrefix + "[0-9]*"}
-	npus, _ := pci.Scan(m.Root) // Without a family, every device is asked for, as npu-setup does.
-	switch npus.Chip() {
-	case ascend.Chip310B:
-	case ascend.ChipA5:
-		devices = append(devices, ascend.ChannelDevice)
-	default:
-		devices = append(devices, ascend.ChannelDevice, ascend.MemoryDevice)
-	}
-	library := refuted("libdcmi.so is not where the loader is told to look")
+	npus, _ := pci.Scan(m.Root) // Without a family, every device is asked for.
+	library := refuted(driver.Library + " is not where the loader is told to look")
 	if dir := m.libraryDir(); dir != "" {
-		library = confirmed("libdcmi.so is in " + dir)
+		library = confirmed(driver.Library + " is in " + dir)
 	}
-	return overall([]Finding{allExist(m.Host, devices...), library}, "")
+	return overall([]Finding{allExist(m.Host, driver.Devices(npus.Chip())...), library}, "")
 }
 
 func (m *machine) withDriver(check func() Finding) Finding {
@@ -141,11 +119,10 @@ func vnpuConfig(m *machine) Finding {
 	return m.withDriver(func() Finding { return allExist(m.Host, "/etc/vnpu.cfg") })
 }
 
-// uninstallScripts reads the scripts. They take any flag that they do not know for an error, and log it.
+// uninstallScripts reads the scripts, and does not run them: even a flag that they do not know makes them write to their log.
 func uninstallScripts(m *machine) Finding {
 	return m.withDriver(func() Finding {
-		ofDriver := path.Join(m.driver().Dir, "script/uninstall.sh")
-		ofFirmware := path.Join(m.driver().Dir, "../firmware/script/uninstall.sh")
+		ofFirmware, ofDriver := driver.UninstallScripts(m.driver().Dir)
 		var findings []Finding
 		for _, script := range []string{ofDriver, ofFirmware} {
 			switch {

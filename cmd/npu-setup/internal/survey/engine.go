@@ -16,10 +16,7 @@ import (
 
 // This file checks the container engine, by its processes and files. It opens no socket.
 
-const (
-	stockSocket    = "/run/containerd/containerd.sock"
-	noDistribution = "no k3s, RKE2, k0s or MicroK8s runs a containerd here"
-)
+const noDistribution = "no k3s, RKE2, k0s or MicroK8s runs a containerd here"
 
 // distribution is a Kubernetes distribution that brings a containerd of its own.
 type distribution struct {
@@ -31,13 +28,10 @@ type distribution struct {
 }
 
 var distributions = []distribution{
-	{"k3s", regexp.MustCompile(`/k3s$|/k3s/data/`), []string{"k3s", "k3s-agent"}, "/run/k3s/containerd/containerd.sock"},
-	{"RKE2", regexp.MustCompile(`/rke2/data/`), []string{"rke2-server", "rke2-agent"}, "/run/k3s/containerd/containerd.sock"},
-	{"k0s", regexp.MustCompile(`/k0s/bin/`), []string{"k0sworker", "k0scontroller"}, "/run/k0s/containerd.sock"},
-	{
-		"MicroK8s", regexp.MustCompile(`^/snap/microk8s/`),
-		[]string{"snap.microk8s.daemon-containerd"}, "/var/snap/microk8s/common/run/containerd.sock",
-	},
+	{"k3s", regexp.MustCompile(`/k3s$|/k3s/data/`), []string{"k3s", "k3s-agent"}, crisocket.K3s},
+	{"RKE2", regexp.MustCompile(`/rke2/data/`), []string{"rke2-server", "rke2-agent"}, crisocket.K3s},
+	{"k0s", regexp.MustCompile(`/k0s/bin/`), []string{"k0sworker", "k0scontroller"}, crisocket.K0s},
+	{"MicroK8s", regexp.MustCompile(`^/snap/microk8s/`), []string{"snap.microk8s.daemon-containerd"}, crisocket.MicroK8s},
 }
 
 // daemon is a distribution's running containerd.
@@ -108,8 +102,8 @@ func (m *machine) unitOf(d daemon) Finding {
 
 var engineVersion = regexp.MustCompile(`^containerd (v?\d[\w.+~-]*) `)
 
-// edit goes by the record: npu-setup confirms an edit with the running engine, or rolls it back.
-func (m *machine) edit(engine string) Finding {
+// editTaken goes by the record: npu-setup confirms an edit with the running engine, or rolls it back.
+func (m *machine) editTaken(engine string) Finding {
 	entry := m.step(catalog.OCIRuntime)
 	edited := slices.ContainsFunc(entry.Changes, func(change string) bool { return strings.HasPrefix(change, "edited ") })
 	switch {
@@ -127,7 +121,7 @@ func containerdEdit(m *machine) Finding {
 	if daemons := m.daemons(); len(daemons) > 0 {
 		return notSettled("this containerd belongs to " + daemons[0].name)
 	}
-	return m.edit("containerd")
+	return m.editTaken("containerd")
 }
 
 func distributionTemplate(m *machine) Finding {
@@ -135,7 +129,7 @@ func distributionTemplate(m *machine) Finding {
 	if len(daemons) == 0 {
 		return notSettled(noDistribution)
 	}
-	return m.edit("the containerd of " + daemons[0].name)
+	return m.editTaken("the containerd of " + daemons[0].name)
 }
 
 var rancherVersion = regexp.MustCompile(`version (v\d+\.\d+\.\d+\+(?:k3s|rke2r)\d+)`)
@@ -164,7 +158,7 @@ func distributionVersion(m *machine) Finding {
 	return overall(findings, "no k3s or RKE2 runs a containerd here")
 }
 
-// shims returns containerd's shims for runc. The kernel cuts their name short.
+// shims returns containerd's shims for runc. Only the command line tells them from other shims.
 func (m *machine) shims() []host.Process {
 	return slices.DeleteFunc(m.services("containerd-shim"), func(p host.Process) bool {
 		args := p.Args()
@@ -217,10 +211,10 @@ func stockSockets(m *machine) Finding {
 		findings = append(findings, allExist(m.Host, d.socket))
 	}
 	if len(m.services("crio")) > 0 {
-		findings = append(findings, allExist(m.Host, "/var/run/crio/crio.sock"))
+		findings = append(findings, allExist(m.Host, crisocket.CRIO))
 	}
-	if m.osRelease("ID") == "talos" {
-		findings = append(findings, allExist(m.Host, stockSocket))
+	if m.OSRelease("ID") == "talos" {
+		findings = append(findings, allExist(m.Host, crisocket.Containerd))
 	}
 	return overall(findings, "none of these runs here")
 }
@@ -228,9 +222,9 @@ func stockSockets(m *machine) Finding {
 func dockerContainerd(m *machine) Finding {
 	var findings []Finding
 	for _, docker := range m.services("dockerd") {
-		socket := crisocket.Path(flagValue(docker.Args(), "--containerd"))
+		socket := crisocket.Path(host.FlagValue(docker.Args(), "--containerd"))
 		switch {
-		case socket != "" && m.Real(socket) == m.Real(stockSocket):
+		case socket != "" && m.Real(socket) == m.Real(crisocket.Containerd):
 			findings = append(findings, confirmed("dockerd is given that socket"))
 		case socket != "":
 			findings = append(findings, refuted("dockerd is given "+socket))

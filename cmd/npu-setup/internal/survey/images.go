@@ -1,18 +1,17 @@
 package survey
 
 import (
-	"bytes"
 	"fmt"
-	"net/url"
-	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/mindio"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/internal/catalog"
 )
@@ -38,16 +37,16 @@ func (m *machine) inContainers(processes []host.Process, none string, check func
 	return overall(findings, none)
 }
 
-// installers returns the main processes of our pods that run that command of npu-setup.
-func (m *machine) installers(command string) []host.Process {
-	return slices.DeleteFunc(m.ProcessesNamed(root, "npu-setup"), func(p host.Process) bool {
+// setupPods returns the main processes of our pods that run that command of npu-setup.
+func (m *machine) setupPods(command string) []host.Process {
+	return slices.DeleteFunc(m.ProcessesNamed(rootUser, "npu-setup"), func(p host.Process) bool {
 		args := p.Args()
-		return len(args) < 3 || args[1] != command || flagValue(args, "--payload") == ""
+		return len(args) < 3 || args[1] != command || host.FlagValue(args, "--payload") == ""
 	})
 }
 
-// payload lists the local paths of what an installer has from its image.
-func (c container) payload() []string { return filesIn(c.files, flagValue(c.Args(), "--payload")) }
+// payload lists the local paths of what one of our pods has from its image.
+func (c container) payload() []string { return filesIn(c.files, host.FlagValue(c.Args(), "--payload")) }
 
 func filesIn(files host.Host, dir string) []string {
 	return payload.Find(files.Local(dir), func(string) bool { return true })
@@ -61,32 +60,27 @@ func baseNames(paths []string) (names []string) {
 }
 
 func runtimeImage(m *machine) Finding {
-	return m.inContainers(m.installers("runtime"), "the runtime's pod does not run here", func(c container) Finding {
+	return m.inContainers(m.setupPods("runtime"), "the runtime's pod does not run here", func(c container) Finding {
 		names := baseNames(c.payload())
-		lacks := slices.DeleteFunc([]string{"ascend-docker-runtime", "ascend-docker-hook", "ascend-docker-cli", "base.list"},
-			func(name string) bool { return slices.Contains(names, name) })
-		if len(lacks) > 0 && !slices.ContainsFunc(names, runtimeArchiveName.MatchString) {
+		lacks := ociruntime.Lacking(names)
+		if len(lacks) > 0 && !slices.ContainsFunc(names, ociruntime.ArchiveName.MatchString) {
 			return refuted("the image has no archive, and no " + list(lacks))
 		}
 		return confirmed("the image has " + list(names))
 	})
 }
 
-var quotedURL = regexp.MustCompile(`"(https:[^"]+)"`)
-
 func driverCatalogue(m *machine) Finding {
-	return m.inContainers(m.installers("driver"), "the driver's pod does not run here", func(c container) Finding {
+	return m.inContainers(m.setupPods("driver"), "the driver's pod does not run here", func(c container) Finding {
 		var versions, names []string
 		for _, local := range c.payload() {
-			if filepath.Base(local) != "config.json" {
+			if !driver.IsCatalogue(local) {
 				continue
 			}
 			versions = append(versions, filepath.Base(filepath.Dir(local)))
-			text, _ := os.ReadFile(local) // One that cannot be read has no URLs.
-			for _, match := range quotedURL.FindAllSubmatch(bytes.ReplaceAll(text, []byte(`\/`), []byte("/")), -1) {
-				// Any other part of an address may be a secret.
-				if address, err := url.Parse(string(match[1])); err == nil && hasPackagePrefix(path.Base(address.Path)) {
-					names = append(names, path.Base(address.Path))
+			for _, p := range driver.ReadCatalogue(local) {
+				if isHuaweis(p.Name()) { // Any other part of an address may be a secret.
+					names = append(names, p.Name())
 				}
 			}
 		}
@@ -101,27 +95,17 @@ func driverCatalogue(m *machine) Finding {
 }
 
 func mindIOWheels(m *machine) Finding {
-	return m.inContainers(m.installers("mindio"), "no MindIO pod runs here", func(c container) Finding {
-		word, version := "acp", flagValue(c.Args(), "--version")
+	return m.inContainers(m.setupPods("mindio"), "no MindIO pod runs here", func(c container) Finding {
+		pod := mindio.Settings{Product: mindio.Products["acp"], Version: host.FlagValue(c.Args(), "--version")}
 		if slices.Contains(c.Args(), "tft") {
-			word = "ttp"
+			pod.Product = mindio.Products["tft"]
 		}
-		// A wheel spells 7.2.RC1 as 7.2rc1.
-		spelled := strings.NewReplacer(".rc", "rc", "v", "").Replace(strings.ToLower(version))
-		fits := regexp.MustCompile(`(?i)^[^-]*` + word + `[^-]*-`)
 		wheels := slices.DeleteFunc(baseNames(c.payload()), func(name string) bool { return path.Ext(name) != ".whl" })
-		for _, wheel := range wheels {
-			if fits.MatchString(wheel) && hasVersion(wheel, spelled) {
-				return confirmed("the image has " + wheel)
-			}
+		if i := slices.IndexFunc(wheels, pod.Wants); i >= 0 {
+			return confirmed("the image has " + wheels[i])
 		}
-		return refuted(fmt.Sprintf("no %s wheel among [%s]", strings.TrimSpace(word+" "+version), list(wheels)))
+		return refuted(fmt.Sprintf("no %s wheel among [%s]", strings.TrimSpace(pod.Word+" "+pod.Version), list(wheels)))
 	})
-}
-
-// hasVersion reads a wheel's name: DISTRIBUTION-VERSION-TAGS.whl. Every wheel has the version "".
-func hasVersion(wheel, version string) bool {
-	return version == "" || strings.Contains(strings.ToLower(wheel), "-"+version+"-")
 }
 
 // deviceUsers returns the running programs of those components, which use the driver.
@@ -132,13 +116,13 @@ func (m *machine) deviceUsers(components ...catalog.Name) []host.Process {
 			names = append(names, component.Processes...)
 		}
 	}
-	return m.ProcessesNamed(root, names...)
+	return m.ProcessesNamed(rootUser, names...)
 }
 
 func libraryPath(m *machine) Finding {
 	programs := m.deviceUsers(catalog.DevicePlugin, catalog.NodeD, catalog.Exporter)
 	return m.inContainers(programs, "none of the three runs here", func(c container) Finding {
-		if dir := dirWithLibrary(c.files, filepath.SplitList(c.Getenv("LD_LIBRARY_PATH"))); dir != "" {
+		if dir := driver.LibraryDir(c.files, filepath.SplitList(c.Getenv("LD_LIBRARY_PATH"))); dir != "" {
 			return confirmed(c.Name() + " finds it in " + dir)
 		}
 		return refuted("no directory on the path of " + c.Name() + " has it")
@@ -155,8 +139,7 @@ func imageShell(m *machine) Finding {
 }
 
 func imageChown(m *machine) Finding {
-	// The kernel cuts the second name short.
-	programs := m.ProcessesNamed(mindCluster, "clusterd", "resilience-cont")
+	programs := m.ProcessesNamed(mindClusterUser, "clusterd", "resilience-controller")
 	return m.inContainers(programs, "neither runs here", func(c container) Finding {
 		if c.files.Find("chown", host.SearchPath) == "" {
 			return refuted("the image of " + c.Name() + " lacks it")
@@ -167,9 +150,9 @@ func imageChown(m *machine) Finding {
 
 // pluginName goes by how Volcano names a plugin: after its file.
 func pluginName(m *machine) Finding {
-	return m.inContainers(m.ProcessesNamed(mindCluster, "vc-scheduler"), "the scheduler does not run here", func(c container) Finding {
+	return m.inContainers(m.ProcessesNamed(mindClusterUser, "vc-scheduler"), "the scheduler does not run here", func(c container) Finding {
 		fromDir := func(flag string) string {
-			value := flagValue(c.Args(), flag)
+			value := host.FlagValue(c.Args(), flag)
 			if path.IsAbs(value) {
 				return value
 			}

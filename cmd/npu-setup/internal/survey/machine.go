@@ -64,22 +64,17 @@ func (m *machine) step(component catalog.Name) hostrecord.Step {
 }
 
 // The users that the stack's programs run as: those of its DaemonSets, and those of its Deployments.
-const root, mindCluster = 0, 9000
+const rootUser, mindClusterUser = 0, 9000
 
 // services lists the host's own daemons of that name, and not those that a pod runs for itself.
 func (m *machine) services(name string) []host.Process {
-	return slices.DeleteFunc(m.ProcessesNamed(root, name), host.Process.HasOwnPIDs)
+	return slices.DeleteFunc(m.ProcessesNamed(rootUser, name), host.Process.HasOwnPIDs)
 }
 
 func (m *machine) enforcesSELinux() bool { return m.Text("/sys/fs/selinux/enforce") == "1" }
 
-// osRelease returns a field of /etc/os-release.
-func (m *machine) osRelease(name string) string {
-	return firstGroup(regexp.MustCompile(`(?m)^`+name+`="?([\w.+-]+)"?$`), m.Text("/etc/os-release"))
-}
-
 func (m *machine) describe() string {
-	system := strings.TrimSpace(m.osRelease("ID") + " " + m.osRelease("VERSION_ID"))
+	system := strings.TrimSpace(m.OSRelease("ID") + " " + m.OSRelease("VERSION_ID"))
 	npus, _ := pci.Scan(m.Root) // The check of the ids reports a bus that cannot be read.
 	facts := []string{
 		cmp.Or(system, "unknown system"), "Linux " + m.Text("/proc/sys/kernel/osrelease"), host.Machine(),
@@ -89,18 +84,6 @@ func (m *machine) describe() string {
 		facts = append(facts, "SELinux enforcing")
 	}
 	return strings.Join(facts, ", ")
-}
-
-// flagValue returns the last value of a flag, given as "--name=value" or as "--name value".
-func flagValue(args []string, name string) (value string) {
-	for i, arg := range args {
-		if joined, found := strings.CutPrefix(arg, name+"="); found {
-			value = joined
-		} else if arg == name && i+1 < len(args) {
-			value = args[i+1]
-		}
-	}
-	return value
 }
 
 // firstGroup returns the first group of a pattern's first match, or "".
@@ -116,16 +99,10 @@ func distinct(texts []string) []string { return slices.Compact(slices.Sorted(sli
 // list joins names, each once.
 func list(names []string) string { return strings.Join(distinct(names), ", ") }
 
-// missing returns the paths, or patterns, that a file system has nothing for.
-func missing(files host.Host, patterns ...string) []string {
-	return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {
-		return slices.ContainsFunc(files.Glob(pattern), files.Exists)
-	})
-}
-
-// allExist confirms that a host has every one of some paths.
+// allExist confirms that a host has something for every one of some paths or patterns.
 func allExist(files host.Host, patterns ...string) Finding {
-	if absent := missing(files, patterns...); len(absent) > 0 {
+	exists := func(pattern string) bool { return slices.ContainsFunc(files.Glob(pattern), files.Exists) }
+	if absent := slices.DeleteFunc(slices.Clone(patterns), exists); len(absent) > 0 {
 		return refuted("there is no " + list(absent))
 	}
 	return confirmed("there is " + list(patterns))

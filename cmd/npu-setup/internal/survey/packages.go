@@ -11,32 +11,30 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/makeself"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/payload"
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
 // This file reads Huawei's packages. It never runs one: even --help writes to the host.
 
 var (
-	runtimeArchiveName = regexp.MustCompile(`(?i)^ascend-docker-runtime.*\.run$`)
-	installerName      = regexp.MustCompile(`(?i)-npu-(driver|firmware)_.*\.run$`)
-	driverName         = regexp.MustCompile(`(?i)-npu-driver_([^_]+)_linux`)
+	installerName = regexp.MustCompile(`(?i)-npu-(driver|firmware)_.*\.run$`)
+	driverName    = regexp.MustCompile(`(?i)-npu-driver_([^_]+)_linux`)
 )
 
-func hasPackagePrefix(name string) bool {
-	return slices.ContainsFunc(ascend.Chips(), func(chip ascend.Chip) bool {
-		prefix := strings.ToLower(ascend.PackagePrefix(chip))
-		return prefix != "" && strings.HasPrefix(strings.ToLower(name), prefix)
-	})
+// isHuaweis reports whether a file is named like a package of any chip.
+func isHuaweis(name string) bool {
+	return slices.ContainsFunc(ascend.Chips(), func(chip ascend.Chip) bool { return ascend.IsPackageOf(chip, name) })
 }
 
 // packages lists the local paths of the files in every place where npu-setup would look for one.
 func (m *machine) packages() (found []string) {
-	dirs := slices.Concat(m.packageDirs, []string{driver.StagingDir(m.Host), "/opt/npu-setup/runtime"})
-	for _, process := range slices.Concat(m.installers("driver"), m.installers("runtime")) {
+	dirs := slices.Concat(m.packageDirs, []string{driver.StagingDir(m.Host), ociruntime.HostPayload})
+	for _, process := range slices.Concat(m.setupPods("driver"), m.setupPods("runtime")) {
 		if dir := process.Getenv(ascend.DriverSourceVariable); dir != "" {
 			dirs = append(dirs, dir)
 		}
@@ -54,7 +52,7 @@ func runtimeArchive(m *machine) Finding {
 	var findings []Finding
 	for _, local := range m.packages() {
 		name := filepath.Base(local)
-		if !runtimeArchiveName.MatchString(name) {
+		if !ociruntime.ArchiveName.MatchString(name) {
 			continue
 		}
 		data, err := readStart(os.DirFS(filepath.Dir(local)), name, makeself.MaxUnpacked)
@@ -81,7 +79,7 @@ func readStart(files fs.FS, name string, limit int64) ([]byte, error) {
 // inZip checks a zip archive of Huawei's driver. Any other file gives no findings.
 func inZip(local string, check func(archive *zip.Reader, members []string) []Finding) []Finding {
 	name := filepath.Base(local)
-	if !hasPackagePrefix(name) || !strings.EqualFold(path.Ext(name), ".zip") {
+	if !isHuaweis(name) || !payload.IsZip(name) {
 		return nil
 	}
 	archive, err := zip.OpenReader(local)
@@ -102,7 +100,7 @@ func zipNames(m *machine) Finding {
 		findings = append(findings, inZip(local, func(_ *zip.Reader, members []string) []Finding {
 			names := baseNames(members)
 			seen := fmt.Sprintf("%s has %s", filepath.Base(local), list(names))
-			if slices.ContainsFunc(names, func(name string) bool { return hasPackagePrefix(name) && installerName.MatchString(name) }) {
+			if slices.ContainsFunc(names, func(name string) bool { return isHuaweis(name) && installerName.MatchString(name) }) {
 				return []Finding{confirmed(seen)}
 			}
 			return []Finding{refuted(seen)}

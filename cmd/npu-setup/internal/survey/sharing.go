@@ -35,8 +35,8 @@ func (m *machine) findChips() (chips []npusmi.Chip, err error) {
 	return chips, nil
 }
 
-// unread judges a question that got no usable answer. Only an answer of an unknown form refutes.
-func unread(topic string, err error) Finding {
+// judgeError judges a question that got no usable answer. Only an answer of an unknown form refutes.
+func judgeError(topic string, err error) Finding {
 	refusal, answered := errors.AsType[npusmi.Refusal](err)
 	switch {
 	case !answered:
@@ -50,7 +50,7 @@ func unread(topic string, err error) Finding {
 func smiChips(m *machine) Finding {
 	chips, err := m.findChips()
 	if err != nil {
-		return unread("phyid-remap", err)
+		return judgeError("phyid-remap", err)
 	}
 	var findings []Finding
 	for _, chip := range chips {
@@ -64,7 +64,7 @@ func smiSlices(ctx context.Context, smi npusmi.Tool, chips []npusmi.Chip) Findin
 	for _, chip := range chips {
 		listed, err := smi.Slices(ctx, chip)
 		if err != nil {
-			findings = append(findings, unread("info-vnpu", err))
+			findings = append(findings, judgeError("info-vnpu", err))
 		}
 		for _, slice := range listed {
 			seen := fmt.Sprintf("slice %d on chip %d", slice.ID, chip.Number)
@@ -81,7 +81,7 @@ func smiSlices(ctx context.Context, smi npusmi.Tool, chips []npusmi.Chip) Findin
 func smiTemplates(ctx context.Context, smi npusmi.Tool, chips []npusmi.Chip) Finding {
 	names, err := smi.Templates(ctx, chips[0])
 	if err != nil {
-		return unread("template-info", err)
+		return judgeError("template-info", err)
 	}
 	return confirmed(list(names))
 }
@@ -90,7 +90,7 @@ func smiSwitches(ctx context.Context, smi npusmi.Tool, chips []npusmi.Chip) Find
 	var findings []Finding
 	for _, s := range []npusmi.Switch{npusmi.SlicesForVMs, npusmi.RestoreSlices, npusmi.RestoreSharing, npusmi.DeviceShare(chips[0])} {
 		if on, err := smi.IsOn(ctx, s); err != nil {
-			findings = append(findings, unread(s.Name, err))
+			findings = append(findings, judgeError(s.Name, err))
 		} else {
 			findings = append(findings, confirmed(s.Name+" is "+s.Word(on)))
 		}

@@ -11,11 +11,12 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/driver"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/host"
+	"github.com/npu-render/npu-render/cmd/npu-setup/internal/ociruntime"
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 )
 
@@ -28,10 +29,10 @@ func selinuxJobs(m *machine) Finding {
 		return notSettled("SELinux is not enforcing")
 	}
 	var findings []Finding
-	for _, component := range []catalog.Name{catalog.Driver, catalog.OCIRuntime} {
+	for _, component := range step.JobComponents {
 		entry := m.step(component)
 		// The program is copied to the host only for a job.
-		ranJob := len(entry.Changes) > 0 && m.Exists(step.ProgramPath)
+		ranJob := len(entry.Changes) > 0 && m.Exists(hostrecord.ProgramPath)
 		switch {
 		case entry.State == node.StepFailed && denied.MatchString(entry.Message):
 			findings = append(findings, refuted(fmt.Sprintf("the step %s has failed: %s", component, denied.FindString(entry.Message))))
@@ -76,14 +77,14 @@ func varLibExec(m *machine) Finding {
 }
 
 func baseListSuffices(m *machine) Finding {
-	entries := strings.Fields(m.Text("/etc/ascend-docker-runtime.d/base.list"))
+	entries := strings.Fields(m.Text(ociruntime.BaseList))
 	library := m.libraryDir()
 	if len(entries) == 0 || library == "" {
 		return notSettled("the runtime or the driver is not installed")
 	}
 	entries = slices.DeleteFunc(entries, func(entry string) bool { return !m.Exists(entry) })
 	var lacks []string
-	if !slices.ContainsFunc(entries, func(entry string) bool { return isWithin(path.Join(library, "libdcmi.so"), entry) }) {
+	if !slices.ContainsFunc(entries, func(entry string) bool { return isWithin(path.Join(library, driver.Library), entry) }) {
 		lacks = append(lacks, library)
 	}
 	if !slices.ContainsFunc(entries, func(entry string) bool { return path.Base(entry) == "npu-smi" }) {
@@ -98,7 +99,7 @@ func baseListSuffices(m *machine) Finding {
 func readableFiles(m *machine) Finding {
 	files := []string{ascend.InstallRecord, path.Join(m.driver().Dir, "version.info")}
 	for _, kubelet := range m.services("kubelet") {
-		if config := flagValue(kubelet.Args(), "--config"); config != "" {
+		if config := host.FlagValue(kubelet.Args(), "--config"); config != "" {
 			files = append(files, path.Join("/", config))
 		}
 	}

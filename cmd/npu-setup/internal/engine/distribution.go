@@ -21,7 +21,8 @@ const (
 	k0s
 )
 
-type layout struct {
+// distribution is how containerd is configured and run on a host.
+type distribution struct {
 	kind kind
 	// config is the file that containerd is started with.
 	config string
@@ -37,7 +38,7 @@ const (
 
 // detect goes by the daemon's own program and --config, because a distribution
 // can use an external engine or another data directory.
-func detect(h host.Host, program, config string) layout {
+func detect(h host.Host, program, config string) distribution {
 	// k3s overwrites containerd's command line. Its program is DATA/data/HASH/bin/k3s.
 	if config == "" && path.Base(program) == "k3s" {
 		config = path.Join(program, "../../../..", rancherConfig)
@@ -45,18 +46,18 @@ func detect(h host.Host, program, config string) layout {
 	k0sUnits := []string{"k0sworker", "k0scontroller"}
 	switch {
 	case config == "":
-		return layout{plain, stockConfig, []string{"containerd"}}
+		return distribution{plain, stockConfig, []string{"containerd"}}
 	case strings.HasSuffix(config, rancherConfig):
-		return layout{rancher, config, []string{"k3s", "k3s-agent", "rke2-server", "rke2-agent"}}
+		return distribution{rancher, config, []string{"k3s", "k3s-agent", "rke2-server", "rke2-agent"}}
 	case strings.Contains(config, "/microk8s/") && strings.HasSuffix(config, "/args/containerd.toml"):
-		return layout{microK8s, config, []string{"snap.microk8s.daemon-containerd"}}
+		return distribution{microK8s, config, []string{"snap.microk8s.daemon-containerd"}}
 	case config == k0sConfig && strings.Contains(h.Text(config), "k0s_managed=true"):
-		return layout{k0s, config, k0sUnits}
+		return distribution{k0s, config, k0sUnits}
 	case config == k0sConfig:
-		return layout{plain, config, k0sUnits}
+		return distribution{plain, config, k0sUnits}
 	}
-	return layout{plain, config, []string{"containerd"}}
+	return distribution{plain, config, []string{"containerd"}}
 }
 
 // beside returns the path of a file in the main file's directory.
-func (l layout) beside(name string) string { return path.Join(path.Dir(l.config), name) }
+func (d distribution) beside(name string) string { return path.Join(path.Dir(d.config), name) }
