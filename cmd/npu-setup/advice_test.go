@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,15 +22,24 @@ type advice struct {
 	do      func(n *runtimeNode, message string)
 }
 
-// follow meets a refusal that restarts nothing, takes its advice, and must end with a working handler.
+// isRefused makes a pass that must end in that state, run no command and write to none of the engine's files.
+func (n *runtimeNode) isRefused(state node.StepState, phrases ...string) {
+	n.t.Helper()
+	engineFiles := func() map[string]string {
+		files := snapshot(n.t, n.Node)
+		maps.DeleteFunc(files, func(file, _ string) bool { return !strings.Contains(file, ".toml") })
+		return files
+	}
+	files, calls := engineFiles(), n.Calls("")
+	n.pass(state, phrases...)
+	equal(n.t, "the engine's files after the refusal", engineFiles(), files)
+	equal(n.t, "commands after the refusal", n.Calls(""), calls)
+}
+
+// follow meets a refusal, takes its advice, and must end with a working handler.
 func (n *runtimeNode) follow(a advice) {
 	n.t.Helper()
-	if a.state == "" {
-		a.state = node.StepUnsupported
-	}
-	restarts := n.restarts()
-	n.pass(a.state, a.phrases...)
-	equal(n.t, "restarts before the advice is taken", n.restarts(), restarts)
+	n.isRefused(cmp.Or(a.state, node.StepUnsupported), a.phrases...)
 	a.do(n, n.Step(node.OCIRuntime).Message)
 	n.pass(node.StepReady)
 	equal(n.t, "the program", n.program(), binary)
@@ -104,6 +115,7 @@ func TestTheAdviceOfEachRefusalEndsIt(t *testing.T) {
 				n.write(configPath, fmt.Sprintf(inline, ", ascend = "+advisedHandler(message), `, default_runtime_name = "ascend"`))
 			},
 		}},
+		// 1.6 takes a relative pattern from its working directory, not from the file.
 		"an import that containerd reads differently": {
 			engine: stock(testnode.Containerd1, "imports = [\"conf.d/*.toml\"]\n"+version2),
 			harm:   func(n *runtimeNode) { n.File("/etc/containerd/conf.d/a.toml", "oom_score = 7\n") },
@@ -158,7 +170,8 @@ func TestTheAdviceOfEachRefusalEndsIt(t *testing.T) {
 			},
 		}},
 		"k0s that may not restart": {engine: oldK0s(), policy: "ociRuntime: {restart: never}", advice: advice{
-			state: node.StepWaiting, phrases: []string{"allow it"}, do: func(n *runtimeNode, _ string) { n.newPod("") },
+			state: node.StepWaiting, phrases: []string{"k0s restarts containerd", "allow it"},
+			do: func(n *runtimeNode, _ string) { n.newPod("") },
 		}},
 		"a later k0s drop-in": {
 			engine: oldK0s(),

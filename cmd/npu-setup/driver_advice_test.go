@@ -131,12 +131,16 @@ func TestEachRefusalOfAFirstInstallEndsWhenItsAdviceIsFollowed(t *testing.T) {
 		},
 		"a package with another checksum": {
 			func(n *driverNode) { n.newPod(listed("https://mirror.invalid/"+zip.Name, strings.Repeat("a", 64))) },
-			node.StepFailed, "correct its sha256",
+			node.StepFailed, "but the policy says " + strings.Repeat("a", 64) + "; replace the file, or correct its sha256",
 			func(n *driverNode) { n.newPod(listed("https://mirror.invalid/"+zip.Name, zip.SHA256())) },
 		},
 		"a package that others may write": {
 			func(n *driverNode) { n.must(os.Chmod(n.Path(packageDir), 0o777)) }, node.StepWaiting, "chmod go-w",
 			func(n *driverNode) { n.must(os.Chmod(n.Path(packageDir), 0o755)) },
+		},
+		"a package of another user": {
+			func(n *driverNode) { n.must(os.Chown(n.Path(packageDir), 1000, 1000)) }, node.StepWaiting, "driver_pkg belongs to user 1000",
+			func(n *driverNode) { n.must(os.Chown(n.Path(packageDir), 0, 0)) },
 		},
 		"another release's firmware beside the driver": {
 			func(n *driverNode) {

@@ -42,11 +42,6 @@ type driverNode struct {
 func startDriver(t *testing.T, installed string, packages ...testnode.File) *driverNode {
 	t.Helper()
 	t.Parallel()
-	return newDriverNode(t, installed, packages...)
-}
-
-func newDriverNode(t *testing.T, installed string, packages ...testnode.File) *driverNode {
-	t.Helper()
 	n := &driverNode{Node: testnode.Start(t), t: t}
 	n.Cards(node.Chip910B, 8)
 	if installed != "" {
@@ -126,6 +121,7 @@ func TestTheNextInstallerRunsAfterOneThatExitsWithTwo(t *testing.T) {
 			n.approve(desired)
 			n.pass(node.StepRebootRequired)
 			n.ran(want...)
+			equal(t, "whether a first install is recorded", n.Step(node.Driver).FirstInstall != "", installed == "")
 			n.NewBoot()
 			n.pass(node.StepReady)
 		})
@@ -336,18 +332,17 @@ func TestAnInstallThatIsCutShortIsFinished(t *testing.T) {
 	})
 }
 
+// undoesInstall makes a node new again.
+var undoesInstall = deletes("/usr/local/Ascend", installRecord, "/dev/davinci_manager", "/etc/passwd", "/etc/group", hostrecord.Path)
+
 func TestAKillAtAnyStepOfADriverInstallConverges(t *testing.T) {
-	t.Parallel()
-	killAtEachStep(t, 10, func(t *testing.T, line int) *testnode.Node {
-		n := newDriverNode(t, "", withFirmware.Zip())
-		n.KillAtLine(line)
-		n.pod.Once()
-		n.KillAtLine(0)
+	n := startDriver(t, "", withFirmware.Zip())
+	interruptAtEachLine(t, n.Node, n.pod, n.KillAtLine, 10, func() {
 		n.pass(node.StepRebootRequired)
 		contains(t, n.Read("/usr/local/Ascend/firmware/version.info"), "7.8.0")
 		n.NewBoot()
 		n.pass(node.StepReady)
-		return n.Node
+		undoesInstall(n)
 	})
 }
 
@@ -463,24 +458,6 @@ func TestAPackageInTheImageIsInstalledWhereThePolicySays(t *testing.T) {
 		testnode.Images{"payload": {driverOnly.Zip()}})
 	n.pass(node.StepReady)
 	n.ran(installsDriver + " --install-path=/data/Ascend")
-}
-
-func TestALocalPackageThatCannotBeTrustedIsNotRun(t *testing.T) {
-	zip := driverOnly.Zip()
-	n := startDriver(t, "", zip)
-	n.newPod(listed("https://mirror.invalid/"+zip.Name, strings.Repeat("a", 64)))
-	n.pass(node.StepFailed, "but the policy says")
-
-	n.newPod("")
-	if err := os.Chown(n.Path(packageDir), 1000, 1000); err != nil {
-		t.Fatal(err)
-	}
-	n.pass(node.StepWaiting, "driver_pkg belongs to user 1000")
-
-	n.Delete(packageDir)
-	n.Put(packageDir, append(withFirmware.Installers(), testnode.Package{Version: older, Firmware: "7.5.0"}.Installers()...)...)
-	n.pass(node.StepWaiting, "which firmware")
-	n.ran()
 }
 
 func TestRemovalLeavesTheDriverUnlessAskedAndIdle(t *testing.T) {

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -54,7 +53,7 @@ func TestAHandlerThatStopsTheCRIPluginIsRolledBackUntilRetried(t *testing.T) {
 	equal(t, "the live configuration", n.live(), before)
 	staysPut(t, n.Node, n.pod, node.OCIRuntime, node.StepFailed)
 
-	n.pod.Exec("/setup/npu-setup", "retry", "ociRuntime")
+	n.retry()
 	n.pass(node.StepFailed)
 	equal(t, "restarts after a retry", n.restarts(), 4)
 }
@@ -79,29 +78,11 @@ func TestARejectionIsRememberedWhereTheRecordsDirectoryIsASymlink(t *testing.T) 
 	n.pass(node.StepFailed, "containerd answers again")
 }
 
-// killAtEachStep kills the pod or the host's job at each line that they log, on a
-// new node each time, until a run has no such line.
-func killAtEachStep(t *testing.T, atLeast int, try func(t *testing.T, line int) *testnode.Node) {
-	t.Helper()
-	for line, killed := 1, true; killed; line++ {
-		killed = false
-		t.Run(fmt.Sprint("line ", line), func(t *testing.T) {
-			killed = len(try(t, line).Calls("killed")) > 0
-			if !killed && line <= atLeast {
-				t.Errorf("only %d steps were reached", line-1)
-			}
-		})
-	}
-}
-
 func TestAKillAtAnyStepOfAnInstallLeavesAWholeFileAndTheNextRunConverges(t *testing.T) {
 	t.Parallel()
-	killAtEachStep(t, 10, func(t *testing.T, line int) *testnode.Node {
-		n := startEngine(t, stock(testnode.Containerd1, version2), "")
-		before := n.live()
-		n.KillAtLine(line)
-		n.pod.Once()
-		n.KillAtLine(0)
+	n := startEngine(t, stock(testnode.Containerd1, version2), "")
+	before := n.live()
+	interruptAtEachLine(t, n.Node, n.pod, n.KillAtLine, 10, func() {
 		after := n.Read(configPath)
 		n.pass(node.StepReady)
 		if after != version2 && after != n.Read(configPath) {
@@ -110,23 +91,20 @@ func TestAKillAtAnyStepOfAnInstallLeavesAWholeFileAndTheNextRunConverges(t *test
 		n.hasOnlyGained(before, "ascend")
 		remove(t, n.Node, 0)
 		n.hasItsOwnFiles()
-		return n.Node
 	})
 }
 
 func TestAKillAtAnyStepOfARollbackStillEndsWithTheOldEngine(t *testing.T) {
 	t.Parallel()
-	const install = 6 // These lines are as in any install.
-	killAtEachStep(t, 8, func(t *testing.T, line int) *testnode.Node {
-		n := startEngine(t, stock(testnode.Containerd1, version2+untrusted), "operator: {runtimeClass: untrusted}")
-		before := n.live()
-		n.KillAtLine(install + line)
-		n.pod.Once()
-		n.KillAtLine(0)
+	n := startEngine(t, stock(testnode.Containerd1, version2+untrusted), "operator: {runtimeClass: untrusted}")
+	before := n.live()
+	n.pass(node.StepFailed) // The runtime's files are now in place, so the lines that remain are the job's.
+	n.retry()
+	interruptAtEachLine(t, n.Node, n.pod, n.KillAtLine, 8, func() {
 		n.pass(node.StepFailed, "containerd answers again")
 		equal(t, "the configuration", n.Read(configPath), version2+untrusted)
 		equal(t, "the live configuration", n.live(), before)
-		return n.Node
+		n.retry()
 	})
 }
 
@@ -151,13 +129,6 @@ func TestTwoRunsAtOnceRestartTheEngineOnce(t *testing.T) {
 func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
 	t.Parallel()
 	const socket = "/run/containerd/containerd.sock"
-	file := func(path, text string) func(*runtimeNode) func() {
-		return func(n *runtimeNode) func() {
-			old := n.Read(path)
-			n.File(path, text)
-			return func() { n.File(path, old) }
-		}
-	}
 	for name, c := range map[string]struct {
 		harm    func(*runtimeNode) (undo func())
 		state   node.StepState
@@ -179,27 +150,6 @@ func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
 			}
 			return func() { n.Delete(socket); n.Symlink(socket, socket+"~") }
 		}, node.StepWaiting, socket + " is a directory"},
-		"Talos":                         {file("/etc/os-release", "NAME=Talos\nID=talos\n"), node.StepUnsupported, "machine configuration"},
-		"an unknown version":            {file(configPath, "version = 5\n"), node.StepUnsupported, "configuration version 5"},
-		"a file that is already broken": {file(configPath, version2+"[oops\n"), node.StepFailed, "is not valid TOML"},
-		"a missing import":              {file(configPath, "imports = [\"gone.toml\"]\n"+version2), node.StepFailed, "/etc/containerd/gone.toml"},
-		"a setting of the wrong type":   {file(configPath, "oom_score = \"low\"\n"+version2), node.StepFailed, "already invalid"},
-		// The dump passes these two. The daemon would come back without CRI, also after a rollback.
-		"a default handler that does not exist": {
-			file(configPath, strings.Replace(version2, `name = "runc"`, `name = "gone"`, 1)), node.StepFailed, "default handler gone",
-		},
-		"CRI switched off since the last start": {
-			file(configPath, "disabled_plugins = [\"io.containerd.grpc.v1.cri\"]\n"+version2), node.StepFailed, "disabled_plugins",
-		},
-		"an inline table": {
-			file(configPath, "version = 2\n["+criV2+".containerd]\nruntimes = {runc = {runtime_type = \"io.containerd.runc.v2\"}}\n"),
-			node.StepUnsupported, "by hand",
-		},
-		"an import that containerd reads differently": {func(n *runtimeNode) func() {
-			// 1.6 takes a relative pattern from its working directory, not from the file.
-			n.File("/etc/containerd/conf.d/a.toml", "oom_score = 7\n")
-			return file(configPath, "imports = [\"conf.d/*.toml\"]\n"+version2)(n)
-		}, node.StepUnsupported, "would also alter oom_score"},
 		"no runc": {func(n *runtimeNode) func() {
 			n.Delete("/usr/bin/runc")
 			return func() { n.Program("/usr/local/bin/runc", nil) }
@@ -208,10 +158,6 @@ func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
 			n.Symlink("/var/lib/npu-container-toolkit", "/data")
 			return func() { n.Delete("/var/lib/npu-container-toolkit") }
 		}, node.StepUnsupported, "/var/lib/npu-container-toolkit is a symlink"},
-		"no systemd": {func(n *runtimeNode) func() {
-			n.Delete("/run/systemd/system")
-			return func() { n.File("/run/systemd/system/x", "") }
-		}, node.StepUnsupported, "ociRuntime.restart: never"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -227,6 +173,32 @@ func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
 	}
 }
 
+func TestAFileThatRulesOutTheChangeIsNamedAndHoldsNothingBackOnceMended(t *testing.T) {
+	t.Parallel()
+	n := startEngine(t, stock(testnode.Containerd1, version2), "")
+	for _, c := range []struct {
+		file, text string
+		state      node.StepState
+		message    string
+	}{
+		{"/etc/os-release", "NAME=Talos\nID=talos\n", node.StepUnsupported, "machine configuration"},
+		{configPath, "version = 5\n", node.StepUnsupported, "configuration version 5"},
+		{configPath, version2 + "[oops\n", node.StepFailed, "is not valid TOML"},
+		{configPath, "imports = [\"gone.toml\"]\n" + version2, node.StepFailed, "/etc/containerd/gone.toml"},
+		{configPath, "oom_score = \"low\"\n" + version2, node.StepFailed, "already invalid"},
+		// The dump passes these two. The daemon would come back without CRI, also after a rollback.
+		{configPath, strings.Replace(version2, `name = "runc"`, `name = "gone"`, 1), node.StepFailed, "default handler gone"},
+		{configPath, "disabled_plugins = [\"io.containerd.grpc.v1.cri\"]\n" + version2, node.StepFailed, "disabled_plugins"},
+	} {
+		old := n.Read(c.file)
+		n.File(c.file, c.text)
+		n.isRefused(c.state, c.message)
+		equal(t, "what is held back after "+c.message, n.Step(node.OCIRuntime).Rejected, nil)
+		n.File(c.file, old)
+	}
+	n.pass(node.StepReady)
+}
+
 func TestWithNoRoomForTheRecordNothingIsChanged(t *testing.T) {
 	t.Parallel()
 	n := startEngine(t, stock(testnode.Containerd1, version2), "")
@@ -236,19 +208,6 @@ func TestWithNoRoomForTheRecordNothingIsChanged(t *testing.T) {
 	equal(t, "the exit code", exit, 1)
 	equal(t, "ready", n.pod.Ready(), false)
 	equal(t, "the configuration", n.Read(configPath), version2)
-}
-
-func TestAUnitThatIsUnsafeToRestartIsRefused(t *testing.T) {
-	t.Parallel()
-	for message, engine := range map[string]testnode.Engine{
-		"KillMode=control-group": {KillMode: "control-group"},
-		"none of the services":   {Unit: "site-engine"},
-	} {
-		n := startEngine(t, engine, "")
-		n.pass(node.StepUnsupported, message, "ociRuntime.restart: never")
-		equal(t, "the configuration", n.Read(configPath), "")
-		equal(t, "commands", n.Calls(""), nil)
-	}
 }
 
 func TestABadRuntimeImageIsReportedAndNothingIsInstalled(t *testing.T) {

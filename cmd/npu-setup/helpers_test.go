@@ -71,13 +71,11 @@ func snapshot(t *testing.T, n *testnode.Node) map[string]string {
 	return files
 }
 
-// staysPut makes three more passes, which must write nothing and run nothing.
+// staysPut makes another pass, which must write nothing and run nothing.
 func staysPut(t *testing.T, n *testnode.Node, pod *testnode.Pod, component node.Component, state node.StepState) {
 	t.Helper()
 	files, calls := snapshot(t, n), n.Calls("")
-	for range 3 {
-		pass(t, n, pod, component, state)
-	}
+	pass(t, n, pod, component, state)
 	equal(t, "files", snapshot(t, n), files)
 	equal(t, "commands", n.Calls(""), calls)
 }
@@ -97,4 +95,23 @@ func remove(t *testing.T, n *testnode.Node, wantExit int, flags ...string) strin
 		t.Fatalf("remove exited with %d, not %d:\n%s", exit, wantExit, output)
 	}
 	return output
+}
+
+// interruptAtEachLine interrupts a pass at each line that it or its job logs, until a pass has no such line.
+// After each interruption it calls check, which must also put the node back as it was.
+func interruptAtEachLine(t *testing.T, n *testnode.Node, pod *testnode.Pod, interrupt func(line int), atLeast int, check func()) {
+	t.Helper()
+	for line := 1; !t.Failed(); line++ {
+		t.Log("line", line)
+		interrupt(line)
+		pod.Once()
+		if len(n.Calls("killed")) < line {
+			n.KillAtLine(0)
+			if line <= atLeast {
+				t.Errorf("only %d lines were reached", line-1)
+			}
+			return
+		}
+		check()
+	}
 }

@@ -39,13 +39,6 @@ func TestRestartNeverWritesTheFileAndLeavesTheRestartToTheAdministrator(t *testi
 	equal(t, "commands", n.Calls(""), nil)
 }
 
-func TestRestartNeverGivesK0sNoDropIn(t *testing.T) {
-	t.Parallel()
-	n := startEngine(t, k0s(testnode.Containerd1, "version = 2\n", criV2), "ociRuntime: {restart: never}")
-	n.pass(node.StepWaiting, "k0s restarts containerd")
-	equal(t, "the drop-in", n.Read("/etc/k0s/containerd.d/npu-setup.toml"), "")
-}
-
 func TestBecomingTheDefaultIsOptInAndCanBeTakenBack(t *testing.T) {
 	t.Parallel()
 	for name, engine := range map[string]testnode.Engine{
@@ -68,13 +61,6 @@ func TestBecomingTheDefaultIsOptInAndCanBeTakenBack(t *testing.T) {
 			n.hasItsOwnFiles()
 		})
 	}
-}
-
-func TestATemplateCannotChangeTheDefault(t *testing.T) {
-	t.Parallel()
-	n := startEngine(t, rancher("k3s", testnode.Containerd1, "k3s", version2, nil), "ociRuntime: {default: true}")
-	n.pass(node.StepUnsupported, "default_runtime_name")
-	n.hasItsOwnFiles()
 }
 
 func TestThePolicysEndpointAndFileWin(t *testing.T) {

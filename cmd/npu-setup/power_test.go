@@ -25,21 +25,6 @@ func bootAlone(n *testnode.Node) {
 	n.Eventually("the job and its unit to go", func() bool { return len(jobFiles(n)) == 0 })
 }
 
-// cutAtEachLine cuts the power at each line that a pass and its job log, boots the node and
-// calls check, until a pass has no such line. It returns the number of cuts.
-func cutAtEachLine(n *testnode.Node, pod *testnode.Pod, check func()) (cuts int) {
-	for ; ; cuts++ {
-		n.CutPowerAtLine(cuts + 1)
-		pod.Once()
-		if len(n.Calls("killed")) == cuts {
-			n.KillAtLine(0)
-			return cuts
-		}
-		bootAlone(n)
-		check()
-	}
-}
-
 // startRejectingK3s starts a k3s that will not start again once its template has our handler, and returns that template's text.
 func startRejectingK3s(t *testing.T) (n *runtimeNode, own string) {
 	t.Helper()
@@ -56,17 +41,15 @@ func TestAfterAPowerCutAtAnyStepOfARejectedChangeTheNodeGetsItsEngineBackByItsel
 	n.pass(node.StepFailed) // The runtime's files are now in place, so the lines that remain are the job's.
 	again := func() {
 		n.File(k3sDir+"config.toml", generated)
-		n.pod.Exec("/setup/npu-setup", "retry", "ociRuntime")
+		n.retry()
 	}
 	again()
-	cuts := cutAtEachLine(n.Node, n.pod, func() {
+	interruptAtEachLine(t, n.Node, n.pod, n.CutPowerAtLine, 7, func() {
+		bootAlone(n.Node)
 		equal(t, "the template", n.Read(k3sDir+"config.toml.tmpl"), own)
 		equal(t, "the default handler", n.live().Table("containerd").Text("defaultRuntimeName"), "runc")
 		again()
 	})
-	if cuts < 7 {
-		t.Errorf("only %d steps were reached", cuts)
-	}
 }
 
 // cutAfterSwap cuts the power when the job has written the engine's file, and is about to restart it.
@@ -109,16 +92,15 @@ func TestTheRepairThatTheRecordNamesRollsBackAndSaysThatTheChangeFailed(t *testi
 func TestAfterAPowerCutAtAnyStepOfAFirstInstallTheNodeHasAllOfItOrNone(t *testing.T) {
 	n := startDriver(t, "", withFirmware.Zip())
 	finished := 0
-	cutAtEachLine(n.Node, n.pod, func() {
+	interruptAtEachLine(t, n.Node, n.pod, n.CutPowerAtLine, 10, func() {
+		bootAlone(n.Node)
 		driver, firmware := n.Read("/usr/local/Ascend/driver/version.info"), n.Read("/usr/local/Ascend/firmware/version.info")
 		if n.Read(installRecord)+driver+firmware != "" {
 			finished++
 			contains(t, driver, desired)
 			contains(t, firmware, "7.8.0")
 		}
-		for _, made := range []string{"/usr/local/Ascend", installRecord, "/dev/davinci_manager", "/etc/passwd", "/etc/group", hostrecord.Path} {
-			n.Delete(made)
-		}
+		undoesInstall(n)
 	})
 	if finished < 4 {
 		t.Errorf("only %d boots ended with a driver", finished)

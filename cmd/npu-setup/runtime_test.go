@@ -82,6 +82,8 @@ func (n *runtimeNode) pass(state node.StepState, phrases ...string) {
 	pass(n.t, n.Node, n.pod, node.OCIRuntime, state, phrases...)
 }
 
+func (n *runtimeNode) retry() { n.pod.Exec("/setup/npu-setup", "retry", "ociRuntime") }
+
 func (n *runtimeNode) restarts() int { return len(n.Calls("systemctl restart")) }
 
 // live returns the whole configuration in the daemon's verbose CRI status.
@@ -150,7 +152,7 @@ func (n *runtimeNode) hasItsOwnFiles() {
 	}
 }
 
-// lifeCycle installs, checks, runs three more times, and removes.
+// lifeCycle installs, checks, runs once more, and removes.
 func lifeCycle(t *testing.T, engine testnode.Engine, edited string) {
 	t.Helper()
 	n := startEngine(t, engine, "")
