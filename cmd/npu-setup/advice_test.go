@@ -12,6 +12,7 @@ import (
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // advice is what a refusal says, and what a user who reads it does.
@@ -32,8 +33,8 @@ func (n *runtimeNode) isRefused(state node.StepState, phrases ...string) {
 	}
 	files, calls := engineFiles(), n.Calls("")
 	n.pass(state, phrases...)
-	equal(n.t, "the engine's files after the refusal", engineFiles(), files)
-	equal(n.t, "commands after the refusal", n.Calls(""), calls)
+	testtool.Equal(n.t, "the engine's files after the refusal", engineFiles(), files)
+	testtool.Equal(n.t, "commands after the refusal", n.Calls(""), calls)
 }
 
 // follow meets a refusal, takes its advice, and must end with a working handler.
@@ -42,7 +43,7 @@ func (n *runtimeNode) follow(a advice) {
 	n.isRefused(cmp.Or(a.state, node.StepUnsupported), a.phrases...)
 	a.do(n, n.Step(node.OCIRuntime).Message)
 	n.pass(node.StepReady)
-	equal(n.t, "the program", n.program(), binary)
+	testtool.Equal(n.t, "the program", n.program(), binary)
 }
 
 // write is an edit by the user, which removal has to keep.
@@ -62,7 +63,7 @@ func advisedHandler(message string) string {
 
 func appendHandler(file string) func(*runtimeNode, string) {
 	return func(n *runtimeNode, message string) {
-		contains(n.t, message, "by hand")
+		testtool.Contains(n.t, message, "by hand")
 		text := strings.NewReplacer("{", "", "}", "", ", ", "\n").Replace(advisedHandler(message))
 		n.write(file, n.Read(file)+tables(criV2, "[HANDLERS.ascend]\n")+text+"\n")
 	}
@@ -75,7 +76,7 @@ var keepOrAddByHand = advice{
 
 func copyOver(template, why string) *advice {
 	return &advice{phrases: []string{template + " cannot be edited safely", why}, do: func(n *runtimeNode, message string) {
-		contains(n.t, message, "Make it a copy of "+n.engine.Generated)
+		testtool.Contains(n.t, message, "Make it a copy of "+n.engine.Generated)
 		n.write(template, n.Read(n.engine.Generated))
 	}}
 }
@@ -201,7 +202,7 @@ func TestTheAdviceOfEachRefusalEndsIt(t *testing.T) {
 			}
 			n.follow(c.advice)
 			if c.policy == defaultPolicy {
-				equal(t, "the default", n.live().Table("containerd").Text("defaultRuntimeName"), "ascend")
+				testtool.Equal(t, "the default", n.live().Table("containerd").Text("defaultRuntimeName"), "ascend")
 			}
 		})
 	}
@@ -212,8 +213,8 @@ func TestTheAdviceOfARefusedRemovalEndsIt(t *testing.T) {
 	n := startEngine(t, stock(testnode.Containerd1, version2), "")
 	n.pass(node.StepReady)
 	withoutSystemd(n)
-	contains(t, remove(t, n.Node, 1), "npu-setup remove --host-root=/ --restart=never")
-	contains(t, remove(t, n.Node, 1, "--restart=never"), "restart containerd yourself")
+	testtool.Contains(t, remove(t, n.Node, 1), "npu-setup remove --host-root=/ --restart=never")
+	testtool.Contains(t, remove(t, n.Node, 1, "--restart=never"), "restart containerd yourself")
 	n.RestartUnit("containerd")
 	remove(t, n.Node, 0)
 	n.hasItsOwnFiles()
@@ -221,7 +222,7 @@ func TestTheAdviceOfARefusedRemovalEndsIt(t *testing.T) {
 	n = startEngine(t, fromK0s(t, testnode.Containerd1, ""), "")
 	n.pass(node.StepReady)
 	withoutSystemd(n)
-	contains(t, remove(t, n.Node, 1), "delete "+k0sDropIn+" by hand")
+	testtool.Contains(t, remove(t, n.Node, 1), "delete "+k0sDropIn+" by hand")
 	n.Delete(k0sDropIn)
 	n.awaitK0s("")
 	remove(t, n.Node, 0)
@@ -236,5 +237,5 @@ func TestAnUnmanagedRuntimeLeavesNoPodToRefuseAndNoneThatNeedsTheHandler(t *test
 	if slices.ContainsFunc(objects, func(o fn.Object) bool { return o.Component == node.OCIRuntime }) {
 		t.Error("the runtime's installer is still rendered")
 	}
-	equal(t, "the device plugin's class", rendered(t, node.DevicePlugin, unmanaged).RuntimeClassName, nil)
+	testtool.Equal(t, "the device plugin's class", rendered(t, node.DevicePlugin, unmanaged).RuntimeClassName, nil)
 }

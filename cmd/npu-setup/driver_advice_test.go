@@ -9,6 +9,7 @@ import (
 	"github.com/npu-render/npu-render/internal/host/driverinfo"
 	"github.com/npu-render/npu-render/test/rig/testnode"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const versionFile = "/usr/local/Ascend/driver/version.info"
@@ -37,7 +38,7 @@ func endsReady(t *testing.T, installed string, cases map[string]adviceCase) {
 			}
 			// The agent reports what this returns.
 			info, _ := driverinfo.Read(n.Root, "")
-			equal(t, "the version that the agent reads", info.Version, desired)
+			testtool.Equal(t, "the version that the agent reads", info.Version, desired)
 		})
 	}
 }
@@ -62,13 +63,6 @@ func spoilsRecord(n *driverNode) {
 	n.File(installRecord+"/a-directory", "")
 }
 
-func (n *driverNode) must(err error) {
-	n.t.Helper()
-	if err != nil {
-		n.t.Fatal(err)
-	}
-}
-
 func TestADriverThatWasInstalledByHandIsReadyOrItsAdviceMakesItSo(t *testing.T) {
 	const stockPath = "Driver_Install_Path_Param=/usr/local/Ascend\n"
 	ready := func(prepare func(*driverNode)) adviceCase { return adviceCase{prepare: prepare, state: node.StepReady} }
@@ -81,12 +75,12 @@ func TestADriverThatWasInstalledByHandIsReadyOrItsAdviceMakesItSo(t *testing.T) 
 		"no record":            ready(deletes(installRecord)),
 		"an unreadable record": ready(spoilsRecord),
 		"no record, and another directory": ready(func(n *driverNode) {
-			n.must(os.Rename(n.Path("/usr/local/Ascend"), n.Path("/data")))
+			testtool.Must(n.t, os.Rename(n.Path("/usr/local/Ascend"), n.Path("/data")))
 			n.Delete(installRecord)
 			n.File(driverinfo.LibraryList, "/data/driver/lib64/driver\n")
 		}),
 		"libraries in the site's own list": ready(func(n *driverNode) {
-			n.must(os.Rename(n.Path(driverinfo.LibraryList), n.Path("/etc/ld.so.conf.d/site.conf")))
+			testtool.Must(n.t, os.Rename(n.Path(driverinfo.LibraryList), n.Path("/etc/ld.so.conf.d/site.conf")))
 		}),
 		"no version": {deletes(versionFile), node.StepUpgradePending, "install it again by hand", installsByHand},
 		"no library": {deletes("/usr/local/Ascend/driver/lib64"), node.StepUnhealthy, "install it again by hand", installsByHand},
@@ -135,12 +129,13 @@ func TestEachRefusalOfAFirstInstallEndsWhenItsAdviceIsFollowed(t *testing.T) {
 			func(n *driverNode) { n.newPod(listed("https://mirror.invalid/"+zip.Name, zip.SHA256())) },
 		},
 		"a package that others may write": {
-			func(n *driverNode) { n.must(os.Chmod(n.Path(packageDir), 0o777)) }, node.StepWaiting, "chmod go-w",
-			func(n *driverNode) { n.must(os.Chmod(n.Path(packageDir), 0o755)) },
+			func(n *driverNode) { testtool.Must(n.t, os.Chmod(n.Path(packageDir), 0o777)) }, node.StepWaiting, "chmod go-w",
+			func(n *driverNode) { testtool.Must(n.t, os.Chmod(n.Path(packageDir), 0o755)) },
 		},
 		"a package of another user": {
-			func(n *driverNode) { n.must(os.Chown(n.Path(packageDir), 1000, 1000)) }, node.StepWaiting, "driver_pkg belongs to user 1000",
-			func(n *driverNode) { n.must(os.Chown(n.Path(packageDir), 0, 0)) },
+			func(n *driverNode) { testtool.Must(n.t, os.Chown(n.Path(packageDir), 1000, 1000)) },
+			node.StepWaiting, "driver_pkg belongs to user 1000",
+			func(n *driverNode) { testtool.Must(n.t, os.Chown(n.Path(packageDir), 0, 0)) },
 		},
 		"another release's firmware beside the driver": {
 			func(n *driverNode) {
@@ -172,7 +167,7 @@ func TestEveryToolThatTheInstallerLooksForIsInstalled(t *testing.T) {
 		n.Delete("/usr/bin/" + tool)
 	}
 	n.pass(node.StepReady)
-	equal(t, "installs", n.Calls("apt-get install"),
+	testtool.Equal(t, "installs", n.Calls("apt-get install"),
 		[]string{"apt-get install pciutils net-tools debianutils init-system-helpers e2fsprogs procps util-linux udev"})
 }
 
@@ -220,7 +215,7 @@ func TestEachRefusalOfTheDriversRemovalEndsWhenItsAdviceIsFollowed(t *testing.T)
 	_, line, _ := strings.Cut(remove(t, n.Node, 1, "--driver"), "give it the line ")
 	n.File(installRecord, line)
 	n.Delete("/usr/local/Ascend/driver/script")
-	contains(t, remove(t, n.Node, 1, "--driver"), "with its package's --uninstall")
+	testtool.Contains(t, remove(t, n.Node, 1, "--driver"), "with its package's --uninstall")
 	n.byHand(driverOnly.Installers()[0], "--uninstall")
 	remove(t, n.Node, 0, "--driver")
 }

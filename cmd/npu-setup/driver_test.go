@@ -14,6 +14,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const (
@@ -65,7 +66,7 @@ func (n *driverNode) pass(state node.StepState, phrases ...string) {
 
 func (n *driverNode) ran(installers ...string) {
 	n.t.Helper()
-	equal(n.t, "installers", n.Calls("driver", "firmware"), installers)
+	testtool.Equal(n.t, "installers", n.Calls("driver", "firmware"), installers)
 }
 
 func (n *driverNode) retry() { n.pod.Exec("/setup/npu-setup", "retry", "driver") }
@@ -87,18 +88,18 @@ func TestAFreshNodeGetsTheAccountThenDriverThenFirmwareAndAsksForAReboot(t *test
 		testnode.Package{Version: desired, Arch: "riscv64"}.Zip(), testnode.File{Name: "broken.zip"}, withFirmware.Zip())
 	files := snapshot(t, n.Node)
 	output, _ := n.pod.Once("--dry-run")
-	contains(t, output, "--full --quiet --install-for-all", "firmware_7.8.0.run --full")
-	equal(t, "files after a dry run", snapshot(t, n.Node), files)
+	testtool.Contains(t, output, "--full --quiet --install-for-all", "firmware_7.8.0.run --full")
+	testtool.Equal(t, "files after a dry run", snapshot(t, n.Node), files)
 
 	n.pass(node.StepRebootRequired, "reboot the node")
-	equal(t, "commands", n.Calls(""), []string{
+	testtool.Equal(t, "commands", n.Calls(""), []string{
 		"systemd-run " + jobUnit, "groupadd HwHiAiUser", "useradd HwHiAiUser", installsDriver, installsFirmware,
 	})
 	staysPut(t, n.Node, n.pod, node.Driver, node.StepRebootRequired)
 	n.NewBoot()
 	n.pass(node.StepReady)
-	equal(t, "the recorded version", n.Step(node.Driver).Installed, desired)
-	contains(t, n.Read("/var/log/mindx-dl/driver/driver.log"), "Ready: driver 25.3.RC1 works")
+	testtool.Equal(t, "the recorded version", n.Step(node.Driver).Installed, desired)
+	testtool.Contains(t, n.Read("/var/log/mindx-dl/driver/driver.log"), "Ready: driver 25.3.RC1 works")
 }
 
 func TestADriverThatTakesEffectAtOnceIsReady(t *testing.T) {
@@ -121,7 +122,7 @@ func TestTheNextInstallerRunsAfterOneThatExitsWithTwo(t *testing.T) {
 			n.approve(desired)
 			n.pass(node.StepRebootRequired)
 			n.ran(want...)
-			equal(t, "whether a first install is recorded", n.Step(node.Driver).FirstInstall != "", installed == "")
+			testtool.Equal(t, "whether a first install is recorded", n.Step(node.Driver).FirstInstall != "", installed == "")
 			n.NewBoot()
 			n.pass(node.StepReady)
 		})
@@ -169,8 +170,8 @@ func TestAnInstalledDriverIsLeftAlone(t *testing.T) {
 			n.pass(c.state, c.message)
 			staysPut(t, n.Node, n.pod, node.Driver, c.state)
 			step := n.Step(node.Driver)
-			equal(t, "the recorded versions", []string{step.Installed, step.Version}, []string{c.installed, desired})
-			equal(t, "commands", n.Calls(""), nil)
+			testtool.Equal(t, "the recorded versions", []string{step.Installed, step.Version}, []string{c.installed, desired})
+			testtool.Equal(t, "commands", n.Calls(""), nil)
 		})
 	}
 }
@@ -182,7 +183,7 @@ func TestAnApprovedUpgradeNamesTheHoldersAndRunsFirmwareFirstWhenIdle(t *testing
 	n.Eventually("the probe", n.pod.Ready)
 
 	n.approve("25.3.rc1\n")
-	contains(t, n.Await(node.Driver, node.StepWaiting).Message, "python (pid", "npu-exporter (pid")
+	testtool.Contains(t, n.Await(node.Driver, node.StepWaiting).Message, "python (pid", "npu-exporter (pid")
 	n.Eventually("the probe to fail", func() bool { return !n.pod.Ready() })
 	n.ran()
 	job()
@@ -223,7 +224,7 @@ func TestFirmwareThatFailsAfterAFreshDriverIsLeftToTheAdministrator(t *testing.T
 	calls := n.Calls("")
 	n.retry()
 	n.pass(node.StepReady)
-	equal(t, "commands", n.Calls(""), calls)
+	testtool.Equal(t, "commands", n.Calls(""), calls)
 }
 
 // midInstall starts the pod, and returns when the driver's installer is half done.
@@ -241,8 +242,8 @@ func TestAPodReplacedInTheMiddleOfAnInstallDoesNotStopIt(t *testing.T) {
 	n.pod.Delete()
 	n.newPod("")
 	n.pod.Start()
-	equal(t, "ready", n.pod.Ready(), false)
-	equal(t, "the state", n.Step(node.Driver).State, node.StepInProgress)
+	testtool.Equal(t, "ready", n.pod.Ready(), false)
+	testtool.Equal(t, "the state", n.Step(node.Driver).State, node.StepInProgress)
 	resume()
 	n.Eventually("the new pod's report", func() bool { return strings.Contains(n.pod.Log("npu-driver"), "RebootRequired") })
 	n.ran(installsDriver, installsFirmware)
@@ -272,9 +273,7 @@ func TestFirmwareIsNotFlashedUnderAJobThatTookTheNewDriver(t *testing.T) {
 func TestADriverThatArrivesWhileTheHostIsBeingPreparedIsLeftAlone(t *testing.T) {
 	n := startDriver(t, "", withFirmware.Zip())
 	// A pipe holds the pass where it looks the account up, after it has found no driver.
-	if err := syscall.Mkfifo(n.Path("/etc/group"), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, syscall.Mkfifo(n.Path("/etc/group"), 0o644))
 	n.pod.Start()
 	var pipe *os.File
 	n.Eventually("the pass", func() bool {
@@ -284,9 +283,7 @@ func TestADriverThatArrivesWhileTheHostIsBeingPreparedIsLeftAlone(t *testing.T) 
 	n.Delete("/etc/group")
 	n.InstallDriver(older)
 	_, err := pipe.WriteString(n.Read("/etc/group"))
-	if err := errors.Join(err, pipe.Close()); err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, errors.Join(err, pipe.Close()))
 	n.pass(node.StepUpgradePending)
 	n.ran()
 }
@@ -323,7 +320,7 @@ func TestAnInstallThatIsCutShortIsFinished(t *testing.T) {
 			n.Eventually("the installer", func() bool { return len(n.Calls("driver")) > start })
 			n.StopUnit(jobUnit)
 		}
-		contains(t, n.Await(node.Driver, node.StepFailed).Message, "cut short again and again")
+		testtool.Contains(t, n.Await(node.Driver, node.StepFailed).Message, "cut short again and again")
 		resume()
 		n.retry()
 		n.pod.Delete()
@@ -339,7 +336,7 @@ func TestAKillAtAnyStepOfADriverInstallConverges(t *testing.T) {
 	n := startDriver(t, "", withFirmware.Zip())
 	interruptAtEachLine(t, n.Node, n.pod, n.KillAtLine, 10, func() {
 		n.pass(node.StepRebootRequired)
-		contains(t, n.Read("/usr/local/Ascend/firmware/version.info"), "7.8.0")
+		testtool.Contains(t, n.Read("/usr/local/Ascend/firmware/version.info"), "7.8.0")
 		n.NewBoot()
 		n.pass(node.StepReady)
 		undoesInstall(n)
@@ -353,17 +350,15 @@ func TestMissingPrerequisitesAreNamedOrInstalled(t *testing.T) {
 	} {
 		t.Run(manager, func(t *testing.T) {
 			n := startDriver(t, "", driverOnly.Zip())
-			if err := os.Rename(n.Path("/usr/bin/apt-get"), n.Path("/usr/bin/"+manager)); err != nil {
-				t.Fatal(err)
-			}
+			testtool.Must(t, os.Rename(n.Path("/usr/bin/apt-get"), n.Path("/usr/bin/"+manager)))
 			n.Delete("/usr/bin/gcc")
 			n.Delete("/lib/modules")
 			n.newPod("source: local")
 			n.pass(node.StepWaiting, "needs gcc, "+c.headers)
-			equal(t, "commands", n.Calls(""), nil)
+			testtool.Equal(t, "commands", n.Calls(""), nil)
 			n.newPod("source: auto")
 			n.pass(node.StepReady)
-			equal(t, "commands", strings.Join(n.Calls(manager), ";"), c.before+manager+" install gcc "+c.headers)
+			testtool.Equal(t, "commands", strings.Join(n.Calls(manager), ";"), c.before+manager+" install gcc "+c.headers)
 		})
 	}
 }
@@ -390,7 +385,7 @@ func TestADownloadNeedsATrustedServerTheRightChecksumAndPermission(t *testing.T)
 	trust()
 	n.newPod("source: local, " + listed(url, zip.SHA256()))
 	n.pass(node.StepWaiting, "nothing is downloaded")
-	equal(t, "requests", n.Calls("GET"), nil)
+	testtool.Equal(t, "requests", n.Calls("GET"), nil)
 
 	n.newPod(listed(url, strings.Repeat("a", 64)))
 	n.pass(node.StepFailed, "has SHA-256 "+zip.SHA256())
@@ -413,7 +408,7 @@ func TestADownloadOfAnotherVersionIsNotInstalled(t *testing.T) {
 	n.pass(node.StepFailed, "does not hold Ascend-hdk-910b-npu-driver_25.3.RC1", "name a package that does")
 	n.ran()
 	kept, _ := filepath.Glob(n.Path(hostrecord.Dir + "/packages/*"))
-	equal(t, "the downloads that are kept", kept, nil)
+	testtool.Equal(t, "the downloads that are kept", kept, nil)
 	url, _ = n.serve(driverOnly.Zip())
 	n.newPod(listed(url, driverOnly.Zip().SHA256()))
 	n.pass(node.StepReady)
@@ -430,7 +425,7 @@ func TestTheImagesCatalogueIsUsedForThisChipAndVersion(t *testing.T) {
 	}
 	n.newPod("", catalogue(older, strings.ReplaceAll(url, desired, older)), catalogue(desired, strings.ReplaceAll(url, "910b", "310p"), url))
 	n.pass(node.StepReady)
-	equal(t, "requests", n.Calls("GET"), []string{"GET /" + driverOnly.Zip().Name})
+	testtool.Equal(t, "requests", n.Calls("GET"), []string{"GET /" + driverOnly.Zip().Name})
 }
 
 func TestTheSourcePackagesDownloadsOnlyWhatIsListed(t *testing.T) {
@@ -443,12 +438,12 @@ func TestTheSourcePackagesDownloadsOnlyWhatIsListed(t *testing.T) {
 		output, _ := n.pod.Once("--source=packages")
 		return output
 	}
-	contains(t, once(""), "name it in driver.packages")
+	testtool.Contains(t, once(""), "name it in driver.packages")
 	n.Delete("/usr/bin/gcc")
-	contains(t, once(listed(url, "")), "needs gcc; install them on the host, as driver.source is packages")
-	equal(t, "downloads and commands", n.Calls(""), nil)
+	testtool.Contains(t, once(listed(url, "")), "needs gcc; install them on the host, as driver.source is packages")
+	testtool.Equal(t, "downloads and commands", n.Calls(""), nil)
 	n.Program("/usr/bin/gcc", nil)
-	contains(t, once(listed(url, "")), "Ready: driver")
+	testtool.Contains(t, once(listed(url, "")), "Ready: driver")
 }
 
 func TestAPackageInTheImageIsInstalledWhereThePolicySays(t *testing.T) {
@@ -463,14 +458,14 @@ func TestAPackageInTheImageIsInstalledWhereThePolicySays(t *testing.T) {
 func TestRemovalLeavesTheDriverUnlessAskedAndIdle(t *testing.T) {
 	n := startDriver(t, "", driverOnly.Zip())
 	n.pass(node.StepReady)
-	contains(t, remove(t, n.Node, 0), "leaves driver 25.3.RC1", "useradd")
+	testtool.Contains(t, remove(t, n.Node, 0), "leaves driver 25.3.RC1", "useradd")
 	release := n.Hold("python")
-	contains(t, remove(t, n.Node, 1, "--driver"), "python (pid")
-	equal(t, "uninstallers", n.Calls("uninstall"), nil)
+	testtool.Contains(t, remove(t, n.Node, 1, "--driver"), "python (pid")
+	testtool.Equal(t, "uninstallers", n.Calls("uninstall"), nil)
 	release()
-	contains(t, remove(t, n.Node, 0, "--driver"), "reboot the node")
+	testtool.Contains(t, remove(t, n.Node, 0, "--driver"), "reboot the node")
 	remove(t, n.Node, 0, "--driver")
-	equal(t, "uninstallers", n.Calls("uninstall"), []string{"uninstall /usr/local/Ascend/driver/script/uninstall.sh --quiet"})
+	testtool.Equal(t, "uninstallers", n.Calls("uninstall"), []string{"uninstall /usr/local/Ascend/driver/script/uninstall.sh --quiet"})
 }
 
 func TestAStagingDirectoryThatIsLinkedToTheUsersOwnLosesNothing(t *testing.T) {
@@ -480,5 +475,5 @@ func TestAStagingDirectoryThatIsLinkedToTheUsersOwnLosesNothing(t *testing.T) {
 	remove(t, n.Node, 0)
 	left, _ := filepath.Glob(n.Path(packageDir + "/*"))
 	own := n.Path(packageDir) + "/"
-	equal(t, "the user's directory", left, []string{own + driverOnly.Installers()[0].Name, own + "notes.txt"})
+	testtool.Equal(t, "the user's directory", left, []string{own + driverOnly.Installers()[0].Name, own + "notes.txt"})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func TestAConfigurationThatTheDaemonRejectsIsRolledBackAndNotTriedAgain(t *testing.T) {
@@ -29,9 +30,9 @@ func TestAConfigurationThatTheDaemonRejectsIsRolledBackAndNotTriedAgain(t *testi
 			n.File(template, own)
 
 			n.pass(node.StepFailed, "the old one is back and k3s answers again", "npu-setup retry ociRuntime")
-			equal(t, "the template", n.Read(template), own)
-			equal(t, "the default handler", n.live().Table("containerd").Text("defaultRuntimeName"), "runc")
-			equal(t, "restarts", n.restarts(), 2)
+			testtool.Equal(t, "the template", n.Read(template), own)
+			testtool.Equal(t, "the default handler", n.live().Table("containerd").Text("defaultRuntimeName"), "runc")
+			testtool.Equal(t, "restarts", n.restarts(), 2)
 
 			n.Delete(template)
 			n.RestartUnit("k3s")
@@ -49,13 +50,13 @@ func TestAHandlerThatStopsTheCRIPluginIsRolledBackUntilRetried(t *testing.T) {
 	n := startEngine(t, stock(testnode.Containerd1, version2+untrusted), "operator: {runtimeClass: untrusted}")
 	before := n.live()
 	n.pass(node.StepFailed, "without its CRI plugin", "containerd answers again")
-	equal(t, "the configuration", n.Read(configPath), version2+untrusted)
-	equal(t, "the live configuration", n.live(), before)
+	testtool.Equal(t, "the configuration", n.Read(configPath), version2+untrusted)
+	testtool.Equal(t, "the live configuration", n.live(), before)
 	staysPut(t, n.Node, n.pod, node.OCIRuntime, node.StepFailed)
 
 	n.retry()
 	n.pass(node.StepFailed)
-	equal(t, "restarts after a retry", n.restarts(), 4)
+	testtool.Equal(t, "restarts after a retry", n.restarts(), 4)
 }
 
 func TestARejectedChangeIsNotLeftForSomeoneElsesRestart(t *testing.T) {
@@ -65,7 +66,7 @@ func TestARejectedChangeIsNotLeftForSomeoneElsesRestart(t *testing.T) {
 	n.pass(node.StepFailed)
 	n.newPod(handler + "\nociRuntime: {restart: never}")
 	n.pass(node.StepFailed, "without its CRI plugin")
-	equal(t, "the configuration", n.Read(configPath), version2+untrusted)
+	testtool.Equal(t, "the configuration", n.Read(configPath), version2+untrusted)
 }
 
 func TestARejectionIsRememberedWhereTheRecordsDirectoryIsASymlink(t *testing.T) {
@@ -74,7 +75,7 @@ func TestARejectionIsRememberedWhereTheRecordsDirectoryIsASymlink(t *testing.T) 
 	n.File("/data/npu-setup/moved", "").Symlink(hostrecord.Dir, "/data/npu-setup")
 	n.pod.Once()
 	n.pod.Once()
-	equal(t, "restarts", n.restarts(), 2)
+	testtool.Equal(t, "restarts", n.restarts(), 2)
 	n.pass(node.StepFailed, "containerd answers again")
 }
 
@@ -102,8 +103,8 @@ func TestAKillAtAnyStepOfARollbackStillEndsWithTheOldEngine(t *testing.T) {
 	n.retry()
 	interruptAtEachLine(t, n.Node, n.pod, n.KillAtLine, 8, func() {
 		n.pass(node.StepFailed, "containerd answers again")
-		equal(t, "the configuration", n.Read(configPath), version2+untrusted)
-		equal(t, "the live configuration", n.live(), before)
+		testtool.Equal(t, "the configuration", n.Read(configPath), version2+untrusted)
+		testtool.Equal(t, "the live configuration", n.live(), before)
 		n.retry()
 	})
 }
@@ -123,7 +124,7 @@ func TestTwoRunsAtOnceRestartTheEngineOnce(t *testing.T) {
 	}
 	runs.Wait()
 	n.hasOnlyGained(before, "ascend")
-	equal(t, "restarts", n.restarts(), 1)
+	testtool.Equal(t, "restarts", n.restarts(), 1)
 }
 
 func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
@@ -145,9 +146,7 @@ func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
 			func(n *runtimeNode) func() { return n.SmallDisk("/var/lib/npu-container-toolkit", 1) }, node.StepFailed, "no space left",
 		},
 		"a directory where the socket should be": {func(n *runtimeNode) func() {
-			if err := errors.Join(os.Rename(n.Path(socket), n.Path(socket+"~")), os.Mkdir(n.Path(socket), 0o755)); err != nil {
-				n.t.Fatal(err)
-			}
+			testtool.Must(n.t, errors.Join(os.Rename(n.Path(socket), n.Path(socket+"~")), os.Mkdir(n.Path(socket), 0o755)))
 			return func() { n.Delete(socket); n.Symlink(socket, socket+"~") }
 		}, node.StepWaiting, socket + " is a directory"},
 		"no runc": {func(n *runtimeNode) func() {
@@ -165,8 +164,8 @@ func TestAHostThatCannotBeChangedSafelyKeepsItsEngineAndRecovers(t *testing.T) {
 			undo := c.harm(n)
 			config := n.Read(configPath)
 			n.pass(c.state, c.message)
-			equal(t, "the configuration", n.Read(configPath), config)
-			equal(t, "restarts", n.restarts(), 0)
+			testtool.Equal(t, "the configuration", n.Read(configPath), config)
+			testtool.Equal(t, "restarts", n.restarts(), 0)
 			undo()
 			n.pass(node.StepReady)
 		})
@@ -193,7 +192,7 @@ func TestAFileThatRulesOutTheChangeIsNamedAndHoldsNothingBackOnceMended(t *testi
 		old := n.Read(c.file)
 		n.File(c.file, c.text)
 		n.isRefused(c.state, c.message)
-		equal(t, "what is held back after "+c.message, n.Step(node.OCIRuntime).Rejected, nil)
+		testtool.Equal(t, "what is held back after "+c.message, n.Step(node.OCIRuntime).Rejected, nil)
 		n.File(c.file, old)
 	}
 	n.pass(node.StepReady)
@@ -204,10 +203,10 @@ func TestWithNoRoomForTheRecordNothingIsChanged(t *testing.T) {
 	n := startEngine(t, stock(testnode.Containerd1, version2), "")
 	n.SmallDisk(hostrecord.Dir, 1)
 	output, exit := n.pod.Once()
-	contains(t, output, "no space left")
-	equal(t, "the exit code", exit, 1)
-	equal(t, "ready", n.pod.Ready(), false)
-	equal(t, "the configuration", n.Read(configPath), version2)
+	testtool.Contains(t, output, "no space left")
+	testtool.Equal(t, "the exit code", exit, 1)
+	testtool.Equal(t, "ready", n.pod.Ready(), false)
+	testtool.Equal(t, "the configuration", n.Read(configPath), version2)
 }
 
 func TestABadRuntimeImageIsReportedAndNothingIsInstalled(t *testing.T) {
@@ -229,7 +228,7 @@ func TestABadRuntimeImageIsReportedAndNothingIsInstalled(t *testing.T) {
 		{append(testnode.RuntimeFiles("7.3.0"), testnode.File{Name: "ascend-docker-cli", Data: header}), node.StepFailed, "built for EM_RISCV"},
 	} {
 		n.newPod("", c.image...)
-		contains(t, n.pod.Log("config"), c.message, "problems=1")
+		testtool.Contains(t, n.pod.Log("config"), c.message, "problems=1")
 		n.pass(c.state, c.message)
 		n.hasItsOwnFiles()
 	}

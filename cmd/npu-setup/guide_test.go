@@ -14,9 +14,7 @@ func TestTheGuideToAHostsPrerequisitesShowsWhatItsCommandsPrint(t *testing.T) {
 	t.Parallel()
 	n := testnode.StartWithEngine(t, stock(testnode.Containerd1, version2))
 	program, err := os.ReadFile(testtool.Program(t, "npu-setup"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, err)
 	n.Program("/npu-setup", program)
 	n.Cards(node.Chip910B, 8)
 	n.Delete("/usr/bin/gcc")
@@ -34,13 +32,13 @@ func TestTheGuideToAHostsPrerequisitesShowsWhatItsCommandsPrint(t *testing.T) {
 		},
 	}
 	steps := testtool.Guide(t, "host-prerequisites.md")
-	equal(t, "the number of commands", len(steps), len(before))
+	testtool.Equal(t, "the number of commands", len(steps), len(before))
 	steps.Follow(t, func(script string) string {
 		before[0]()
 		before = before[1:]
 		files := snapshot(t, n)
 		output, _ := n.Run(strings.Fields(script)...)
-		equal(t, "the files after "+script, snapshot(t, n), files)
+		testtool.Equal(t, "the files after "+script, snapshot(t, n), files)
 		return output
 	})
 }

@@ -9,12 +9,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // pass makes one pass in a pod, which must end in that state with a message that has every phrase.
@@ -26,23 +25,7 @@ func pass(t *testing.T, n *testnode.Node, pod *testnode.Pod, component node.Comp
 	if step.State != state || succeeded != wantReady || pod.Ready() != wantReady {
 		t.Fatalf("want %s, got %s (%s), exit %d and probe %t\n%s", state, step.State, step.Message, exit, pod.Ready(), output)
 	}
-	contains(t, step.Message, phrases...)
-}
-
-func contains(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("%q is missing from:\n%s", phrase, text)
-		}
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
+	testtool.Contains(t, step.Message, phrases...)
 }
 
 // snapshot identifies the last write to each file and directory, apart from those
@@ -65,9 +48,7 @@ func snapshot(t *testing.T, n *testnode.Node) map[string]string {
 		}
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, err)
 	return files
 }
 
@@ -76,8 +57,8 @@ func staysPut(t *testing.T, n *testnode.Node, pod *testnode.Pod, component node.
 	t.Helper()
 	files, calls := snapshot(t, n), n.Calls("")
 	pass(t, n, pod, component, state)
-	equal(t, "files", snapshot(t, n), files)
-	equal(t, "commands", n.Calls(""), calls)
+	testtool.Equal(t, "files", snapshot(t, n), files)
+	testtool.Equal(t, "commands", n.Calls(""), calls)
 }
 
 // remove runs npu-setup remove as kubectl npu uninstall does.

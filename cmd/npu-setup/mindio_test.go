@@ -6,6 +6,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func wheel(product, version, machine string) testnode.File {
@@ -20,7 +21,7 @@ func wheelsIn(t *testing.T, n *testnode.Node, dir string, want ...testnode.File)
 	for _, path := range paths {
 		got = append(got, testnode.File{Name: filepath.Base(path), Data: []byte(n.Read(dir + "/" + filepath.Base(path)))})
 	}
-	equal(t, dir, got, want)
+	testtool.Equal(t, dir, got, want)
 }
 
 func TestEachMindIOPodPlacesItsOwnWheelsOnceAndNeverRemovesThem(t *testing.T) {
@@ -40,7 +41,7 @@ func TestEachMindIOPodPlacesItsOwnWheelsOnceAndNeverRemovesThem(t *testing.T) {
 		pod.Start()
 		pod.Delete()
 	}
-	contains(t, remove(t, n, 0), "leaves /opt/tft-whl-package/"+tft.Name, "leaves /opt/acp-whl-package/"+acp.Name)
+	testtool.Contains(t, remove(t, n, 0), "leaves /opt/tft-whl-package/"+tft.Name, "leaves /opt/acp-whl-package/"+acp.Name)
 	wheelsIn(t, n, "/opt/tft-whl-package", tft)
 	wheelsIn(t, n, "/opt/acp-whl-package", acp)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func TestRestartIdleWaitsForJobsButNotForMonitors(t *testing.T) {
@@ -14,7 +15,7 @@ func TestRestartIdleWaitsForJobsButNotForMonitors(t *testing.T) {
 	n.Hold("npu-exporter")
 	release := n.Hold("python")
 	n.pass(node.StepWaiting, "no job holds an NPU: python (pid")
-	equal(t, "the configuration", n.Read(configPath), version2)
+	testtool.Equal(t, "the configuration", n.Read(configPath), version2)
 	release()
 	n.pass(node.StepReady)
 }
@@ -32,11 +33,11 @@ func TestRestartNeverWritesTheFileAndLeavesTheRestartToTheAdministrator(t *testi
 	n := startEngine(t, stock(testnode.Containerd1, version2), "ociRuntime: {restart: never}")
 	before := n.live()
 	n.pass(node.StepWaiting, "restart containerd yourself")
-	equal(t, "the live configuration", n.live(), before)
+	testtool.Equal(t, "the live configuration", n.live(), before)
 	n.RestartUnit("containerd")
 	n.pass(node.StepReady)
 	n.hasOnlyGained(before, "ascend")
-	equal(t, "commands", n.Calls(""), nil)
+	testtool.Equal(t, "commands", n.Calls(""), nil)
 }
 
 func TestBecomingTheDefaultIsOptInAndCanBeTakenBack(t *testing.T) {
@@ -51,7 +52,7 @@ func TestBecomingTheDefaultIsOptInAndCanBeTakenBack(t *testing.T) {
 			n := startEngine(t, engine, "ociRuntime: {default: true}")
 			before := n.live()
 			n.pass(node.StepReady)
-			equal(t, "the default", n.live().Table("containerd").Text("defaultRuntimeName"), "ascend")
+			testtool.Equal(t, "the default", n.live().Table("containerd").Text("defaultRuntimeName"), "ascend")
 			staysPut(t, n.Node, n.pod, node.OCIRuntime, node.StepReady)
 
 			n.newPod("operator: {runtimeClass: npu}")
@@ -70,5 +71,5 @@ func TestThePolicysEndpointAndFileWin(t *testing.T) {
 		"host: {runtimeEndpoint: 'unix:///run/site/c.sock', runtimeConfig: /data/c.toml}\nociRuntime: {restart: never}")
 	n.pod.Annotate(node.AnnotationEndpoint, "unix:///run/stale.sock")
 	n.pass(node.StepWaiting, "needs a restart")
-	contains(t, n.Read("/data/c.toml"), binary)
+	testtool.Contains(t, n.Read("/data/c.toml"), binary)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // jobFiles lists the pending jobs, and the units that would resume them.
@@ -46,8 +47,8 @@ func TestAfterAPowerCutAtAnyStepOfARejectedChangeTheNodeGetsItsEngineBackByItsel
 	again()
 	interruptAtEachLine(t, n.Node, n.pod, n.CutPowerAtLine, 7, func() {
 		bootAlone(n.Node)
-		equal(t, "the template", n.Read(k3sDir+"config.toml.tmpl"), own)
-		equal(t, "the default handler", n.live().Table("containerd").Text("defaultRuntimeName"), "runc")
+		testtool.Equal(t, "the template", n.Read(k3sDir+"config.toml.tmpl"), own)
+		testtool.Equal(t, "the default handler", n.live().Table("containerd").Text("defaultRuntimeName"), "runc")
 		again()
 	})
 }
@@ -68,7 +69,7 @@ func TestAfterAPowerCutAGoodChangeIsConfirmedWithNoPod(t *testing.T) {
 	before := n.live()
 	n.cutAfterSwap()
 	bootAlone(n.Node)
-	equal(t, "the state", n.Step(node.OCIRuntime).State, node.StepReady)
+	testtool.Equal(t, "the state", n.Step(node.OCIRuntime).State, node.StepReady)
 	n.hasOnlyGained(before, "ascend")
 }
 
@@ -81,12 +82,12 @@ func TestTheRepairThatTheRecordNamesRollsBackAndSaysThatTheChangeFailed(t *testi
 	_, repair, _ := strings.Cut(n.Step(node.OCIRuntime).Message, "run on it: ")
 	for range 2 {
 		output, exit := n.Run(strings.Fields(repair)...)
-		contains(t, output, "Failed: the new configuration failed, so the old one is back")
-		equal(t, "the exit code", exit, 1)
+		testtool.Contains(t, output, "Failed: the new configuration failed, so the old one is back")
+		testtool.Equal(t, "the exit code", exit, 1)
 	}
-	equal(t, "the template", n.Read(k3sDir+"config.toml.tmpl"), own)
-	equal(t, "the default handler", n.live().Table("containerd").Text("defaultRuntimeName"), "runc")
-	equal(t, "what is left of the job", jobFiles(n.Node), nil)
+	testtool.Equal(t, "the template", n.Read(k3sDir+"config.toml.tmpl"), own)
+	testtool.Equal(t, "the default handler", n.live().Table("containerd").Text("defaultRuntimeName"), "runc")
+	testtool.Equal(t, "what is left of the job", jobFiles(n.Node), nil)
 }
 
 func TestAfterAPowerCutAtAnyStepOfAFirstInstallTheNodeHasAllOfItOrNone(t *testing.T) {
@@ -97,8 +98,8 @@ func TestAfterAPowerCutAtAnyStepOfAFirstInstallTheNodeHasAllOfItOrNone(t *testin
 		driver, firmware := n.Read("/usr/local/Ascend/driver/version.info"), n.Read("/usr/local/Ascend/firmware/version.info")
 		if n.Read(installRecord)+driver+firmware != "" {
 			finished++
-			contains(t, driver, desired)
-			contains(t, firmware, "7.8.0")
+			testtool.Contains(t, driver, desired)
+			testtool.Contains(t, firmware, "7.8.0")
 		}
 		undoesInstall(n)
 	})
@@ -114,17 +115,17 @@ func TestAPackageManagerThatLostPowerIsRepairedBeforeItRunsAgain(t *testing.T) {
 	n.CutPowerAtLine(aptGetInstall)
 	n.pod.Once()
 	bootAlone(n.Node)
-	equal(t, "repairs", n.Calls("dpkg"), []string{"dpkg --configure -a"})
-	equal(t, "the state", n.Step(node.Driver).State, node.StepReady)
+	testtool.Equal(t, "repairs", n.Calls("dpkg"), []string{"dpkg --configure -a"})
+	testtool.Equal(t, "the state", n.Step(node.Driver).State, node.StepReady)
 }
 
 func TestWhatTheInstallerLeavesRunningOutlivesTheJobAndDoesNotBlockTheNext(t *testing.T) {
 	n := startDriver(t, "", testnode.Package{Version: desired, Daemon: true}.Zip())
 	n.pass(node.StepReady)
-	equal(t, "whether the installer's process lives", n.HasProcesses(jobUnit), true)
+	testtool.Equal(t, "whether the installer's process lives", n.HasProcesses(jobUnit), true)
 	remove(t, n.Node, 0, "--driver")
-	equal(t, "starts", n.Calls("systemd-run", "systemctl"), []string{"systemd-run " + jobUnit, "systemctl start " + jobUnit})
-	equal(t, "what is left of the jobs", jobFiles(n.Node), nil)
+	testtool.Equal(t, "starts", n.Calls("systemd-run", "systemctl"), []string{"systemd-run " + jobUnit, "systemctl start " + jobUnit})
+	testtool.Equal(t, "what is left of the jobs", jobFiles(n.Node), nil)
 }
 
 func TestRemovalDeletesABootUnitThatHasNoJob(t *testing.T) {
@@ -133,9 +134,9 @@ func TestRemovalDeletesABootUnitThatHasNoJob(t *testing.T) {
 	n.pod.Delete()
 	n.StopUnit(jobUnit)
 	resume()
-	contains(t, remove(t, n.Node, 0), "a driver install has not finished")
-	equal(t, "files of the pending job", len(jobFiles(n.Node)), 3)
+	testtool.Contains(t, remove(t, n.Node, 0), "a driver install has not finished")
+	testtool.Equal(t, "files of the pending job", len(jobFiles(n.Node)), 3)
 	n.Delete(hostrecord.Dir + "/job-driver.json")
 	remove(t, n.Node, 0)
-	equal(t, "what is left of the job", jobFiles(n.Node), nil)
+	testtool.Equal(t, "what is left of the job", jobFiles(n.Node), nil)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func (n *driverNode) approveReboot(version, boot string) {
@@ -13,13 +14,13 @@ func (n *driverNode) approveReboot(version, boot string) {
 
 func (n *driverNode) reboots(want int) {
 	n.t.Helper()
-	equal(n.t, "reboots", len(n.Calls("systemctl reboot")), want)
+	testtool.Equal(n.t, "reboots", len(n.Calls("systemctl reboot")), want)
 }
 
 func TestANodeRebootsOnceAndOnlyWithAnApprovalForThatDriverAndBoot(t *testing.T) {
 	n := startDriver(t, older, withFirmware.Zip())
 	n.pass(node.StepUpgradePending)
-	equal(t, "the record's CanReboot", n.Step(node.Driver).CanReboot, true)
+	testtool.Equal(t, "the record's CanReboot", n.Step(node.Driver).CanReboot, true)
 	n.approve(desired)
 	n.pass(node.StepRebootRequired)
 	for _, other := range []node.Approval{
@@ -37,7 +38,7 @@ func TestANodeRebootsOnceAndOnlyWithAnApprovalForThatDriverAndBoot(t *testing.T)
 	n.pass(node.StepRebootRequired, "could not reboot the host", "Access denied", "by hand")
 	mend()
 	output, _ := n.pod.Once("--dry-run")
-	contains(t, output, "would reboot the host")
+	testtool.Contains(t, output, "would reboot the host")
 	n.reboots(0)
 
 	n.pass(node.StepRebootRequired, "the node is rebooting")

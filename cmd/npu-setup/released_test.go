@@ -20,9 +20,7 @@ import (
 func sample(t *testing.T, name, file string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(testtool.Root(t, "testdata", "formats", "host-job-1"), name, file))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, err)
 	return data
 }
 
@@ -31,9 +29,7 @@ func decodeWhole[T any](t *testing.T, data []byte) (value T) {
 	t.Helper()
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&value); err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, decoder.Decode(&value))
 	return value
 }
 
@@ -64,8 +60,8 @@ func TestADriverInstallThatTheFirstReleaseLeftIsFinished(t *testing.T) {
 	earlier := n.Step(node.Driver).Changes
 	n.pass(node.StepRebootRequired)
 	n.ran(installsDriver, installsFirmware)
-	equal(t, "the earlier changes", n.Step(node.Driver).Changes[:len(earlier)], earlier)
-	equal(t, "what is left of the job", jobFiles(n.Node), nil)
+	testtool.Equal(t, "the earlier changes", n.Step(node.Driver).Changes[:len(earlier)], earlier)
+	testtool.Equal(t, "what is left of the job", jobFiles(n.Node), nil)
 }
 
 func TestAnEngineChangeThatTheFirstReleaseLeftIsConfirmedAndCanBeRemoved(t *testing.T) {
@@ -76,9 +72,9 @@ func TestAnEngineChangeThatTheFirstReleaseLeftIsConfirmedAndCanBeRemoved(t *test
 	n.File(swap.Path, string(swap.New))
 	n.pass(node.StepReady)
 	n.hasOnlyGained(before, "ascend")
-	equal(t, "restarts", n.restarts(), 1)
+	testtool.Equal(t, "restarts", n.restarts(), 1)
 	remove(t, n.Node, 0)
-	equal(t, "the configuration", n.Read(configPath), string(swap.Old))
+	testtool.Equal(t, "the configuration", n.Read(configPath), string(swap.Old))
 }
 
 func TestARejectedEngineChangeThatTheFirstReleaseLeftIsRolledBack(t *testing.T) {
@@ -87,5 +83,5 @@ func TestARejectedEngineChangeThatTheFirstReleaseLeftIsRolledBack(t *testing.T) 
 	swap := leaveJob[engine.Job](t, n.Node, "runtime-rejected", node.OCIRuntime).Swaps[0]
 	n.File(swap.Path, string(swap.New))
 	n.pass(node.StepFailed, "the old one is back and k3s answers again")
-	equal(t, "the template", n.Read(swap.Path), string(swap.Old))
+	testtool.Equal(t, "the template", n.Read(swap.Path), string(swap.Old))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // render takes the lines of a policy's spec.
@@ -33,9 +34,7 @@ func rendered(t *testing.T, component node.Component, spec string) corev1.PodSpe
 		t.Fatalf("no DaemonSet for %s: %v", component, result.Findings)
 	}
 	var daemonSet appsv1.DaemonSet
-	if err := yaml.UnmarshalStrict(result.Objects[i].YAML, &daemonSet); err != nil {
-		t.Fatal(err)
-	}
+	testtool.Must(t, yaml.UnmarshalStrict(result.Objects[i].YAML, &daemonSet))
 	return daemonSet.Spec.Template.Spec
 }
 
@@ -48,7 +47,7 @@ func TestAVendorsEntryPointGetsWhatItsScriptsNeedAndNoProbe(t *testing.T) {
 		}
 		pod := rendered(t, component, section+"}")
 		main := pod.Containers[0]
-		equal(t, "the command line", slices.Concat(main.Command, main.Args), []string{"/install.sh", "all"})
+		testtool.Equal(t, "the command line", slices.Concat(main.Command, main.Args), []string{"/install.sh", "all"})
 		mounted := slices.ContainsFunc(main.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == "/mnt/opt" })
 		if !mounted || !pod.HostPID || !*main.SecurityContext.Privileged || main.ReadinessProbe != nil {
 			t.Errorf("%s: /mnt/opt %t, hostPID %t, %v, probe %v", component, mounted, pod.HostPID, main.SecurityContext, main.ReadinessProbe)
@@ -60,7 +59,7 @@ func TestOwnArgumentsKeepTheProbeOnlyWithAStatusFile(t *testing.T) {
 	t.Parallel()
 	for args, probe := range map[string]bool{"--payload=/wheels": false, "--status-file=/setup/status": true} {
 		pod := rendered(t, node.MindIOTFT, "mindiotft: {commandSpec: {args: ["+args+"]}}")
-		equal(t, "a probe with "+args, pod.Containers[0].ReadinessProbe != nil, probe)
+		testtool.Equal(t, "a probe with "+args, pod.Containers[0].ReadinessProbe != nil, probe)
 	}
 }
 
@@ -87,6 +86,6 @@ func TestLogRotateSetsTheDriversFileAndLevel(t *testing.T) {
 	n.BreakSMI()
 	n.pass(node.StepUnhealthy)
 	log := n.Read("/var/log/mindx-dl/driver/d.log") // The volume stays on the host where it is.
-	contains(t, log, "Unhealthy")
-	equal(t, "lines", strings.Count(log, "\n"), 1)
+	testtool.Contains(t, log, "Unhealthy")
+	testtool.Equal(t, "lines", strings.Count(log, "\n"), 1)
 }

@@ -115,12 +115,12 @@ func (n *runtimeNode) hasOnlyGained(before conf.Table, handler string) {
 	if before.Table("containerd").Text("defaultRuntimeName") == handler {
 		model = before.Table("containerd", "runtimes", handler).Pruned()
 	}
-	equal(n.t, "the handler's programs", takePrograms(ours), []string{binary})
+	testtool.Equal(n.t, "the handler's programs", takePrograms(ours), []string{binary})
 	takePrograms(model)
-	equal(n.t, "the handler's settings", ours.Pruned(), model.Pruned())
+	testtool.Equal(n.t, "the handler's settings", ours.Pruned(), model.Pruned())
 	delete(after.Table("containerd", "runtimes"), handler)
 	delete(before.Table("containerd", "runtimes"), handler)
-	equal(n.t, "every other setting", after, before)
+	testtool.Equal(n.t, "every other setting", after, before)
 }
 
 // takePrograms removes a handler's BinaryName, in whatever letter case, and returns the values.
@@ -139,7 +139,7 @@ func takePrograms(handler conf.Table) (programs []string) {
 func (n *runtimeNode) hasItsOwnFiles() {
 	n.t.Helper()
 	for file, text := range n.engine.Files {
-		equal(n.t, file, n.Read(file), text)
+		testtool.Equal(n.t, file, n.Read(file), text)
 	}
 	for file := range snapshot(n.t, n.Node) {
 		if _, own := n.engine.Files[file]; own || file == n.engine.Generated {
@@ -160,20 +160,20 @@ func lifeCycle(t *testing.T, engine testnode.Engine, edited string) {
 	_, dirErr := os.Stat(n.Path(path.Dir(edited)))
 	n.pass(node.StepReady)
 	n.hasOnlyGained(before, "ascend")
-	contains(t, n.Read(edited), "# BEGIN npu-setup", engine.Files[edited])
+	testtool.Contains(t, n.Read(edited), "# BEGIN npu-setup", engine.Files[edited])
 	restarts := 1
 	if engine.Distribution == "k0s" {
 		restarts = 0
 	}
-	equal(t, "restarts", n.restarts(), restarts)
+	testtool.Equal(t, "restarts", n.restarts(), restarts)
 	staysPut(t, n.Node, n.pod, node.OCIRuntime, node.StepReady)
 
 	remove(t, n.Node, 0)
-	equal(t, "the live configuration", n.live(), before)
+	testtool.Equal(t, "the live configuration", n.live(), before)
 	n.hasItsOwnFiles()
 	_, err := os.Stat(n.Path(path.Dir(edited)))
-	equal(t, "whether the edited file's directory exists", err == nil, dirErr == nil)
-	equal(t, "the step's state", n.Step(node.OCIRuntime).State, "")
+	testtool.Equal(t, "whether the edited file's directory exists", err == nil, dirErr == nil)
+	testtool.Equal(t, "the step's state", n.Step(node.OCIRuntime).State, "")
 }
 
 func TestARealContainerdGainsOnlyTheHandlerAndRemovalRestoresItsBytes(t *testing.T) {
@@ -256,9 +256,9 @@ func TestThePodWaitsForItsEndpointAndThenBecomesReady(t *testing.T) {
 	n := startEngine(t, stock(testnode.Containerd1, version2), "")
 	n.pod.Annotate(node.AnnotationEndpoint, "")
 	n.pod.Start()
-	contains(t, n.Await(node.OCIRuntime, node.StepWaiting).Message, node.AnnotationEndpoint)
-	equal(t, "ready", n.pod.Ready(), false)
-	contains(t, n.pod.Log("config"), "problems=0")
+	testtool.Contains(t, n.Await(node.OCIRuntime, node.StepWaiting).Message, node.AnnotationEndpoint)
+	testtool.Equal(t, "ready", n.pod.Ready(), false)
+	testtool.Contains(t, n.pod.Log("config"), "problems=0")
 
 	// /var/run is an absolute symlink, which must not lead out of the host.
 	n.Symlink("/var/run", "/run")
@@ -276,7 +276,7 @@ func TestThePodWaitsForItsEndpointAndThenBecomesReady(t *testing.T) {
 	}
 	files := snapshot(t, n.Node)
 	n.pod.Delete()
-	equal(t, "files after the pod has gone", snapshot(t, n.Node), files)
+	testtool.Equal(t, "files after the pod has gone", snapshot(t, n.Node), files)
 }
 
 func TestDriftIsMendedAtTheNextIntervalWithoutARestart(t *testing.T) {
@@ -293,7 +293,7 @@ func TestDriftIsMendedAtTheNextIntervalWithoutARestart(t *testing.T) {
 	n.Eventually("the repair", func() bool {
 		return n.Read(configPath) == installed && n.Read(binary) == testnode.RuntimeProgram("7.3.0")
 	})
-	equal(t, "restarts", n.restarts(), 1)
+	testtool.Equal(t, "restarts", n.restarts(), 1)
 }
 
 func TestANewRuntimeReplacesTheProgramsAndKeepsAnEditedMountList(t *testing.T) {
@@ -303,19 +303,19 @@ func TestANewRuntimeReplacesTheProgramsAndKeepsAnEditedMountList(t *testing.T) {
 	n.File(baseList, "/opt/site\n")
 	n.newPod("", testnode.RuntimeFiles("26.1.0")...)
 	n.pass(node.StepReady)
-	equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("26.1.0"))
-	equal(t, "restarts", n.restarts(), 1)
+	testtool.Equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("26.1.0"))
+	testtool.Equal(t, "restarts", n.restarts(), 1)
 
 	// A later edit by someone else outlives removal, too.
 	const later = "\n[debug]\n  level = \"warn\"\n"
 	n.File(configPath, n.Read(configPath)+later)
 	written := snapshot(t, n.Node)[configPath]
 	n.pass(node.StepReady)
-	equal(t, "the configuration's last write", snapshot(t, n.Node)[configPath], written)
-	contains(t, remove(t, n.Node, 0), "leaves "+baseList+": it has been edited")
-	equal(t, "the configuration", n.Read(configPath), version2+later)
-	equal(t, "base.list", n.Read(baseList), "/opt/site\n")
-	equal(t, "the program", n.Read(binary), "")
+	testtool.Equal(t, "the configuration's last write", snapshot(t, n.Node)[configPath], written)
+	testtool.Contains(t, remove(t, n.Node, 0), "leaves "+baseList+": it has been edited")
+	testtool.Equal(t, "the configuration", n.Read(configPath), version2+later)
+	testtool.Equal(t, "base.list", n.Read(baseList), "/opt/site\n")
+	testtool.Equal(t, "the program", n.Read(binary), "")
 }
 
 func handlerTable(program string) string {
@@ -332,10 +332,10 @@ func TestAnEquivalentHandlerIsAdoptedWithoutARestartAndOutlivesRemoval(t *testin
 	n := startEngine(t, engine, "")
 	n.newPod("")
 	n.pass(node.StepReady)
-	contains(t, remove(t, n.Node, 0), binary+": handler ascend, which npu-setup did not add, runs it")
-	equal(t, "commands", n.Calls(""), nil)
+	testtool.Contains(t, remove(t, n.Node, 0), binary+": handler ascend, which npu-setup did not add, runs it")
+	testtool.Equal(t, "commands", n.Calls(""), nil)
 	for file, text := range engine.Files {
-		equal(t, file, n.Read(file), text)
+		testtool.Equal(t, file, n.Read(file), text)
 	}
 }
 
@@ -347,21 +347,21 @@ func TestRemovalKeepsTheProgramWhileContainersNeedIt(t *testing.T) {
 	n := startEngine(t, engine, "")
 	n.pass(node.StepReady)
 	files := snapshot(t, n.Node)
-	contains(t, remove(t, n.Node, 0, "--dry-run"), "-# BEGIN npu-setup", "would delete "+binary)
-	equal(t, "files after a dry run", snapshot(t, n.Node), files)
+	testtool.Contains(t, remove(t, n.Node, 0, "--dry-run"), "-# BEGIN npu-setup", "would delete "+binary)
+	testtool.Equal(t, "files after a dry run", snapshot(t, n.Node), files)
 
 	n.InstallDriver("25.3.RC1")
 	release := n.Hold("python")
-	contains(t, remove(t, n.Node, 1), "python (pid")
-	equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
+	testtool.Contains(t, remove(t, n.Node, 1), "python (pid")
+	testtool.Equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
 	release()
 
 	// containerd clears a bundle that has no shim when it restarts, but not before the first run has seen it.
 	const bundle = "/run/site/containerd/io.containerd.runtime.v2.task/k8s.io/abc"
 	n.File(bundle+"/runtime", binary)
-	contains(t, remove(t, n.Node, 0), binary+": running containers need it to stop (container abc); run remove again")
-	equal(t, "the configuration", n.Read(configPath), version2)
-	equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
+	testtool.Contains(t, remove(t, n.Node, 0), binary+": running containers need it to stop (container abc); run remove again")
+	testtool.Equal(t, "the configuration", n.Read(configPath), version2)
+	testtool.Equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
 	n.Delete(bundle)
 	remove(t, n.Node, 0)
 	n.hasItsOwnFiles()
@@ -374,10 +374,10 @@ func TestRemovalKeepsAHandlerThatTheUserHasMadeTheDefault(t *testing.T) {
 	config := strings.Replace(n.Read(configPath), `name = "runc"`, `name = "ascend"`, 1)
 	n.File(configPath, config)
 	for _, restart := range []string{"--restart=never", "--restart=always"} {
-		contains(t, remove(t, n.Node, 1, restart), "default handler ascend")
-		equal(t, "the configuration", n.Read(configPath), config)
+		testtool.Contains(t, remove(t, n.Node, 1, restart), "default handler ascend")
+		testtool.Equal(t, "the configuration", n.Read(configPath), config)
 	}
-	equal(t, "restarts", n.restarts(), 1)
+	testtool.Equal(t, "restarts", n.restarts(), 1)
 }
 
 func TestADryRunPrintsTheEditAndWritesNothing(t *testing.T) {
@@ -385,10 +385,10 @@ func TestADryRunPrintsTheEditAndWritesNothing(t *testing.T) {
 	n := startEngine(t, stock(testnode.Containerd1, version2), "")
 	files := snapshot(t, n.Node)
 	output, exit := n.pod.Once("--dry-run")
-	equal(t, "the exit code", exit, 0)
-	contains(t, output, "would write "+binary, "+BinaryName = '"+binary+"'", "would reconfigure and restart containerd")
-	equal(t, "files", snapshot(t, n.Node), files)
-	equal(t, "commands", n.Calls(""), nil)
+	testtool.Equal(t, "the exit code", exit, 0)
+	testtool.Contains(t, output, "would write "+binary, "+BinaryName = '"+binary+"'", "would reconfigure and restart containerd")
+	testtool.Equal(t, "files", snapshot(t, n.Node), files)
+	testtool.Equal(t, "commands", n.Calls(""), nil)
 }
 
 func TestARuntimeThatWasThereBeforeComesBackOnRemoval(t *testing.T) {
@@ -397,7 +397,7 @@ func TestARuntimeThatWasThereBeforeComesBackOnRemoval(t *testing.T) {
 	engine.Files[binary], engine.Files[runtimeDir+"/ascend-docker-hook"] = "the site's own build", "its hook"
 	n := startEngine(t, engine, "")
 	n.pass(node.StepReady)
-	equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
+	testtool.Equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
 	remove(t, n.Node, 0)
 	n.hasItsOwnFiles()
 }
@@ -417,7 +417,5 @@ func TestAMountListThatWouldFailEveryJobIsRefusedUntilItIsMended(t *testing.T) {
 
 func (n *runtimeNode) chmod(hostPath string, mode fs.FileMode) {
 	n.t.Helper()
-	if err := os.Chmod(n.Path(hostPath), mode); err != nil {
-		n.t.Fatal(err)
-	}
+	testtool.Must(n.t, os.Chmod(n.Path(hostPath), mode))
 }

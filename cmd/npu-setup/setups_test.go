@@ -138,9 +138,7 @@ func fromText(plugin, text string) func(*testing.T, testnode.Release, string) te
 func fromDefault(change func(text, ascend string) string) func(*testing.T, testnode.Release, string) testnode.Engine {
 	return func(t *testing.T, release testnode.Release, ascend string) testnode.Engine {
 		text, err := exec.CommandContext(t.Context(), testtool.Require(t, string(release)), "config", "default").Output()
-		if err != nil {
-			t.Fatal(err)
-		}
+		testtool.Must(t, err)
 		systemd := strings.ReplaceAll(string(text), "SystemdCgroup = false", "SystemdCgroup = true")
 		return stock(release, change(systemd, tables(pluginOf(release), ascend)))
 	}
@@ -316,9 +314,9 @@ func (s setup) withHandler(t *testing.T, release testnode.Release) {
 	if s.refused == nil { // Otherwise there is no runc handler to compare ours with.
 		n.hasOnlyGained(before, "ascend")
 	}
-	equal(t, "the program", n.program(), binary)
+	testtool.Equal(t, "the program", n.program(), binary)
 	remove(t, n.Node, 0)
-	equal(t, "the live configuration", n.live(), before)
+	testtool.Equal(t, "the live configuration", n.live(), before)
 	n.hasItsOwnFiles()
 }
 
@@ -331,10 +329,10 @@ func TestAK0sDropInSaysHowToUpgradeAndAnOlderOneIsNotRewrittenForThat(t *testing
 	t.Parallel()
 	n := startEngine(t, fromK0s(t, testnode.Containerd1, ""), "")
 	n.pass(node.StepReady)
-	contains(t, n.Read(k0sDropIn), "version = 2\n", "# k0s 1.36 and later do not start", "stop k0s, delete this file")
+	testtool.Contains(t, n.Read(k0sDropIn), "version = 2\n", "# k0s 1.36 and later do not start", "stop k0s, delete this file")
 
 	older := regexp.MustCompile(`(?s)# k0s 1\.36.*?version 3\.\n`).ReplaceAllString(n.Read(k0sDropIn), "")
 	n.File(k0sDropIn, older)
 	n.pass(node.StepReady)
-	equal(t, "the drop-in", n.Read(k0sDropIn), older)
+	testtool.Equal(t, "the drop-in", n.Read(k0sDropIn), older)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testnode"
 	"github.com/npu-render/npu-render/test/rig/testnode/smi"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // The step's rules have tests of their own. These are about its pod as it is rendered, with npu-smi as a program of the host.
@@ -34,8 +35,8 @@ func TestTheSharingPodCutsANewNodeChangesItWhenApprovedAndIsUndone(t *testing.T)
 	pass(t, n.Node, pod, catalog.Sharing, node.StepWaiting, "the host has no npu-smi")
 	n.Symlink("/usr/local/sbin/npu-smi", wire.Program)
 	pass(t, n.Node, pod, catalog.Sharing, node.StepReady)
-	equal(t, "the chips", chips.Describe(), inHalves)
-	equal(t, "the layout file", n.Read(hostrecord.LayoutPath), halvesText+"\n")
+	testtool.Equal(t, "the chips", chips.Describe(), inHalves)
+	testtool.Equal(t, "the layout file", n.Read(hostrecord.LayoutPath), halvesText+"\n")
 	staysPut(t, n.Node, pod, catalog.Sharing, node.StepReady)
 
 	release := n.Hold("python")
@@ -43,19 +44,19 @@ func TestTheSharingPodCutsANewNodeChangesItWhenApprovedAndIsUndone(t *testing.T)
 	pod.Start()
 	n.Await(catalog.Sharing, node.StepUpgradePending)
 	pod.Annotate(node.AnnotationApprovedLayout, "soft")
-	contains(t, n.Await(catalog.Sharing, node.StepWaiting).Message, "python")
-	contains(t, remove(t, n.Node, 1, "--driver"), "the layout has to be undone before its driver goes")
-	equal(t, "the chips under the job", chips.Describe(), inHalves)
+	testtool.Contains(t, n.Await(catalog.Sharing, node.StepWaiting).Message, "python")
+	testtool.Contains(t, remove(t, n.Node, 1, "--driver"), "the layout has to be undone before its driver goes")
+	testtool.Equal(t, "the chips under the job", chips.Describe(), inHalves)
 	release()
 	n.Eventually("the new layout", func() bool { return n.Read(hostrecord.LayoutPath) == "soft\n" })
-	equal(t, "the shared chips, and the switch that keeps them", len(chips.Describe()), 8+1)
+	testtool.Equal(t, "the shared chips, and the switch that keeps them", len(chips.Describe()), 8+1)
 
 	pod.Delete()
 	release = n.Hold("python")
-	contains(t, remove(t, n.Node, 0), "leaves the cards' layout; run remove again", "python")
+	testtool.Contains(t, remove(t, n.Node, 0), "leaves the cards' layout; run remove again", "python")
 	release()
 	remove(t, n.Node, 0)
-	equal(t, "the chips after the removal", chips.Describe(), nil)
+	testtool.Equal(t, "the chips after the removal", chips.Describe(), nil)
 }
 
 func TestTheDevicePluginIsHeldBackWhileAnUpgradeOfTheDriverLosesTheSlices(t *testing.T) {
@@ -70,9 +71,9 @@ func TestTheDevicePluginIsHeldBackWhileAnUpgradeOfTheDriverLosesTheSlices(t *tes
 	n.pod.Annotate(node.AnnotationApprovedDriver, desired)
 	n.pod.Start()
 	n.Eventually("the installer", func() bool { return len(n.Calls("driver")) > 0 })
-	equal(t, "the layout file during the install", n.Read(hostrecord.LayoutPath), "")
+	testtool.Equal(t, "the layout file during the install", n.Read(hostrecord.LayoutPath), "")
 	resume()
 	n.Eventually("the layout again", published)
-	equal(t, "the chips", smi.Host(n.Root).Describe(), inHalves)
-	equal(t, "the slices that were made", len(n.Calls("npu-smi set -t create-vnpu")), 4)
+	testtool.Equal(t, "the chips", smi.Host(n.Root).Describe(), inHalves)
+	testtool.Equal(t, "the slices that were made", len(n.Calls("npu-smi set -t create-vnpu")), 4)
 }

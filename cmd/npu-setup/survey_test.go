@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // The checks have tests of their own. This one is about the command, in a pod as it is rendered.
@@ -14,10 +15,10 @@ func TestASurveyInTheDriversPodReadsTheHostAndThePodAndChangesNothing(t *testing
 	n.Eventually("the job to tidy up", func() bool { return len(jobFiles(n.Node)) == 0 })
 	files, calls := snapshot(t, n.Node), n.Calls("")
 	output, exit := n.pod.Exec("/setup/npu-setup", "survey")
-	equal(t, "the exit code", exit, 0)
-	contains(t, output, "8 NPUs [910B], driver "+desired,
+	testtool.Equal(t, "the exit code", exit, 0)
+	testtool.Contains(t, output, "8 NPUs [910B], driver "+desired,
 		"| first-install | confirmed |", "| driver-version | confirmed |", "| driver-files | confirmed |", "| zip-names | confirmed |",
 		"| var-lib-exec | confirmed |", "| driver-catalogue | **refuted** | `the image has no NPU/VERSION/config.json` |")
-	equal(t, "files", snapshot(t, n.Node), files)
-	equal(t, "commands", n.Calls(""), calls)
+	testtool.Equal(t, "files", snapshot(t, n.Node), files)
+	testtool.Equal(t, "commands", n.Calls(""), calls)
 }

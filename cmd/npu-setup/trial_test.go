@@ -8,6 +8,7 @@ import (
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/test/rig/testnode"
 	"github.com/npu-render/npu-render/test/rig/testnode/wire"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const (
@@ -41,7 +42,7 @@ func (n *runtimeNode) hasNoTrialLeft() {
 		}
 	}
 	const bundle = "/run/containerd/io.containerd.runtime.v2.task/npu-setup/npu-setup-trial"
-	equal(n.t, "the trial's bundle", n.Read(bundle+"/config.json"), "")
+	testtool.Equal(n.t, "the trial's bundle", n.Read(bundle+"/config.json"), "")
 }
 
 func TestARuntimeBecomesTheDefaultAndIsReplacedOnlyAfterItHasRunAContainer(t *testing.T) {
@@ -55,24 +56,24 @@ func TestARuntimeBecomesTheDefaultAndIsReplacedOnlyAfterItHasRunAContainer(t *te
 			n.pass(node.StepFailed, "does not run a container that runc runs", "no stand-in by this name", "initRuntimeImageSpec")
 			n.hasItsOwnFiles()
 			n.hasNoTrialLeft()
-			equal(t, "the live configuration", n.live(), before)
-			equal(t, "restarts", n.restarts(), 0)
+			testtool.Equal(t, "the live configuration", n.live(), before)
+			testtool.Equal(t, "restarts", n.restarts(), 0)
 
 			n.newPod(defaultPolicy, testnode.RuntimeArchive("7.3.0"))
 			n.pass(node.StepReady)
 			n.pass(node.StepReady)
-			equal(t, "trials", n.trials(), 1)
+			testtool.Equal(t, "trials", n.trials(), 1)
 
 			n.newPod(defaultPolicy, runtimeWith(idleRuntime)...)
 			n.pass(node.StepFailed, "does not run a container")
-			equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
-			equal(t, "a helper", n.Read(runtimeDir+"/ascend-docker-hook"), "hook 7.3.0\n")
+			testtool.Equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("7.3.0"))
+			testtool.Equal(t, "a helper", n.Read(runtimeDir+"/ascend-docker-hook"), "hook 7.3.0\n")
 
 			n.newPod(defaultPolicy, testnode.RuntimeArchive("26.1.0"))
 			n.pass(node.StepReady)
-			equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("26.1.0"))
-			equal(t, "trials", n.trials(), 2)
-			equal(t, "restarts", n.restarts(), 1)
+			testtool.Equal(t, "the program", n.Read(binary), testnode.RuntimeProgram("26.1.0"))
+			testtool.Equal(t, "trials", n.trials(), 2)
+			testtool.Equal(t, "restarts", n.restarts(), 1)
 			n.hasNoTrialLeft()
 		})
 	}
@@ -82,19 +83,19 @@ func TestARuntimeInPlaceIsTriedOnceWhenItBecomesTheDefault(t *testing.T) {
 	t.Parallel()
 	n := startEngine(t, stock(testnode.Containerd1, version2), "")
 	n.pass(node.StepReady)
-	equal(t, "trials while it is not the default", n.trials(), 0)
+	testtool.Equal(t, "trials while it is not the default", n.trials(), 0)
 
 	n.InstallDriver("25.3.RC1")
 	release := n.Hold("python")
 	n.newPod(defaultPolicy)
 	output, _ := n.pod.Once("--dry-run")
-	contains(t, output, "would try the runtime in a container")
-	equal(t, "trials in a dry run", n.trials(), 0)
+	testtool.Contains(t, output, "would try the runtime in a container")
+	testtool.Equal(t, "trials in a dry run", n.trials(), 0)
 	n.pass(node.StepWaiting, "no job holds an NPU")
 	release()
 	n.pass(node.StepReady)
-	equal(t, "trials", n.trials(), 1)
-	contains(t, n.Read(wire.RuntimeLog), binary+" --root")
+	testtool.Equal(t, "trials", n.trials(), 1)
+	testtool.Contains(t, n.Read(wire.RuntimeLog), binary+" --root")
 }
 
 func TestATrialThatRuncFailsTooIsNotBlamedOnTheRuntime(t *testing.T) {
@@ -120,7 +121,7 @@ func TestATrialWhosePodIsKilledIsClearedByTheNextPassOrByRemoval(t *testing.T) {
 		resume()
 	}
 	killInATrial("7.3.0")
-	equal(t, "the program", n.Read(binary), "")
+	testtool.Equal(t, "the program", n.Read(binary), "")
 	n.newPod(defaultPolicy, testnode.RuntimeArchive("7.3.0"))
 	n.pass(node.StepReady)
 	n.hasNoTrialLeft()

@@ -20,19 +20,18 @@ const (
 
 type chipFacts struct {
 	chip Chip
-	// resource follows ResourcePrefix, and accelerator follows AcceleratorPrefix.
-	resource, accelerator string
-	packagePrefix         string
+	// name follows ResourcePrefix in the resource, and AcceleratorPrefix in the label.
+	name, packagePrefix string
 }
 
 var chips = []chipFacts{
-	{Chip310, "Ascend310", "Ascend310", ""},
-	{Chip310B, "Ascend310", "Ascend310", ""},
-	{Chip310P, "Ascend310P", "Ascend310P", "Ascend-hdk-310p-npu"},
-	{Chip910, "Ascend910", "Ascend910", "Ascend-hdk-910-npu"},
-	{Chip910B, "Ascend910", "Ascend910", "Ascend-hdk-910b-npu"},
-	{ChipA3, "Ascend910", "Ascend910", "Atlas-A3-hdk-npu"},
-	{ChipA5, "npu", "npu", ""},
+	{Chip310, "Ascend310", ""},
+	{Chip310B, "Ascend310", ""},
+	{Chip310P, "Ascend310P", "Ascend-hdk-310p-npu"},
+	{Chip910, "Ascend910", "Ascend-hdk-910-npu"},
+	{Chip910B, "Ascend910", "Ascend-hdk-910b-npu"},
+	{ChipA3, "Ascend910", "Atlas-A3-hdk-npu"},
+	{ChipA5, "npu", ""},
 }
 
 // Chips lists every family.
@@ -53,11 +52,11 @@ func (c Chip) facts() chipFacts {
 
 // Resource is the extended resource under which the device plugin offers whole
 // cards of this family, or "" for an unknown family.
-func (c Chip) Resource() string { return prefixed(ResourcePrefix, c.facts().resource) }
+func (c Chip) Resource() string { return prefixed(ResourcePrefix, c.facts().name) }
 
 // Accelerator is the value of MindCluster's "accelerator" node label, or "" for an
 // unknown family. The scheduler derives a node's resource name from it.
-func (c Chip) Accelerator() string { return prefixed(AcceleratorPrefix, c.facts().accelerator) }
+func (c Chip) Accelerator() string { return prefixed(AcceleratorPrefix, c.facts().name) }
 
 // HasLinks reports whether the family's cards have network ports of their own.
 func (c Chip) HasLinks() bool { return c.HasAddresses() || c == ChipA5 }

@@ -44,14 +44,15 @@ func (l Layout) Describe() string {
 	case Static:
 		var entries []string
 		for _, s := range l.merged() {
-			entries = append(entries, fmt.Sprintf("%d x %s on %s", s.Count, s.Template, describeChips(s.Chips)))
+			entries = append(entries, fmt.Sprintf("%d x %s on %s", s.Count, s.Template, DescribeChips(s.Chips)))
 		}
 		return strings.Join(entries, " and ")
 	}
 	return "whole cards"
 }
 
-func describeChips(ids []int) string {
+// DescribeChips gives "chip 0" or "chips 0, 1". No id stands for every chip.
+func DescribeChips(ids []int) string {
 	switch len(ids) {
 	case 0:
 		return "every chip"

@@ -20,7 +20,8 @@ type Version struct {
 	servicePack int
 }
 
-const candidates = 1000
+// candidateOffset is taken from the number of a release candidate, to make its patch negative.
+const candidateOffset = 1000
 
 // Parse reads a version, with or without its "v", in any letter case.
 func Parse(text string) (Version, bool) {
@@ -37,7 +38,7 @@ func Parse(text string) (Version, bool) {
 	}
 	v := Version{major: number(parts[0], ""), minor: number(parts[1], "")}
 	if strings.HasPrefix(parts[2], "RC") {
-		v.patch = number(parts[2], "RC") - candidates
+		v.patch = number(parts[2], "RC") - candidateOffset
 	} else {
 		v.patch = number(parts[2], "")
 	}
@@ -70,7 +71,7 @@ func Must(text string) Version {
 func (v Version) String() string {
 	text := fmt.Sprintf("v%d.%d.%d", v.major, v.minor, v.patch)
 	if v.patch < 0 {
-		text = fmt.Sprintf("v%d.%d.RC%d", v.major, v.minor, v.patch+candidates)
+		text = fmt.Sprintf("v%d.%d.RC%d", v.major, v.minor, v.patch+candidateOffset)
 	}
 	if v.servicePack > 0 {
 		text += fmt.Sprintf(".SPC%d", v.servicePack)

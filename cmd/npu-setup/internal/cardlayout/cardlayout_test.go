@@ -13,6 +13,7 @@ import (
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 	"github.com/npu-render/npu-render/test/rig/testnode/smi"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const (
@@ -349,7 +350,7 @@ func TestSlicesThatWereThereBeforeAreAdoptedAndNeverDestroyed(t *testing.T) {
 	})
 	s.approve(mixed, node.StepFailed, command)
 	s.holds(slices.Concat([]string{inHalves[0], theirs}, inMixed[2:])...)
-	s.mentions(s.remove(), "slices that npu-setup did not make", command)
+	testtool.Contains(s.t, s.remove(), "slices that npu-setup did not make", command)
 	s.holds(theirs)
 	s.byHand(command)
 	s.holds()
@@ -462,7 +463,7 @@ func TestARemovalThatFailsKeepsItsRecordForTheNext(t *testing.T) {
 	s.pass(mixed, node.StepReady)
 	s.File(smi.BrokenChip(1), "")
 	_, err := Remove(t.Context(), s.host(), s.npuSMI)
-	s.mentions(fmt.Sprint(err), "chip 1: a slice vir04 is left over", "destroy vnpu 116 failed")
+	testtool.Contains(s.t, fmt.Sprint(err), "chip 1: a slice vir04 is left over", "destroy vnpu 116 failed")
 	s.holds(inMixed[2:]...)
 	s.delete(smi.BrokenChip(1))
 	s.remove()
@@ -473,7 +474,7 @@ func TestRemovalNamesTheSlicesOfAChipThatIsGone(t *testing.T) {
 	s := two310P(t)
 	s.pass(mixed, node.StepReady)
 	s.delete("/dev/davinci1")
-	s.mentions(s.remove(), "slice 116 (vir04) on chip 1: the host no longer shows that chip")
+	testtool.Contains(s.t, s.remove(), "slice 116 (vir04) on chip 1: the host no longer shows that chip")
 	s.holds(inMixed[2:]...)
 }
 
@@ -483,7 +484,7 @@ func TestADryRunPrintsThePlanAndWritesNothing(t *testing.T) {
 	h := s.host()
 	h.Plan = &plan
 	s.changesNothing(func() { s.run(h, halves) })
-	s.mentions(plan.String(), "would make slice 100 (vir04_3c) on chip 0\nwould make slice 101")
+	testtool.Contains(s.t, plan.String(), "would make slice 100 (vir04_3c) on chip 0\nwould make slice 101")
 	if h.Exists(hostrecord.Dir) || h.Exists(hostrecord.LayoutPath) {
 		t.Error("it has written to the host")
 	}
@@ -491,8 +492,8 @@ func TestADryRunPrintsThePlanAndWritesNothing(t *testing.T) {
 	s.pass(halves, node.StepReady)
 	s.changesNothing(func() {
 		_, err := Remove(t.Context(), h, s.npuSMI)
-		s.must(err)
+		testtool.Must(s.t, err)
 	})
-	s.mentions(plan.String(), "would destroy slice 101 (vir04_3c) on chip 0")
+	testtool.Contains(s.t, plan.String(), "would destroy slice 101 (vir04_3c) on chip 0")
 	s.starts(halves)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 	"github.com/npu-render/npu-render/test/rig/testnode/smi"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const pluginDir = "/var/lib/kubelet/device-plugins"
@@ -49,13 +50,6 @@ func newServer(t *testing.T, family ascend.Chip, cards int) *server {
 func withDriver(t *testing.T, tree *hosttree.Host) *server {
 	tree.Driver("25.5.0").Devices().File(ascend.ManagerDevice, "")
 	return &server{Host: tree, t: t, chips: smi.Host(tree.Root)}
-}
-
-func (s *server) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
 }
 
 func (s *server) npuSMI(ctx context.Context, c host.Command) (string, error) {
@@ -92,7 +86,7 @@ func (s *server) host() host.Host { return host.Host{Root: s.Root, Log: slog.New
 func (s *server) run(h host.Host, text string) step.Outcome {
 	s.t.Helper()
 	layout, err := sharing.Parse(text)
-	s.must(err)
+	testtool.Must(s.t, err)
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(s.t.Context())
 	defer s.stop()
@@ -107,7 +101,7 @@ func (s *server) pass(layout string, state node.StepState, phrases ...string) st
 	if outcome.State != state {
 		s.t.Fatalf("%s: want %s, got %s", layout, state, outcome)
 	}
-	s.mentions(outcome.Message, phrases...)
+	testtool.Contains(s.t, outcome.Message, phrases...)
 	return outcome.Message
 }
 
@@ -118,15 +112,6 @@ func (s *server) approve(layout string, state node.StepState, phrases ...string)
 	s.pass(layout, state, phrases...)
 	s.approval = ""
 	s.run(s.host(), layout)
-}
-
-func (s *server) mentions(text string, phrases ...string) {
-	s.t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			s.t.Errorf("%q is missing from:\n%s", phrase, text)
-		}
-	}
 }
 
 // holds compares all that the chips have beyond a new driver's settings.
@@ -152,7 +137,7 @@ func (s *server) starts(layout string) {
 func (s *server) entry() hostrecord.Step {
 	s.t.Helper()
 	record, err := hostrecord.Read(s.Root)
-	s.must(err)
+	testtool.Must(s.t, err)
 	return record.Steps[catalog.Sharing]
 }
 
@@ -169,10 +154,10 @@ func (s *server) changesNothing(work func()) {
 // boot does not have the driver restore anything yet.
 func (s *server) boot() {
 	s.t.Helper()
-	s.must(errors.Join(s.chips.LoadDriver(), os.RemoveAll(s.Path(hostrecord.LayoutPath))))
+	testtool.Must(s.t, errors.Join(s.chips.LoadDriver(), os.RemoveAll(s.Path(hostrecord.LayoutPath))))
 }
 
-func (s *server) delete(hostPath string) { s.must(os.RemoveAll(s.Path(hostPath))) }
+func (s *server) delete(hostPath string) { testtool.Must(s.t, os.RemoveAll(s.Path(hostPath))) }
 
 // hold starts a process that has the driver open.
 func (s *server) hold(name string) (release func()) {
@@ -185,7 +170,7 @@ func (s *server) hold(name string) (release func()) {
 func (s *server) remove() string {
 	s.t.Helper()
 	left, err := Remove(s.t.Context(), s.host(), s.npuSMI)
-	s.must(err)
+	testtool.Must(s.t, err)
 	s.starts("")
 	if entry := s.entry(); entry.State != "" {
 		s.t.Errorf("the record keeps %+v", entry)

@@ -3,8 +3,9 @@ package cardlayout
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 )
 
 // wholeHost stands in for a chip's number.
@@ -38,15 +39,8 @@ func (n notes) String() string {
 }
 
 func nameChips(numbers []int) string {
-	var texts []string
-	for _, number := range numbers {
-		if number == wholeHost {
-			return "the host"
-		}
-		texts = append(texts, strconv.Itoa(number))
+	if slices.Contains(numbers, wholeHost) {
+		return "the host"
 	}
-	if len(texts) == 1 {
-		return "chip " + texts[0]
-	}
-	return "chips " + strings.Join(texts, ", ")
+	return sharing.DescribeChips(numbers)
 }

@@ -66,7 +66,8 @@ func (pl *planner) planDeviceShare(ctx context.Context, chip npusmi.Chip) []chan
 	on, err := pl.SMI.IsOn(ctx, npusmi.DeviceShare(chip))
 	differs := err == nil && on != needed
 	undone := err == nil && !on && !needed
-	if stillOurs := ours && !undone; stillOurs || differs {
+	stillOurs := ours && !undone
+	if stillOurs || differs {
 		pl.sharedChips = append(pl.sharedChips, chip.Number)
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/step"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func runRemove(t *testing.T, tree *hosttree.Host, wantExit int, phrases ...string) {
@@ -16,11 +17,7 @@ func runRemove(t *testing.T, tree *hosttree.Host, wantExit int, phrases ...strin
 	if exit := Run(t.Context(), []string{"remove", "--host-root=" + tree.Root}, &output, &output); exit != wantExit {
 		t.Errorf("exit %d: %s", exit, &output)
 	}
-	for _, phrase := range phrases {
-		if !strings.Contains(output.String(), phrase) {
-			t.Errorf("%q is missing from:\n%s", phrase, &output)
-		}
-	}
+	testtool.Contains(t, output.String(), phrases...)
 }
 
 func exists(tree *hosttree.Host, hostPath string) bool {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 )
 
 // Slice is a vNPU.
@@ -16,7 +18,7 @@ type Slice struct {
 }
 
 // FirstSliceID is the lowest id that the driver takes for a slice of the chip.
-func (c Chip) FirstSliceID() int { return 100 + 16*c.Number }
+func (c Chip) FirstSliceID() int { return 100 + sharing.MaxSlices*c.Number }
 
 var (
 	sliceCount = regexp.MustCompile(`Total number of vnpu: *(\d+)`)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 func TestAnErrandRunsWithoutTheLockShowsItsProgressAndIsFollowedByAPass(t *testing.T) {
@@ -22,12 +23,12 @@ func TestAnErrandRunsWithoutTheLockShowsItsProgressAndIsFollowedByAPass(t *testi
 			fetched = true
 			progress(ctx, "half-way")
 			return Locked(ctx, h.Host, node.OCIRuntime, func(_ context.Context, other *Run) error {
-				equal(t, "what another step sees", other.Record().Steps[node.Driver].Message, "half-way")
+				testtool.Equal(t, "what another step sees", other.Record().Steps[node.Driver].Message, "half-way")
 				return nil
 			})
 		}), nil
 	})
-	equal(t, "the outcome", outcome, Ready("installed"))
+	testtool.Equal(t, "the outcome", outcome, Ready("installed"))
 }
 
 func TestAFailedErrandIsRecordedWithWhatItsPassWasAskedFor(t *testing.T) {
@@ -36,8 +37,8 @@ func TestAFailedErrandIsRecordedWithWhatItsPassWasAskedFor(t *testing.T) {
 		r.Entry.Version = "25.5.0"
 		return r.AfterUnlock("fetching", func(context.Context, Progress) error { return errors.New("no route") }), nil
 	})
-	equal(t, "the outcome", outcome, Outcome{node.StepFailed, "no route"})
-	equal(t, "the record", h.entry().Step, node.Step{State: node.StepFailed, Message: "no route", Version: "25.5.0"})
+	testtool.Equal(t, "the outcome", outcome, Outcome{node.StepFailed, "no route"})
+	testtool.Equal(t, "the record", h.entry().Step, node.Step{State: node.StepFailed, Message: "no route", Version: "25.5.0"})
 }
 
 // firstLine ends a context with the first line that is logged.
@@ -51,7 +52,7 @@ func (cancel firstLine) Write(line []byte) (int, error) {
 func TestWhoeverWaitsForTheLockSaysWhatFor(t *testing.T) {
 	h := newHost(t)
 	h.pass(func(r *Run) error {
-		equal(t, "recording progress", r.Progress("running the installer"), nil)
+		testtool.Equal(t, "recording progress", r.Progress("running the installer"), nil)
 		ctx, cancel := context.WithCancelCause(t.Context())
 		defer cancel(nil)
 		waiter := h.Host
@@ -69,6 +70,6 @@ func TestARecordThatCannotBeReadStopsEachPassUntilItIsMovedAway(t *testing.T) {
 	if outcome := h.converge(nil); outcome.State != node.StepFailed || !strings.Contains(outcome.Message, "move it away") {
 		t.Errorf("got %s", outcome)
 	}
-	equal(t, "moving it", h.RemoveTree(hostrecord.Path), nil)
-	equal(t, "the next pass", h.pass(func(*Run) error { return nil }), Ready("done"))
+	testtool.Equal(t, "moving it", h.RemoveTree(hostrecord.Path), nil)
+	testtool.Equal(t, "the next pass", h.pass(func(*Run) error { return nil }), Ready("done"))
 }

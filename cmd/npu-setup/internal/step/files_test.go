@@ -7,6 +7,7 @@ import (
 
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const program = "/opt/program"
@@ -21,7 +22,7 @@ func (h testHost) unplace() (left string) {
 		left, err = r.Unplace(program)
 		return err
 	})
-	equal(h.t, "removal", outcome, Ready("done"))
+	testtool.Equal(h.t, "removal", outcome, Ready("done"))
 	return left
 }
 
@@ -44,11 +45,11 @@ func TestAFileOfOursIsUpdatedWithNoCopyAndDeletedOnRemoval(t *testing.T) {
 	h := newHost(t)
 	h.place("one")
 	h.place("two")
-	equal(t, "the file", h.Text(program), "two")
-	equal(t, "whether there are copies", h.Exists(BackupDir), false)
+	testtool.Equal(t, "the file", h.Text(program), "two")
+	testtool.Equal(t, "whether there are copies", h.Exists(BackupDir), false)
 	for range 2 {
-		equal(t, "what is left", h.unplace(), "")
-		equal(t, "whether the file exists", h.Exists(program), false)
+		testtool.Equal(t, "what is left", h.unplace(), "")
+		testtool.Equal(t, "whether the file exists", h.Exists(program), false)
 	}
 }
 
@@ -57,10 +58,10 @@ func TestAFileThatWasThereBeforeComesBackWithItsMode(t *testing.T) {
 	h.edit("theirs")
 	h.place("one")
 	h.place("two")
-	equal(t, "what is left", h.unplace(), "")
-	equal(t, "what a second removal leaves", h.unplace(), "it was there before npu-setup")
-	equal(t, "the file", h.Text(program), "theirs")
-	equal(t, "whether there are copies", h.Exists(BackupDir), false)
+	testtool.Equal(t, "what is left", h.unplace(), "")
+	testtool.Equal(t, "what a second removal leaves", h.unplace(), "it was there before npu-setup")
+	testtool.Equal(t, "the file", h.Text(program), "theirs")
+	testtool.Equal(t, "whether there are copies", h.Exists(BackupDir), false)
 	if info, err := os.Stat(h.Local(program)); err != nil || info.Mode() != 0o751 {
 		t.Errorf("got %v, %v", info, err)
 	}
@@ -75,18 +76,18 @@ func TestNoVersionOfTheUsersIsLost(t *testing.T) {
 	h.place("ours")
 	h.edit("third")
 	_, second, _ := strings.Cut(h.unplace(), "it has been edited; the file that was there before npu-setup is now ")
-	equal(t, "the versions", h.Text(first)+" "+h.Text(second)+" "+h.Text(program), "first second third")
+	testtool.Equal(t, "the versions", h.Text(first)+" "+h.Text(second)+" "+h.Text(program), "first second third")
 }
 
 func TestAFileIsStillOursAfterItsUpdateHasFailed(t *testing.T) {
 	h := newHost(t)
 	h.place("one")
 	allow := h.blockWrites()
-	equal(t, "the update", h.place("two"), node.StepFailed)
-	equal(t, "the recorded checksum", h.entry().Files[0].SHA256, Checksum(h.Local(program)))
+	testtool.Equal(t, "the update", h.place("two"), node.StepFailed)
+	testtool.Equal(t, "the recorded checksum", h.entry().Files[0].SHA256, Checksum(h.Local(program)))
 	allow()
-	equal(t, "what is left", h.unplace(), "")
-	equal(t, "whether the file exists", h.Exists(program), false)
+	testtool.Equal(t, "what is left", h.unplace(), "")
+	testtool.Equal(t, "whether the file exists", h.Exists(program), false)
 }
 
 func TestAFileIsOursWhenThePassDiedRightAfterWritingIt(t *testing.T) {
@@ -98,16 +99,16 @@ func TestAFileIsOursWhenThePassDiedRightAfterWritingIt(t *testing.T) {
 	allow = h.blockWrites()
 	h.place("two")
 	allow()
-	equal(t, "what is left", h.unplace(), "")
-	equal(t, "whether the file exists", h.Exists(program), false)
+	testtool.Equal(t, "what is left", h.unplace(), "")
+	testtool.Equal(t, "whether the file exists", h.Exists(program), false)
 }
 
 func TestAFileThatCannotBeCopiedIsNotReplaced(t *testing.T) {
 	h := newHost(t)
 	h.edit("theirs")
 	h.tree.File(BackupDir, "not a directory")
-	equal(t, "the state", h.place("ours"), node.StepFailed)
-	equal(t, "the file", h.Text(program), "theirs")
+	testtool.Equal(t, "the state", h.place("ours"), node.StepFailed)
+	testtool.Equal(t, "the file", h.Text(program), "theirs")
 }
 
 func TestRemovalDeletesALinkAndNotTheUsersFileBehindIt(t *testing.T) {
@@ -116,7 +117,7 @@ func TestRemovalDeletesALinkAndNotTheUsersFileBehindIt(t *testing.T) {
 	_ = h.RemoveTree(program)
 	h.tree.File("/data/kept", "ours").Symlink(program, "/data/kept")
 	h.unplace()
-	equal(t, "the user's file", h.Text("/data/kept"), "ours")
+	testtool.Equal(t, "the user's file", h.Text("/data/kept"), "ours")
 }
 
 func TestAFileThatAnEarlierReleaseReplacedWithNoCopyStays(t *testing.T) {
@@ -126,6 +127,6 @@ func TestAFileThatAnEarlierReleaseReplacedWithNoCopyStays(t *testing.T) {
 		r.Entry.Files = []hostrecord.File{{Path: program, SHA256: Checksum(h.Local(program)), Replaced: true}}
 		return nil
 	})
-	equal(t, "what is left", h.unplace(), "it was there before npu-setup")
-	equal(t, "the file", h.Text(program), "ours")
+	testtool.Equal(t, "what is left", h.unplace(), "it was there before npu-setup")
+	testtool.Equal(t, "the file", h.Text(program), "ours")
 }

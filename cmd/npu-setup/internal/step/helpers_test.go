@@ -41,10 +41,3 @@ func (h testHost) entry() hostrecord.Step {
 	}
 	return record.Steps[node.Driver]
 }
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}

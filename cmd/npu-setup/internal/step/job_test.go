@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 type testWork struct{ Done int }
@@ -35,10 +36,10 @@ func TestAJobSucceedsOnlyIfItsChangeIsMadeAndThenLeavesNothing(t *testing.T) {
 	} {
 		h := withJob(t, `{"work": {}}`)
 		err := h.work(func(*Run, *testWork, bool) (Outcome, error) { return Ended(state, "so"), nil })
-		equal(t, string(state)+": success", err == nil, made)
-		equal(t, "the recorded state", h.entry().State, state)
-		equal(t, "whether the job or its unit is left", h.Exists(jobPath(node.Driver)) || h.Exists(bootUnit), false)
-		equal(t, "links", len(h.Glob("/etc/systemd/system/*/*")), 0)
+		testtool.Equal(t, string(state)+": success", err == nil, made)
+		testtool.Equal(t, "the recorded state", h.entry().State, state)
+		testtool.Equal(t, "whether the job or its unit is left", h.Exists(jobPath(node.Driver)) || h.Exists(bootUnit), false)
+		testtool.Equal(t, "links", len(h.Glob("/etc/systemd/system/*/*")), 0)
 	}
 }
 
@@ -46,16 +47,16 @@ func TestAJobThatKeepsDyingGoesOnFromItsCheckpointAndThenGivesUp(t *testing.T) {
 	h := withJob(t, `{"work": {}}`)
 	for start := range maxStarts + 1 {
 		func() {
-			defer func() { equal(t, "how the job died", recover() == "power cut", true) }()
+			defer func() { testtool.Equal(t, "how the job died", recover() == "power cut", true) }()
 			_ = h.work(func(r *Run, work *testWork, giveUp bool) (Outcome, error) {
-				equal(t, "the progress", work.Done, start)
-				equal(t, "giving up", giveUp, start == maxStarts)
+				testtool.Equal(t, "the progress", work.Done, start)
+				testtool.Equal(t, "giving up", giveUp, start == maxStarts)
 				work.Done++
-				equal(t, "the checkpoint's error", r.Checkpoint(work), nil)
+				testtool.Equal(t, "the checkpoint's error", r.Checkpoint(work), nil)
 				panic("power cut")
 			})
 		}()
-		equal(t, "whether a boot would resume it", h.Exists(bootUnit), true)
+		testtool.Equal(t, "whether a boot would resume it", h.Exists(bootUnit), true)
 	}
 }
 
@@ -67,13 +68,13 @@ func TestAfterABootOnlyAJobThatHadBegunIsDone(t *testing.T) {
 	} {
 		h := withJob(t, job)
 		_ = h.work(func(*Run, *testWork, bool) (Outcome, error) { return Ready("done"), nil })
-		equal(t, job, h.entry().State, want)
+		testtool.Equal(t, job, h.entry().State, want)
 	}
 }
 
 func TestARepairWithNoJobFailsOnlyWhereTheStepHas(t *testing.T) {
 	h := newHost(t)
-	equal(t, "on a clean host", h.work(nil), nil)
+	testtool.Equal(t, "on a clean host", h.work(nil), nil)
 	h.pass(func(*Run) error { return errors.New("broken") })
 	if err := h.work(nil); err == nil || !strings.Contains(err.Error(), "Failed: broken") {
 		t.Errorf("got %v", err)
@@ -86,7 +87,7 @@ func TestADamagedJobFailsEachPassUntilItIsDeleted(t *testing.T) {
 	if outcome.State != node.StepFailed || !strings.Contains(outcome.Message, "delete it") {
 		t.Errorf("got %s", outcome)
 	}
-	equal(t, "deleting it", h.RemoveTree(jobPath(node.Driver)), nil)
-	equal(t, "the next pass", h.pass(func(*Run) error { return nil }), Ready("done"))
-	equal(t, "whether its unit is left", h.Exists(bootUnit), false)
+	testtool.Equal(t, "deleting it", h.RemoveTree(jobPath(node.Driver)), nil)
+	testtool.Equal(t, "the next pass", h.pass(func(*Run) error { return nil }), Ready("done"))
+	testtool.Equal(t, "whether its unit is left", h.Exists(bootUnit), false)
 }

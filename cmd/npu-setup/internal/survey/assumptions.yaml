@@ -10,8 +10,8 @@ introduction: |
   kubectl -n npu-system exec POD -- /setup/npu-setup survey > survey.md
   ```
 
-  `POD` is the driver's or the runtime's pod on that node; it need not be ready. On a node without our stack, copy the program there and run
-  `npu-setup survey --host-root=/` as root. Run it once while a job is running and once while none is, if you can.
+  `POD` is the driver's or the runtime's pod on that node; it need not be ready. On a node without our stack, take the program from a release's
+  Linux archive, and run `npu-setup survey --host-root=/` as root. Run it once while a job is running and once while none is, if you can.
 
   | The survey | |
   |---|---|

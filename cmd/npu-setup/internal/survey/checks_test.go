@@ -13,6 +13,7 @@ import (
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
 	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 const (
@@ -46,7 +47,7 @@ func vendorPod(p process, files ...testnode.File) func(*fixture) {
 		root := f.start(p)
 		for _, file := range files {
 			f.File(root+file.Name, string(file.Data))
-			f.must(os.Chmod(f.Path(root+file.Name), 0o755))
+			testtool.Must(f.t, os.Chmod(f.Path(root+file.Name), 0o755))
 		}
 	}
 }
@@ -71,7 +72,7 @@ func imageTrials() []trial {
 		{"runtime-image", Refuted, "no ascend-docker-cli", installerPod("runtime", file("base.list", ""))},
 		{"runtime-image", NotSettled, "cannot be seen", func(f *fixture) {
 			installerPod("runtime")(f)
-			f.must(os.RemoveAll(f.Path("/proc/20/root")))
+			testtool.Must(f.t, os.RemoveAll(f.Path("/proc/20/root")))
 		}},
 		{"runtime-archive", Confirmed, archive.Name, installerPod("runtime", archive)},
 		{"runtime-archive", Refuted, "no usable skip", downloads(file(archive.Name, "#!/bin/sh\n"+secret))},
@@ -167,10 +168,10 @@ func driverTrials() []trial {
 		{"driver-version", Refuted, "25.3.rc1.2", logged("Ascend-hdk-910b-npu-driver_25.3.rc1.2_linux-aarch64.run")},
 		{"driver-version", NotSettled, "no log names", logged("Ascend910B-driver-25.5.0")},
 		{"driver-files", Confirmed, "/dev/hisi_hdc", server},
-		{"driver-files", Refuted, "no /dev/devmm_svm", onServer(func(f *fixture) { f.must(os.Remove(f.Path("/dev/devmm_svm"))) })},
+		{"driver-files", Refuted, "no /dev/devmm_svm", onServer(func(f *fixture) { testtool.Must(f.t, os.Remove(f.Path("/dev/devmm_svm"))) })},
 		{"driver-files", Refuted, "libdcmi.so", onServer(func(f *fixture) { f.File("/etc/ld.so.conf.d/ascend_driver_so.conf", "") })},
 		{"driver-files", Confirmed, "libdcmi.so", onServer(func(f *fixture) {
-			f.must(os.Rename(f.Path("/etc/ld.so.conf.d/ascend_driver_so.conf"), f.Path("/etc/ld.so.conf.d/site.conf")))
+			testtool.Must(f.t, os.Rename(f.Path("/etc/ld.so.conf.d/ascend_driver_so.conf"), f.Path("/etc/ld.so.conf.d/site.conf")))
 		})},
 		{"mounted-paths", Confirmed, "/usr/local/dcmi", onServer(func(f *fixture) { f.touch("/tmp/x", "/usr/local/dcmi/x") })},
 		{"mounted-paths", Refuted, "no /usr/local/dcmi", onServer(func(f *fixture) { f.touch("/tmp/x") })},
@@ -212,7 +213,7 @@ func systemTrials() []trial {
 	withMode := func(hostPath string, mode os.FileMode) func(*fixture) {
 		return onServer(func(f *fixture) {
 			f.Kubelet("--config", "/var/lib/kubelet/config.yaml").File("/var/lib/kubelet/config.yaml", secret)
-			f.must(os.Chmod(f.Path(hostPath), mode))
+			testtool.Must(f.t, os.Chmod(f.Path(hostPath), mode))
 		})
 	}
 	return []trial{

@@ -16,7 +16,7 @@ import (
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
-	"github.com/npu-render/npu-render/test/rig/testnode"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // secret is put wherever a host may keep one.
@@ -34,13 +34,6 @@ func newFixture(t *testing.T) *fixture {
 	return &fixture{Host: hosttree.New(t), t: t, answers: map[string]string{}}
 }
 
-func (f *fixture) must(err error) {
-	f.t.Helper()
-	if err != nil {
-		f.t.Fatal(err)
-	}
-}
-
 func (f *fixture) options() Options {
 	return Options{Host: host.Host{Root: f.Root}, Exec: f.exec, Packages: []string{"/downloads"}, Timeout: time.Minute}
 }
@@ -55,7 +48,7 @@ func (f *fixture) exec(_ context.Context, c host.Command) (string, error) {
 func (f *fixture) touch(paths ...string) {
 	for _, hostPath := range paths {
 		f.File(hostPath, "")
-		f.must(os.Chmod(f.Path(hostPath), 0o755))
+		testtool.Must(f.t, os.Chmod(f.Path(hostPath), 0o755))
 	}
 }
 
@@ -68,7 +61,7 @@ func (f *fixture) put(dir string, files ...testnode.File) {
 func (f *fixture) record(component catalog.Name, state node.StepState, step hostrecord.Step) {
 	step.State = state
 	text, err := json.Marshal(hostrecord.Record{Version: 1, Steps: map[catalog.Name]hostrecord.Step{component: step}})
-	f.must(err)
+	testtool.Must(f.t, err)
 	f.File(hostrecord.Path, string(text))
 }
 
@@ -103,7 +96,7 @@ func (f *fixture) start(p process) string {
 // npuSMI gives the answers of npu-smi, in the form that its users have published, for chips at the last addresses of the bus.
 func (f *fixture) npuSMI(name string, addresses, chipsAtEach int, jobs ...int) {
 	onBus, err := os.ReadDir(f.Path("/sys/bus/pci/devices"))
-	f.must(err)
+	testtool.Must(f.t, err)
 	info := "| npu-smi 25.3.rc1          Version: 25.3.rc1 |\n| NPU   Name   | Health | Power(W) |\n| Chip         | Bus-Id | AICore(%) |\n"
 	chips := "\tNPU ID     Chip ID     Chip Logic ID     Chip Name     \n"
 	for card, function := range onBus[len(onBus)-addresses:] {

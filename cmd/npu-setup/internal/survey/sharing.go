@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/npu-render/npu-render/cmd/npu-setup/internal/npusmi"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/host/pci"
 )
 
@@ -68,7 +69,7 @@ func smiSlices(ctx context.Context, smi npusmi.Tool, chips []npusmi.Chip) Findin
 		}
 		for _, slice := range listed {
 			seen := fmt.Sprintf("slice %d on chip %d", slice.ID, chip.Number)
-			if offset := slice.ID - chip.FirstSliceID(); offset < 0 || offset > 15 {
+			if offset := slice.ID - chip.FirstSliceID(); offset < 0 || offset >= sharing.MaxSlices {
 				findings = append(findings, refuted(seen))
 			} else {
 				findings = append(findings, confirmed(seen))
