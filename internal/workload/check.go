@@ -1,11 +1,10 @@
 package workload
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -16,13 +15,13 @@ import (
 // Check lists why a workload would not run on an idle cluster with this stack, and what in it is fragile or
 // ignored. It leaves out what only a cluster can tell, such as queues and free cards. A workload without NPUs has no problems.
 func Check(w Workload, s Stack) []Problem {
-	if problems, isOne := checkOtherPlugins(w, s); isOne {
+	if problems, settled := checkOtherPlugins(w, s); settled {
 		return problems
 	}
 	if w.Resource() == "" {
 		return nil
 	}
-	c := &checker{Workload: w, stack: s, job: w.AsScheduled(s), values: map[string][]string{}}
+	c := &checker{Workload: w, stack: s, job: w.AsScheduled(s), values: map[labelOfOffer][]string{}}
 	if !c.checkKind() {
 		return c.problems
 	}
@@ -65,25 +64,8 @@ type checker struct {
 	// unpicked says why Volcano would place the pods without choosing their cards. That is harmless on some pools.
 	unpicked []Problem
 	// values remembers offeredValues, which every refusing pool asks for.
-	values   map[string][]string
+	values   map[labelOfOffer][]string
 	problems []Problem
-}
-
-// draft is a problem that lacks its remedy.
-type draft Problem
-
-func problem(rule Rule, at *field.Path, format string, args ...any) draft {
-	return draft{Rule: rule, Effect: rule.usualEffect(), Field: at.String(), Message: fmt.Sprintf(format, args...)}
-}
-
-func (d draft) causing(effect Effect) draft {
-	d.Effect = effect
-	return d
-}
-
-func (d draft) fix(format string, args ...any) Problem {
-	d.Fix = fmt.Sprintf(format, args...)
-	return Problem(d)
 }
 
 func (c *checker) report(problems ...Problem) {
@@ -94,16 +76,8 @@ func (c *checker) report(problems ...Problem) {
 	}
 }
 
-// fragile turns a problem into a warning, with the condition under which the job runs all the same.
-func fragile(p Problem, condition string) Problem {
-	if p.Rule.StopsJob() {
-		p.Rule, p.Message = Fragile, p.Message+"; "+condition
-	}
-	return p
-}
-
 func (c *checker) npuRoles() []Role {
-	return slices.DeleteFunc(slices.Clone(c.Roles), func(r Role) bool { return r.Count() == 0 })
+	return slices.DeleteFunc(slices.Clone(c.Roles), func(r Role) bool { return len(r.Requests()) == 0 })
 }
 
 func (c *checker) underVolcano(role Role) bool {
@@ -131,30 +105,33 @@ func (c *checker) checkKind() bool {
 }
 
 // metadataAt finds where the workload sets a label or an annotation for the scheduler, or else where it should.
-func (c *checker) metadataAt(list, key string) *field.Path {
-	has := func(labels, annotations map[string]string) bool {
+// ownCounts is true if the scheduler reads the workload's own metadata, and not only its pods'.
+func (c *checker) metadataAt(list, key string, ownCounts bool) *field.Path {
+	has := func(meta metav1.ObjectMeta) bool {
 		if list == "labels" {
-			_, set := labels[key]
-			return set
+			return metav1.HasLabel(meta, key)
 		}
-		_, set := annotations[key]
-		return set
+		return metav1.HasAnnotation(meta, key)
 	}
 	own := field.NewPath("metadata", list).Key(key)
-	ownCounts := c.Kind.HasOwnGroup() || (list == "annotations" && c.ignoresPodAnnotations(c.stack))
-	if ownCounts && has(c.Labels, c.Annotations) {
+	if ownCounts && has(c.ObjectMeta) {
 		return own
 	}
 	for _, role := range c.Roles {
-		if !ownCounts || has(role.Template.Labels, role.Template.Annotations) {
+		if !ownCounts || has(role.Template.ObjectMeta) {
 			return role.TemplateAt.Child("metadata", list).Key(key)
 		}
 	}
 	return own
 }
 
-func (c *checker) labelAt(key string) *field.Path      { return c.metadataAt("labels", key) }
-func (c *checker) annotationAt(key string) *field.Path { return c.metadataAt("annotations", key) }
+func (c *checker) labelAt(key string) *field.Path {
+	return c.metadataAt("labels", key, c.Kind.HasOwnGroup())
+}
+
+func (c *checker) annotationAt(key string) *field.Path {
+	return c.metadataAt("annotations", key, c.Kind.HasOwnGroup() || c.ignoresPodAnnotations(c.stack))
+}
 
 // oneOf gives "a", "a or b", or "a, b or c".
 func oneOf(names []string) string {
@@ -165,20 +142,4 @@ func oneOf(names []string) string {
 	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
-// DescribeCounts gives ascending counts as in "1, 2, 4 or 8", or "1 to 8, 10 or 12".
-func DescribeCounts(counts []int) string {
-	const shortestRun = 4
-	var parts []string
-	for len(counts) > 0 {
-		run := 1
-		for run < len(counts) && counts[run] == counts[0]+run {
-			run++
-		}
-		if run < shortestRun {
-			parts, counts = append(parts, strconv.Itoa(counts[0])), counts[1:]
-			continue
-		}
-		parts, counts = append(parts, fmt.Sprintf("%d to %d", counts[0], counts[run-1])), counts[run:]
-	}
-	return oneOf(parts)
-}
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

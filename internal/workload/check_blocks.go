@@ -18,6 +18,7 @@ func (c *checker) checkBlocks(l layout.Layout) {
 	}
 	_, pods := c.Pods()
 	nodes := max(block/l.NodeChips, 1)
+	dividesIntoNodes := block > 0 && block%l.NodeChips == 0 && total%block == 0
 	switch {
 	case total <= 0:
 	case block <= 0:
@@ -25,7 +26,7 @@ func (c *checker) checkBlocks(l layout.Layout) {
 			fix("Write %d, to keep the whole job in one super pod.", total))
 	case pods == 1 && block != total:
 		c.report(problem(BadCount, at, "the block of a job with one pod must be its %d chips, not %d", total, block).fix("Write %d.", total))
-	case pods > 1 && (block%l.NodeChips != 0 || total%block != 0):
+	case pods > 1 && !dividesIntoNodes:
 		c.report(problem(BadCount, at, "a block of %d chips is not whole nodes of %d into which the job's %d divide", block, l.NodeChips, total).
 			fix("Write a multiple of %d that divides %d.", l.NodeChips, total))
 	case c.stack.SuperPodSize > 0 && nodes > c.stack.SuperPodSize:
@@ -52,9 +53,8 @@ func (c *checker) checkRackBlock(l layout.Layout, superPodNodes int) {
 	at := c.annotationAt(ascend.RackBlockAnnotation)
 	switch {
 	case block < 1, block > rackChips, bits.OnesCount(uint(block)) != 1:
-		c.report(problem(BadCount, at, "the rack block %q is not a power of two up to %d", c.job.Annotations[ascend.RackBlockAnnotation],
-			rackChips).
-			fix("Write 8, 16, 32 or 64."))
+		c.report(problem(BadCount, at, "the rack block %q is not a power of two up to %d",
+			c.job.Annotations[ascend.RackBlockAnnotation], rackChips).fix("Write 8, 16, 32 or 64."))
 	case superPodNodes%max(block/l.NodeChips, 1) != 0:
 		c.report(problem(BadCount, at, "rack blocks of %d chips do not divide the super-pod block of %d", block, superPodNodes*l.NodeChips).
 			fix("Write a smaller power of two."))

@@ -38,7 +38,8 @@ func (s Stack) poolsWith(offer Offer) []Pool {
 
 // mayHaveOtherDriver is true where the user deploys some pool's plugin, which may be a DRA driver of the same name.
 func (s Stack) mayHaveOtherDriver() bool {
-	return len(s.Pools) == 0 || (len(s.poolsWith(Claims)) == 0 && len(s.poolsWith(UsersPlugin)) > 0)
+	onlyUsersPlugins := len(s.poolsWith(Claims)) == 0 && len(s.poolsWith(UsersPlugin)) > 0
+	return len(s.Pools) == 0 || onlyUsersPlugins
 }
 
 func (c *checker) checkDeviceRequest(request DeviceRequest) {
@@ -132,7 +133,7 @@ func (c *checker) checkClaimUser(role Role, entry string, class ascend.DeviceCla
 		c.report(problem(Fragile, c.schedulerAt(role), "Volcano allocates claims only if its predicates plugin is told to, and ours is not").
 			causing(StaysPending).fix("Use a Pod, a Deployment or a Job without schedulerName."))
 	}
-	reached := c.reach(role, "has DRA", Claims)
+	reached := c.reach(role, at, "has DRA", Claims)
 	if class.Mode == ascend.ModeHard && len(reached) > 0 {
 		c.checkHardClaimUser(role, users, reached[0])
 	}
@@ -147,7 +148,7 @@ func (c *checker) checkHardClaimUser(role Role, users []corev1.Container, n node
 	for _, container := range users {
 		security := ptr.Deref(container.SecurityContext, corev1.SecurityContext{})
 		added := ptr.Deref(security.Capabilities, corev1.Capabilities{}).Add
-		if !slices.Contains(added, hardVNPUCapability) && !ptr.Deref(security.Privileged, false) {
+		if !slices.Contains(added, hardVNPUCapability) && !isPrivileged(&container) {
 			c.report(problem(Fragile, role.specAt().Child("containers"), "the driver's guide gives a container with a hard vNPU %s, and %q lacks it",
 				hardVNPUCapability, container.Name).causing(NoDevices).fix("Add it to the container's securityContext.capabilities."))
 		}

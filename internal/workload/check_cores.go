@@ -129,7 +129,7 @@ func (c *checker) checkSliceLabels(role Role, rule coreRule) {
 		if !set || value == label.values[0] {
 			continue
 		}
-		at := role.TemplateAt.Child("metadata", "labels").Key(label.key)
+		at := role.labelAt(label.key)
 		cutsByMedia := label.key == mediaLabel.key && slices.Contains(rule.slices, cores)
 		isChecked, isKnown := rule.checksEveryPod || cutsByMedia, slices.Contains(label.values, value)
 		switch {

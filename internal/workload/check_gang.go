@@ -79,7 +79,7 @@ func (c *checker) checkTaskNames() {
 func (c *checker) checkGangAnnotation() {
 	role := c.Roles[0]
 	text, set := role.Template.Annotations[ascend.GangSizeAnnotation]
-	at := role.TemplateAt.Child("metadata", "annotations").Key(ascend.GangSizeAnnotation)
+	at := role.annotationAt(ascend.GangSizeAnnotation)
 	size, err := strconv.Atoi(text)
 	switch {
 	case !set:

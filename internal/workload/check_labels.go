@@ -5,30 +5,52 @@ import (
 	"strconv"
 
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/version"
 )
 
-// optionalLabels are the labels whose unknown values the scheduler passes over in silence.
-var optionalLabels = []struct {
-	key       string
-	values    []string
+// optionalLabel is a label whose unknown values the scheduler passes over in silence.
+type optionalLabel struct {
+	key    string
+	values []string
+	// otherwise says what happens with any other value.
 	otherwise string
-}{
-	{"fault-scheduling", []string{"grace", "force", "off"}, "the job is not rescheduled after a fault"},
-	{"pod-rescheduling", []string{"on", "off"}, "a fault restarts the whole job"},
-	{subHealthLabel, append([]string{"ignore"}, avoidSubHealth...), "the job ignores sub-healthy nodes"},
 }
 
-const subHealthLabel = "subHealthyStrategy"
+func faultLabel(release version.Version) optionalLabel {
+	label := optionalLabel{"fault-scheduling", []string{"grace", "force", "off"}, "the job is not rescheduled after a fault"}
+	if version.From("26.1.0").Has(release) {
+		label.values = append(label.values, "external-grace", "external-force")
+	}
+	return label
+}
 
-var avoidSubHealth = []string{"graceExit", "forceExit", "hotSwitch"}
+var podFaultLabel = optionalLabel{"pod-rescheduling", []string{"on", "off"}, "a fault restarts the whole job"}
+
+// avoidsSubHealthByDefault is the span in which a job that names no strategy gets graceExit. Later it gets ignore.
+var avoidsSubHealthByDefault = version.Before("7.0.RC1")
+
+func subHealthLabel(release version.Version) optionalLabel {
+	label := optionalLabel{"subHealthyStrategy", []string{"ignore", "graceExit", "forceExit"}, "the job ignores sub-healthy nodes"}
+	if avoidsSubHealthByDefault.Has(release) {
+		label.otherwise = "the job leaves sub-healthy nodes, as under graceExit"
+	}
+	if version.From("7.2.RC1").Has(release) {
+		label.values = append(label.values, "hotSwitch")
+	}
+	return label
+}
 
 // AvoidsSubHealthyNodes reports whether the scheduler keeps the workload off a node that has a sub-healthy card.
 func (w Workload) AvoidsSubHealthyNodes(s Stack) bool {
-	return slices.Contains(avoidSubHealth, w.AsScheduled(s).Labels[subHealthLabel])
+	label := subHealthLabel(s.Release)
+	if strategy := w.AsScheduled(s).Labels[label.key]; slices.Contains(label.values, strategy) {
+		return strategy != "ignore"
+	}
+	return avoidsSubHealthByDefault.Has(s.Release)
 }
 
 func (c *checker) checkOptionalLabels() {
-	for _, label := range optionalLabels {
+	for _, label := range []optionalLabel{faultLabel(c.stack.Release), podFaultLabel, subHealthLabel(c.stack.Release)} {
 		if value, set := c.job.Labels[label.key]; set && !slices.Contains(label.values, value) {
 			c.report(problem(Ignored, c.labelAt(label.key), "the scheduler does not know %q, so %s", value, label.otherwise).
 				fix("Write %s, the same everywhere in the job.", oneOf(label.values)))

@@ -70,8 +70,8 @@ func (c *checker) checkPolicyIsRead() {
 	const key = ascend.SchedulePolicyAnnotation
 	policy, isRead := c.job.Annotations[key]
 	_, isKnown := layout.OfPolicy(c.stack.Release, policy)
-	template := c.Roles[0]
-	_, onPods := template.Template.Annotations[key]
+	role := c.Roles[0]
+	_, onPods := role.Template.Annotations[key]
 	_, onObject := c.Annotations[key]
 	switch at := c.annotationAt(key); {
 	case isRead && !layout.Policies.Has(c.stack.Release):
@@ -79,10 +79,10 @@ func (c *checker) checkPolicyIsRead() {
 			fix("Select the nodes by %s instead.", ascend.LabelAcceleratorType))
 	case isRead && !isKnown:
 		c.report(problem(Ignored, at, "the scheduler of %s does not know %q, and passes over it", c.stack.Release, policy).
-			fix("Write %s.", oneOf(c.known(func(l layout.Layout) []string { return l.Policies }))))
+			fix("Write %s.", oneOf(c.namesOfLayouts(func(l layout.Layout) []string { return l.Policies }))))
 	case isRead:
 	case onPods:
-		c.report(problem(Ignored, template.TemplateAt.Child("metadata", "annotations").Key(key),
+		c.report(problem(Ignored, role.annotationAt(key),
 			"the scheduler of %s reads the %s's own annotations, and not its pods'", c.stack.Release, c.Kind).
 			fix("Put the annotation in the %s's metadata too.", c.Kind))
 	case onObject:
@@ -92,16 +92,15 @@ func (c *checker) checkPolicyIsRead() {
 	}
 }
 
-// known lists the names of the release's layouts for the job's resource.
-func (c *checker) known(namesOf func(layout.Layout) []string) []string {
+// namesOfLayouts lists the names of the release's layouts for the job's resource.
+func (c *checker) namesOfLayouts(namesOf func(layout.Layout) []string) []string {
 	var names []string
 	for _, l := range layout.All(c.stack.Release) {
 		if slices.ContainsFunc(l.Chips, func(chip ascend.Chip) bool { return chip.Resource() == c.job.Resource }) {
 			names = append(names, namesOf(l)...)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return distinct(names)
 }
 
 func (c *checker) typeAt() *field.Path {
@@ -129,18 +128,17 @@ func (c *checker) noLayout() Problem {
 	switch {
 	case c.source == layout.ByLabels:
 		return problem(BadLayout, c.labelAt(ascend.CardStrategyLabel), "the scheduler has no rule for %q",
-			c.job.Labels[ascend.CardStrategyLabel]).
-			fix("Write chip or card.")
+			c.job.Labels[ascend.CardStrategyLabel]).fix("Write chip or card.")
 	case c.source == layout.ByDefault:
 		return problem(BadLayout, c.annotationAt(ascend.SchedulePolicyAnnotation),
 			"the scheduler has no rule for %s unless the job names a layout", c.job.Resource).
-			fix("Set the annotation to %s.", oneOf(c.known(func(l layout.Layout) []string { return l.Policies })))
+			fix("Set the annotation to %s.", oneOf(c.namesOfLayouts(func(l layout.Layout) []string { return l.Policies })))
 	case strings.Contains(acceleratorType, disagreement):
 		return problem(BadLayout, c.typeAt(), "the roles select different layouts (%s), and the scheduler has no rule for that",
 			strings.ReplaceAll(acceleratorType, disagreement, ", ")).fix("Select the same %s in every role.", ascend.LabelAcceleratorType)
 	}
 	return problem(BadLayout, c.typeAt(), "the scheduler of %s has no rule for the layout %q", c.stack.Release, acceleratorType).
-		fix("Select %s.", oneOf(c.known(func(l layout.Layout) []string { return l.Types })))
+		fix("Select %s.", oneOf(c.namesOfLayouts(func(l layout.Layout) []string { return l.Types })))
 }
 
 // describeLayout names the job's layout, and says how it came to have one that it did not ask for.
@@ -196,13 +194,15 @@ func (c *checker) checkPodWithoutNPUs(role Role, l layout.Layout) {
 	}
 	_, pods := c.Pods()
 	// The super-pod rules look at the other pods only in a job with several NPU pods, and the A3's not in one of a single chip.
-	passedOver := (l.SuperPod && pods == 1) || (c.Total(c.stack) == 1 && !l.NeedsWholeNode())
-	named := role.Name == "scheduler" || (c.Kind == AscendJob && role.Name == leaders["mindspore"])
+	onePodInSuperPod := l.SuperPod && pods == 1
+	singleChip := c.Total(c.stack) == 1 && !l.NeedsWholeNode()
+	leadsMindSpore := c.Kind == AscendJob && role.Name == leaders["mindspore"]
+	exemptByName := role.Name == "scheduler" || leadsMindSpore
 	marked := role.Template.Annotations[ascend.SkipPluginAnnotation] == ascend.SkipPluginValue && version.From("7.2.RC1").Has(c.stack.Release)
-	at := role.TemplateAt.Child("metadata", "annotations").Key(ascend.SkipPluginAnnotation)
+	at := role.annotationAt(ascend.SkipPluginAnnotation)
 	switch {
-	case passedOver, version.From("26.2.0").Has(c.stack.Release):
-	case l.ChecksAllPods && !named && !marked:
+	case onePodInSuperPod, singleChip, version.From("26.2.0").Has(c.stack.Release):
+	case l.ChecksAllPods && !exemptByName && !marked:
 		c.report(problem(BadCount, at, "%s refuses a job with a pod that asks for no NPU", c.describeLayout()).
 			fix("Give this role's pods the annotation `%s: %s`.", ascend.SkipPluginAnnotation, ascend.SkipPluginValue))
 	case l.SuperPod && !l.ChecksAllPods:

@@ -7,12 +7,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/layout"
 )
 
-// This file holds what goes wrong on a node that no scheduler keeps a pod from.
+// This file holds what goes wrong once a scheduler has put a pod on a node.
 
 // checkWhereReached reports what goes wrong on the nodes that a role can reach. It is only a
 // warning if the role runs on some of them.
@@ -45,10 +46,11 @@ func (c *checker) checkWhereReached(reached []nodes, role Role) {
 }
 
 func (c *checker) schedulerAt(role Role) *field.Path {
+	isSetOnJob := c.Kind == VolcanoJob || c.SchedulerName != ""
 	switch pod := role.Template.Spec; {
 	case pod.NodeName != "":
 		return role.specAt().Child("nodeName")
-	case c.Kind.HasOwnGroup() && pod.SchedulerName == "" && (c.Kind == VolcanoJob || c.SchedulerName != ""):
+	case isSetOnJob && pod.SchedulerName == "":
 		return spec.Child("schedulerName")
 	}
 	return role.specAt().Child("schedulerName")
@@ -111,16 +113,12 @@ func (c *checker) otherHardware(reached []nodes, role Role) []Problem {
 		return nil
 	}
 	n := reached[0]
-	return []Problem{problem(Fragile, c.layoutAt(), "%s is made for other servers than the %s nodes of pool %q", c.describeLayout(), n.chip,
-		n.Name).
-		fix("%s", c.layoutAdvice(n))}
+	return []Problem{problem(Fragile, c.layoutAt(), "%s is made for other servers than the %s nodes of pool %q",
+		c.describeLayout(), n.chip, n.Name).fix("%s", c.layoutAdvice(n))}
 }
 
 func (c *checker) runtimeOn(n nodes, role Role) []Problem {
-	at, class := role.specAt().Child("runtimeClassName"), ""
-	if named := role.Template.Spec.RuntimeClassName; named != nil {
-		class = *named
-	}
+	at, class := role.specAt().Child("runtimeClassName"), ptr.Deref(role.Template.Spec.RuntimeClassName, "")
 	const without = "the containers start without the driver and the cards"
 	writeClass := fmt.Sprintf("Write `runtimeClassName: %s`.", n.RuntimeClass)
 	switch {
@@ -142,11 +140,13 @@ func (c *checker) runtimeOn(n nodes, role Role) []Problem {
 
 // bringsDriver recognises a pod that does the runtime's work: it is privileged, and mounts the host's driver.
 func bringsDriver(role Role) bool {
-	security := role.Requests()[0].Container.SecurityContext
-	privileged := security != nil && security.Privileged != nil && *security.Privileged
-	return privileged && slices.ContainsFunc(role.Template.Spec.Volumes, func(v corev1.Volume) bool {
+	return isPrivileged(role.Requests()[0].Container) && slices.ContainsFunc(role.Template.Spec.Volumes, func(v corev1.Volume) bool {
 		return v.HostPath != nil && strings.HasPrefix(v.HostPath.Path, ascend.InstallRoot)
 	})
+}
+
+func isPrivileged(container *corev1.Container) bool {
+	return container.SecurityContext != nil && ptr.Deref(container.SecurityContext.Privileged, false)
 }
 
 // annotationField is the path by which a variable takes the cards that Volcano chose.
@@ -183,7 +183,7 @@ func (c *checker) variableOn(n nodes, role Role) []Problem {
 
 // trainerSetsVariable follows the trainer, which takes any other request, even for cpu, as a sign of a vNPU.
 func (c *checker) trainerSetsVariable(request Request) bool {
-	isWhole := slices.Contains(ascend.WholeResources(), request.Resource) && (c.layout == nil || !c.layout.Shares)
+	isWhole := slices.Contains(ascend.WholeResources(), request.Resource) && !c.asksForSoftShare()
 	onlyNPUs := len(request.Container.Resources.Requests) == 1 && len(c.unpicked) == 0
 	isLoneMindSpore := c.Labels[ascend.FrameworkLabel] == "mindspore" && len(c.Roles) == 1 && c.Roles[0].Name == worker
 	trainerSetsUp := c.Kind == AscendJob && request.Container.Name == ascend.TrainerContainer && !isLoneMindSpore

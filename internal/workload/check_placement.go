@@ -133,34 +133,35 @@ func (c *checker) bySelector(n nodes, role Role) *Problem {
 	return nil
 }
 
+type labelOfOffer struct{ resource, key string }
+
 // offeredValues lists a few values of a label on the nodes that offer a role's resource.
 func (c *checker) offeredValues(key string, role Role) []string {
 	const most = 10
-	if values, known := c.values[key]; known {
+	asked := labelOfOffer{role.Requests()[0].Resource, key}
+	if values, known := c.values[asked]; known {
 		return values
 	}
 	var values []string
-	resource := role.Requests()[0].Resource
 	for _, n := range c.stack.nodes() {
-		if n.offers(resource) {
+		if n.offers(asked.resource) {
 			values = append(values, n.values(key)...)
 		}
 	}
-	slices.Sort(values)
-	values = slices.Compact(values)
-	c.values[key] = values[:min(len(values), most)]
-	return c.values[key]
+	values = distinct(values)
+	c.values[asked] = values[:min(len(values), most)]
+	return c.values[asked]
 }
 
 func (c *checker) byTaints(n nodes, role Role) *Problem {
 	pod := role.Template.Spec
 	for _, taint := range n.Taints {
 		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, &taint, false) }
-		keepsOff := taint.Effect == corev1.TaintEffectNoExecute || (taint.Effect == corev1.TaintEffectNoSchedule && pod.NodeName == "")
+		stopsScheduling := taint.Effect == corev1.TaintEffectNoSchedule && pod.NodeName == ""
+		keepsOff := taint.Effect == corev1.TaintEffectNoExecute || stopsScheduling
 		if keepsOff && !slices.ContainsFunc(pod.Tolerations, tolerates) {
-			return new(problem(NoPool, role.specAt().Child("tolerations"), "the pods do not tolerate the taint %s of pool %q", taint.ToString(),
-				n.Name).
-				fix("Add `{key: %s, operator: Exists, effect: %s}` to the tolerations.", taint.Key, taint.Effect))
+			return new(problem(NoPool, role.specAt().Child("tolerations"), "the pods do not tolerate the taint %s of pool %q",
+				taint.ToString(), n.Name).fix("Add `{key: %s, operator: Exists, effect: %s}` to the tolerations.", taint.Key, taint.Effect))
 		}
 	}
 	return nil
@@ -168,7 +169,8 @@ func (c *checker) byTaints(n nodes, role Role) *Problem {
 
 func (c *checker) bySize(n nodes, role Role) *Problem {
 	request, most := role.Requests()[0], n.capacity()
-	asksForOtherUnit := ascend.SliceOf(request.Resource) != "" || (c.layout != nil && c.layout.Shares && n.offer != Percentages)
+	percentOfWholeCards := c.asksForSoftShare() && n.offer != Percentages
+	asksForOtherUnit := ascend.SliceOf(request.Resource) != "" || percentOfWholeCards
 	if most == 0 || role.Count() <= most || asksForOtherUnit {
 		return nil
 	}
@@ -217,10 +219,11 @@ func (c *checker) byLayout(n nodes, role Role) *Problem {
 // layoutAdvice says how a job names the layout of a kind of node.
 func (c *checker) layoutAdvice(n nodes) string {
 	own, found := layout.For(n.release, n.chip, n.AcceleratorType, n.Devices)
+	byAnnotation := c.source == layout.ByPolicy || len(own.Types) == 0
 	switch {
 	case c.source == layout.ByBlock:
 		return "Remove the annotation."
-	case found && len(own.Policies) > 0 && (c.source == layout.ByPolicy || len(own.Types) == 0):
+	case found && len(own.Policies) > 0 && byAnnotation:
 		return fmt.Sprintf("Write `%s: %s` in the annotations.", ascend.SchedulePolicyAnnotation, own.Policies[0])
 	case found && len(own.Types) > 0:
 		return fmt.Sprintf("Write `%s: %s` in the nodeSelector of every role.", ascend.LabelAcceleratorType,

@@ -11,13 +11,13 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
-// checkResources checks how the containers ask for NPUs. It reports whether the job has one resource
-// that the other rules can go by.
+// checkResources checks how the containers ask for NPUs. It reports whether the job has one resource,
+// in positive amounts, that the other rules can go by.
 func (c *checker) checkResources() bool {
 	sound := true
 	for _, role := range c.npuRoles() {
 		for _, request := range role.Requests() {
-			sound = c.checkName(request) && sound
+			sound = c.checkName(request) && request.Count > 0 && sound
 			c.checkAmounts(request)
 		}
 	}
@@ -30,8 +30,8 @@ func isMindClusters(resource string) bool {
 }
 
 func (c *checker) checkName(request Request) bool {
-	hasUsersPlugin := slices.ContainsFunc(c.stack.Pools, func(p Pool) bool { return p.Offer == UsersPlugin })
-	if isMindClusters(request.Resource) || (hasUsersPlugin && ascend.IsNPUResource(request.Resource)) {
+	usersPluginMayOffer := len(c.stack.poolsWith(UsersPlugin)) > 0 && ascend.IsNPUResource(request.Resource)
+	if isMindClusters(request.Resource) || usersPluginMayOffer {
 		return true
 	}
 	c.report(problem(BadResource, request.resourceAt(), "no node offers %s", request.Resource).
@@ -45,8 +45,7 @@ func (s Stack) resources() []string {
 	for _, n := range s.nodes() {
 		names = append(names, n.resources()...)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return distinct(names)
 }
 
 // NearestResource returns the offered name that a mistyped one most likely means.
@@ -78,21 +77,13 @@ func (c *checker) checkAmounts(request Request) {
 	case c.Kind == VolcanoJob:
 		c.unpicked = append(c.unpicked,
 			problem(BadResource, at, "Volcano's controller reads only requests, so the scheduler sees no NPU job and picks no cards").fix(writeBoth))
-	case c.Kind == AscendJob:
-		c.checkAscendJobLimitOnly(request, writeBoth)
-	}
-}
-
-// checkAscendJobLimitOnly follows the trainer, which takes a container's limits for the PodGroup only if it has no requests at all.
-func (c *checker) checkAscendJobLimitOnly(request Request, fix string) {
-	if request.Container.Resources.Requests != nil {
+	case c.Kind != AscendJob:
+	case resources.Requests != nil: // The trainer takes a container's limits for the PodGroup only if it has no requests at all.
 		c.unpicked = append(c.unpicked,
-			problem(BadResource, request.resourceAt(), "the trainer reads only requests, so the scheduler sees no NPU job and picks no cards").
-				fix("%s", fix))
-		return
+			problem(BadResource, at, "the trainer reads only requests, so the scheduler sees no NPU job and picks no cards").fix(writeBoth))
+	default:
+		c.report(problem(Fragile, at, "the trainer reads only requests, so it tells the training that it has no cards").fix(writeBoth))
 	}
-	c.report(problem(Fragile, request.resourceAt(), "the trainer reads only requests, so it tells the training that it has no cards").
-		fix("%s", fix))
 }
 
 // checkOneResource looks at all the vendor's resources: the scheduler and the trainer take whichever they meet first for the NPU.

@@ -14,6 +14,8 @@ import (
 
 // This file holds the rules for soft shares, which a job asks for in percent of a chip.
 
+func (c *checker) asksForSoftShare() bool { return c.layout != nil && c.layout.Shares }
+
 func (c *checker) checkSoftShare() {
 	number := func(key string) int {
 		value, _ := strconv.Atoi(c.job.Labels[key]) // Anything else is as wrong as 0.
@@ -47,7 +49,7 @@ func (c *checker) softShareOn(n nodes, role Role) []Problem {
 	if c.layout == nil && c.job.Annotations[ascend.SchedulePolicyAnnotation] == layout.SoftShare {
 		return nil // It is meant for this pool, and schedulerOn says why Volcano does not see it.
 	}
-	if c.layout == nil || !c.layout.Shares {
+	if !c.asksForSoftShare() {
 		return []Problem{problem(BadSharing, at, "pool %q offers percentages of a chip, so a job for whole cards fails at the kubelet", n.Name).
 			causing(FailsAtKubelet).
 			fix("Use the schedule policy %s and its labels, as `npu-render example --pool %s` prints them, or select another pool.",
@@ -72,7 +74,7 @@ func (n nodes) mostSoftPods(percent int) int {
 func (c *checker) whyUnlimited(role Role) (problems []Problem) {
 	isNamed := slices.ContainsFunc(ascend.JobNameLabels(), func(key string) bool { return role.Template.Labels[key] != "" })
 	if key := ascend.JobNameLabels()[0]; !isNamed && !c.Kind.HasOwnGroup() {
-		problems = append(problems, problem(Ignored, role.TemplateAt.Child("metadata", "labels").Key(key),
+		problems = append(problems, problem(Ignored, role.labelAt(key),
 			"without this label the device plugin writes no quota for the pod, so nothing holds it to its share").
 			fix("Set it to the workload's name."))
 	}

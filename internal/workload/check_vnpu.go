@@ -5,13 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
-
 	"github.com/npu-render/npu-render/internal/ascend"
 )
 
-// This file holds the rules for openFuyao's vNPUs, and what they share with those for claims.
+// This file holds the rules for openFuyao's vNPUs.
 
 // The pod annotations that vNPU's scheduler plugin reads.
 const (
@@ -32,29 +29,6 @@ var vnpuAnnotations = []struct {
 
 var vnpuResources = []string{ascend.VNPUNumber, ascend.VNPUCores, ascend.VNPUMemory}
 
-// checkOtherPlugins is Check for a workload that asks for its cards in the way of vNPU or of DRA.
-func checkOtherPlugins(w Workload, s Stack) (problems []Problem, isOne bool) {
-	c := &checker{Workload: w, stack: s}
-	asksForVNPU := slices.ContainsFunc(w.Roles, func(r Role) bool { return len(r.requestsFor(ascend.IsVNPUResource)) > 0 })
-	switch {
-	case w.Kind.IsClaim():
-		for _, request := range w.Devices {
-			c.checkDeviceRequest(request)
-		}
-	case w.UsesClaims() && (w.Resource() == "" || len(s.poolsWith(Claims)) > 0):
-		for _, role := range w.Roles {
-			c.checkClaimsOf(role)
-		}
-		// A claim of another driver leaves the usual rules to apply.
-		return c.problems, len(c.problems) > 0 || w.Resource() == ""
-	case !asksForVNPU:
-		return nil, false
-	case c.checkKind():
-		c.checkVNPUs()
-	}
-	return c.problems, true
-}
-
 func (c *checker) checkVNPUs() {
 	if c.Kind == AscendJob {
 		c.checkAscendJob()
@@ -68,7 +42,7 @@ func (c *checker) checkVNPUs() {
 		}
 		c.checkVNPUAnnotations(role)
 		c.checkVNPUScheduler(role)
-		reached := c.reach(role, "offers "+ascend.VNPUNumber, VNPUs, UsersPlugin)
+		reached := c.reach(role, role.Requests()[0].resourceAt(), "offers "+ascend.VNPUNumber, VNPUs, UsersPlugin)
 		if len(reached) > 0 {
 			c.checkVNPUsOn(reached, role)
 		}
@@ -85,7 +59,6 @@ func (c *checker) checkVNPUResources(role Role) bool {
 		}
 		c.checkAmounts(request)
 		number := request.Container.Resources.Limits[ascend.VNPUNumber]
-		security := ptr.Deref(request.Container.SecurityContext, corev1.SecurityContext{})
 		switch {
 		case request.Resource != ascend.VNPUNumber && number.IsZero():
 			c.report(problem(BadResource, request.resourceAt(), "without %s the container gets no vNPU", ascend.VNPUNumber).
@@ -93,7 +66,7 @@ func (c *checker) checkVNPUResources(role Role) bool {
 		case request.Resource == ascend.VNPUCores && request.Count > ascend.SoftShares:
 			c.report(problem(BadCount, request.resourceAt(), "%s is a percentage of one card, and %d is more", request.Resource, request.Count).
 				fix("Write at most %d. Whole cards are asked for by %s.", ascend.SoftShares, ascend.VNPUNumber))
-		case request.Resource == ascend.VNPUNumber && ptr.Deref(security.Privileged, false):
+		case request.Resource == ascend.VNPUNumber && isPrivileged(request.Container):
 			c.report(problem(Fragile, request.At.Child("securityContext", "privileged"),
 				"vNPU does not support a privileged container, which can open every card").fix("Remove the field."))
 		}
@@ -121,16 +94,19 @@ func (c *checker) checkVNPUZeros(role Role) {
 func (c *checker) checkVNPUAnnotations(role Role) {
 	for _, annotation := range vnpuAnnotations {
 		if value, set := role.Template.Annotations[annotation.key]; set && !slices.Contains(annotation.values, value) {
-			c.report(problem(Fragile, role.TemplateAt.Child("metadata", "annotations").Key(annotation.key),
+			c.report(problem(Fragile, role.annotationAt(annotation.key),
 				"vNPU's guide does not list %q, so the scheduler may refuse it or pass over it", value).fix("Write %s.", oneOf(annotation.values)))
 		}
 	}
 }
 
+// mayBookVNPUs is true of vNPU's own Volcano, and of the user's, which may be that.
+func (s Stack) mayBookVNPUs() bool { return s.VNPUVolcano || s.UsersVolcano }
+
 func (c *checker) checkVNPUScheduler(role Role) {
 	switch at := c.schedulerAt(role); {
 	case len(c.stack.poolsWith(VNPUs)) == 0: // The plugin is the user's, or reach says that there is none.
-	case !c.stack.VNPUVolcano && !c.stack.UsersVolcano:
+	case !c.stack.mayBookVNPUs():
 		c.report(problem(BadScheduler, at, "no scheduler of this stack books vNPUs").fix("Set volcano.flavor to vnpu in the policy."))
 	case !c.underVolcano(role):
 		c.report(c.unlessWebhook(problem(BadScheduler, at, "only Volcano books a vNPU, so the pods do not get one").
@@ -145,7 +121,7 @@ func (c *checker) checkVNPUsOn(reached []nodes, role Role) {
 	c.report(c.runtimeOn(reached[0], role)...)
 	mode := cmp.Or(role.Template.Annotations[vnpuModeAnnotation], ascend.ModeSoft)
 	if mode == ascend.ModeHard && c.stack.OnlySoftVNPUs {
-		c.report(problem(BadSharing, role.TemplateAt.Child("metadata", "annotations").Key(vnpuModeAnnotation),
+		c.report(problem(BadSharing, role.annotationAt(vnpuModeAnnotation),
 			"a hard vNPU needs a node in hard mode, and the policy has none").fix("Write soft, or list a node in the policy's vnpu.nodeModeConfig."))
 	}
 	for _, request := range role.requestsFor(func(name string) bool { return name == ascend.VNPUNumber }) {
@@ -154,49 +130,4 @@ func (c *checker) checkVNPUsOn(reached []nodes, role Role) {
 				reached[0].Name, reached[0].Devices).fix("Ask for at most %d.", reached[0].Devices))
 		}
 	}
-}
-
-// reach returns the nodes with one of the offers that a role's pods may land on, and reports if there are none.
-// what completes "no pool ...". A stack that is not known has none, and gets no report.
-func (c *checker) reach(role Role, what string, offers ...Offer) (reached []nodes) {
-	var refusals []Problem
-	for _, n := range c.stack.nodes() {
-		if !slices.Contains(offers, n.offer) {
-			continue
-		}
-		if refusal := c.keepsOff(n, role, what); refusal != nil {
-			refusals = append(refusals, *refusal)
-		} else {
-			reached = append(reached, n)
-		}
-	}
-	switch {
-	case len(reached) > 0 || len(c.stack.Pools) == 0:
-	case len(refusals) > 0:
-		c.report(refusals[0])
-	default:
-		c.report(problem(BadResource, role.Requests()[0].resourceAt(), "no pool %s", what).fix("%s", c.stack.howToAsk()))
-	}
-	return reached
-}
-
-func (c *checker) keepsOff(n nodes, role Role, what string) *Problem {
-	selector := role.Template.Spec.NodeSelector
-	if key := n.unmetSelector(selector); key != "" {
-		return new(problem(NoPool, role.specAt().Child("nodeSelector").Key(key), "no node that %s has %s=%s", what, key, selector[key]).
-			fix("Select pool %q, or remove the selector.", n.Name))
-	}
-	if !n.mayMeetAffinity(role) {
-		return new(problem(NoPool, role.specAt().Child("affinity", "nodeAffinity"), "no node that %s meets this affinity", what).
-			fix("Compare it with the policy's pools."))
-	}
-	return c.byTaints(n, role)
-}
-
-// howToAsk is the advice for a workload that asks for what no pool offers.
-func (s Stack) howToAsk() string {
-	if resources := s.resources(); len(resources) > 0 {
-		return "Ask for " + oneOf(resources) + "."
-	}
-	return "Use a resource claim, as `npu-render example` prints it."
 }

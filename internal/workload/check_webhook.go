@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -54,7 +55,7 @@ type webhookChecker struct {
 
 // refuses words a problem as what the webhook refuses.
 func refuses(at *field.Path, format string, args ...any) draft {
-	return problem(BadAscendJob, at, "Volcano's webhook refuses %s", fmt.Sprintf(format, args...))
+	return problem(Refused, at, "Volcano's webhook refuses %s", fmt.Sprintf(format, args...))
 }
 
 func (c *checker) checkWebhook() {
@@ -96,17 +97,14 @@ func (c webhookChecker) checkTask(index int) {
 	)
 	task, name, at := c.Volcano.Tasks[index], c.names[index], c.Roles[index].At
 	c.checkNotNegative(task.Replicas, at.Child("replicas"))
-	if least := task.MinAvailable; least != nil && (*least < 0 || *least > task.Replicas) {
-		c.report(refuses(at.Child("minAvailable"), "a minimum of %d in a task of %d pods", *least, task.Replicas).
+	if least := ptr.Deref(task.MinAvailable, 0); least < 0 || least > max(task.Replicas, 0) {
+		c.report(refuses(at.Child("minAvailable"), "a minimum of %d in a task of %d pods", least, task.Replicas).
 			fix("Write a number from 0 to the task's replicas, or leave it out."))
 	}
 	if len(validation.IsDNS1123Label(name)) > 0 {
 		c.report(refuses(at.Child("name"), "the task name %q", name).fix("Use up to 63 small letters, digits and inner dashes."))
 	}
-	job := c.Name
-	if job == "" {
-		job = c.GenerateName + generatedSuffix
-	}
+	job := cmp.Or(c.Name, c.GenerateName+generatedSuffix)
 	// The webhook takes the task's index for the pod's.
 	if pod := fmt.Sprintf("%s-%s-%d", job, name, index); len(pod) > longestPodName {
 		c.report(refuses(at.Child("name"), "the pod name %q, of %d characters", pod, len(pod)).
@@ -140,8 +138,7 @@ func (c webhookChecker) checkPolicies(policies []LifecyclePolicy, listAt *field.
 		if policy.Event != "" {
 			own = append(own, policy.Event)
 		}
-		slices.Sort(own)
-		own = slices.Compact(own)
+		own = distinct(own)
 		switch hasEvent, hasCode := len(own) > 0, policy.ExitCode != nil; {
 		case hasEvent == hasCode:
 			c.report(refuses(at, "a policy unless it has either events or an exitCode").fix("Give it exactly one of the two."))

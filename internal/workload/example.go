@@ -67,15 +67,6 @@ func (s Stack) Write(e Example) ([]byte, error) {
 	return append(claim, manifest...), errors.Join(claimErr, err)
 }
 
-// Counts lists how much of its resource each pod of a job with that many may ask for on a pool, which must have a Chip.
-func (s Stack) Counts(pool Pool, pods int) ([]int, error) {
-	p, err := s.plan(Example{Pool: pool, Nodes: pods})
-	if err != nil {
-		return nil, err
-	}
-	return p.counts(), nil
-}
-
 func (s Stack) plan(e Example) (*plan, error) {
 	pool := e.Pool
 	n := nodes{pool, pool.Chip, pool.Offer.On(pool.Chip), s.Release}
@@ -106,7 +97,7 @@ func (s Stack) plan(e Example) (*plan, error) {
 	}
 	chosen, found := layout.For(s.Release, n.chip, pool.AcceleratorType, pool.Devices)
 	if !found {
-		chosen, found = roomyLayout(n)
+		chosen, found = smallestLayoutFor(n)
 	}
 	if n.offer == Percentages {
 		chosen, found = layout.OfPolicy(s.Release, layout.SoftShare)
@@ -118,15 +109,15 @@ func (s Stack) plan(e Example) (*plan, error) {
 	return p, nil
 }
 
-// roomyLayout serves a server with an unusual number of chips: the smallest of the chip's layouts that takes it.
-func roomyLayout(n nodes) (layout.Layout, bool) {
-	roomy := slices.DeleteFunc(layout.All(n.release), func(l layout.Layout) bool {
+// smallestLayoutFor serves a server with an unusual number of chips: it returns the smallest of the chip's layouts that holds them.
+func smallestLayoutFor(n nodes) (layout.Layout, bool) {
+	fitting := slices.DeleteFunc(layout.All(n.release), func(l layout.Layout) bool {
 		return !l.IsFor(n.chip, 0) || l.NodeChips < n.Devices || l.SuperPod
 	})
-	if len(roomy) == 0 {
+	if len(fitting) == 0 {
 		return layout.Layout{}, false
 	}
-	return slices.MinFunc(roomy, func(a, b layout.Layout) int { return a.NodeChips - b.NodeChips }), true
+	return slices.MinFunc(fitting, func(a, b layout.Layout) int { return a.NodeChips - b.NodeChips }), true
 }
 
 func (p *plan) asksForSlice() bool { return ascend.SliceOf(p.resource) != "" }
@@ -171,35 +162,6 @@ func (p *plan) checkKind() error {
 			p.Pool.Name, p.otherResources())
 	}
 	return nil
-}
-
-func (p *plan) counts() []int {
-	const mostChips = 64
-	most := cmp.Or(p.nodes.Devices, mostChips)
-	if p.Pool.CutsSlices() {
-		most = cmp.Or(p.nodes.capacity(), mostChips)
-	}
-	var counts []int
-	switch {
-	case p.nodes.offer == SharedCards, p.asksForSlice():
-		return []int{1}
-	case p.nodes.offer == Cores:
-		rule, _ := p.nodes.coreRule()
-		for cores := 1; cores <= cmp.Or(p.nodes.capacity(), rule.mostCores()); cores++ {
-			if rule.allows(cores) {
-				counts = append(counts, cores)
-			}
-		}
-		return counts
-	case p.layout != nil && p.layout.Shares:
-		return p.layout.Counts(1)
-	case p.layout != nil:
-		return slices.DeleteFunc(p.layout.Counts(p.Nodes), func(count int) bool { return count > most })
-	}
-	for count := 1; count <= most; count++ {
-		counts = append(counts, count)
-	}
-	return counts
 }
 
 func (p *plan) chooseCount() error {

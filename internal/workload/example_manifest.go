@@ -139,7 +139,8 @@ func (p *plan) namesLayoutByType() bool {
 	}
 	_, poolsTypeIsKnown := layout.OfType(p.stack.Release, p.Pool.AcceleratorType)
 	canAnnotate := layout.Policies.Has(p.stack.Release) && len(p.layout.Policies) > 0
-	return p.nodes.chip != ascend.ChipA5 && (poolsTypeIsKnown || p.ChipIsAssumed || !canAnnotate)
+	prefersType := poolsTypeIsKnown || p.ChipIsAssumed || !canAnnotate
+	return prefersType && p.nodes.chip != ascend.ChipA5
 }
 
 func (p *plan) whyLayout() string {
@@ -161,7 +162,10 @@ func (p *plan) jobAnnotations() []entry {
 	}
 	if p.layout.SuperPod {
 		nodes := p.Nodes
-		for p.stack.SuperPodSize > 0 && (nodes > p.stack.SuperPodSize || p.Nodes%nodes != 0) {
+		if p.stack.SuperPodSize > 0 {
+			nodes = min(nodes, p.stack.SuperPodSize)
+		}
+		for p.Nodes%nodes != 0 {
 			nodes--
 		}
 		annotations = append(annotations,
@@ -182,7 +186,7 @@ func (p *plan) podSpec(more ...entry) value {
 	return mapping(slices.Concat(entries, []entry{
 		{"nodeSelector", p.nodeSelector(), ""},
 		{"tolerations", p.tolerations(), "The pool's nodes carry these taints."},
-		{"affinity", p.apart(), "Keeps the pods on different nodes."},
+		{"affinity", p.antiAffinity(), "Keeps the pods on different nodes."},
 	}, more, p.claimInPod(), p.softVolumes(), []entry{{"containers", list(p.container()), ""}})...)
 }
 
@@ -211,7 +215,7 @@ func (p *plan) tolerations() value {
 	return list(tolerations...)
 }
 
-func (p *plan) apart() value {
+func (p *plan) antiAffinity() value {
 	nodeSize := p.nodes.capacity()
 	if p.layout != nil {
 		nodeSize = cmp.Or(nodeSize, p.layout.NodeChips)

@@ -22,7 +22,7 @@ func (s Stack) planOtherPlugin(e Example, n nodes) (*plan, error) {
 		p.resource = p.class().Name(s.draDriver())
 	}
 	switch {
-	case n.offer == VNPUs && (!s.Volcano || (!s.VNPUVolcano && !s.UsersVolcano)):
+	case n.offer == VNPUs && !s.Volcano, n.offer == VNPUs && !s.mayBookVNPUs():
 		return nil, fmt.Errorf("no workload can run on pool %q: only Volcano's flavor vnpu books its vNPUs", n.Name)
 	case n.offer == VNPUs && e.Kind == AscendJob:
 		return nil, fmt.Errorf("the trainer does not know the vNPUs of pool %q; it takes a Pod, a Deployment or a Volcano Job", n.Name)
@@ -40,9 +40,13 @@ func (s Stack) planOtherPlugin(e Example, n nodes) (*plan, error) {
 func (p *plan) class() ascend.DeviceClass {
 	first := func(key, byDefault string) string { return append(slices.Clip(p.nodes.values(key)), byDefault)[0] }
 	mode, policy := first(ascend.LabelDRAMode, ascend.ModeFull), first(ascend.LabelDRAPolicy, ascend.ShareElastic)
-	classes := ascend.DeviceClasses()
-	i := slices.IndexFunc(classes, func(c ascend.DeviceClass) bool { return c.Mode == mode && (c.Policy == "" || c.Policy == policy) })
-	return classes[max(i, 0)]
+	for _, class := range ascend.DeviceClasses() {
+		policyFits := class.Policy == "" || class.Policy == policy
+		if class.Mode == mode && policyFits {
+			return class
+		}
+	}
+	return ascend.DeviceClasses()[0]
 }
 
 // claimTemplate is the document that comes before an example's workload. It is empty outside DRA.

@@ -75,7 +75,9 @@ func checkExamples(t *testing.T, stack Stack) {
 		}
 		for _, kind := range exampleKinds {
 			isPartOfCard := pool.Offer == Cores || pool.Offer == Percentages
-			cannotBe := (kind == Pod && nodes > 1) || (kind.HasOwnGroup() && (!pool.VolcanoPicks || (isPartOfCard && nodes > 1)))
+			podOnSeveral, partsTogether := kind == Pod && nodes > 1, kind.HasOwnGroup() && isPartOfCard && nodes > 1
+			gangWithoutVolcano := kind.HasOwnGroup() && !pool.VolcanoPicks
+			cannotBe := podOnSeveral || partsTogether || gangWithoutVolcano
 			for _, cards := range []int{counts[0], counts[len(counts)-1]} {
 				text, err := stack.Write(Example{Kind: kind, Name: "job", Pool: pool, Nodes: nodes, Cards: cards, Preloads: true})
 				if (err != nil) != cannotBe {

@@ -61,7 +61,8 @@ func MeantKind(apiVersion, kind string) *metav1.TypeMeta {
 	isBuiltIn := !strings.Contains(group, ".")
 	for _, known := range manifestKinds {
 		knownGroup, _, _ := strings.Cut(known.apiVersion, "/")
-		if plain(kind) == plain(known.kind) && (isBuiltIn || group == knownGroup) {
+		groupFits := isBuiltIn || group == knownGroup
+		if groupFits && plain(kind) == plain(known.kind) {
 			return &metav1.TypeMeta{APIVersion: known.apiVersion, Kind: known.kind}
 		}
 	}

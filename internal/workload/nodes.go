@@ -109,8 +109,9 @@ func (n nodes) mayHave(key, value string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(n.Requirements, func(r corev1.NodeSelectorRequirement) bool {
-		excluded := r.Operator == corev1.NodeSelectorOpNotIn && slices.Contains(r.Values, value)
-		return r.Key == key && (excluded || r.Operator == corev1.NodeSelectorOpDoesNotExist)
+		excludesValue := r.Operator == corev1.NodeSelectorOpNotIn && slices.Contains(r.Values, value)
+		rulesOut := excludesValue || r.Operator == corev1.NodeSelectorOpDoesNotExist
+		return r.Key == key && rulesOut
 	})
 }
 
@@ -120,7 +121,8 @@ func (n nodes) surelyHas(key string) bool {
 	required := slices.ContainsFunc(n.Requirements, func(r corev1.NodeSelectorRequirement) bool {
 		return r.Key == key && r.Operator == corev1.NodeSelectorOpIn
 	})
-	return selected || required || (key == ascend.LabelAcceleratorType && n.AcceleratorType != "")
+	setByPolicy := key == ascend.LabelAcceleratorType && n.AcceleratorType != ""
+	return selected || required || setByPolicy
 }
 
 func (n nodes) mayMeet(r corev1.NodeSelectorRequirement) bool {

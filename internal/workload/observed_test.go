@@ -61,11 +61,7 @@ func TestRulesAgreeWithWhatTheVendorsProgramsDid(t *testing.T) {
 				stack.Pools = append(stack.Pools, pool)
 			}
 			problems := Check(readBack(t, []byte(c.job)), stack)
-			var got []Rule
-			for _, p := range problems {
-				got = append(got, p.Rule)
-			}
-			if !slices.Equal(got, c.want) {
+			if !slices.Equal(rulesOf(problems), c.want) {
 				t.Errorf("got %+v, want %v", problems, c.want)
 			}
 		})

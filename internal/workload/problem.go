@@ -1,12 +1,18 @@
 package workload
 
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
 // Rule names a kind of problem. It is also the code of the finding.
 type Rule string
 
 // The rules whose breach keeps a workload from running.
 const (
 	BadKind      Rule = "JobKind"
-	BadAscendJob Rule = "JobRefused"
+	Refused      Rule = "JobRefused"
 	BadResource  Rule = "JobResource"
 	BadGang      Rule = "JobGang"
 	BadScheduler Rule = "JobScheduler"
@@ -49,7 +55,7 @@ func (r Rule) usualEffect() Effect {
 	switch r {
 	case Fragile, Ignored:
 		return Harmless
-	case BadKind, BadAscendJob:
+	case BadKind, Refused:
 		return NoPods
 	case BadRuntime:
 		return NoDevices
@@ -66,4 +72,29 @@ type Problem struct {
 	Field string
 	// Message is a clause that says what is wrong, and Fix a sentence that says what to do. Both may hold users' text.
 	Message, Fix string
+}
+
+// draft is a problem that lacks its remedy.
+type draft Problem
+
+func problem(rule Rule, at *field.Path, format string, args ...any) draft {
+	return draft{Rule: rule, Effect: rule.usualEffect(), Field: at.String(), Message: fmt.Sprintf(format, args...)}
+}
+
+func (d draft) causing(effect Effect) draft {
+	d.Effect = effect
+	return d
+}
+
+func (d draft) fix(format string, args ...any) Problem {
+	d.Fix = fmt.Sprintf(format, args...)
+	return Problem(d)
+}
+
+// fragile turns a problem into a warning, with the condition under which the job runs all the same.
+func fragile(p Problem, condition string) Problem {
+	if p.Rule.StopsJob() {
+		p.Rule, p.Message = Fragile, p.Message+"; "+condition
+	}
+	return p
 }

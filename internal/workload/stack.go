@@ -116,10 +116,11 @@ func (o Offer) IsOtherPlugin() bool { return o == VNPUs || o == Claims }
 
 // OfferOf returns how a device plugin with some flags offers a chip. An empty chip stands for any.
 func OfferOf(flags sharing.PluginFlags, chip ascend.Chip) Offer {
+	mayMix := chip == "" || chip == ascend.Chip310P
 	switch mode := flags.Layout(chip).Mode; {
 	case mode == sharing.Dynamic:
 		return Cores
-	case flags.Mixed && (chip == "" || chip == ascend.Chip310P):
+	case flags.Mixed && mayMix:
 		return MixedCards
 	case mode == sharing.Soft:
 		return Percentages
@@ -131,8 +132,8 @@ func OfferOf(flags sharing.PluginFlags, chip ascend.Chip) Offer {
 
 // On returns the offer on a node with one chip, since some chips ignore some flags.
 func (o Offer) On(chip ascend.Chip) Offer {
-	ignored := (o == SharedCards && !chip.SharesPlainly()) || (o == MixedCards && chip != ascend.Chip310P)
-	if ignored {
+	switch {
+	case o == SharedCards && !chip.SharesPlainly(), o == MixedCards && chip != ascend.Chip310P:
 		return WholeCards
 	}
 	return o

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/npu-render/npu-render/internal/ascend"
 )
@@ -65,6 +66,14 @@ type Role struct {
 
 func (r Role) specAt() *field.Path { return r.TemplateAt.Child("spec") }
 
+func (r Role) labelAt(key string) *field.Path {
+	return r.TemplateAt.Child("metadata", "labels").Key(key)
+}
+
+func (r Role) annotationAt(key string) *field.Path {
+	return r.TemplateAt.Child("metadata", "annotations").Key(key)
+}
+
 // Request is one container's wish for one resource that is an NPU, or looks meant to be.
 type Request struct {
 	Container *corev1.Container
@@ -73,6 +82,8 @@ type Request struct {
 	Count int
 	// At is the place of the container.
 	At *field.Path
+	// endsFirst is true for an init container other than a sidecar.
+	endsFirst bool
 }
 
 // resourceAt is the place where the container names the resource.
@@ -88,9 +99,9 @@ func (r Request) resourceAt() *field.Path {
 func LooksLikeNPU(name string) bool {
 	lower := strings.ToLower(name)
 	kind := lower[strings.LastIndex(lower, "/")+1:]
-	misspelt := strings.HasPrefix(kind, "ascend") || (strings.Contains(lower, "huawei") && kind == "npu")
-	hasModelNumber := strings.Contains(lower, "huawei") && (strings.Contains(kind, "910") || strings.Contains(kind, "310"))
-	return ascend.IsNPUResource(name) || misspelt || hasModelNumber
+	namesChip := kind == "npu" || strings.Contains(kind, "910") || strings.Contains(kind, "310")
+	isHuaweisChip := strings.Contains(lower, "huawei") && namesChip
+	return ascend.IsNPUResource(name) || strings.HasPrefix(kind, "ascend") || isHuaweisChip
 }
 
 // Requests lists what the role's pods ask of NPUs, those of init containers last.
@@ -102,12 +113,13 @@ func (r Role) requestsFor(wanted func(resource string) bool) []Request {
 	var requests []Request
 	add := func(containers []corev1.Container, list string) {
 		for i := range containers {
+			endsFirst := list == "initContainers" && ptr.Deref(containers[i].RestartPolicy, "") != corev1.ContainerRestartPolicyAlways
 			amounts := corev1.ResourceList{}
 			maps.Copy(amounts, containers[i].Resources.Requests)
 			maps.Copy(amounts, containers[i].Resources.Limits)
 			for _, name := range slices.Sorted(maps.Keys(amounts)) {
 				if amount := amounts[name]; wanted(string(name)) && !amount.IsZero() {
-					requests = append(requests, Request{&containers[i], string(name), int(amount.Value()), r.specAt().Child(list).Index(i)})
+					requests = append(requests, Request{&containers[i], string(name), int(amount.Value()), r.specAt().Child(list).Index(i), endsFirst})
 				}
 			}
 		}
@@ -117,13 +129,17 @@ func (r Role) requestsFor(wanted func(resource string) bool) []Request {
 	return requests
 }
 
-// Count is how much of an NPU resource each of the role's pods asks for.
+// Count is how much of an NPU resource each of the role's pods asks for. The other containers reuse an init container's cards.
 func (r Role) Count() int {
-	total := 0
+	together, alone := 0, 0
 	for _, request := range r.Requests() {
-		total += request.Count
+		if request.endsFirst {
+			alone = max(alone, request.Count)
+		} else {
+			together += request.Count
+		}
 	}
-	return total
+	return max(together, alone)
 }
 
 // Resource returns the first NPU resource that the workload asks for, or "" if it needs no NPU.

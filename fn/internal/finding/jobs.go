@@ -22,7 +22,7 @@ var (
 	JobKind = defineRule(workload.BadKind,
 		"A workload's kind is mistyped, or the stack has no controller for it.",
 		"Correct the kind, or switch the controller on in the policy.")
-	JobRefused = defineRule(workload.BadAscendJob,
+	JobRefused = defineRule(workload.Refused,
 		"The trainer refuses an AscendJob's framework, roles or containers, or Volcano's webhook a Volcano Job.",
 		"Change the job as the message says.")
 	JobResource = defineRule(workload.BadResource,
