@@ -16,6 +16,7 @@ import (
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/host/hostrecord"
 	"github.com/npu-render/npu-render/test/rig/hosttree"
+	"github.com/npu-render/npu-render/test/rig/testnode"
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
