@@ -14,8 +14,6 @@ import (
 	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
-const module = "github.com/npu-render/npu-render/"
-
 // exportData opens what the compiler recorded of a package.
 func exportData(path string) (io.ReadCloser, error) {
 	file, err := exec.Command("go", "list", "-export", "-f", "{{.Export}}", path).Output()
@@ -29,7 +27,7 @@ func TestExportedGoNamesStay(t *testing.T) {
 	var now []string
 	short := func(p *types.Package) string { return p.Name() }
 	for _, path := range []string{"fn", "fn/node", "fn/policy", "fn/processor", "fn/version"} {
-		pkg, err := importer.ForCompiler(token.NewFileSet(), "gc", exportData).Import(module + path)
+		pkg, err := importer.ForCompiler(token.NewFileSet(), "gc", exportData).Import(testtool.Module + "/" + path)
 		testtool.Must(t, err)
 		for _, name := range pkg.Scope().Names() {
 			if !token.IsExported(name) {

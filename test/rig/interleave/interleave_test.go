@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +17,7 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/npu-render/npu-render/test/rig/testcluster"
+	"github.com/npu-render/npu-render/test/rig/testtool"
 )
 
 // exercise sends the requests whose answers the seeded tests rely on, and describes each answer.
@@ -92,9 +92,8 @@ func TestTheServerAnswersAsARealOneDoes(t *testing.T) {
 			got = exercise(ctx, config)
 			return nil
 		}).Wait(time.Minute)
-		if diff := cmp.Diff(want, got); diff != "" || err != nil {
-			t.Errorf("%v (-real +ours):\n%s", err, diff)
-		}
+		testtool.Must(t, err)
+		testtool.Equal(t, "our answers beside the real server's", got, want)
 	})
 }
 

@@ -176,7 +176,8 @@ func (c *Cluster) delete(s *store, r Request, old Object) (Object, error) {
 	}
 	if pod, ok := old.(*corev1.Pod); ok {
 		ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		if pod.Spec.NodeName != "" && !ended && ptr.Deref(options.GracePeriodSeconds, 1) > 0 {
+		runs := pod.Spec.NodeName != "" && !ended
+		if runs && ptr.Deref(options.GracePeriodSeconds, 1) > 0 {
 			pod = pod.DeepCopy()
 			pod.DeletionTimestamp = cmp.Or(pod.DeletionTimestamp, new(metav1.Now().Rfc3339Copy()))
 			return c.write(s, r, old, pod), nil

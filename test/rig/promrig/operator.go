@@ -3,7 +3,6 @@ package promrig
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,10 +24,8 @@ func InstallCRDs(t testing.TB, cluster *testcluster.Cluster) {
 	t.Helper()
 	dir := filepath.Join(testtool.ModuleDir(t, operatorModule), "example", "prometheus-operator-crd")
 	for _, plural := range []string{"servicemonitors", "podmonitors", "prometheusrules"} {
-		crd, err := os.ReadFile(filepath.Join(dir, "monitoring.coreos.com_"+plural+".yaml"))
-		testtool.Must(t, err)
-		_, err = cluster.Apply(t.Context(), crd)
-		testtool.Must(t, err)
+		crd := testtool.ReadFile(t, filepath.Join(dir, "monitoring.coreos.com_"+plural+".yaml"))
+		testtool.Value(cluster.Apply(t.Context(), []byte(crd)))(t)
 	}
 }
 

@@ -81,10 +81,8 @@ func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 	}
 	await(simulation.PodReady, func(s corev1.ContainerStatus) bool { return s.Ready })
 
-	id := testtool.Value(c.AsPod(ctx, testtool.Value(pods.Get(ctx, "p", metav1.GetOptions{}))(t)))(t)
-	client := testtool.Value(kubernetes.NewForConfig(id.Config))(t)
-	user := testtool.Value(client.AuthenticationV1().SelfSubjectReviews().Create(ctx,
-		&authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t).Status.UserInfo
+	placed := testtool.Value(pods.Get(ctx, "p", metav1.GetOptions{}))(t)
+	user := whoIs(t, testtool.Value(c.AsPod(ctx, placed))(t))
 	if nodes := user.Extra["authentication.kubernetes.io/node-name"]; len(nodes) != 1 || nodes[0] != "worker" {
 		t.Errorf("the pod's token stands for %v, want it bound to node worker", user)
 	}
@@ -105,11 +103,12 @@ func TestAPodIsScheduledAndFollowsItsFate(t *testing.T) {
 
 func TestDataAndTokensOutliveTheAPIServer(t *testing.T) {
 	c, ctx := shared.Get(t), t.Context()
-	client := testtool.Value(kubernetes.NewForConfig(testtool.Value(c.AsServiceAccount(ctx, "default", "default"))(t).Config))(t)
+	id := testtool.Value(c.AsServiceAccount(ctx, "default", "default"))(t)
 	testtool.Must(t, c.RestartAPIServer(ctx))
-	review := testtool.Value(client.AuthenticationV1().SelfSubjectReviews().Create(ctx,
-		&authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t)
-	if got := review.Status.UserInfo.Username; got != "system:serviceaccount:default:default" {
-		t.Errorf("the token stands for %q", got)
-	}
+	testtool.Equal(t, "the token's user", whoIs(t, id).Username, "system:serviceaccount:default:default")
+}
+
+func whoIs(t *testing.T, id testcluster.Identity) authenticationv1.UserInfo {
+	reviews := kubernetes.NewForConfigOrDie(id.Config).AuthenticationV1().SelfSubjectReviews()
+	return testtool.Value(reviews.Create(t.Context(), &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}))(t).Status.UserInfo
 }

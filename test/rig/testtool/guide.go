@@ -16,8 +16,8 @@ func Guide(tb testing.TB, page string, oldNew ...string) (steps GuideSteps) {
 	tb.Helper()
 	blocks := codeBlocks(strings.NewReplacer(oldNew...).Replace(ReadFile(tb, Root(tb, "docs", "guides", page))))
 	for i, block := range blocks {
-		showsOutput := block.language == "text" && !block.afterProse && i > 0 && blocks[i-1].language == "sh"
-		if showsOutput {
+		followsCommand := i > 0 && blocks[i-1].language == "sh" && !block.afterProse
+		if block.language == "text" && followsCommand {
 			steps[len(steps)-1].Shown = block.text
 		} else if block.language == "sh" {
 			steps = append(steps, GuideStep{Script: block.text})

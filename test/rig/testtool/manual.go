@@ -12,9 +12,7 @@ func ManualPages(tb testing.TB) []string {
 	tb.Helper()
 	pages := []string{Root(tb, "README.md")}
 	for _, pattern := range []string{"*.md", "*/*.md"} {
-		found, err := filepath.Glob(Root(tb, "docs", pattern))
-		Must(tb, err)
-		pages = append(pages, found...)
+		pages = append(pages, Value(filepath.Glob(Root(tb, "docs", pattern)))(tb)...)
 	}
 	return pages
 }

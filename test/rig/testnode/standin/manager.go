@@ -220,7 +220,8 @@ func (m *manager) watch(p *process, command *exec.Cmd, log int) {
 	}
 	copying.Wait()
 	close(p.done)
-	if p.exit < 0 && p.unit.RestartOnCrash && !p.stopped.Load() {
+	crashed := p.exit < 0 && !p.stopped.Load()
+	if crashed && p.unit.RestartOnCrash {
 		_ = m.start(p.unit)
 	}
 }
