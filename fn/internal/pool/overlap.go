@@ -1,9 +1,12 @@
 package pool
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/fn/internal/finding"
 	"github.com/npu-render/npu-render/fn/internal/kuberules"
@@ -121,7 +124,7 @@ func Check(pools []Pool, found *finding.Collector) {
 				if !own.within(other) {
 					inner, outer = outer, inner
 				}
-				found.Add(finding.PoolContained, inner.Path, "every node of pool %q also matches pool %q", inner.Name, outer.Name)
+				found.Put(containment(inner, outer))
 				contained = true
 				break
 			}
@@ -135,4 +138,21 @@ func Check(pools []Pool, found *finding.Collector) {
 		}
 		earlier, selections = append(earlier, p), append(selections, own)
 	}
+}
+
+// containment reports that outer matches every node of inner, with a requirement that would part them if there is a plain one.
+func containment(inner, outer Pool) finding.Finding {
+	f := finding.New(finding.PoolContained, inner.Path, "every node of pool %q also matches pool %q", inner.Name, outer.Name)
+	wider := outer.selection()
+	for _, r := range inner.AllRequirements() {
+		leavesOthers := !wider.of(r.Key).within(setOf(r))
+		if r.Operator == corev1.NodeSelectorOpIn && leavesOthers {
+			values, _ := json.Marshal(r.Values) // Text always marshals.
+			return f.WithFix("Add `{key: %q, operator: NotIn, values: %s}` to the requirements of pool %q.", r.Key, values, outer.Name)
+		}
+	}
+	if wider.within(inner.selection()) {
+		return f.WithFix("The two select the same nodes. Label the nodes of each, and give each pool a nodeSelector.")
+	}
+	return f
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"sigs.k8s.io/yaml"
 
 	"github.com/npu-render/npu-render/fn/policy"
 )
@@ -109,5 +110,32 @@ func TestDerivedNamesStayValidAndApart(t *testing.T) {
 			}
 			seen[name] = pool
 		}
+	}
+}
+
+func TestTheRequirementThatIsOfferedForAContainedPoolPartsTheTwo(t *testing.T) {
+	r, offers := rand.New(rand.NewPCG(1, 2)), 0
+	for range 2000 {
+		inner, outer := randomPool(r), randomPool(r)
+		if _, empty := inner.selection().contradiction(); empty || !inner.selection().within(outer.selection()) {
+			continue
+		}
+		fix := containment(inner, outer).Fix
+		quoted := strings.Split(fix, "`")
+		if len(quoted) == 1 {
+			continue
+		}
+		var offered corev1.NodeSelectorRequirement
+		if err := yaml.UnmarshalStrict([]byte(quoted[1]), &offered); err != nil {
+			t.Fatalf("%s: %v", fix, err)
+		}
+		offers++
+		outer.Requirements = append(outer.Requirements, offered)
+		if _, empty := outer.selection().contradiction(); empty || inner.selection().meets(outer.selection()) {
+			t.Errorf("%s\nleaves %v beside %v", fix, outer.Requirements, inner.Requirements)
+		}
+	}
+	if offers == 0 {
+		t.Error("no requirement was offered")
 	}
 }
