@@ -27,6 +27,11 @@ var policy []byte
 //go:embed isolation.yaml
 var isolation []byte
 
+// defaultNamespace admits what "npu-render example" prints.
+const defaultNamespace = `apiVersion: v1
+kind: Namespace
+metadata: {name: default, labels: {pod-security.kubernetes.io/enforce: baseline}}`
+
 // driverVersion is the policy's.
 const driverVersion = "25.5.0"
 
@@ -78,7 +83,7 @@ func (d demo) populate(ctx context.Context, kubelets *simulation.Simulation) err
 	if err := testtool.Poll(ctx, func() error { return d.settled(ctx) }); err != nil {
 		return err
 	}
-	if _, err := d.Apply(ctx, slices.Concat(isolation, []byte("---\n"+defaultQueue))); err != nil {
+	if _, err := d.Apply(ctx, slices.Concat(isolation, []byte("---\n"+defaultQueue+"\n---\n"+defaultNamespace))); err != nil {
 		return err
 	}
 	for _, j := range jobs {

@@ -138,6 +138,10 @@ func TestTheDemoShowsItsNodesWithoutRootAndStopsCleanly(t *testing.T) {
 		"the PCI bus has lost 0000:08:00.0",
 		"Ready: 1 of 1 NPU node ready, 3 of 3 cards healthy")
 	s.follow(enter, "upgrade-drivers.md")
+	// Sharing drops two of the device plugin's mounts, which must not outlast the reader's apply.
+	s.shell(enter+`cd "$DEMO"; sed -i 's/devices: 3/&\n    sharing: {mode: shared, count: 2}/' policy.yaml
+		npu-render render policy.yaml | kubectl apply --server-side --force-conflicts -f - >/dev/null
+		kubectl npu status --policy policy.yaml || true`, 0, "The cluster runs what the policy says")
 	s.interrupt()
 }
 

@@ -41,14 +41,8 @@ func (d demo) submit(ctx context.Context, j job) error {
 		return err
 	}
 	pod.Name, pod.Spec.RestartPolicy = j.name, corev1.RestartPolicyAlways
-	pod.Spec.SecurityContext = &corev1.PodSecurityContext{
-		RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-	}
 	container := &pod.Spec.Containers[0]
 	container.Image, container.Command = "example.com/"+j.name+":v1", []string{j.command}
-	container.SecurityContext = &corev1.SecurityContext{
-		AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-	}
 	pods := d.Client.CoreV1().Pods(metav1.NamespaceDefault)
 	if _, err := pods.Create(ctx, &pod, metav1.CreateOptions{}); err != nil {
 		return err

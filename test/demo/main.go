@@ -70,7 +70,8 @@ func run(ctx context.Context, bin string) (err error) {
 		return err
 	}
 	fmt.Println("Starting a Kubernetes control plane on loopback...")
-	if d.Cluster, err = testcluster.Start(ctx, testcluster.Options{Restricted: true}); err != nil {
+	// The reader applies later policies with kubectl, which removes only the fields that it has set itself.
+	if d.Cluster, err = testcluster.Start(ctx, testcluster.Options{Restricted: true, FieldManager: "kubectl"}); err != nil {
 		return unlessStopped(err)
 	}
 	defer func() { err = errors.Join(err, d.Stop()) }()

@@ -56,7 +56,7 @@ func (c *Cluster) applyOne(ctx context.Context, head *metav1.PartialObjectMetada
 		return nil, err
 	}
 	object, err := resource.Patch(ctx, head.Name, types.ApplyPatchType, document, metav1.PatchOptions{
-		FieldManager: FieldManager, Force: new(true), FieldValidation: metav1.FieldValidationStrict,
+		FieldManager: cmp.Or(c.options.FieldManager, FieldManager), Force: new(true), FieldValidation: metav1.FieldValidationStrict,
 	})
 	if err != nil {
 		return nil, err

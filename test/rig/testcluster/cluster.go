@@ -52,6 +52,8 @@ type Options struct {
 	AtServiceIP bool
 	// APIServerFlags are added to the API server's command line.
 	APIServerFlags []string
+	// FieldManager owns the fields that Apply sets, in place of the constant.
+	FieldManager string
 	// FeatureGates is the --feature-gates of all three programs.
 	FeatureGates string
 }
