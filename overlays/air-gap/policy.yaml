@@ -8,7 +8,7 @@ spec:
   rscontroller:
     managed: false
   images:
-    mirror: registry.example.com:5000/npu
+    mirror: registry.example.com:5000/npu # Put your own registry here.
     pullSecrets: [regcred] # Create it in each of the stack's namespaces.
   driver:
     version: "25.5.0"

@@ -5,8 +5,6 @@ metadata:
   name: cluster
 spec:
   kubernetesVersion: "1.34"
-  agent:
-    imageSpec: {registry: registry.example.com} # Where `make push` put it.
   driver:
     version: "25.5.0"
   rscontroller: {managed: false}

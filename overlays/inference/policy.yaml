@@ -5,8 +5,6 @@ metadata:
   name: cluster
 spec:
   release: v26.1.1
-  agent:
-    imageSpec: {registry: registry.example.com} # Where `make push` put it.
   driver:
     version: "25.5.0"
   rscontroller: {managed: false}

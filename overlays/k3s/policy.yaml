@@ -5,8 +5,6 @@ kind: NPUClusterPolicy
 metadata:
   name: cluster
 spec:
-  agent:
-    imageSpec: {registry: registry.example.com} # Where `make push` put it.
   rscontroller:
     managed: false
   driver:

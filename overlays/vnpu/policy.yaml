@@ -4,8 +4,6 @@ kind: NPUClusterPolicy
 metadata:
   name: cluster
 spec:
-  agent:
-    imageSpec: {registry: registry.example.com} # Where `make push` put it.
   driver:
     version: "25.5.0"
   rscontroller: {managed: false}

@@ -126,3 +126,17 @@ func TestTheManualsPipePinsEveryImageOrNone(t *testing.T) {
 		t.Errorf("the second run says %s", again)
 	}
 }
+
+func TestAReleaseRendersEveryOverlayWithItsOwnAgentAndNoWarning(t *testing.T) {
+	t.Parallel()
+	u := NewReleaseUser(t)
+	policies, err := filepath.Glob(testtool.Root(t, "overlays", "*", "policy.yaml"))
+	if err != nil || len(policies) == 0 {
+		t.Fatalf("no overlay has a policy: %v", err)
+	}
+	digest := regexp.MustCompile(`npu-agent:\S+(@\S+)`).FindStringSubmatch(u.Run("npu-render version"))[1]
+	for _, policy := range policies {
+		// Under a mirror, the image keeps only its digest.
+		testtool.Contains(t, u.Run("npu-render render --strict '"+policy+"' | grep 'image: .*npu-agent'"), digest)
+	}
+}

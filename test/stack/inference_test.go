@@ -14,7 +14,7 @@ import (
 func TestTheInferenceOverlayGetsItsPodsAndASyncLeavesTheCertificate(t *testing.T) {
 	c := emptyCluster(t)
 	addNodes(t, c, npuNode("npu", "serve"), npuNode("other", "default"), testcluster.Node{Name: "cpu"})
-	stream := npuRender(t, "", "render", "--strict", testtool.Root(t, "overlays", "inference", "policy.yaml"))
+	stream := npuRender(t, "", "render", testtool.Root(t, "overlays", "inference", "policy.yaml"))
 	applyTwice(t, c, stream)
 	eventuallyPlaced(t, c, placement{
 		"npu":   podsOf("serve", "driver", "ociRuntime", "devicePlugin", "nodeD", "exporter", "rdmaDevicePlugin"),

@@ -28,7 +28,7 @@ func nodeWith(plugin node.Plugin, name, pool string) testcluster.Node {
 func TestTheVNPUOverlayGetsItsPodsAndDoesNotDrift(t *testing.T) {
 	c := emptyCluster(t)
 	addNodes(t, c, nodeWith(node.PluginVNPU, "small", "small"), npuNode("changing", "large"), testcluster.Node{Name: "cpu"})
-	stream := npuRender(t, "", "render", "--strict", testtool.Root(t, "overlays", "vnpu", "policy.yaml"))
+	stream := npuRender(t, "", "render", testtool.Root(t, "overlays", "vnpu", "policy.yaml"))
 	applyTwice(t, c, stream)
 	beside := []string{"driver", "ociRuntime", "exporter", "vnpu.clientUpdate", "vnpu.exporter"}
 	eventuallyPlaced(t, c, placement{
@@ -43,7 +43,7 @@ func TestTheDRAOverlayGetsItsPodsAndDoesNotDrift(t *testing.T) {
 	c := emptyCluster(t)
 	addNodes(t, c, nodeWith(node.PluginDRA, "whole", "whole"), nodeWith(node.PluginDRA, "shared", "shared"),
 		npuNode("other", "default"), testcluster.Node{Name: "cpu"})
-	stream := npuRender(t, "", "render", "--strict", testtool.Root(t, "overlays", "dra", "policy.yaml"))
+	stream := npuRender(t, "", "render", testtool.Root(t, "overlays", "dra", "policy.yaml"))
 	applyTwice(t, c, stream)
 	with := func(more ...string) []string { return append(more, "driver", "ociRuntime", "nodeD", "exporter") }
 	eventuallyPlaced(t, c, placement{

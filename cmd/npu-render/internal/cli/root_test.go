@@ -61,7 +61,7 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 
 func TestTheScenarioOverlaysDoWhatTheyAreFor(t *testing.T) {
 	rendered := func(overlay string) string {
-		return outcomeOf("", "render", "--strict", testtool.Root(t, "overlays", overlay, "policy.yaml")).expect(t, 0).stdout
+		return outcomeOf("", "render", testtool.Root(t, "overlays", overlay, "policy.yaml")).expect(t, 0).stdout
 	}
 	for overlay, c := range map[string]struct{ has, lacks string }{
 		"pools":       {"name: ascend-device-plugin-infer\n", "name: mindio-tft-infer\n"},
