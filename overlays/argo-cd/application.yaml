@@ -1,4 +1,4 @@
-# Argo CD deploys the committed output of:  npu-render render . -o rendered
+# Argo CD deploys the committed output of:  npu-render render . --write
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:

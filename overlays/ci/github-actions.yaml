@@ -47,7 +47,7 @@ jobs:
         APPROVED: ${{ contains(github.event.pull_request.labels.*.name, 'npu-approved') }}
       run: |
         cd "./$DIRECTORY"
-        status=0
+        status=0 stale=
         if [ "$APPROVED" = true ]; then FAIL_ON=; fi
         # The patterns reach npu-render unexpanded, so that it finds removed clusters too.
         read -ra policies <<<"$POLICIES"
@@ -57,14 +57,17 @@ jobs:
           git grep -q '' HEAD^1 -- ':/*npu-render.lock' || FAIL_ON=
           compared=("${policies[@]/%//$RENDERED}")
           for policy in $POLICIES; do
-            npu-render render "$policy" -o "${policy%/}/$RENDERED" --check || status=1
+            npu-render render "$policy" -o "${policy%/}/$RENDERED" --check || status=1 stale=yes
           done
         fi
         npu-render validate --strict "${policies[@]}" || status=1
         report() {
-          npu-render diff --base HEAD^1 --format markdown --fail-on "$FAIL_ON" "$@" "${compared[@]}" >"$GITHUB_STEP_SUMMARY"
+          if [ -n "$stale" ]; then printf '**A rendered folder is stale, so this report leaves changes out.** Render it, and commit.\n\n'; fi
+          npu-render diff --base HEAD^1 --format markdown --fail-on "$FAIL_ON" "$@" "${compared[@]}" && return
+          if [ -n "$FAIL_ON" ]; then printf '\nTo accept the kinds of change under "Refused by", give the request the label npu-approved.\n'; fi
+          return 1
         }
-        report || status=1
+        report >"$GITHUB_STEP_SUMMARY" || status=1
         # GitHub drops a summary of more than 1 MiB.
-        if [ "$(wc -c <"$GITHUB_STEP_SUMMARY")" -gt 1048576 ]; then report --summary || status=1; fi
+        if [ "$(wc -c <"$GITHUB_STEP_SUMMARY")" -gt 1048576 ]; then report --summary >"$GITHUB_STEP_SUMMARY" || status=1; fi
         exit "$status"

@@ -35,7 +35,7 @@ npu:
   script:
   - |
     cd "$CI_PROJECT_DIR/$DIRECTORY"
-    status=0
+    status=0 stale=
     # The first is set only where the checkout is already merged with the target branch.
     base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
     case ",${CI_MERGE_REQUEST_LABELS:-}," in *,npu-approved,*) FAIL_ON= ;; esac
@@ -47,11 +47,17 @@ npu:
       git grep -q '' "$base" -- ':/*npu-render.lock' || FAIL_ON=
       compared=("${policies[@]/%//$RENDERED}")
       for policy in $POLICIES; do
-        npu-render render "$policy" -o "${policy%/}/$RENDERED" --check || status=1
+        npu-render render "$policy" -o "${policy%/}/$RENDERED" --check || status=1 stale=yes
       done
     fi
     npu-render validate --strict "${policies[@]}" || status=1
-    npu-render diff --base "$base" --format markdown --fail-on "$FAIL_ON" "${compared[@]}" >"$CI_PROJECT_DIR/npu-report.md" || status=1
+    report() {
+      if [ -n "$stale" ]; then printf '**A rendered folder is stale, so this report leaves changes out.** Render it, and commit.\n\n'; fi
+      npu-render diff --base "$base" --format markdown --fail-on "$FAIL_ON" "${compared[@]}" && return
+      if [ -n "$FAIL_ON" ]; then printf '\nTo accept the kinds of change under "Refused by", give the request the label npu-approved.\n'; fi
+      return 1
+    }
+    report >"$CI_PROJECT_DIR/npu-report.md" || status=1
     exit "$status"
   artifacts:
     when: always

@@ -1,4 +1,4 @@
-# Flux deploys the committed output of:  npu-render render . -o rendered
+# Flux deploys the committed output of:  npu-render render . --write
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:

@@ -126,9 +126,10 @@ func TestTheCIJobsPublishOneReportAndFailAChangeThatTripsTheGate(t *testing.T) {
 		{name: "a restart", change: restart + render, reportHas: "| restart |\n| `clusters/west/rendered` | unchanged |"},
 		{name: "an approved restart", change: restart + render, approved: true, passes: true, reportHas: "- `clusterd`: new `args`"},
 		{name: "a restart, with no output", change: restart, setting: notRendered, reportHas: "| restart |\n| `clusters/west` | unchanged |"},
-		{name: "stale output", change: restart, approved: true, reportHas: ": 2 unchanged."},
+		{name: "stale output", change: restart, approved: true, reportHas: "is stale, so this report leaves changes out."},
 		{name: "a cluster that was never rendered", change: "cp -R clusters/east clusters/north; rm -r clusters/north/rendered", approved: true},
 		{name: "another cluster", change: "cp -R clusters/east clusters/north", reportHas: "| `clusters/north/rendered` | added |"},
+		{name: "a refusal", change: "rm -r clusters/west", reportHas: "give the request the label npu-approved"},
 		{name: "a removed cluster", change: "rm -r clusters/east", reportHas: "| `clusters/east/rendered` | removed |"},
 		{name: "a broken policy", change: "echo '  nope: 1' >>base/policy.yaml", setting: notRendered, approved: true, reportHas: "UnknownField"},
 	}
@@ -137,8 +138,7 @@ func TestTheCIJobsPublishOneReportAndFailAChangeThatTripsTheGate(t *testing.T) {
 			t.Parallel()
 			// A stack without Volcano is much smaller, and so quicker.
 			u := ciUser(t, "--cluster east,west --ci "+service+" -- "+awkwardDirectory, "cd ./"+awkwardDirectory+
-				"; cp '"+testtool.Root(t, "overlays/own-volcano/policy.yaml")+`' base
-				for cluster in clusters/*; do npu-render render $cluster -o $cluster/rendered; done`)
+				"; cp '"+testtool.Root(t, "overlays/own-volcano/policy.yaml")+"' base; npu-render render . --write")
 			for _, c := range cases {
 				u.Run("git reset -q --hard main; cd ./" + awkwardDirectory + "\n" + c.change +
 					"\ngit add -A; git commit -qm change; git commit -q --allow-empty -m later")

@@ -1,6 +1,10 @@
 package gitops
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/npu-render/npu-render/test/rig/testtool"
+)
 
 const renderDirectory = "npu-render render flux/policy.yaml -o flux/rendered"
 
@@ -19,6 +23,7 @@ func TestCheckNamesWhatIsStaleAndNoFailureChangesTheDirectory(t *testing.T) {
 	u := NewUser(t)
 	u.Fails(1, renderDirectory+" --check", "does not exist")
 	u.Fails(2, "npu-render render flux/policy.yaml --check", "--check needs")
+	u.Fails(2, "npu-render render flux/policy.yaml --write", "--write needs")
 	u.Fails(2, "npu-render render flux/policy.yaml -o ''", "needs a directory")
 	u.Fails(1, "npu-render render flux/policy.yaml -o flux", "did not write it")
 	u.Run(renderDirectory)
@@ -40,4 +45,30 @@ func TestCheckNamesWhatIsStaleAndNoFailureChangesTheDirectory(t *testing.T) {
 
 	u.Run(renderDirectory + " --force")
 	u.Run(renderDirectory + " --check; test ! -e flux/rendered/clusterd")
+}
+
+func TestOneCommandRendersEveryClusterOrNone(t *testing.T) {
+	t.Parallel()
+	u := NewReleaseUser(t)
+	u.Run(`npu-render init 'npu [1]' flux --cluster east,west; git add .; git commit -qm first; npu-render render 'npu [1]' --check`)
+	const cd = "cd 'npu [1]'; "
+	u.Append("npu [1]/base/policy.yaml", "  clusterd: {managed: false}\n")
+	u.Fails(1, cd+"npu-render render . --check", "clusters/east/rendered is stale", "clusters/west/rendered is stale")
+	u.Fails(1, cd+"npu-render example .", "give the folder of one cluster: clusters/east, clusters/west")
+
+	u.Append("npu [1]/clusters/west/patch.yaml", "spec: {nope: 1}\n")
+	u.Fails(1, cd+"npu-render render . --write", "clusters/west/patch.yaml:8")
+	testtool.Equal(t, "what a failure has changed", u.Run("git status --porcelain -- '*/rendered/*'"), "")
+
+	u.Run(cd + "git checkout clusters/west; npu-render render . --write; npu-render render . --check")
+	u.Run(cd + "test ! -e clusters/east/rendered/clusterd; test ! -e clusters/west/rendered/clusterd")
+	report := u.Run(cd + "rm -r clusters/east; npu-render diff --base main --summary .")
+	testtool.Contains(t, report, "clusters/east: removed", "clusters/west: changed")
+}
+
+func TestAFindingInABaseIsReportedOnceForAllItsClusters(t *testing.T) {
+	t.Parallel()
+	u := NewReleaseUser(t)
+	u.Run("npu-render init npu flux --cluster east,west; echo '  nope: 1' >>npu/base/policy.yaml")
+	u.Fails(1, "npu-render validate npu", "(in npu/clusters/east, npu/clusters/west)", "\n1 error\n")
 }

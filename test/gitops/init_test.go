@@ -88,6 +88,9 @@ func TestInitTakesTheSourceFromGitUnlessAFlagGivesIt(t *testing.T) {
 			before: "git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/release/yes; git checkout -qb add-npu",
 			want:   fields{branch: "release/yes"},
 		},
+		"a branch for the work, in a clone that was empty": {
+			before: "git commit -q --allow-empty -m first; git checkout -qb add-npu", want: fields{branch: "main"},
+		},
 		"through a link": {before: `mkdir -p a/b; ln -s a/b npu`, want: fields{path: "./a/b/rendered"}},
 		"flags": {
 			flags: "--repo-url ssh://git@git.example.com:2222/b --branch on --path ./x/y/",
@@ -115,7 +118,7 @@ func TestInitTakesTheSourceFromGitUnlessAFlagGivesIt(t *testing.T) {
 func TestInitLeavesNoMarkWhenItRefusesOrFails(t *testing.T) {
 	t.Parallel()
 	u := NewReleaseUser(t)
-	const flux = "npu-render init npu flux"
+	const flux, own = "npu-render init npu flux", "npu-render init >p.yaml"
 	for _, c := range []struct {
 		before, command string
 		status          int
@@ -155,7 +158,16 @@ func TestInitLeavesNoMarkWhenItRefusesOrFails(t *testing.T) {
 		{flux + " --cluster a", flux + " --cluster b,a", 1, "in the way:\n  npu/clusters/a\n"},
 		{flux + " --cluster a", flux + " --cluster b --chip 310P", 2, "--chip is for a new policy"},
 		{flux + " --cluster a", flux, 2, "give --cluster NAME"},
-		{"git commit -q --allow-empty -m a; git checkout -q --detach", flux, 2, "Git knows no branch"},
+		{"", "npu-render init --policy p.yaml", 2, "--policy needs DIR"},
+		{"", flux + " --policy ''", 2, "--policy needs a file"},
+		{"", flux + " --policy .", 2, "is a directory"},
+		{"", flux + " --policy p.yaml", 1, "p.yaml: no such file"},
+		{"touch p.yaml", flux + " --policy p.yaml", 1, "the input is empty"},
+		{own, flux + " --policy p.yaml --chip 310P", 2, "--chip is for a new policy"},
+		{own + "; echo '  nope: 1' >>p.yaml", flux + " --policy p.yaml", 1, "error UnknownField"},
+		{own + "; sed -i '/^metadata:/,+1d' p.yaml", flux + " --policy p.yaml --cluster a", 1, "p.yaml cannot be the base of several clusters"},
+		{own + "; mkdir npu; cp p.yaml npu/policy.yaml", flux + " --policy p.yaml", 1, "in the way:\n  npu/policy.yaml\n"},
+		{"git commit -q --allow-empty -m a; git checkout -q --detach; git branch -D main", flux, 2, "Git knows no branch"},
 		{"git remote remove origin", flux, 2, "Git knows no remote"},
 	} {
 		u.Run("git clean -qfd\n" + c.before)
@@ -193,5 +205,38 @@ func TestInitSaysWhatItCannotDoItself(t *testing.T) {
 		`Add "- local: .gitlab/npu.yaml"`, "keeps these out of a commit: npu/rendered/npu-render.lock.")
 	if pipeline := u.Read(".gitlab-ci.yml"); pipeline != "mine: {script: [make]}\n" {
 		t.Errorf("the pipeline became %q", pipeline)
+	}
+}
+
+// ownPolicy leaves out what init's own policy sets, has another name, and has a version that kustomize would respell.
+const ownPolicy = `# 昇腾 in room 2.
+apiVersion: npu.openfuyao.com/v1
+kind: NPUClusterPolicy
+metadata: {name: "2"}
+spec:
+  volcano: {flavor: external} # Another team's.
+  driver: {version: 24.10}
+`
+
+func TestInitLaysOutAPolicyThatTheUserHasHoweverItWasSaved(t *testing.T) {
+	const asOnWindows = `{ printf '\357\273\277'; sed 's/$/\r/' ~/own.yaml; }`
+	for name, c := range map[string]struct{ script, policy, folder string }{
+		"a mark and CRLF": {asOnWindows + " >p.yaml; npu-render init npu flux --policy p.yaml", "npu/policy.yaml", "npu"},
+		"from PowerShell": {asOnWindows + " | iconv -f UTF-8 -t UTF-16LE | npu-render init npu flux --policy -", "npu/policy.yaml", "npu"},
+		"in its place":    {"cp ~/own.yaml policy.yaml; npu-render init . argo-cd --policy policy.yaml", "policy.yaml", "."},
+		"as a base":       {"npu-render init npu flux --policy ~/own.yaml --cluster a,b", "npu/base/policy.yaml", "npu/clusters/b"},
+		"beside a base": {
+			"npu-render init npu flux --cluster a; npu-render init npu flux --cluster b --policy ~/own.yaml",
+			"npu/clusters/b/policy.yaml", "npu/clusters/b",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := NewReleaseUser(t)
+			u.Write("../own.yaml", ownPolicy)
+			testtool.Contains(t, u.Run(c.script), "Read "+c.policy, "to spec.ignoreWarnings in "+c.policy, "kubectl npu adopt")
+			testtool.Equal(t, c.policy, u.Read(c.policy), ownPolicy)
+			u.Run("npu-render render " + c.folder + " --check; npu-render render ~/own.yaml -o " + c.folder + "/rendered --check")
+		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/npu-render/npu-render/cmd/internal/kustomization"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/fn/policy"
 )
 
@@ -53,15 +54,25 @@ func Open(arg string, stdin io.Reader) (kustomization.Source, error) {
 
 // File returns the policy file in the directory arg, or arg itself if it is no directory.
 func File(arg string) (string, error) {
-	if info, err := os.Stat(arg); err != nil || !info.IsDir() {
+	if !isDirectory(arg) {
 		return arg, nil
 	}
-	for _, name := range []string{Name, "policy.yaml"} {
-		if _, err := os.Lstat(filepath.Join(arg, name)); err == nil {
-			return filepath.Join(arg, name), nil
-		}
+	if file, found := fileIn(arg); found {
+		return file, nil
+	}
+	if clusters := Clusters(arg); clusters != nil {
+		return "", fmt.Errorf("the directory %s holds %w; give the folder of one cluster: %s", arg, ErrNone, words.Some(clusters))
 	}
 	return "", fmt.Errorf("the directory %s holds %w", arg, ErrNone)
+}
+
+func fileIn(dir string) (file string, found bool) {
+	for _, name := range []string{Name, "policy.yaml"} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name), true
+		}
+	}
+	return "", false
 }
 
 func read(name string, r io.Reader) (kustomization.Source, error) {

@@ -1,4 +1,4 @@
-# npu-render render . -o rendered
+# npu-render render . --write
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

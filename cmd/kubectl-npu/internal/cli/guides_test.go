@@ -25,7 +25,10 @@ func TestTheGuidesOnAdoptionCanBeFollowed(t *testing.T) {
 {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: npu, labels: {test: x}}, handler: npu}`)
 			w.create("testdata/earlier/"+c.earlier+".yaml", c.ownedFrom)
 			w.awaitPlugins(3)
-			testtool.Guide(t, c.page).Follow(t, w.terminal(t.TempDir()))
+			terminal := w.terminal(t.TempDir())
+			terminal("git init -qb main; git remote add origin https://git.example.com/platform/fleet.git")
+			// These programs are of no release, and so know no image for the CI job.
+			testtool.Guide(t, c.page, "init npu flux", "init npu flux --ci-image "+testtool.RendererImage).Follow(t, terminal)
 		})
 	}
 }

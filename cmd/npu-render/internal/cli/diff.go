@@ -43,8 +43,9 @@ Give /dev/null as OLD for a first install. The exit code is 0 whatever changes,
 unless --fail-on names it.
 
 With --base, compare each POLICY with what it was at a Git revision, in one report.
-Put a pattern in quotes, and it also finds the policies that have been removed.`,
-		Example: `  npu-render diff --base main policy.yaml
+Put a pattern in quotes, and it also finds the policies that have been removed.
+A directory that init laid out for several clusters stands for them all.`,
+		Example: `  npu-render diff --base main --summary npu
   npu-render diff --base origin/main 'clusters/*' --format markdown > report.md
   npu-render diff old.yaml new.yaml --fail-on restart,prune`,
 		Args: func(cmd *cobra.Command, args []string) error {

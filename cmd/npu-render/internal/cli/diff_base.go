@@ -57,7 +57,11 @@ func (d *differ) compareWithBase(cmd *cobra.Command, base *revision.Revision, pa
 	_, statErr := os.Lstat(path)
 	removed := errors.Is(statErr, fs.ErrNotExist) || errors.Is(err, policyfile.ErrNone)
 	if err == nil {
-		nameOverlay(after.findings, after.name)
+		for i, f := range after.findings {
+			if f.File != after.name {
+				after.findings[i].Message += inOverlays(after.name)
+			}
+		}
 		// The report has the errors, and standard error only what the report lacks.
 		if err = errorsAmong(after.findings); err == nil {
 			err = d.print(cmd, after.texts, after.findings)

@@ -32,9 +32,13 @@ address and branch, and the path to DIR, come from Git. Nothing is overwritten, 
 a failure nothing is left.
 
 With --cluster, the policy is a base, and each cluster has a folder with a patch. Run
-it again with another name to add a cluster.`,
+it again with another name to add a cluster.
+
+With --policy, lay out a policy that you have, such as one from "kubectl npu export", and
+keep its comments. A cluster that is added in this way has that policy, and not the base.`,
 		Example: `  npu-render init npu flux
   npu-render init npu argo-cd --cluster east,west --ci gitlab
+  npu-render init npu flux --policy exported.yaml
   npu-render init --agent-image registry.example.com/npu-agent:v1 > policy.yaml
   npu-render init --mirror registry.example.com/npu > policy.yaml
   npu-render init --chip 310P --distribution k3s --release v7.3.0`,

@@ -13,8 +13,6 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/choice"
 	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/initrepo"
-	"github.com/npu-render/npu-render/fn"
-	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ourimage"
 )
 
@@ -32,10 +30,12 @@ func addRepository(cmd *cobra.Command) *repository {
 		"the service that checks each change (default: gitlab if the repository is there, else github)",
 		"", []string{initrepo.GitHub, initrepo.GitLab, initrepo.NoCI})
 	flags.AddFlag(cmd.Flag("ci"))
+	flags.StringVar(&r.options.PolicyFile, "policy", "", "a policy `FILE` that you have, or - for standard input, in place of a new one")
 	flags.StringSliceVar(&r.options.Clusters, "cluster", nil, "the `NAMES` of several clusters, or of the first of them")
 	flags.StringVar(&r.options.CIImage, "ci-image", ourimage.Renderer, "the npu-render image for the CI job, with its digest")
 	flags.StringVar(&r.options.URL, "repo-url", "", "where clusters fetch the repository (default: Git's remote)")
-	flags.StringVar(&r.options.Branch, "branch", "", "the branch that clusters follow (default: the remote's default, else the current one)")
+	flags.StringVar(&r.options.Branch, "branch", "",
+		"the branch that clusters follow (default: the remote's default, else main or master, else the current one)")
 	flags.StringVar(&r.options.Path, "path", "", "the path from the top of the repository to DIR (default: from Git)")
 	flags.StringVar(&r.options.FluxSource, "flux-source", "",
 		"a GitRepository that Flux has for the repository (default: flux-system, if it was bootstrapped here)")
@@ -57,38 +57,22 @@ func (r *repository) layOut(cmd *cobra.Command, dir, gitOps string, first *first
 	// An interrupted run removes what it has written.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	if cmd.Flags().Changed("policy") && r.options.PolicyFile == "" {
+		return exit.Usagef("--policy needs a file; leave it out to get a new policy")
+	}
 	r.options.Dir, r.options.GitOps, r.options.CI = dir, gitOps, *r.ci
 	layout, err := initrepo.New(ctx, r.options)
 	if err != nil {
 		return err
 	}
-	text, result, err := policyFor(cmd, dir, first)
+	chosen, err := choosePolicy(cmd, layout, first)
 	if err != nil {
 		return err
 	}
-	warns := slices.ContainsFunc(result.Findings, func(f policy.Finding) bool { return f.Severity == policy.Warning })
-	if warns && layout.CI != initrepo.NoCI {
-		return exit.Usagef("nothing was written, because the CI job would fail on the warning above; change the flags, or give --ci none")
-	}
-	report, err := layout.Write(ctx, text, filesOf(result))
+	report, err := layout.Write(ctx, chosen)
 	if err != nil {
 		return err
 	}
 	_, err = fmt.Fprint(cmd.OutOrStdout(), report)
 	return err
-}
-
-// policyFor renders the base that dir has, or else a first policy, whose text it returns too.
-func policyFor(cmd *cobra.Command, dir string, first *firstPolicy) (text string, result fn.Result, err error) {
-	if base, grows := initrepo.Base(dir); grows {
-		if name := firstGiven(first.flags); name != "" {
-			return "", result, exit.Usagef("--%s is for a new policy, and %s has one; set it in the new cluster's patch instead", name, base)
-		}
-		result, err = new(renderer).render(cmd, base)
-		return "", result, err
-	}
-	if text, err = first.text(cmd); err != nil {
-		return "", result, err
-	}
-	return text, fn.Render(unsaved(text), nil), nil
 }

@@ -16,8 +16,8 @@ import (
 
 type renderCommand struct {
 	renderer
-	dir          string
-	check, force bool
+	dir                 string
+	write, check, force bool
 }
 
 func newRender() *cobra.Command {
@@ -30,8 +30,12 @@ directory; one with a kustomization is built first, so that overlays can patch t
 policy. With any error, nothing is printed: a partial output would get the rest pruned.
 
 With -o, write one file an object, a kustomization.yaml and a lock file. Only files
-that npu-render wrote are changed or removed, and after a failure all stay as they were.`,
+that npu-render wrote are changed or removed, and after a failure all stay as they were.
+
+With --write, POLICY is a directory such as init lays out, and the output goes to the
+folder "rendered" in it, or in each of its clusters. --check alone checks those folders.`,
 		Example: `  npu-render render policy.yaml > stack.yaml
+  npu-render render npu --write
   npu-render render environments/production -o rendered
   npu-render render environments/production -o rendered --check
   kubectl get npuclusterpolicy cluster -o yaml | npu-render render -`,
@@ -41,9 +45,12 @@ that npu-render wrote are changed or removed, and after a failure all stay as th
 	r.addStrict(cmd)
 	r.addFormat(cmd)
 	cmd.Flags().StringVarP(&r.dir, "output", "o", "", "write to the directory `DIR`")
-	cmd.Flags().BoolVar(&r.check, "check", false, "write nothing; exit 1 and name the files if DIR is stale")
-	cmd.Flags().BoolVar(&r.force, "force", false, "discard hand edits in DIR, and generated files that its lock file lacks")
+	cmd.Flags().BoolVarP(&r.write, "write", "w", false, `write to the folder "rendered" beside the policy, for every cluster`)
+	cmd.Flags().BoolVar(&r.check, "check", false, "write nothing; exit 1 and name the files if the output is stale")
+	cmd.Flags().BoolVar(&r.force, "force", false, "discard hand edits in the output, and generated files that its lock file lacks")
 	cmd.MarkFlagsMutuallyExclusive("check", "force")
+	cmd.MarkFlagsMutuallyExclusive("write", "check")
+	cmd.MarkFlagsMutuallyExclusive("write", "output")
 	_ = cmd.MarkFlagDirname("output") // The flag exists.
 	return cmd
 }
@@ -55,12 +62,12 @@ func (r *renderCommand) run(cmd *cobra.Command, arg string) error {
 		return exit.Usagef("-o needs a directory; leave it out to print the manifests")
 	case r.dir == "yaml" || r.dir == "json":
 		return exit.Usagef("-o takes a directory, not a format; for one of that name, write ./%s", r.dir)
-	case r.dir == "" && r.check:
-		return exit.Usagef("--check needs -o DIR")
-	case r.dir == "" && r.force:
-		return exit.Usagef("--force needs -o DIR")
+	case r.force && r.dir == "" && !r.write:
+		return exit.Usagef("--force needs -o DIR or --write")
 	case rendered.Is(arg):
 		return fmt.Errorf("%s is a rendered directory; give the policy that it was rendered from", arg)
+	case r.write, r.check && r.dir == "":
+		return r.runBeside(cmd, arg)
 	}
 	result, err := r.render(cmd, arg)
 	switch {
@@ -69,9 +76,9 @@ func (r *renderCommand) run(cmd *cobra.Command, arg string) error {
 	case r.dir == "":
 		return result.WriteStream(cmd.OutOrStdout())
 	case r.check:
-		return r.checkDirectory(filesOf(result))
+		return checkDirectory(r.dir, filesOf(result))
 	default:
-		return r.writeDirectory(cmd, filesOf(result))
+		return r.writeDirectory(cmd, r.dir, filesOf(result))
 	}
 }
 
@@ -83,11 +90,11 @@ func filesOf(result fn.Result) []rendered.File {
 	return files
 }
 
-func (r *renderCommand) writeDirectory(cmd *cobra.Command, files []rendered.File) error {
+func (r *renderCommand) writeDirectory(cmd *cobra.Command, dir string, files []rendered.File) error {
 	// An interrupted write puts the old files back before the program ends.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	changes, err := rendered.Write(ctx, r.dir, files, r.force)
+	changes, err := rendered.Write(ctx, dir, files, r.force)
 	if err != nil {
 		return err
 	}
@@ -97,12 +104,12 @@ func (r *renderCommand) writeDirectory(cmd *cobra.Command, files []rendered.File
 	}
 	// Standard error is for the findings, which may be JSON.
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %d objects; files: %d created, %d updated, %d removed\n",
-		r.dir, len(files), count[rendered.Create], count[rendered.Update], count[rendered.Remove])
+		dir, len(files), count[rendered.Create], count[rendered.Update], count[rendered.Remove])
 	return err
 }
 
-func (r *renderCommand) checkDirectory(files []rendered.File) error {
-	changes, err := rendered.Check(r.dir, files)
+func checkDirectory(dir string, files []rendered.File) error {
+	changes, err := rendered.Check(dir, files)
 	if err != nil || len(changes) == 0 {
 		return err
 	}
@@ -116,7 +123,7 @@ func (r *renderCommand) checkDirectory(files []rendered.File) error {
 		} else if change.Edited {
 			state = "edited by hand"
 		}
-		list += fmt.Sprintf("\n  %s: %s", filepath.Join(r.dir, change.Path), state)
+		list += fmt.Sprintf("\n  %s: %s", filepath.Join(dir, change.Path), state)
 	}
-	return fmt.Errorf("%s is stale; render it again without --check%s", r.dir, list)
+	return fmt.Errorf("%s is stale; render it again%s", dir, list)
 }

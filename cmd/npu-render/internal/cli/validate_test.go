@@ -108,7 +108,7 @@ func TestAFindingOnAnOverlayNamesTheFileAndLineThatSetItsField(t *testing.T) {
 	} {
 		inWorkTree(t, more)
 		outcomeOf("", "validate", "c/a").expect(t, exit.Failed, want, "^\n")
-		outcomeOf("", "validate", "c/a", "base").expect(t, exit.Failed, " (in c/a)\n")
+		outcomeOf("", "validate", "c/a", "base").expect(t, exit.Failed, " (in c/a")
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 )
 
 // Glob lists the paths that match a pattern, and with onlyDirectories no files.
@@ -15,6 +17,7 @@ type Glob func(pattern string, onlyDirectories bool) []string
 // Expand replaces each pattern by the paths that match it, on disk or by earlier if
 // that is set. As in a shell, a pattern that ends with a slash matches only directories,
 // a wildcard matches no hidden name, and a pattern with no match stays. Each path comes once.
+// A directory that is laid out for several clusters stands for their folders.
 func Expand(args []string, earlier Glob) []string {
 	var paths []string
 	seen := map[string]bool{}
@@ -30,6 +33,12 @@ func Expand(args []string, earlier Glob) []string {
 }
 
 func matches(arg string, earlier Glob) []string {
+	if clusters := policyfile.Clusters(arg); clusters != nil {
+		if earlier != nil {
+			clusters = append(clusters, earlier(filepath.Join(arg, policyfile.ClustersFolder, "[^.]*"), true)...)
+		}
+		return slices.Sorted(slices.Values(clusters))
+	}
 	if _, err := os.Lstat(arg); err == nil || !strings.ContainsAny(arg, "*?[") {
 		return []string{arg}
 	}

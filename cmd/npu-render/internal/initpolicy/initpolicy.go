@@ -10,6 +10,7 @@ import (
 	"github.com/npu-render/npu-render/fn"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/host/crisocket"
 )
 
 // Options are what a first policy depends on. All but Chip and Distribution may be empty.
@@ -36,9 +37,9 @@ type distribution struct {
 
 var distributions = []distribution{
 	{name: "kubeadm"},
-	{name: "k3s", endpoint: "unix:///run/k3s/containerd/containerd.sock"},
-	{name: "rke2", endpoint: "unix:///run/k3s/containerd/containerd.sock"},
-	{name: "k0s", endpoint: "unix:///run/k0s/containerd.sock", kubeletRoot: "/var/lib/k0s/kubelet"},
+	{name: "k3s", endpoint: crisocket.URL(crisocket.K3s)},
+	{name: "rke2", endpoint: crisocket.URL(crisocket.K3s)},
+	{name: "k0s", endpoint: crisocket.URL(crisocket.K0s), kubeletRoot: "/var/lib/k0s/kubelet"},
 	{name: "talos", immutable: true},
 }
 

@@ -92,7 +92,7 @@ func splitAtMissing(dir string) (present, missing string, err error) {
 	for !exists(present) && present != filepath.Dir(present) {
 		present, missing = filepath.Dir(present), filepath.Join(filepath.Base(present), missing)
 	}
-	if info, err := os.Stat(present); err != nil || !info.IsDir() {
+	if !isDirectory(present) {
 		return "", "", fmt.Errorf("%s is not a directory", literal.Line(present))
 	}
 	present, err = filepath.EvalSymlinks(present)

@@ -6,6 +6,8 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/npu-render/npu-render/cmd/internal/policyfile"
+	"github.com/npu-render/npu-render/cmd/npu-render/internal/rendered"
 	"github.com/npu-render/npu-render/overlays"
 )
 
@@ -20,49 +22,47 @@ const (
 	gitLabPipeline = ".gitlab-ci.yml"
 )
 
-// emptyPatch changes nothing, so every new cluster renders what the base does.
-const emptyPatch = `# How this cluster differs from ../../base/policy.yaml. A list here replaces the whole list there.
-apiVersion: npu.openfuyao.com/v1
-kind: NPUClusterPolicy
-metadata:
-  name: cluster
-# spec:
-#   kubernetesVersion: "1.32"
-`
-
 // file is one to write. Its path is as the user would write it.
 type file struct{ path, text string }
 
 // files lists all but the rendered folders.
-func (l *Layout) files(policy string) []file {
+func (l *Layout) files(policy Policy) []file {
 	var files []file
-	switch {
-	case len(l.Clusters) == 0:
-		files = []file{{l.in(policyName), policy}}
-	case !l.grows:
-		files = []file{{l.in(baseName, policyName), policy}, {l.in(baseName, kustomizationName), overlays.BaseKustomization}}
+	if len(l.Clusters) > 0 && !l.grows {
+		files = []file{
+			{l.in(policyfile.BaseFolder, policyName), policy.Text},
+			{l.in(policyfile.BaseFolder, kustomizationName), overlays.BaseKustomization},
+		}
 	}
 	for _, cluster := range l.clusters() {
-		if cluster != "" {
-			kustomization := fill(overlays.ClusterKustomization,
-				set("../../"+baseName, "resources", "0"), set(patchName, "patches", "0", "path"))
-			files = append(files,
-				file{l.in(folderOf(cluster), kustomizationName), kustomization}, file{l.in(folderOf(cluster), patchName), emptyPatch})
-		}
+		files = append(files, l.policyFiles(cluster, policy)...)
 		files = append(files, file{l.gitOpsFile(cluster), l.gitOpsObjects(cluster)})
 	}
 	return append(files, l.ciFiles()...)
 }
 
+// policyFiles lists the files that give a cluster's folder its policy.
+func (l *Layout) policyFiles(cluster string, policy Policy) []file {
+	switch {
+	case l.isInPlace():
+		return nil
+	case cluster == "" || l.standsAlone():
+		return []file{{l.policyOf(cluster), policy.Text}}
+	}
+	kustomization := fill(overlays.ClusterKustomization,
+		set("../../"+policyfile.BaseFolder, "resources", "0"), set(patchName, "patches", "0", "path"))
+	return []file{{l.in(folderOf(cluster), kustomizationName), kustomization}, {l.in(folderOf(cluster), patchName), emptyPatch(policy.Name)}}
+}
+
 func (l *Layout) gitOpsFile(cluster string) string { return l.in(folderOf(cluster), l.GitOps+".yaml") }
 
 func (l *Layout) gitOpsObjects(cluster string) string {
-	rendered := path.Join(l.Path, folderOf(cluster), renderedName)
+	output := path.Join(l.Path, folderOf(cluster), rendered.Folder)
 	if l.GitOps == ArgoCD {
-		return l.application(cluster, rendered)
+		return l.application(cluster, output)
 	}
 	kustomization := func(source string) string {
-		return fill(overlays.FluxKustomization, set("./"+rendered, "spec", "path"), set(source, "spec", "sourceRef", "name"))
+		return fill(overlays.FluxKustomization, set("./"+output, "spec", "path"), set(source, "spec", "sourceRef", "name"))
 	}
 	if l.FluxSource != "" {
 		return kustomization(l.FluxSource)
@@ -82,10 +82,10 @@ func applicationName(cluster string) string {
 }
 
 // application deploys the only cluster to the one that Argo CD runs in, and any other to the cluster of its name.
-func (l *Layout) application(cluster, rendered string) string {
+func (l *Layout) application(cluster, output string) string {
 	edits := []yaml.Filter{
 		set(applicationName(cluster), "metadata", "name"), set(l.URL, "spec", "source", "repoURL"),
-		set(l.Branch, "spec", "source", "targetRevision"), set(rendered, "spec", "source", "path"),
+		set(l.Branch, "spec", "source", "targetRevision"), set(output, "spec", "source", "path"),
 	}
 	if cluster != "" {
 		edits = append(edits,
@@ -97,7 +97,7 @@ func (l *Layout) application(cluster, rendered string) string {
 func (l *Layout) ciFiles() []file {
 	policies := "."
 	if len(l.Clusters) > 0 {
-		policies = clustersName + "/*/"
+		policies = policyfile.ClustersFolder + "/*/"
 	}
 	settings := func(at ...string) yaml.Filter {
 		return yaml.Tee(yaml.Lookup(at...), set(l.CIImage, "NPU_RENDER_IMAGE"), set(l.checkout.path, "DIRECTORY"), set(policies, "POLICIES"))

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 )
 
 // The GitOps hosts and the CI services.
@@ -28,18 +29,14 @@ const (
 	NoCI   = "none"
 )
 
-// The names in the directory.
-const (
-	policyName   = "policy.yaml"
-	renderedName = "rendered"
-	baseName     = "base"
-	clustersName = "clusters"
-)
+const policyName = "policy.yaml"
 
 // Options say what to lay out. Git supplies each of CI, URL, Branch, Path and FluxSource that is empty.
 type Options struct {
 	Dir    string
 	GitOps string
+	// PolicyFile is the user's own policy, or "-" for standard input. It is empty for a new policy.
+	PolicyFile string
 	// Clusters get a folder each, over a shared base. Without any, Dir is the folder of the only cluster.
 	Clusters []string
 	CI       string
@@ -63,13 +60,18 @@ type Layout struct {
 
 // Base returns the folder of the shared policy, if dir has been laid out for several clusters.
 func Base(dir string) (base string, found bool) {
-	base = filepath.Join(dir, baseName)
-	return base, exists(filepath.Join(base, policyName)) && exists(filepath.Join(dir, clustersName))
+	base = filepath.Join(dir, policyfile.BaseFolder)
+	return base, exists(filepath.Join(base, policyName)) && exists(filepath.Join(dir, policyfile.ClustersFolder))
 }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // New checks the options, and completes them from Git. It writes nothing.
@@ -110,6 +112,8 @@ func (o Options) check() error {
 	switch {
 	case o.Dir == "" || o.Dir == "-":
 		return errors.New("DIR must be a directory; leave it out to print a policy")
+	case o.PolicyFile != "" && isDirectory(o.PolicyFile):
+		return fmt.Errorf("--policy %s is a directory; give the policy's file", o.PolicyFile)
 	case o.FluxSource != "" && o.GitOps != Flux:
 		return fmt.Errorf("--flux-source is for %s", Flux)
 	case o.FluxSource != "" && len(validation.IsDNS1123Subdomain(o.FluxSource)) > 0:
@@ -155,7 +159,7 @@ func folderOf(cluster string) string {
 	if cluster == "" {
 		return "."
 	}
-	return clustersName + "/" + cluster
+	return policyfile.ClustersFolder + "/" + cluster
 }
 
 // in returns a path below Dir, as the user would write it.

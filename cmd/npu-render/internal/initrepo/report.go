@@ -46,17 +46,21 @@ func (r Report) String() string {
 	return b.String()
 }
 
-func (l *Layout) report(ctx context.Context, files []file, manifests []rendered.File) Report {
+func (l *Layout) report(ctx context.Context, files []file, policy Policy) Report {
 	r := Report{Source: l.describeSource()}
 	for _, f := range files {
 		r.Written = append(r.Written, f.path)
 	}
 	for _, cluster := range l.clusters() {
-		dir := l.in(folderOf(cluster), renderedName) + string(filepath.Separator)
-		r.Written = append(r.Written, fmt.Sprintf("%s (%s)", dir, words.Count(len(manifests), "object")))
+		dir := l.in(folderOf(cluster), rendered.Folder) + string(filepath.Separator)
+		r.Written = append(r.Written, fmt.Sprintf("%s (%s)", dir, words.Count(len(policy.Manifests), "object")))
 	}
 	slices.Sort(r.Written)
-	r.Steps = slices.Concat([]Step{l.renderStep()}, l.commitSteps(ctx, files, manifests), l.deploySteps(), []Step{l.waitStep()})
+	r.Steps = l.policySteps(policy)
+	if l.PolicyFile != "" {
+		r.Steps = append(r.Steps, Step{Text: `If MindCluster or the operator runs there, finish "kubectl npu adopt" before the first sync.`})
+	}
+	r.Steps = slices.Concat(r.Steps, l.commitSteps(ctx, files, policy.Manifests), l.deploySteps(), []Step{l.waitStep()})
 	return r
 }
 
@@ -70,16 +74,24 @@ func (l *Layout) describeSource() string {
 	return fmt.Sprintf("Flux will follow the branch %s of %s.", l.Branch, l.URL)
 }
 
-func (l *Layout) renderStep() Step {
-	step := Step{Text: "Read " + l.in(policyName) + ". After any change, render again:"}
-	if len(l.Clusters) > 0 {
-		step.Text = "Read " + l.in(baseName, policyName) + ", and put what differs in each " + patchName + ". After any change, render again:"
-	}
+// policySteps are what to do with the policy before it is committed.
+func (l *Layout) policySteps(policy Policy) []Step {
+	var files []string
 	for _, cluster := range l.clusters() {
-		step.Commands = append(step.Commands,
-			"npu-render render "+argument(l.in(folderOf(cluster)))+" -o "+argument(l.in(folderOf(cluster), renderedName)))
+		files = append(files, l.policyOf(cluster))
 	}
-	return step
+	where := words.Some(slices.Compact(files))
+	read := "Read " + where
+	if len(l.Clusters) > 0 && !l.standsAlone() {
+		read += ", and put what differs in each " + patchName
+	}
+	steps := []Step{{read + ". After any change, render again:", []string{"npu-render render " + argument(l.in()) + " --write"}}}
+	hasJob := l.CI != NoCI || l.grows
+	if hasJob && len(policy.Warnings) > 0 {
+		steps = append(steps, Step{Text: fmt.Sprintf("A warning fails the CI job. Mend those above, or add %s to spec.ignoreWarnings in %s.",
+			strings.Join(policy.Warnings, ", "), where)})
+	}
+	return steps
 }
 
 func (l *Layout) commitSteps(ctx context.Context, files []file, manifests []rendered.File) []Step {
@@ -105,7 +117,7 @@ func (l *Layout) commitSteps(ctx context.Context, files []file, manifests []rend
 func (l *Layout) renderedPaths(manifests []rendered.File) []string {
 	var paths []string
 	for _, cluster := range l.clusters() {
-		dir := path.Join(l.checkout.path, folderOf(cluster), renderedName)
+		dir := path.Join(l.checkout.path, folderOf(cluster), rendered.Folder)
 		paths = append(paths, path.Join(dir, rendered.LockName))
 		for _, manifest := range manifests {
 			paths = append(paths, path.Join(dir, manifest.Path))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,8 +28,7 @@ func (l *Layout) findSource(ctx context.Context) error {
 		return c.lacks("remote", "--repo-url")
 	}
 	// The work may be on a branch of its own, which will be merged into the default one.
-	byDefault := strings.TrimPrefix(c.ask(ctx, "symbolic-ref", "refs/remotes/"+remote+"/HEAD"), "refs/remotes/"+remote+"/")
-	if l.Branch = cmp.Or(l.Branch, byDefault, current); l.Branch == "" {
+	if l.Branch = cmp.Or(l.Branch, c.defaultBranch(ctx, remote), current); l.Branch == "" {
 		return c.lacks("branch", "--branch")
 	}
 	if strings.ContainsAny(l.Branch, ` ~^:?*[\`) {
@@ -37,6 +37,21 @@ func (l *Layout) findSource(ctx context.Context) error {
 	var err error
 	l.URL, err = forClusters(l.URL, l.GitOps)
 	return cmp.Or(err, checkText("address", l.URL), checkText("branch", l.Branch))
+}
+
+// defaultBranch returns a remote's default branch, or "". Git knows none in the clone of a
+// repository that was empty, or where the remote was added later: then it goes by the usual names.
+func (c checkout) defaultBranch(ctx context.Context, remote string) string {
+	fetched := "refs/remotes/" + remote + "/"
+	if head := c.ask(ctx, "symbolic-ref", fetched+"HEAD"); head != "" {
+		return strings.TrimPrefix(head, fetched)
+	}
+	for _, ref := range []string{fetched + "main", fetched + "master", "refs/heads/main", "refs/heads/master"} {
+		if c.ask(ctx, "show-ref", "--verify", ref) != "" {
+			return path.Base(ref)
+		}
+	}
+	return ""
 }
 
 // remoteOf returns the remote that a branch follows, else the only one, else origin.

@@ -17,19 +17,19 @@ import (
 
 // Write creates the layout around a policy and its manifests, and returns what it wrote and what to do next.
 // It changes nothing that exists. After an error, or when ctx ends, all that it created is gone again.
-func (l *Layout) Write(ctx context.Context, policy string, manifests []rendered.File) (Report, error) {
+func (l *Layout) Write(ctx context.Context, policy Policy) (Report, error) {
 	files := l.files(policy)
 	if err := l.refuseTaken(files); err != nil {
 		return Report{}, err
 	}
 	var made creations
-	if err := l.create(ctx, &made, files, manifests); err != nil {
+	if err := l.create(ctx, &made, files, policy.Manifests); err != nil {
 		if undone := made.undo(); undone != nil {
 			return Report{}, errors.Join(err, undone)
 		}
 		return Report{}, fmt.Errorf("nothing was written: %w", err)
 	}
-	return l.report(ctx, files, manifests), nil
+	return l.report(ctx, files, policy), nil
 }
 
 // refuseTaken names all that is in the way.
@@ -41,14 +41,14 @@ func (l *Layout) refuseTaken(files []file) error {
 		for _, name := range append(konfig.RecognizedKustomizationFileNames(), policyfile.Name) {
 			needed = append(needed, l.in(name))
 		}
-		needed = append(needed, l.in(renderedName))
+		needed = append(needed, l.in(rendered.Folder))
 	case l.grows:
 		for _, cluster := range l.Clusters {
 			needed = append(needed, l.in(folderOf(cluster)))
 		}
 	default:
 		// The CI job takes every folder in clusters/ for one of ours.
-		needed = []string{l.in(baseName), l.in(clustersName)}
+		needed = []string{l.in(policyfile.BaseFolder), l.in(policyfile.ClustersFolder)}
 	}
 	for _, f := range files {
 		isInNeeded := slices.ContainsFunc(needed, func(dir string) bool { return strings.HasPrefix(f.path, dir+string(filepath.Separator)) })
@@ -61,7 +61,8 @@ func (l *Layout) refuseTaken(files []file) error {
 		return nil
 	}
 	return fmt.Errorf("nothing was written, because init overwrites nothing; these are in the way:\n  %s\n"+
-		"Move them, or choose another directory. To keep a CI job that you have, give --ci none", strings.Join(taken, "\n  "))
+		"Move them, or choose another directory. To keep a policy that you have, give --policy; to keep a CI job, --ci none",
+		strings.Join(taken, "\n  "))
 }
 
 func (l *Layout) create(ctx context.Context, made *creations, files []file, manifests []rendered.File) error {
@@ -70,8 +71,13 @@ func (l *Layout) create(ctx context.Context, made *creations, files []file, mani
 			return err
 		}
 	}
+	if becomesBase := l.PolicyFile != "" && len(l.Clusters) > 0 && !l.grows; becomesBase {
+		if err := l.checkBase(manifests); err != nil {
+			return err
+		}
+	}
 	for _, cluster := range l.clusters() {
-		dir := l.in(folderOf(cluster), renderedName)
+		dir := l.in(folderOf(cluster), rendered.Folder)
 		if err := os.Mkdir(dir, 0o777); err != nil {
 			return err
 		}

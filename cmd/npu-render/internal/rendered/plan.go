@@ -41,7 +41,7 @@ type Change struct {
 func Check(dir string, files []File) ([]Change, error) {
 	root, err := os.OpenRoot(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; render it without --check first", dir)
+		return nil, fmt.Errorf("%s does not exist; render it first", dir)
 	} else if err != nil {
 		return nil, err
 	}

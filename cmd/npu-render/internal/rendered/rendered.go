@@ -14,6 +14,9 @@ import (
 
 const kustomizationName = "kustomization.yaml"
 
+// Folder is the name of a rendered directory that lies beside its policy.
+const Folder = "rendered"
+
 // File is one object's manifest.
 type File struct {
 	// Path is relative to the directory, with forward slashes.
