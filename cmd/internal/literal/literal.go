@@ -43,7 +43,8 @@ func Block(language, text string) string {
 func fenceFor(text string, least int) string {
 	longest, run := 0, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

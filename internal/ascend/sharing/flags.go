@@ -12,6 +12,8 @@ const (
 	SharesFlag  = "shareDevCount"
 	SoftDirFlag = "softShareDevConfigDir"
 	MixedFlag   = "use310PMixedInsert"
+	// VolcanoFlag leaves the choice of cards to Volcano. It is off unless given.
+	VolcanoFlag = "volcanoType"
 )
 
 // PluginFlags is what those flags say.

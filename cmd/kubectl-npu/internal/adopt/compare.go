@@ -43,8 +43,8 @@ func (a *adopter) compare(ctx context.Context) error {
 			}
 			defined[kind] = true
 		}
-		if _, err := a.resource(want); meta.IsNoMatchError(err) && !defined[ref.GroupKind()] {
-			a.block(plan.Note{Text: fmt.Sprintf("The cluster does not serve %s %s. Install its CRD, or switch %s off in the policy.",
+		if _, err := a.resource(ctx, want); meta.IsNoMatchError(err) && !defined[ref.GroupKind()] {
+			a.plan.Blockers.Add(plan.Note{Text: fmt.Sprintf("The cluster does not serve %s %s. Install its CRD, or switch %s off in the policy.",
 				want.GetAPIVersion(), ref.Kind, ref)})
 		}
 		if live := a.live[ref]; live != nil && ref.GroupKind() == kinds.CRD {
@@ -76,7 +76,7 @@ func (a *adopter) compareWorkloads() error {
 		}
 		switch {
 		case moved && catalog.OffersCards(w.component):
-			a.block(plan.Note{Text: fmt.Sprintf("%s is outside %s, so its pods cannot be handed over, "+
+			a.plan.Blockers.Add(plan.Note{Text: fmt.Sprintf("%s is outside %s, so its pods cannot be handed over, "+
 				"and each node would run two device plugins. Delete it first.", w, w.successor.GetNamespace())})
 		case moved:
 			differing = append(differing, fmt.Sprintf("%s would be duplicated by %s", w, w.successor))
@@ -87,13 +87,14 @@ func (a *adopter) compareWorkloads() error {
 			renamed = append(renamed, fmt.Sprintf("%s, by %s", w, w.successor.GetName()))
 		}
 	}
-	a.findList("A plain apply would duplicate these under another name. Adoption deletes them, and never runs both on a node:", renamed)
-	a.findList("The policy renders nothing in place of these, and they stay as they are:", words.Each(a.kept))
+	a.plan.Findings.AddList(
+		"A plain apply would duplicate these under another name. Adoption deletes them, and never runs both on a node:", renamed)
+	a.plan.Findings.AddList("The policy renders nothing in place of these, and they stay as they are:", words.Each(a.kept))
 	if len(differing) == 0 {
 		return nil
 	}
 	if a.Recreate {
-		a.findList("These are deleted and made again (--recreate):", differing)
+		a.plan.Findings.AddList("These are deleted and made again (--recreate):", differing)
 		return nil
 	}
 	note := plan.Note{Text: "These cannot be updated in place. Pass --recreate to replace them:", Items: differing}
@@ -112,7 +113,7 @@ func (a *adopter) compareWorkloads() error {
 		note.Text = "These cannot be updated in place. Add the settings below to the policy, or pass --recreate to replace them:"
 		note.Snippet = underSpec(settings.String())
 	}
-	a.block(note)
+	a.plan.Blockers.Add(note)
 	return nil
 }
 
@@ -137,9 +138,9 @@ func (a *adopter) compareOwned() {
 		if len(crds) > 0 {
 			note.Text += " These CRDs would take their jobs and queues with them:"
 		}
-		a.find(note)
+		a.plan.Findings.Add(note)
 	}
-	a.findList("The operator made these, and the policy does not render them. They stay until you delete them:", spare)
+	a.plan.Findings.AddList("The operator made these, and the policy does not render them. They stay until you delete them:", spare)
 }
 
 // compareRestarts says which pods restart, which are new, and which end for good.
@@ -170,7 +171,7 @@ func (a *adopter) compareRestarts() {
 			restarts = append(restarts, fmt.Sprintf("%s on %s, node by node", component, words.Count(count, "node")))
 		}
 		if nodes := ended[component]; len(nodes) > 0 {
-			a.findList(fmt.Sprintf("The old %s pod ends on these nodes, and the policy puts none in its place:", component), nodes)
+			a.plan.Findings.AddList(fmt.Sprintf("The old %s pod ends on these nodes, and the policy puts none in its place:", component), nodes)
 		}
 	}
 	for _, w := range a.wanted {
@@ -182,12 +183,10 @@ func (a *adopter) compareRestarts() {
 			added = append(added, w.String())
 		}
 	}
-	a.findList("These restart once. Running jobs keep their NPUs:", restarts)
-	a.findList("These are new. The agent starts on every node at once, and the other DaemonSets on the canary first:", added)
-	if len(stranded) > 0 {
-		a.block(plan.Note{Items: stranded,
-			Text: "These nodes would lose their device plugin, because the rendered one does not select them or tolerate their taints:"})
-	}
+	a.plan.Findings.AddList("These restart once. Running jobs keep their NPUs:", restarts)
+	a.plan.Findings.AddList("These are new. The agent starts on every node at once, and the other DaemonSets on the canary first:", added)
+	a.plan.Blockers.AddList(
+		"These nodes would lose their device plugin, because the rendered one does not select them or tolerate their taints:", stranded)
 }
 
 func (a *adopter) compareCRD(rendered, live *kube.Object) error {
@@ -203,14 +202,14 @@ func (a *adopter) compareCRD(rendered, live *kube.Object) error {
 		i := slices.IndexFunc(ours.Spec.Versions, func(v kube.DefinitionVersion) bool { return v.Name == version.Name })
 		switch {
 		case i >= 0:
-			a.findList(fmt.Sprintf("The rendered CRD %s lacks fields of the live %s, and objects would lose them. "+
+			a.plan.Findings.AddList(fmt.Sprintf("The rendered CRD %s lacks fields of the live %s, and objects would lose them. "+
 				"Check that the policy names the live release:", live.GetName(), version.Name),
 				lostFields("", version.Schema.Root, ours.Spec.Versions[i].Schema.Root))
 		case slices.Contains(theirs.Status.StoredVersions, version.Name):
-			a.block(plan.Note{Text: fmt.Sprintf("CRD %s stores objects as %s, which the rendered one lacks. "+
+			a.plan.Blockers.Add(plan.Note{Text: fmt.Sprintf("CRD %s stores objects as %s, which the rendered one lacks. "+
 				"Migrate them, or leave the component unmanaged.", live.GetName(), version.Name)})
 		case version.Served:
-			a.find(plan.Note{Text: fmt.Sprintf("CRD %s stops serving %s.", live.GetName(), version.Name)})
+			a.plan.Findings.Add(plan.Note{Text: fmt.Sprintf("CRD %s stops serving %s.", live.GetName(), version.Name)})
 		}
 	}
 	return nil

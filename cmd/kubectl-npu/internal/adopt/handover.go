@@ -9,9 +9,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
@@ -37,15 +38,7 @@ func (a *adopter) addHandOver(o order) {
 	if len(objects)+len(added) == 0 {
 		return
 	}
-	var items []string
-	for _, ref := range a.removed(kinds.DaemonSet) {
-		items = append(items, "delete "+ref.String())
-	}
-	for _, ref := range kube.IDs(slices.Concat(objects, added)) {
-		if stack.HasPods(ref) {
-			items = append(items, a.verb(ref)+" "+ref.String())
-		}
-	}
+	items := a.describeWrites(kinds.DaemonSet, slices.Concat(objects, added))
 	text := "Replace the DaemonSets whole, and hand them the running pods. No pod ends yet."
 	a.plan.Add(text, items, func(ctx context.Context, progress *plan.Progress) error {
 		for _, stage := range []func() error{
@@ -69,6 +62,19 @@ func isDaemonSet(object *kube.Object) bool { return object.GetKind() == kinds.Da
 // onNodes says whether a component's DaemonSets stay in transit until the last step.
 func (a *adopter) onNodes(component node.Component) bool {
 	return a.handedOver[component] || catalog.RoleOf(component).PerPool()
+}
+
+// describeWrites has a line for each old workload of a kind that is deleted, and for each workload among the objects.
+func (a *adopter) describeWrites(kind schema.GroupKind, objects []*kube.Object) (lines []string) {
+	for _, ref := range a.removed(kind) {
+		lines = append(lines, "delete "+ref.String())
+	}
+	for _, ref := range kube.IDs(objects) {
+		if stack.HasPods(ref) {
+			lines = append(lines, a.verb(ref)+" "+ref.String())
+		}
+	}
+	return lines
 }
 
 func (a *adopter) verb(ref kinds.ID) string {
@@ -99,7 +105,7 @@ func (a *adopter) detach(ctx context.Context, progress *plan.Progress) error {
 		}
 		err = kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error {
 			if pod.Spec.NodeName == "" {
-				return a.deletePod(ctx, pod) // It runs nowhere, and could start beside its successor.
+				return a.client.DeletePod(ctx, pod) // It runs nowhere, and could start beside its successor.
 			}
 			return a.client.EditPod(ctx, pod, func(meta *metav1.ObjectMeta) {
 				meta.Labels, meta.OwnerReferences = map[string]string{stack.Adopting: string(old.component)}, nil
@@ -175,7 +181,7 @@ func (a *adopter) give(ctx context.Context, progress *plan.Progress, successor s
 	err = kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error {
 		return a.client.EditPod(ctx, pod, func(meta *metav1.ObjectMeta) {
 			// With no revision label, the DaemonSet takes the pod for an outdated one of its own.
-			meta.Labels = overlay(successor.Template.Labels, map[string]string{stack.Adopting: string(successor.Component())})
+			meta.Labels = labels.Merge(successor.Template.Labels, map[string]string{stack.Adopting: string(successor.Component())})
 			meta.OwnerReferences = []metav1.OwnerReference{owner}
 		})
 	})
@@ -202,23 +208,11 @@ func (a *adopter) awaitController(ctx context.Context, progress *plan.Progress, 
 	})
 }
 
-func (a *adopter) deletePod(ctx context.Context, pod *corev1.Pod) error {
-	return kube.IgnoreNotFound(a.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
-}
-
 // addFinish replaces the Deployments, and last takes the marks off, so that an earlier stop shows as unfinished.
 func (a *adopter) addFinish() {
 	services := a.pending(func(c node.Component) bool { return c != "" && catalog.RoleOf(c) == catalog.Service })
 	if len(services) > 0 {
-		items := words.Each(a.removed(kinds.Deployment))
-		for i := range items {
-			items[i] = "delete " + items[i]
-		}
-		for _, ref := range kube.IDs(services) {
-			if stack.HasPods(ref) {
-				items = append(items, a.verb(ref)+" "+ref.String())
-			}
-		}
+		items := a.describeWrites(kinds.Deployment, services)
 		const text = "Replace the Deployments whole, with their roles and configuration."
 		a.plan.Add(text, items, func(ctx context.Context, progress *plan.Progress) error {
 			if err := a.remove(ctx, progress, a.removed(kinds.Deployment)); err != nil {

@@ -25,7 +25,7 @@ func (a *adopter) addHelmAdvice() {
 		}
 		if release, installed := running.HelmReleaseOf(live); installed && !slices.Contains(holding, release) {
 			holding = append(holding, release)
-			a.afterwards(a.adviceOn(release))
+			a.plan.Afterwards.Add(a.adviceOn(release))
 		}
 	}
 	if a.operator == nil {
@@ -33,10 +33,11 @@ func (a *adopter) addHelmAdvice() {
 	}
 	release, installed := running.HelmReleaseOf(a.operator)
 	if installed && !slices.Contains(holding, release) && len(a.leftIn(release)) == 0 {
-		a.afterwards(plan.Note{Text: "The operator, npu-feature-discovery and the NFD that came with them can go now, and not earlier:",
+		a.plan.Afterwards.Add(plan.Note{Text: "The operator, npu-feature-discovery and the NFD that came with them can go now, and not earlier:",
 			Snippet: fmt.Sprintf("helm uninstall -n %s %s", shellWord(release.Namespace), shellWord(release.Name))})
 	} else {
-		a.afterwards(plan.Note{Text: "The operator and npu-feature-discovery can be deleted, and after them NFD if nothing else needs it."})
+		const text = "The operator and npu-feature-discovery can be deleted, and after them NFD if nothing else needs it."
+		a.plan.Afterwards.Add(plan.Note{Text: text})
 	}
 }
 

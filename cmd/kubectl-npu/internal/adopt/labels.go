@@ -41,7 +41,7 @@ func (a *adopter) compareLabels() error {
 			}
 		}
 	}
-	a.findList("Today's nodes keep these labels, but nothing will put them on new nodes:", slices.Sorted(maps.Keys(orphans)))
+	a.plan.Findings.AddList("Today's nodes keep these labels, but nothing will put them on new nodes:", slices.Sorted(maps.Keys(orphans)))
 
 	settings, groups := suggestPools(a.nodes)
 	if len(settings) == 0 {
@@ -55,7 +55,7 @@ func (a *adopter) compareLabels() error {
 	if slices.ContainsFunc(settings, func(s poolSetting) bool { return s.NodeSelector != nil }) {
 		note.Text = strings.TrimSuffix(note.Text, ":") + ". Where a pool selects on the label itself, put a label of your own in its place:"
 	}
-	a.find(note)
+	a.plan.Findings.Add(note)
 	return err
 }
 

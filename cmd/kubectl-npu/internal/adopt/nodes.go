@@ -55,15 +55,13 @@ func (a *adopter) placeNodes() {
 		}
 		a.nodes = append(a.nodes, p)
 	}
-	if len(conflicts) > 0 {
-		a.block(plan.Note{Text: "These nodes match more than one pool:", Items: conflicts})
-	}
-	a.findList("No label gives these nodes' chip, so the plan assumes a pool for them. The agent corrects it before any pod moves:",
-		unknown)
+	a.plan.Blockers.AddList("These nodes match more than one pool:", conflicts)
+	a.plan.Findings.AddList(
+		"No label gives these nodes' chip, so the plan assumes a pool for them. The agent corrects it before any pod moves:", unknown)
 	onNFDLabel := func(r corev1.NodeSelectorRequirement) bool { return strings.HasPrefix(r.Key, running.NFDPrefix) }
 	for _, pool := range pools {
 		if slices.ContainsFunc(pool.Requirements, onNFDLabel) {
-			a.find(plan.Note{Text: fmt.Sprintf("Pool %s selects on a label of NFD. Keep an NFD running, or select on chip.", pool.Name)})
+			a.plan.Findings.Add(plan.Note{Text: "Pool " + pool.Name + " selects on a label of NFD. Keep an NFD running, or select on chip."})
 		}
 	}
 }

@@ -92,32 +92,22 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 	a.addHandOver(order)
 	a.addMove(order)
 	if a.CanaryOnly {
-		a.afterwards(plan.Note{Items: order.first, Text: "Look at the canary's host, then run the command again without --canary-only. " +
+		a.plan.Afterwards.Add(plan.Note{Items: order.first, Text: "Look at the canary's host, " +
+			"then run the command again without --canary-only. " +
 			"Do not sync from Git before that. Meanwhile, a node whose old device plugin ends may get no new one."})
 	} else {
 		a.addFinish()
 		a.addAfterwards()
 	}
-	a.afterwards(backup.wayBack())
+	a.plan.Afterwards.Add(backup.wayBack())
 	return a.plan, a.requireRights(ctx)
-}
-
-func (a *adopter) find(note plan.Note)       { a.plan.Findings = append(a.plan.Findings, note) }
-func (a *adopter) block(note plan.Note)      { a.plan.Blockers = append(a.plan.Blockers, note) }
-func (a *adopter) afterwards(note plan.Note) { a.plan.Afterwards = append(a.plan.Afterwards, note) }
-
-// findList adds a finding unless its list is empty.
-func (a *adopter) findList(text string, items []string) {
-	if len(items) > 0 {
-		a.find(plan.Note{Text: text, Items: items})
-	}
 }
 
 // refuseGitOps blocks while a controller would restart the operator or put an old object back.
 func (a *adopter) refuseGitOps(ctx context.Context) error {
 	if a.policy != nil && a.operator == nil && a.Operator != running.NoOperator {
-		a.block(plan.Note{Text: "The cluster has an NPUClusterPolicy, but its operator was not found, and a running one undoes every change. " +
-			"Pass --operator NAMESPACE/NAME, or --operator " + running.NoOperator + " if it is gone."})
+		a.plan.Blockers.Add(plan.Note{Text: "The cluster has an NPUClusterPolicy, but its operator was not found, " +
+			"and a running one undoes every change. Pass --operator NAMESPACE/NAME, or --operator " + running.NoOperator + " if it is gone."})
 	}
 	watched := slices.DeleteFunc(a.touched(), func(o *kube.Object) bool { return stack.Generated(o) })
 	blockers, err := gitops.Blockers(ctx, a.client, watched, a.GitOpsPaused)
@@ -126,9 +116,9 @@ func (a *adopter) refuseGitOps(ctx context.Context) error {
 }
 
 func (a *adopter) addAfterwards() {
-	a.afterwards(plan.Note{Text: "Commit the policy and let your GitOps tool apply it. It will change nothing."})
+	a.plan.Afterwards.Add(plan.Note{Text: "Commit the policy and let your GitOps tool apply it. It will change nothing."})
 	if a.policy != nil {
-		a.afterwards(plan.Note{Text: "The old policy now owns nothing, and can go:",
+		a.plan.Afterwards.Add(plan.Note{Text: "The old policy now owns nothing, and can go:",
 			Snippet: "kubectl delete npuclusterpolicy " + a.policy.GetName()})
 	}
 	a.addHelmAdvice()

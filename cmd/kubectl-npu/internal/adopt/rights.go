@@ -41,7 +41,7 @@ func (a *adopter) requireRights(ctx context.Context) error {
 			need("delete", old.ID())
 		}
 	}
-	for _, pod := range slices.CompactFunc(slices.Clone(a.oldPods), func(a, b oldPod) bool { return a.workload == b.workload }) {
+	for _, pod := range slices.CompactFunc(slices.Clone(a.oldPods), func(p, q oldPod) bool { return p.workload == q.workload }) {
 		rights = append(rights, kube.May("patch delete", "pods", pod.workload.Namespace)...)
 	}
 	for _, stopped := range []*kube.Object{a.operator, a.discovery} {

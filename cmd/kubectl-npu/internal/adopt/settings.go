@@ -39,13 +39,13 @@ func (a *adopter) compareSettings() {
 		"The policy loses these settings. kubectl npu export prints one that keeps them; or pass --accept-losses:",
 		"These settings are lost (--accept-losses):")
 	a.warnOfMovedDirectories(settings.With(settings.Lost, differences))
-	a.findList("These move to a newer release:", with(settings.Upgrade))
-	a.findList("The rendered stack does these in its own way:", with(settings.Replaced))
-	a.findList("The rendered stack adds these settings:", with(settings.Added))
-	a.findList("These run on no NPU node that gets a successor, so their settings are not compared:",
+	a.plan.Findings.AddList("These move to a newer release:", with(settings.Upgrade))
+	a.plan.Findings.AddList("The rendered stack does these in its own way:", with(settings.Replaced))
+	a.plan.Findings.AddList("The rendered stack adds these settings:", with(settings.Added))
+	a.plan.Findings.AddList("These run on no NPU node that gets a successor, so their settings are not compared:",
 		words.Each(settings.Unpaired(old, pairs)))
 	inUse := slices.Concat(old, a.orphans, a.kept, a.stack.Workloads)
-	a.findList("Nothing runs these images today, and the nodes must be able to pull them:", settings.NewImages(inUse, a.wanted))
+	a.plan.Findings.AddList("Nothing runs these images today, and the nodes must be able to pull them:", settings.NewImages(inUse, a.wanted))
 }
 
 // compareServices names those that adoption replaces with other ports, selectors or rules. No field of a policy holds these.
@@ -66,7 +66,7 @@ func (a *adopter) compareServices() {
 			replaced = append(replaced, id.String())
 		}
 	}
-	a.findList("These get the rendered ports and rules. To keep yours, add a patch to the policy:", replaced)
+	a.plan.Findings.AddList("These get the rendered ports and rules. To keep yours, add a patch to the policy:", replaced)
 }
 
 // blockUnless shows every item, since the user is asked to accept them all.
@@ -74,9 +74,9 @@ func (a *adopter) blockUnless(accepted bool, items []string, refusal, finding st
 	switch {
 	case len(items) == 0:
 	case accepted:
-		a.find(plan.Note{Text: finding, Items: items, Whole: true})
+		a.plan.Findings.Add(plan.Note{Text: finding, Items: items, Whole: true})
 	default:
-		a.block(plan.Note{Text: refusal, Items: items, Whole: true})
+		a.plan.Blockers.Add(plan.Note{Text: refusal, Items: items, Whole: true})
 	}
 }
 
@@ -112,14 +112,14 @@ func (a *adopter) warnOfMovedDirectories(lost []settings.Difference) {
 		}
 	}
 	slices.Sort(moved)
-	a.findList("These host directories move, and a job that mounts the old one gets no more rank tables or recovery signals. "+
+	a.plan.Findings.AddList("These host directories move, and a job that mounts the old one gets no more rank tables or recovery signals. "+
 		"To keep one, replace its volume in the section's volumeSpec:", slices.Compact(moved))
 }
 
 // compareOthers names the workloads that adoption leaves alone, and that a user might expect it to take.
 func (a *adopter) compareOthers() {
-	a.findList("These came with the stack, and no component stands for them. They keep running, and no policy will describe them:",
-		words.Each(a.stack.Unknown))
+	a.plan.Findings.AddList("These came with the stack, and no component stands for them. "+
+		"They keep running, and no policy will describe them:", words.Each(a.stack.Unknown))
 	var harmless, duplicated []string
 	for _, w := range a.stack.Strays {
 		rendered := slices.ContainsFunc(a.wanted, func(r stack.Workload) bool { return r.Component() == w.Component() })
@@ -129,12 +129,10 @@ func (a *adopter) compareOthers() {
 			harmless = append(harmless, w.String())
 		}
 	}
-	a.findList("These resemble a component, in a namespace that may be a tenant's, and are left alone. "+
+	a.plan.Findings.AddList("These resemble a component, in a namespace that may be a tenant's, and are left alone. "+
 		"If one is yours, pass --trust-namespace:", harmless)
-	if len(duplicated) > 0 {
-		a.block(plan.Note{Items: duplicated, Text: "These resemble a component and have pods that mount the host, " +
-			"so ours would run beside them. Pass --trust-namespace to adopt one, or delete it:"})
-	}
+	a.plan.Blockers.AddList("These resemble a component and have pods that mount the host, "+
+		"so ours would run beside them. Pass --trust-namespace to adopt one, or delete it:", duplicated)
 }
 
 // runsOnHosts says whether a workload has pods that mount the host, which an ordinary namespace does not admit.

@@ -90,7 +90,8 @@ func takeSurvey(ctx context.Context, client *kube.Client, options Options) (*sur
 			s.foreign = append(s.foreign, live)
 		}
 	}
-	if s.policy = s.stack.Policy; s.policy != nil {
+	s.policy = s.stack.Policy
+	if s.policy != nil {
 		if s.owned, err = findOwned(ctx, client); err != nil {
 			return nil, err
 		}

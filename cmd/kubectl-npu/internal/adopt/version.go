@@ -6,9 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
-	kustomizeutil "sigs.k8s.io/kustomize/api/pkg/util"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 )
 
 // controllerManager is the value of the label component, and the container's name, in kubeadm's and RKE2's pods of that program.
@@ -33,15 +32,13 @@ func (a *adopter) refuseOldControllers(ctx context.Context) error {
 		return err
 	}
 	for _, pod := range pods {
-		_, tag, _ := kustomizeutil.SplitImageName(pod.Spec.Containers[0].Image)
+		tag := stack.ImageTag(pod.Spec.Containers[0].Image)
 		if own, err := version.ParseGeneric(tag); err == nil && !writesStatusWhileFailing(own) {
 			old = append(old, fmt.Sprintf("%s is %s", pod.Name, own))
 		}
 	}
-	if len(old) > 0 {
-		a.block(plan.Note{Items: old, Text: "Adoption needs Kubernetes 1.25.6, 1.26.1 or later. An older DaemonSet controller would leave it " +
-			"stalled after the old DaemonSets are gone. Upgrade the control plane first:"})
-	}
+	a.plan.Blockers.AddList("Adoption needs Kubernetes 1.25.6, 1.26.1 or later. An older DaemonSet controller would leave it "+
+		"stalled after the old DaemonSets are gone. Upgrade the control plane first:", old)
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
@@ -25,10 +24,8 @@ func (a *adopter) refuseStrayWebhooks(ctx context.Context) error {
 			commands = append(commands, "kubectl delete "+id.Kind+" "+id.Name)
 		}
 	}
-	if len(commands) > 0 {
-		a.block(plan.Note{Items: commands, Text: "These configurations call Volcano's webhook, and the rendered one does not serve them, " +
-			"so they would refuse what they match. Delete them, once nothing would put them back:"})
-	}
+	a.plan.Blockers.AddList("These configurations call Volcano's webhook, and the rendered one does not serve them, "+
+		"so they would refuse what they match. Delete them, once nothing would put them back:", commands)
 	return err
 }
 

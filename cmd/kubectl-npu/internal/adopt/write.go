@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
@@ -104,29 +104,22 @@ func replacement(want, live *kube.Object) *kube.Object {
 	next.SetResourceVersion(live.GetResourceVersion())
 	next.SetFinalizers(live.GetFinalizers())
 	next.SetOwnerReferences(slices.DeleteFunc(live.GetOwnerReferences(), isPolicy))
-	next.SetLabels(overlay(live.GetLabels(), want.GetLabels()))
-	annotations := overlay(live.GetAnnotations(), want.GetAnnotations())
+	next.SetLabels(labels.Merge(live.GetLabels(), want.GetLabels()))
+	annotations := labels.Merge(live.GetAnnotations(), want.GetAnnotations())
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	annotations[stack.Adopting] = "true"
 	next.SetAnnotations(annotations)
 	return next
 }
 
-func overlay(under, over map[string]string) map[string]string {
-	both := map[string]string{}
-	maps.Copy(both, under)
-	maps.Copy(both, over)
-	return both
-}
-
-func (a *adopter) resource(object *kube.Object) (dynamic.ResourceInterface, error) {
-	return a.client.Resource(object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GroupVersionKind().Version)
+func (a *adopter) resource(ctx context.Context, object *kube.Object) (dynamic.ResourceInterface, error) {
+	return a.client.Resource(ctx, object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GroupVersionKind().Version)
 }
 
 // awaitResource is resource for an object whose CRD may have been written a moment ago.
 func (a *adopter) awaitResource(ctx context.Context, object *kube.Object) (resource dynamic.ResourceInterface, err error) {
-	err = a.client.Await(ctx, a.Timeout, func(string) {}, func(context.Context) (waiting string, err error) {
-		resource, err = a.resource(object)
+	err = a.client.Await(ctx, a.Timeout, func(string) {}, func(ctx context.Context) (waiting string, err error) {
+		resource, err = a.resource(ctx, object)
 		if meta.IsNoMatchError(err) {
 			a.client.Rediscover()
 			return err.Error(), nil
@@ -205,7 +198,7 @@ func (a *adopter) write(ctx context.Context, rendered *kube.Object, as form) err
 
 // replace overwrites the live object, if there is one, and returns the form that it wrote.
 func (a *adopter) replace(ctx context.Context, rendered *kube.Object, as form, dryRun ...string) (want *kube.Object, err error) {
-	resource, err := a.resource(rendered)
+	resource, err := a.resource(ctx, rendered)
 	if err != nil {
 		return nil, err
 	}

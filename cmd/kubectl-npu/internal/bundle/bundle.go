@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -85,10 +84,8 @@ func Write(ctx context.Context, client *kube.Client, out io.Writer, options Opti
 	c.events(ctx, live)
 	jobs, err := live.Jobs(ctx, client, stack.UsesNPUs)
 	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(jobs)) {
-		for _, job := range jobs[name] {
-			lines = append(lines, words.Line(job.String()))
-		}
+	for _, job := range stack.DescribeJobs(jobs) {
+		lines = append(lines, words.Line(job))
 	}
 	c.text("jobs.txt", strings.Join(append(lines, ""), "\n"), err)
 
@@ -171,12 +168,8 @@ func (c *collector) events(ctx context.Context, live *stack.Stack) {
 		if !aboutNode && !aboutStack {
 			return
 		}
-		when := event.LastTimestamp
-		if when.IsZero() {
-			when = event.CreationTimestamp
-		}
 		id := kinds.ID{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name}
-		stamp := when.UTC().Format(time.RFC3339)
+		stamp := kube.LastSeen(event).UTC().Format(time.RFC3339)
 		lines = append(lines, words.Line(fmt.Sprintf("%s %s %s %s: %s", stamp, event.Type, event.Reason, id, event.Message))+"\n")
 	})
 	slices.Sort(lines)

@@ -163,7 +163,7 @@ func (w *world) asRendered(file string) {
 		if ref.GroupKind() != kinds.DaemonSet && ref.GroupKind() != kinds.Deployment && ref.GroupKind() != kinds.ConfigMap {
 			continue
 		}
-		resource, err := w.client.Resource(ref.GroupKind(), ref.Namespace)
+		resource, err := w.client.Resource(w.ctx, ref.GroupKind(), ref.Namespace)
 		w.must(err)
 		want.SetName("fresh")
 		fresh, err := resource.Create(w.ctx, want, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})

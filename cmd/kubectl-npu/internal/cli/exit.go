@@ -9,6 +9,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/adopt"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/export"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 )
@@ -39,7 +40,7 @@ func classify(err error) (code int, message string) {
 		return exit.Usage, err.Error()
 	case errors.Is(err, stack.ErrNotInstalled):
 		return exit.NotInstalled, err.Error() + "; apply what npu-render renders, or take over a running stack with kubectl npu adopt"
-	case errors.Is(err, adopt.ErrNothingToAdopt):
+	case errors.Is(err, adopt.ErrNothingToAdopt), errors.Is(err, export.ErrNothingToExport):
 		return exit.NotInstalled, err.Error()
 	case request != nil:
 		return exit.NoAccess, "cannot reach the cluster: " + request.Err.Error()

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/export"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/running"
 )
@@ -40,9 +38,6 @@ it cannot express; with -o json they go to standard error. Nothing is changed.`,
 				return err
 			}
 			result, err := export.Policy(cluster)
-			if errors.Is(err, export.ErrNothingToExport) {
-				return exit.With(exit.NotInstalled, err)
-			}
 			if err != nil {
 				return err
 			}

@@ -67,7 +67,7 @@ func (d *dryRuns) store(t *testing.T, rendered fn.Object) *kube.Object {
 		if namespace != "" {
 			object.SetNamespace(metav1.NamespaceDefault)
 		}
-		resource, err := d.client.Resource(kind.GroupKind, object.GetNamespace())
+		resource, err := d.client.Resource(d.ctx, kind.GroupKind, object.GetNamespace())
 		if err == nil {
 			object, err = resource.Create(d.ctx, object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,4 +83,15 @@ func applyFlag(command *cobra.Command) *bool {
 
 func gitOpsFlag(command *cobra.Command, value *bool) {
 	command.Flags().BoolVar(value, "gitops-paused", false, "Vouch that a GitOps controller which cannot be read from this cluster is paused")
+}
+
+// namesOfNodes also takes a node as kubectl writes it, such as node/train-07.
+func namesOfNodes(args []string) (names []string) {
+	for _, arg := range args {
+		if kind, name, _ := strings.Cut(arg, "/"); name != "" && slices.Contains([]string{"node", "nodes", "no"}, strings.ToLower(kind)) {
+			arg = name
+		}
+		names = append(names, arg)
+	}
+	return names
 }

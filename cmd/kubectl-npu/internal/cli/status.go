@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/exit"
@@ -49,7 +46,7 @@ The exit code is 1 if there is an error. "npu-render explain CODE" describes a c
 			style := status.Style{Wide: a.output == "wide", Colour: terminal.Coloured(a.Out)}
 			text := func(bool) string { return report.Text(style) }
 			if len(args) == 1 {
-				report, err = status.Explain(command.Context(), client, nodeName(args[0]))
+				report, err = status.Explain(command.Context(), client, namesOfNodes(args)[0])
 				text = func(bool) string { return report.NodeText(style) }
 			} else {
 				report, err = status.Collect(command.Context(), client, status.Options{Pool: pool, Rendered: rendered})
@@ -72,13 +69,4 @@ The exit code is 1 if there is an error. "npu-render explain CODE" describes a c
 	command.Flags().BoolVar(&strict, "strict", false, "Exit with 1 on a warning too")
 	complete(command, "pool", a.poolNames())
 	return command
-}
-
-// nodeName also takes a node as kubectl writes it, such as node/train-07.
-func nodeName(argument string) string {
-	kind, name, _ := strings.Cut(argument, "/")
-	if name != "" && slices.Contains([]string{"node", "nodes", "no"}, strings.ToLower(kind)) {
-		return name
-	}
-	return argument
 }

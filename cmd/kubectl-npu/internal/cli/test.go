@@ -43,10 +43,7 @@ named one is not tested, or if none is.`,
 	apply := applyFlag(command)
 	level := choice.Add(command, "level", "How much to prove", string(nodetest.Devices), string(nodetest.Compute), string(nodetest.Collective))
 	command.RunE = func(command *cobra.Command, args []string) error {
-		options.Level = nodetest.Level(*level)
-		for _, argument := range args {
-			options.Nodes = append(options.Nodes, nodeName(argument))
-		}
+		options.Level, options.Nodes = nodetest.Level(*level), namesOfNodes(args)
 		if err := checkTestSettings(options.Settings); err != nil {
 			return err
 		}

@@ -46,7 +46,7 @@ gang, unless --evict selects it.`,
 	apply := applyFlag(command)
 	level := testFlags(command, &options.Test)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		options.Nodes = args
+		options.Nodes = namesOfNodes(args)
 		if options.Selector, err = labels.Parse(selector); err != nil {
 			return exit.Usagef("--selector: %w", err)
 		}

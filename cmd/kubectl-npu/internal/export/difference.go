@@ -70,5 +70,6 @@ func sameItem(a, b any) bool {
 	first, _ := a.(map[string]any)
 	second, _ := b.(map[string]any)
 	name, named := first["name"].(string)
-	return reflect.DeepEqual(a, b) || (named && name == second["name"])
+	sameName := named && name == second["name"]
+	return sameName || reflect.DeepEqual(a, b)
 }

@@ -62,7 +62,7 @@ type exporter struct {
 	fitter
 	// leftOut names the workloads that the policy does not describe, each with the reason.
 	leftOut []string
-	notes   []plan.Note
+	notes   plan.Notes
 	// explained holds the subjects of the refusals that a note has given.
 	explained []string
 }
@@ -92,7 +92,7 @@ func Policy(cluster *Cluster) (*Result, error) {
 		e.patchLostSettings()
 		e.noteDifferences()
 	}
-	e.noteList("The policy leaves out these workloads:", e.leftOut)
+	e.notes.AddList("The policy leaves out these workloads:", e.leftOut)
 	e.noteRefusals()
 	return &Result{Origin: origin, YAML: e.now.text, Notes: e.notes}, nil
 }
@@ -166,7 +166,8 @@ func (e *exporter) isCurrent(w stack.Workload) bool {
 		return false
 	}
 	pool := e.Pool(w.Pool())
-	return !component.Role.PerPool() || (pool != nil && slices.Contains(pool.Managed, component.Name))
+	managedInPool := pool != nil && slices.Contains(pool.Managed, component.Name)
+	return !component.Role.PerPool() || managedInPool
 }
 
 // of returns the live workloads of a component, with that of the default pool first.

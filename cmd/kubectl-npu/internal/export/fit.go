@@ -52,11 +52,10 @@ func (e *exporter) fit(setterFor func(settings.Difference) setter, wanted ...set
 			if !hasWorkloadSection(d.Component) && d.Kind != settings.Image && d.Kind != settings.PullPolicy {
 				continue
 			}
-			pool := clusterWide
-			if inPools {
-				pool = d.Pool
+			pool, belongsHere := d.Pool, d.Pool != clusterWide
+			if !inPools {
+				pool, belongsHere = clusterWide, e.isClusterWide(d, pending)
 			}
-			belongsHere := pool != clusterWide || (!inPools && e.isClusterWide(d, pending))
 			if set, id := setterFor(d), pool+" "+subjectOf(d); set != nil && belongsHere && !written[id] {
 				written[id] = true
 				edits = append(edits, edit{subjectOf(d), func(d *draft) { set(scope{d, pool}) }})

@@ -79,7 +79,7 @@ func (e *exporter) distance(r *rendering) int {
 // a device plugin follow the release alone, so a mismatch there outweighs them all.
 func (e *exporter) releaseMisfit(r *rendering) (count int) {
 	for _, d := range r.differences {
-		if d.Kind == settings.Image && !strings.HasPrefix(tagOf(d.Was), tagOf(d.Now)) {
+		if d.Kind == settings.Image && !strings.HasPrefix(stack.ImageTag(d.Was), stack.ImageTag(d.Now)) {
 			count++
 		}
 	}
@@ -97,8 +97,9 @@ func (e *exporter) releases() []string {
 	count := map[string]int{}
 	for _, w := range e.live {
 		// The versions of our own image and of the installers' are not MindCluster's.
-		if role := catalog.RoleOf(w.Component()); (role == catalog.Service || role == catalog.DeviceUser) && !e.isOpenFuyaos(w) {
-			count[fn.NearestRelease(tagOf(settings.NewSide(w).Main.Image))]++
+		role := catalog.RoleOf(w.Component())
+		if slices.Contains([]catalog.Role{catalog.Service, catalog.DeviceUser}, role) && !e.isOpenFuyaos(w) {
+			count[fn.NearestRelease(settings.NewSide(w).Tag())]++
 		}
 	}
 	if scheduler := e.scheduler(); scheduler != nil && len(scheduler.NPUPlugins) > 0 {
@@ -207,11 +208,11 @@ func (e *exporter) driverVersion(installer stack.Workload) *corev1.EnvVar {
 
 func setDriverVersion(at scope, variable corev1.EnvVar, installer stack.Workload) {
 	// Only a variable in the policy's env reaches our init containers.
-	inInit := slices.ContainsFunc(installer.Template.Spec.InitContainers, func(c corev1.Container) bool {
+	inOurInit := stack.Generated(installer) && slices.ContainsFunc(installer.Template.Spec.InitContainers, func(c corev1.Container) bool {
 		return slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == variable.Name })
 	})
-	fromEnv := variable.ValueFrom != nil || (inInit && stack.Generated(installer))
-	if driver := &at.nodes().Driver; fromEnv {
+	driver := &at.nodes().Driver
+	if variable.ValueFrom != nil || inOurInit {
 		driver.Env = append(driver.Env, variable)
 	} else {
 		driver.Version = variable.Value
@@ -264,45 +265,4 @@ func (e *exporter) clusterEdits() []edit {
 		}})
 	}
 	return edits
-}
-
-func (e *exporter) hasObject(matches func(kinds.ID) bool) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(e.Objects)), matches)
-}
-
-func isVolcano(component node.Component) bool {
-	return component == node.VCScheduler || component == node.VCController || component == catalog.VolcanoAdmission
-}
-
-// scheduler returns the live configuration of Volcano's scheduler, or nil.
-func (e *exporter) scheduler() *settings.Scheduler {
-	for _, id := range kinds.InBases(kinds.ConfigMap) {
-		if configMap := e.Objects[id]; configMap != nil {
-			if text, has := settings.ConfigData(configMap)[ascend.SchedulerConfigKey]; has {
-				scheduler, _ := settings.ReadScheduler(text) // The comparison reports one that cannot be read.
-				return scheduler
-			}
-		}
-	}
-	return nil
-}
-
-func (e *exporter) schedulerLacksNPUPlugin() bool {
-	scheduler := e.scheduler()
-	return scheduler != nil && len(scheduler.NPUPlugins) == 0 && !scheduler.Has(ascend.VNPUSchedulerPlugin)
-}
-
-// fitExternalVolcano tells a Volcano that someone else deploys from none at all. Its CRDs must not be replaced with ours.
-func (e *exporter) fitExternalVolcano() {
-	external := edit{"a Volcano of your own", func(d *draft) {
-		d.Volcano.Flavor, d.VCScheduler.Managed, d.VCController.Managed = policy.FlavorExternal, nil, nil
-	}}
-	hasOthersCRDs := e.hasObject(func(id kinds.ID) bool {
-		return id.GroupKind() == kinds.CRD && strings.HasSuffix(id.Name, ".volcano.sh") && !stack.Generated(e.Objects[id])
-	})
-	if hasOthersCRDs {
-		e.keep(external)
-	} else {
-		e.guess(external)
-	}
 }

@@ -18,11 +18,6 @@ import (
 	"github.com/npu-render/npu-render/internal/fields"
 )
 
-func tagOf(image string) string {
-	_, tag, _ := kustomizeutil.SplitImageName(image)
-	return tag
-}
-
 func nameOf(image string) string {
 	name, _, _ := kustomizeutil.SplitImageName(image)
 	return name
@@ -80,7 +75,7 @@ func (e *exporter) decides(d settings.Difference, field imageField) bool {
 
 // imageSpec says as little as it can to make live of the default image. It leaves a digest beside a tag to images.digests.
 func imageSpec(live, byDefault string, mayUseRegistry bool) policy.Image {
-	name, tag := nameOf(live), tagOf(live)
+	name, tag := nameOf(live), stack.ImageTag(live)
 	registry, samePath := strings.CutSuffix(name, "/"+pathOf(byDefault))
 	switch {
 	case tag == "":
@@ -88,7 +83,7 @@ func imageSpec(live, byDefault string, mayUseRegistry bool) policy.Image {
 	case name == nameOf(byDefault):
 		return policy.Image{Tag: tag}
 	case samePath && mayUseRegistry:
-		return policy.Image{Registry: registry, Tag: unless(tag, tagOf(byDefault))}
+		return policy.Image{Registry: registry, Tag: unless(tag, stack.ImageTag(byDefault))}
 	}
 	return policy.Image{Repository: name, Tag: tag}
 }
@@ -134,7 +129,8 @@ func (e *exporter) guessMirror() {
 func (e *exporter) guessOS() {
 	field, _ := fields.Find(reflect.TypeFor[policy.Images](), "os")
 	for _, os := range field.Enum {
-		if slices.ContainsFunc(e.pending(settings.Image), func(d settings.Difference) bool { return strings.HasSuffix(tagOf(d.Value), os) }) {
+		namesOS := func(d settings.Difference) bool { return strings.HasSuffix(stack.ImageTag(d.Value), os) }
+		if slices.ContainsFunc(e.pending(settings.Image), namesOS) {
 			e.guess(edit{apply: func(d *draft) { d.Images.OS = os }})
 		}
 	}

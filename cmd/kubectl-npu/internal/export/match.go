@@ -77,14 +77,15 @@ func (e *exporter) noteUnmatched() {
 			differing = append(differing, e.withReason(text, id.String()))
 		}
 	}
-	e.noteList("The policy renders these differently from how they run:", differing)
-	e.noteList("The policy does not render these. An earlier policy may have left them, and a sync that prunes deletes them:", spare)
+	e.notes.AddList("The policy renders these differently from how they run:", differing)
+	e.notes.AddList("The policy does not render these. An earlier policy may have left them, and a sync that prunes deletes them:", spare)
 }
 
 // operationsBetween returns the patch that makes rendered the same as live, but for what the API server and other tools add.
 func operationsBetween(rendered, live *kube.Object) []operation {
 	kind, _ := kinds.Find(kinds.IDOf(rendered).GroupKind())
-	unedited := kind.Shared || (!kind.HasPods() && stack.Differs(rendered, live) == "")
+	sameFields := !kind.HasPods() && stack.Differs(rendered, live) == ""
+	unedited := kind.Shared || sameFields
 	if sameHash(rendered, live) && unedited {
 		return nil
 	}

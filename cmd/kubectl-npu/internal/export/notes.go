@@ -9,14 +9,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
 )
 
-func (e *exporter) note(text string) { e.notes = append(e.notes, plan.Note{Text: text}) }
-
-// noteList adds a note unless its list is empty.
-func (e *exporter) noteList(text string, items []string) {
-	if len(items) > 0 {
-		e.notes = append(e.notes, plan.Note{Text: text, Items: items})
-	}
-}
+func (e *exporter) note(text string) { e.notes.Add(plan.Note{Text: text}) }
 
 // withReason adds to a text why the edit of a subject was refused, if it was. That refusal then needs no note of its own.
 func (e *exporter) withReason(text, subject string) string {
@@ -33,12 +26,12 @@ func (e *exporter) noteDifferences() {
 	for _, d := range slices.Concat(settings.With(settings.Downgrade, e.now.differences), settings.With(settings.Lost, e.now.differences)) {
 		lost = append(lost, e.withReason(d.String(), subjectOf(d)))
 	}
-	e.noteList("The policy cannot express these settings, and adopt blocks until you accept their loss:", lost)
-	e.noteList("The rendered stack does these in its own way:", settings.Describe(settings.With(settings.Replaced, e.now.differences)))
+	e.notes.AddList("The policy cannot express these settings, and adopt blocks until you accept their loss:", lost)
+	e.notes.AddList("The rendered stack does these in its own way:", settings.Describe(settings.With(settings.Replaced, e.now.differences)))
 	for _, w := range settings.Unpaired(e.live, e.now.pairs) {
 		e.leaveOut(w, "it runs on no NPU node, so no pool has its settings")
 	}
-	e.noteList("Nothing runs these images today, and the nodes must be able to pull them. Name our own image in agent.imageSpec:",
+	e.notes.AddList("Nothing runs these images today, and the nodes must be able to pull them. Name our own image in agent.imageSpec:",
 		settings.NewImages(e.live, e.now.workloads))
 }
 
@@ -50,5 +43,5 @@ func (e *exporter) noteRefusals() {
 			items = append(items, subject+": "+e.refused[subject])
 		}
 	}
-	e.noteList("The policy cannot express these:", items)
+	e.notes.AddList("The policy cannot express these:", items)
 }

@@ -29,7 +29,8 @@ func groupOf(component node.Component) string {
 func switchPart(at scope, component node.Component, on bool) {
 	at.editWorkload(component, func(w *policy.Workload) { w.Managed = &on })
 	*fieldOf[*bool](scope{draft: at.draft}, node.Component(groupOf(component)), "managed") = new(true)
-	if component == catalog.DRAInstaller && (on || at.Pool == clusterWide) {
+	offInOnePool := !on && at.Pool != clusterWide
+	if component == catalog.DRAInstaller && !offInOnePool {
 		*fieldOf[*bool](at, "dra.softVNPU", "managed") = &on
 	}
 }
@@ -41,13 +42,14 @@ func (e *exporter) hasRival(part node.Component) bool {
 		other := w.Component()
 		bothOffer := catalog.OffersCards(part) && catalog.OffersCards(other)
 		bothInstall := slices.Contains(installers, part) && slices.Contains(installers, other)
-		return other != part && (bothOffer || bothInstall)
+		conflict := bothOffer || bothInstall
+		return other != part && conflict
 	})
 }
 
 // runsVNPUFlavor goes by the scheduler's plugin, or else by where the images come from.
 func (e *exporter) runsVNPUFlavor() bool {
-	if scheduler := e.scheduler(); scheduler != nil && scheduler.Has(ascend.VNPUSchedulerPlugin) {
+	if e.scheduler().Has(ascend.VNPUSchedulerPlugin) {
 		return true
 	}
 	return slices.ContainsFunc(e.live, func(w stack.Workload) bool {
@@ -57,7 +59,10 @@ func (e *exporter) runsVNPUFlavor() bool {
 
 // isOpenFuyaos says whether a workload's tag is a version of openFuyao, and not of MindCluster.
 func (e *exporter) isOpenFuyaos(w stack.Workload) bool {
-	return groupOf(w.Component()) != "" || (isVolcano(w.Component()) && e.runsVNPUFlavor())
+	if isVolcano(w.Component()) {
+		return e.runsVNPUFlavor()
+	}
+	return groupOf(w.Component()) != ""
 }
 
 func (e *exporter) flavorEdits() []edit {
@@ -75,7 +80,7 @@ func (e *exporter) flavorEdits() []edit {
 // fitVNPUVolcanoVersion leaves the version unset unless an image's tag names one.
 func (e *exporter) fitVNPUVolcanoVersion() {
 	for _, w := range e.of(node.VCScheduler) {
-		if version := fn.VolcanoVersion(tagOf(settings.NewSide(w).Main.Image)); version != "" {
+		if version := fn.VolcanoVersion(settings.NewSide(w).Tag()); version != "" {
 			e.keep(edit{"Volcano's version", func(d *draft) { d.Volcano.Version = version }})
 		}
 	}

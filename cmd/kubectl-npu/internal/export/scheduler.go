@@ -50,3 +50,21 @@ func (e *exporter) matchSchedulerText() {
 		e.try(matches, setSchedulerFile("the scheduler's configuration", live))
 	}
 }
+
+// scheduler returns the live configuration of Volcano's scheduler, or nil.
+func (e *exporter) scheduler() *settings.Scheduler {
+	for _, id := range kinds.InBases(kinds.ConfigMap) {
+		if configMap := e.Objects[id]; configMap != nil {
+			if text, has := settings.ConfigData(configMap)[ascend.SchedulerConfigKey]; has {
+				scheduler, _ := settings.ReadScheduler(text) // The comparison reports one that cannot be read.
+				return scheduler
+			}
+		}
+	}
+	return nil
+}
+
+func (e *exporter) schedulerLacksNPUPlugin() bool {
+	scheduler := e.scheduler()
+	return scheduler != nil && len(scheduler.NPUPlugins) == 0 && !scheduler.Has(ascend.VNPUSchedulerPlugin)
+}

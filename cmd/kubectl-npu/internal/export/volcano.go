@@ -1,7 +1,9 @@
 package export
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -29,7 +31,7 @@ func (e *exporter) fitVolcanoVersion() {
 	version := ""
 	for _, w := range slices.Concat(programs, webhooks) {
 		if version == "" {
-			version = fn.VolcanoVersion(tagOf(settings.NewSide(w).Main.Image))
+			version = fn.VolcanoVersion(settings.NewSide(w).Tag())
 		}
 	}
 	setVersion := edit{"Volcano's version", func(d *draft) {
@@ -42,7 +44,7 @@ func (e *exporter) fitVolcanoVersion() {
 	nameImages := edit{setVersion.subject, func(d *draft) {
 		for _, w := range programs {
 			scope{draft: d}.editWorkload(w.Component(), func(section *policy.Workload) {
-				section.ImageSpec.Tag = tagOf(settings.NewSide(w).Main.Image)
+				section.ImageSpec.Tag = settings.NewSide(w).Tag()
 			})
 		}
 	}}
@@ -51,4 +53,27 @@ func (e *exporter) fitVolcanoVersion() {
 	} else if !e.try(always, setVersion) {
 		e.try(always, setVersion, nameImages)
 	}
+}
+
+func isVolcano(component node.Component) bool {
+	return component == node.VCScheduler || component == node.VCController || component == catalog.VolcanoAdmission
+}
+
+// fitExternalVolcano tells a Volcano that someone else deploys from none at all. Its CRDs must not be replaced with ours.
+func (e *exporter) fitExternalVolcano() {
+	external := edit{"a Volcano of your own", func(d *draft) {
+		d.Volcano.Flavor, d.VCScheduler.Managed, d.VCController.Managed = policy.FlavorExternal, nil, nil
+	}}
+	hasOthersCRDs := e.hasObject(func(id kinds.ID) bool {
+		return id.GroupKind() == kinds.CRD && strings.HasSuffix(id.Name, ".volcano.sh") && !stack.Generated(e.Objects[id])
+	})
+	if hasOthersCRDs {
+		e.keep(external)
+	} else {
+		e.guess(external)
+	}
+}
+
+func (e *exporter) hasObject(matches func(kinds.ID) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(e.Objects)), matches)
 }

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	kustomizeutil "sigs.k8s.io/kustomize/api/pkg/util"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
@@ -57,13 +56,12 @@ func Of(live *stack.Stack, scheduler *settings.Scheduler) workload.Stack {
 	if !has(node.VCScheduler) && !has(node.VCController) {
 		// Only the device plugins show whether the user has a Volcano. Without any of ours there may be one.
 		plugins := programs(live, node.DevicePlugin)
-		facts.UsersVolcano = len(plugins) == 0 || slices.ContainsFunc(plugins, func(p *settings.Side) bool { return isOn(p, volcanoType, true) })
+		leavesPickToVolcano := func(plugin *settings.Side) bool { return isOn(plugin, sharing.VolcanoFlag, true) }
+		facts.UsersVolcano = len(plugins) == 0 || slices.ContainsFunc(plugins, leavesPickToVolcano)
 		facts.Volcano = facts.UsersVolcano
 	}
-	if scheduler != nil {
-		facts.DynamicVNPU = scheduler.Argument(presetVNPUs) == "false"
-		facts.SuperPodSize, _ = strconv.Atoi(scheduler.Argument("super-pod-size"))
-	}
+	facts.DynamicVNPU = scheduler.CutsDynamicSlices()
+	facts.SuperPodSize, _ = strconv.Atoi(scheduler.Argument("super-pod-size"))
 	if webhook := Program(live, catalog.VolcanoAdmission, ""); webhook != nil {
 		facts.SetWebhook(volcanoVersion(live), strings.Split(webhook.Flag("enabled-admission"), ","))
 	}
@@ -77,11 +75,6 @@ func Of(live *stack.Stack, scheduler *settings.Scheduler) workload.Stack {
 	return facts
 }
 
-const (
-	volcanoType = "volcanoType"
-	presetVNPUs = "presetVirtualDevice"
-)
-
 func poolOf(live *stack.Stack, pool node.Pool, volcano bool) workload.Pool {
 	facts := workload.Pool{
 		Name: pool.Name, Selector: map[string]string{node.LabelPool: pool.Name}, Requirements: pool.Requirements,
@@ -93,7 +86,7 @@ func poolOf(live *stack.Stack, pool node.Pool, volcano bool) workload.Pool {
 	if plugin := Program(live, node.DevicePlugin, pool.Name); plugin != nil {
 		flags := sharing.ReadPluginFlags(plugin.Flag)
 		facts.Shares, facts.Offer = flags.Shares, workload.OfferOf(flags, pool.Chip)
-		facts.VolcanoPicks, facts.PluginImage = isOn(plugin, volcanoType, volcano), plugin.Main.Image
+		facts.VolcanoPicks, facts.PluginImage = isOn(plugin, sharing.VolcanoFlag, volcano), plugin.Main.Image
 		facts.RuntimeClass = ptr.Deref(plugin.Pod.RuntimeClassName, "")
 	}
 	if installer := Program(live, node.OCIRuntime, pool.Name); installer != nil {
@@ -105,8 +98,8 @@ func poolOf(live *stack.Stack, pool node.Pool, volcano bool) workload.Pool {
 	return facts
 }
 
-// WithLayout returns a pool as a job finds it on a node with that layout. While a change is pending, that is not the policy's.
-func WithLayout(facts workload.Stack, pool workload.Pool, layout sharing.Layout) workload.Pool {
+// withLayout returns a pool as a job finds it on a node with that layout. While a change is pending, that is not the policy's.
+func withLayout(facts workload.Stack, pool workload.Pool, layout sharing.Layout) workload.Pool {
 	if layout.String() == pool.Layout.String() {
 		return pool
 	}
@@ -124,8 +117,9 @@ func WithLayout(facts workload.Stack, pool workload.Pool, layout sharing.Layout)
 
 // PoolOf returns a node's pool, with the layout that the node really has.
 func PoolOf(facts workload.Stack, n stack.Node) (pool workload.Pool, found bool) {
-	if pool, found = facts.Pool(n.Pool()); found && n.LayoutPending() {
-		pool = WithLayout(facts, pool, n.OfferedLayout())
+	pool, found = facts.Pool(n.Pool())
+	if found && n.LayoutPending() {
+		pool = withLayout(facts, pool, n.OfferedLayout())
 	}
 	return pool, found
 }
@@ -167,8 +161,8 @@ func Program(live *stack.Stack, component node.Component, pool string) *settings
 	return nil
 }
 
-// assumedRelease is the policy's default, for a stack in which nothing names a release.
-var assumedRelease = version.Must("7.3.0")
+// AssumedRelease is the policy's default, for a stack in which nothing names a release.
+var AssumedRelease = version.Must("7.3.0")
 
 // release goes by the scheduler's image, then by its NPU plugin's name, and then by the vendor's other images.
 func release(live *stack.Stack, scheduler *settings.Scheduler) version.Version {
@@ -181,7 +175,7 @@ func release(live *stack.Stack, scheduler *settings.Scheduler) version.Version {
 			return *named
 		}
 	}
-	return assumedRelease
+	return AssumedRelease
 }
 
 // assumedVolcano is the policy's default.
@@ -201,8 +195,7 @@ func tags(live *stack.Stack, components ...node.Component) []string {
 	var found []string
 	for _, component := range components {
 		for _, program := range programs(live, component) {
-			_, tag, _ := kustomizeutil.SplitImageName(program.Main.Image)
-			found = append(found, tag)
+			found = append(found, program.Tag())
 		}
 	}
 	return found

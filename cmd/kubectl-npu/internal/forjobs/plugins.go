@@ -11,7 +11,7 @@ import (
 
 // addPlugins says what jobs find under vNPU and DRA. It does not read the nodes' modes, or the DeviceClasses.
 func addPlugins(live *stack.Stack, scheduler *settings.Scheduler, facts *workload.Stack) {
-	facts.VNPUVolcano = scheduler != nil && scheduler.Has(ascend.VNPUSchedulerPlugin)
+	facts.VNPUVolcano = scheduler.Has(ascend.VNPUSchedulerPlugin)
 	if facts.VNPUVolcano && facts.WebhookChecks != nil {
 		facts.WebhookChecks = new(version.Must(ascend.VNPUVolcano)) // Its tags do not say.
 	}

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	selectors "k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
@@ -97,12 +96,11 @@ func Blockers(ctx context.Context, client *kube.Client, objects []*kube.Object, 
 }
 
 func find(ctx context.Context, client *kube.Client, ref kinds.ID) ([]*controller, error) {
-	resource, err := client.Resource(ref.GroupKind(), ref.Namespace)
+	resource, err := client.Resource(ctx, ref.GroupKind(), ref.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	named := metav1.ListOptions{FieldSelector: selectors.OneTermEqualSelector("metadata.name", ref.Name).String()}
-	objects, err := kube.All[*kube.Object](ctx, resource.List, named)
+	objects, err := kube.All[*kube.Object](ctx, resource.List, kube.Named(ref.Name))
 	if err != nil {
 		return nil, err
 	}

@@ -76,6 +76,11 @@ func All[Item runtime.Object, List runtime.Object](ctx context.Context, list fun
 	return items, err
 }
 
+// Named selects the objects of one name. Listing them needs no right to get.
+func Named(name string) metav1.ListOptions {
+	return metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
+}
+
 // Nodes lists every node, by name.
 func (c *Client) Nodes(ctx context.Context) ([]*corev1.Node, error) {
 	return All[*corev1.Node](ctx, c.CoreV1().Nodes().List, metav1.ListOptions{})

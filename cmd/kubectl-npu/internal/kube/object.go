@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,11 +36,7 @@ func Convert[Pointer any](object *Object, typed Pointer) error {
 
 // Resource returns the client for a kind in a namespace. Without a version it
 // uses the one that the server prefers.
-func (c *Client) Resource(kind schema.GroupKind, namespace string, version ...string) (dynamic.ResourceInterface, error) {
-	return c.resource(context.Background(), kind, namespace, version...)
-}
-
-func (c *Client) resource(ctx context.Context, kind schema.GroupKind, namespace string, version ...string,
+func (c *Client) Resource(ctx context.Context, kind schema.GroupKind, namespace string, version ...string,
 ) (dynamic.ResourceInterface, error) {
 	mapping, err := c.mapping(ctx, kind, version...)
 	if err != nil {
@@ -50,7 +47,7 @@ func (c *Client) resource(ctx context.Context, kind schema.GroupKind, namespace 
 
 // Get reads an object. It returns nil if the object, or its whole kind, does not exist.
 func (c *Client) Get(ctx context.Context, ref kinds.ID) (*Object, error) {
-	resource, err := c.resource(ctx, ref.GroupKind(), ref.Namespace)
+	resource, err := c.Resource(ctx, ref.GroupKind(), ref.Namespace)
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}
@@ -63,7 +60,7 @@ func (c *Client) Get(ctx context.Context, ref kinds.ID) (*Object, error) {
 
 // List reads a kind's objects in all namespaces. A kind that does not exist has none.
 func (c *Client) List(ctx context.Context, kind schema.GroupKind, options metav1.ListOptions) ([]*Object, error) {
-	resource, err := c.resource(ctx, kind, "")
+	resource, err := c.Resource(ctx, kind, "")
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}
@@ -84,7 +81,7 @@ func (c *Client) EachMetadata(ctx context.Context, kind schema.GroupKind, option
 
 // Patch patches an object.
 func (c *Client) Patch(ctx context.Context, ref kinds.ID, kind types.PatchType, patch []byte) error {
-	resource, err := c.resource(ctx, ref.GroupKind(), ref.Namespace)
+	resource, err := c.Resource(ctx, ref.GroupKind(), ref.Namespace)
 	if err == nil {
 		_, err = resource.Patch(ctx, ref.Name, kind, patch, metav1.PatchOptions{})
 	}
@@ -96,7 +93,7 @@ func (c *Client) Patch(ctx context.Context, ref kinds.ID, kind types.PatchType, 
 
 // Delete deletes an object. One that is already gone is no error.
 func (c *Client) Delete(ctx context.Context, ref kinds.ID, dependents metav1.DeletionPropagation) error {
-	resource, err := c.resource(ctx, ref.GroupKind(), ref.Namespace)
+	resource, err := c.Resource(ctx, ref.GroupKind(), ref.Namespace)
 	if err == nil {
 		err = resource.Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: &dependents})
 	}
@@ -120,4 +117,9 @@ func IDs(objects []*Object) []kinds.ID {
 		ids[i] = kinds.IDOf(object)
 	}
 	return ids
+}
+
+// DeletePod deletes a pod. One that is gone is no error.
+func (c *Client) DeletePod(ctx context.Context, pod *corev1.Pod) error {
+	return IgnoreNotFound(c.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
 }

@@ -107,7 +107,8 @@ func (t *patientTransport) worthRepeating(request *http.Request, err error) bool
 	// A POST that may have arrived would create its object twice.
 	failure, isNetwork := errors.AsType[*net.OpError](err)
 	neverSent := isNetwork && failure.Op == "dial"
-	return t.answered.Load() && (neverSent || request.Method != http.MethodPost)
+	mayRepeat := neverSent || request.Method != http.MethodPost
+	return t.answered.Load() && mayRepeat
 }
 
 func (t *patientTransport) send(ctx context.Context, request *http.Request) (response *http.Response, err error) {

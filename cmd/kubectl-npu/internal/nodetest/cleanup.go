@@ -41,10 +41,6 @@ func (t *Tester) listPods(ctx context.Context, wanted func(*corev1.Pod) bool) ([
 	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !t.Owns(pod) || !wanted(pod) }), err
 }
 
-func (t *Tester) delete(ctx context.Context, pod *corev1.Pod) error {
-	return kube.IgnoreNotFound(t.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
-}
-
 // Sweep deletes the pods of a node's earlier tests, and gives them time to let go of its cards. If one
 // does not, whatever needs the cards next will say so.
 func (t *Tester) Sweep(ctx context.Context, await Awaiter, name string) error {
@@ -53,7 +49,7 @@ func (t *Tester) Sweep(ctx context.Context, await Awaiter, name string) error {
 		for _, pod := range pods {
 			waiting = "waiting for the pod of an earlier test to end"
 			if err == nil && pod.DeletionTimestamp == nil {
-				err = t.delete(ctx, pod)
+				err = t.client.DeletePod(ctx, pod)
 			}
 		}
 		return waiting, err
@@ -72,8 +68,8 @@ func (t *trial) cleanUp(ctx context.Context) {
 		if !r.sent {
 			continue
 		}
-		err := t.client.Await(ctx, interruptedGrace, t.say, func(ctx context.Context) (string, error) { return "", t.delete(ctx, r.pod) })
-		if err != nil {
+		deletePod := func(ctx context.Context) (string, error) { return "", t.client.DeletePod(ctx, r.pod) }
+		if err := t.client.Await(ctx, interruptedGrace, t.say, deletePod); err != nil {
 			t.say("pod " + r.pod.Namespace + "/" + r.pod.Name + " is left for the next test to delete: " + err.Error())
 		}
 	}

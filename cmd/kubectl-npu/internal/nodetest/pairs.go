@@ -97,8 +97,8 @@ func (e *entrant) record(now Result, conclusive bool) {
 		e.Result, e.retired = now, true
 	case e.Verdict == Passed:
 	default:
-		e.Result = now
-		e.retired = now.Verdict == Failed && (conclusive || len(e.failures) == mostFailures)
+		getsNoOtherPartner := conclusive || len(e.failures) == mostFailures
+		e.Result, e.retired = now, now.Verdict == Failed && getsNoOtherPartner
 	}
 }
 

@@ -115,7 +115,7 @@ func (r *Run) examineAll(ctx context.Context, nodes []stack.Node) ([]subject, er
 	}
 	var subjects []subject
 	for _, n := range nodes {
-		subjects = append(subjects, t.judge(sighting{n, survey.Row(n, jobs[n.Name]), jobs[n.Name], slices.Contains(r.named, n.Name)}))
+		subjects = append(subjects, t.judge(nodeState{n, survey.Row(n, jobs[n.Name]), jobs[n.Name], slices.Contains(r.named, n.Name)}))
 	}
 	return subjects, nil
 }
@@ -147,9 +147,9 @@ func (r *Run) noteSetAside(all bool) {
 	switch {
 	case all:
 		note.Text = "No node can be tested now."
-		r.Plan.Blockers = append(r.Plan.Blockers, note)
+		r.Plan.Blockers.Add(note)
 	case len(note.Items) > 0:
-		r.Plan.Findings = append(r.Plan.Findings, note)
+		r.Plan.Findings.Add(note)
 	}
 }
 
@@ -167,7 +167,7 @@ func (r *Run) addSweep(ctx context.Context, testable []subject) error {
 		items = append(items, fmt.Sprintf("%s/%s, for %s", pod.Namespace, pod.Name, nodeOf(pod)))
 	}
 	r.Plan.Add("Delete the pods of earlier tests.", items, func(ctx context.Context, _ *plan.Progress) error {
-		return kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error { return t.delete(ctx, pod) })
+		return kube.ForEach(ctx, pods, kube.Writers, func(pod *corev1.Pod) error { return t.client.DeletePod(ctx, pod) })
 	})
 	return nil
 }
@@ -180,7 +180,7 @@ func (r *Run) addTests(testable []subject) {
 		}
 	}
 	where := "The pods are unprivileged, and run in namespace " + r.tester.Namespace + " with:"
-	r.Plan.Findings = append(r.Plan.Findings, plan.Note{Text: where, Items: images})
+	r.Plan.Findings.Add(plan.Note{Text: where, Items: images})
 	text, test := "On each node, %d at a time: run a pod on the free cards, and delete it.", r.testSingly
 	if r.tester.Level == Collective {
 		text, test = "On each pair of nodes, %d at a time: run two pods, and delete them. After a failure, pair the nodes anew.", r.testInPairs

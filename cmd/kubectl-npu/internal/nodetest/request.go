@@ -23,7 +23,7 @@ type request struct {
 var errNoFreeCard = errors.New("jobs hold all of its usable cards")
 
 // requestFor takes as many of a node's free cards as one pod can have. Where the pool offers parts of cards, that is one.
-func (t *Tester) requestFor(n sighting, pool workload.Pool) (request, error) {
+func (t *Tester) requestFor(n nodeState, pool workload.Pool) (request, error) {
 	offer, idle := pool.Offer.On(pool.Chip), n.row.Idle()
 	resources := offer.Resources(pool.Chip)
 	// Only a node with several products has a choice.
@@ -35,7 +35,7 @@ func (t *Tester) requestFor(n sighting, pool workload.Pool) (request, error) {
 		return request{}, errors.New("it has only slices free, which cannot work together")
 	case !hasFreeCard && slice != "":
 		return request{slice, 1, 1}, nil
-	case slices.ContainsFunc(n.row.Devices, func(c status.Card) bool { return c.Cause == status.CardsUnaccounted }) && !hasFreeCard:
+	case slices.ContainsFunc(n.row.Devices, func(c status.Card) bool { return c.Cause == status.CodeCardsUnaccounted }) && !hasFreeCard:
 		return request{}, errors.New("a job holds a faulty card, which keeps other pods off its free ones")
 	case amount(n.Status.Capacity, resource) == 0 && !slices.ContainsFunc(n.row.Resources, isSlices):
 		return request{}, fmt.Errorf("it does not offer %s", resource)
@@ -71,7 +71,7 @@ func (t *Tester) requestFor(n sighting, pool workload.Pool) (request, error) {
 func isSlices(r status.Resource) bool { return r.Unit == status.UnitSlices }
 
 // freeSlice returns a resource of which a static slice is free, or "". A slice is isolated from the jobs on the same card.
-func (n sighting) freeSlice() string {
+func (n nodeState) freeSlice() string {
 	for _, r := range n.row.Resources {
 		if isSlices(r) && r.Healthy > r.Used {
 			return r.Name
@@ -81,7 +81,7 @@ func (n sighting) freeSlice() string {
 }
 
 // spare is how much of a resource no job has requested.
-func (n sighting) spare(resource string) int {
+func (n nodeState) spare(resource string) int {
 	spare := amount(n.Status.Allocatable, resource)
 	for _, pod := range n.jobs {
 		spare -= amount(limitsOf(pod), resource)

@@ -3,7 +3,6 @@ package nodetest
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -73,7 +72,7 @@ func (r *runner) locate(ctx context.Context) (position, error) {
 	}
 	var events []*corev1.Event
 	at := locate(pod, func() []*corev1.Event {
-		events, err = r.events(ctx)
+		events, err = r.tester.client.Events(ctx, pod.Namespace, "involvedObject.uid="+string(pod.UID))
 		return events
 	})
 	return at, err
@@ -101,14 +100,6 @@ func isRefusal(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsNotFound(err) || apierrors.IsBadRequest(err)
 }
 
-// events returns the pod's, oldest first.
-func (r *runner) events(ctx context.Context) ([]*corev1.Event, error) {
-	options := metav1.ListOptions{FieldSelector: "involvedObject.uid=" + string(r.pod.UID)}
-	events, err := kube.All[*corev1.Event](ctx, r.tester.client.CoreV1().Events(r.pod.Namespace).List, options)
-	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
-	return events, err
-}
-
 // recentLog is also read while the container runs: an engine can take minutes to report its end, or never do so. If
 // the kubelet does not answer, the stage stays as it was last seen.
 func (r *runner) recentLog(ctx context.Context, ended bool) string {
@@ -125,7 +116,8 @@ func (r *runner) recentLog(ctx context.Context, ended bool) string {
 
 // endedByItself is true if the pod will not pass, and its partner is not the cause.
 func (r *runner) endedByItself() bool {
-	return r.vanished || (r.at.course == hasFailed && !r.at.stage.needsPartner())
+	failedByItself := r.at.course == hasFailed && !r.at.stage.needsPartner()
+	return r.vanished || failedByItself
 }
 
 func (r *runner) failedWithPartner() bool {
@@ -133,5 +125,6 @@ func (r *runner) failedWithPartner() bool {
 }
 
 func (r *runner) runs() bool {
-	return r.at.course == underWay && (r.at.stage == StageContainer || r.at.stage.isInContainer())
+	started := r.at.stage == StageContainer || r.at.stage.isInContainer()
+	return r.at.course == underWay && started
 }

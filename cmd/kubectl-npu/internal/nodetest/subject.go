@@ -34,8 +34,8 @@ func (s subject) String() string {
 	return fmt.Sprintf("%s (pool %s): %d of %d cards", s.Node, s.Pool, s.Cards, s.Of)
 }
 
-// sighting is what has been read of a node.
-type sighting struct {
+// nodeState is what has been read of a node.
+type nodeState struct {
 	stack.Node
 	row  status.Node
 	jobs []*corev1.Pod
@@ -81,11 +81,11 @@ func (t *Tester) examine(ctx context.Context, name string, named bool) (subject,
 	if err != nil {
 		return subject{}, err
 	}
-	return t.judge(sighting{n, survey.Row(n, jobs), jobs, named}), nil
+	return t.judge(nodeState{n, survey.Row(n, jobs), jobs, named}), nil
 }
 
 // judge writes a node's pod, or gives the verdict that needs none.
-func (t *Tester) judge(n sighting) subject {
+func (t *Tester) judge(n nodeState) subject {
 	result := Result{Node: n.Name, Pool: n.Pool(), Of: n.row.Cards.Expected}
 	pool, poolErr := t.poolOf(n.Node)
 	closedBy := t.closedBy(n, pool)
@@ -112,8 +112,8 @@ func (t *Tester) judge(n sighting) subject {
 	return subject{Result: result}
 }
 
-func (t *Tester) prepare(n sighting, pool workload.Pool, result Result) subject {
-	if pod := bypasser(n.jobs); pod != nil {
+func (t *Tester) prepare(n nodeState, pool workload.Pool, result Result) subject {
+	if pod := jobWithoutRequest(n.jobs); pod != nil {
 		why := fmt.Sprintf("%s/%s %s, so no card is known to be free", pod.Namespace, pod.Name, stack.UsesNPUs(pod))
 		return subject{Result: result.notTested(why)}
 	}
@@ -139,9 +139,9 @@ func (t *Tester) prepare(n sighting, pool workload.Pool, result Result) subject 
 func describe(row status.Node) string { return fmt.Sprintf("%s [%s]", row.Message, row.Reason) }
 
 // closedBy returns a taint that keeps the test's pod off a node, or nil.
-func (t *Tester) closedBy(n sighting, pool workload.Pool) *corev1.Taint {
+func (t *Tester) closedBy(n nodeState, pool workload.Pool) *corev1.Taint {
 	for _, taint := range n.Spec.Taints {
-		isPools := slices.ContainsFunc(pool.Taints, func(own corev1.Taint) bool { return own.MatchTaint(&taint) })
+		isPools := stack.HasTaint(pool.Taints, &taint)
 		overruled := n.named && taint.Effect == corev1.TaintEffectNoSchedule
 		if !isPools && !overruled && taint.Effect != corev1.TaintEffectPreferNoSchedule {
 			return &taint
@@ -150,8 +150,8 @@ func (t *Tester) closedBy(n sighting, pool workload.Pool) *corev1.Taint {
 	return nil
 }
 
-// bypasser returns a job that reaches cards without requesting them, or nil. A DaemonSet's pod is taken for a monitor.
-func bypasser(jobs []*corev1.Pod) *corev1.Pod {
+// jobWithoutRequest returns a job that reaches cards without requesting them, or nil. A DaemonSet's pod is taken for a monitor.
+func jobWithoutRequest(jobs []*corev1.Pod) *corev1.Pod {
 	for _, pod := range jobs {
 		if stack.CountNPUs(limitsOf(pod)) == 0 && stack.ControllerOf(pod).Kind != kinds.DaemonSet.Kind {
 			return pod

@@ -44,7 +44,7 @@ func (t *trial) test(ctx context.Context, names ...string) ([]Result, error) {
 	var results []Result
 	for _, s := range subjects {
 		if s.testable() {
-			s.Result = s.deserted(subjects[absent].Node)
+			s.Result = s.withoutPartner(subjects[absent].Node)
 		}
 		results = append(results, s.Result)
 	}
@@ -154,7 +154,7 @@ func (t *trial) resultOf(ctx context.Context, r, partner *runner) (Result, error
 	case r.endedByItself():
 		return t.ownFailure(ctx, r)
 	case partner.endedByItself():
-		return result.deserted(partner.Node), nil
+		return result.withoutPartner(partner.Node), nil
 	case partner != r:
 		result.Partner = partner.Node
 	}
@@ -199,8 +199,8 @@ func (t *Tester) explain(ctx context.Context, pod *corev1.Pod) string {
 	return fmt.Sprintf("%s [%s]", answer.Causes[0].Message, answer.Causes[0].Code)
 }
 
-// deserted is the result of a node whose partner has dropped out.
-func (r Result) deserted(partner string) Result {
+// withoutPartner is the result of a node whose partner has dropped out.
+func (r Result) withoutPartner(partner string) Result {
 	r = r.notTested("its partner " + partner + " has dropped out")
 	r.awaitsPartner = true
 	return r

@@ -20,14 +20,14 @@ type Plan struct {
 	// Summary says in one line what the plan is for, or why it is empty.
 	Summary string `json:"summary"`
 	// Findings are to be read before the steps run.
-	Findings []Note `json:"findings,omitempty"`
+	Findings Notes `json:"findings,omitempty"`
 	// Blockers keep the steps from running.
-	Blockers []Note `json:"blockers,omitempty"`
+	Blockers Notes `json:"blockers,omitempty"`
 	// MissingRights do so too, but leave the plan good for someone who has them.
 	MissingRights []kube.Right `json:"missingRights,omitempty"`
 	Steps         []Step       `json:"steps,omitempty"`
 	// Afterwards is what stays, and what is left to the user.
-	Afterwards []Note `json:"afterwards,omitempty"`
+	Afterwards Notes `json:"afterwards,omitempty"`
 	// Incomplete is true if the steps leave out nodes that cannot be reached.
 	Incomplete bool `json:"incomplete,omitempty"`
 }
@@ -42,6 +42,19 @@ type Note struct {
 	Whole bool `json:"-"`
 	// Snippet is text to paste, and is always shown whole.
 	Snippet string `json:"snippet,omitempty"`
+}
+
+// Notes is one section of a plan.
+type Notes []Note
+
+// Add appends a note.
+func (n *Notes) Add(note Note) { *n = append(*n, note) }
+
+// AddList appends a note on some items, unless there are none.
+func (n *Notes) AddList(text string, items []string) {
+	if len(items) > 0 {
+		n.Add(Note{Text: text, Items: items})
+	}
 }
 
 // Step is one change. Running it twice does no harm.

@@ -85,7 +85,7 @@ func Read(ctx context.Context, client *kube.Client, options Options) (*Stack, er
 
 // Find reads one object, or nil. It lists by name, so that a role needs no other verb.
 func Find(ctx context.Context, client *kube.Client, id kinds.ID) (*kube.Object, error) {
-	objects, err := client.List(ctx, id.GroupKind(), metav1.ListOptions{FieldSelector: "metadata.name=" + id.Name})
+	objects, err := client.List(ctx, id.GroupKind(), kube.Named(id.Name))
 	if i := slices.IndexFunc(objects, func(o *kube.Object) bool { return o.GetNamespace() == id.Namespace }); i >= 0 {
 		return objects[i], err
 	}

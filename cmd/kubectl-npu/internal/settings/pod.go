@@ -44,7 +44,8 @@ func comparePod(pair Pair) []Difference {
 	isNoSetting := func(d Difference) bool {
 		_, selects := pair.Live.Selector.MatchLabels[d.Name]
 		isMark := !pair.Live.IsOurs() && hasAnyPrefix(d.Name, earlierMarks)
-		return IsBookkeeping(d.Name) || isMark || (selects && d.Kind == PodLabel)
+		isSelectorLabel := selects && d.Kind == PodLabel
+		return IsBookkeeping(d.Name) || isMark || isSelectorLabel
 	}
 	metadata := slices.Concat(
 		lostIn(PodLabel, pair, func(s *Side) []setting { return fromMap(s.Template.Labels) }),

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/cmd/internal/nodepool"
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
@@ -115,4 +116,12 @@ func mountsNPUs(volumes []corev1.Volume, containers []corev1.Container) string {
 		return "mounts " + driver + " and can open every device, without requesting a card"
 	}
 	return ""
+}
+
+// DescribeJobs has a line for each job, by node.
+func DescribeJobs(jobs map[string][]Job) (lines []string) {
+	for _, name := range slices.Sorted(maps.Keys(jobs)) {
+		lines = append(lines, words.Each(jobs[name])...)
+	}
+	return lines
 }

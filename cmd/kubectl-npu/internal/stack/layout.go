@@ -13,8 +13,6 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend/sharing"
 )
 
-// This file says what layout a node has, and what layout it is to get.
-
 // Layout returns how the node's cards are cut and offered. A text that is no layout counts as none.
 func (n Node) Layout() sharing.Layout {
 	layout, _ := sharing.Parse(n.sharing().Applied)
@@ -96,7 +94,8 @@ func (n Node) Offered() corev1.ResourceList {
 		allocatable := n.Status.Allocatable[name]
 		// A node that has left a pool with sharing reports no layout any more.
 		isPart := name == ascend.CoreResource || ascend.SliceOf(string(name)) != ""
-		mayBeOld := n.Report.Sharing != nil || (n.Reported && isPart && offersOthers)
+		isOfEarlierPool := n.Reported && isPart && offersOthers
+		mayBeOld := n.Report.Sharing != nil || isOfEarlierPool
 		isLeftOver := mayBeOld && allocatable.IsZero() && !slices.Contains(ofLayout, string(name))
 		if countsNPUs(name) && !capacity.IsZero() && !isLeftOver {
 			offered[name] = capacity

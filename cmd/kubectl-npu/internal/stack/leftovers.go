@@ -64,7 +64,7 @@ func (s *Stack) Leftovers(ctx context.Context, client *kube.Client) (Leftovers, 
 	for _, namespace := range []string{ascend.DevicePluginNamespace, ascend.Namespace} {
 		list := client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(namespace).List
 		err := kube.Each(ctx, list, metav1.ListOptions{}, func(report *metav1.PartialObjectMetadata) {
-			nodeName, isReport := nodeReportedIn(report)
+			nodeName, isReport := NodeReportedIn(report, NodeReports()...)
 			needed := inUse && exists[nodeName]
 			if isReport && !needed {
 				found.Reports = append(found.Reports, kinds.NewID(kinds.ConfigMap, namespace, report.Name))
@@ -92,8 +92,9 @@ func NodeReports() []ascend.NodeConfigMap {
 	return []ascend.NodeConfigMap{ascend.DeviceInfo, ascend.NodeInfo, ascend.RDMAInfo}
 }
 
-func nodeReportedIn(configMap metav1.Object) (nodeName string, isReport bool) {
-	for _, reports := range NodeReports() {
+// NodeReportedIn returns the node that a ConfigMap is about, if it is one of those reports.
+func NodeReportedIn(configMap metav1.Object, among ...ascend.NodeConfigMap) (nodeName string, isReport bool) {
+	for _, reports := range among {
 		if nodeName, has := strings.CutPrefix(configMap.GetName(), reports.Prefix); has && configMap.GetNamespace() == reports.Namespace {
 			return nodeName, true
 		}

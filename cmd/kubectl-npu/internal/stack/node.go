@@ -2,6 +2,7 @@ package stack
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -132,4 +133,14 @@ func (n Node) offered(resources corev1.ResourceList, inSlices int) int {
 func (n Node) UpgradePending() bool {
 	installed, desired := n.Report.DriverInstalled, n.Report.DriverDesired
 	return installed != "" && desired != "" && !ascend.SameDriverVersion(installed, desired)
+}
+
+// HasTaint says whether one of the taints has the key and the effect of another.
+func HasTaint(taints []corev1.Taint, wanted *corev1.Taint) bool {
+	return slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return taint.MatchTaint(wanted) })
+}
+
+// IsConditionTaint says whether Kubernetes sets a taint by itself, for a condition of the node.
+func IsConditionTaint(taint *corev1.Taint) bool {
+	return strings.HasPrefix(taint.Key, "node.kubernetes.io/")
 }

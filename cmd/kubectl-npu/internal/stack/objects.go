@@ -42,7 +42,8 @@ func (t Territory) Objects(ctx context.Context, client *kube.Client) ([]*kube.Ob
 	for i, kind := range searched {
 		group.Go(func() (err error) {
 			found[i], err = client.List(ctx, kind, metav1.ListOptions{LabelSelector: node.LabelComponent})
-			if IsRefusalForDRA(kind, err) || (kinds.IsWebhook(kind) && apierrors.IsForbidden(err)) {
+			isRefusalForWebhooks := kinds.IsWebhook(kind) && apierrors.IsForbidden(err)
+			if IsRefusalForDRA(kind, err) || isRefusalForWebhooks {
 				refusals[i], err = err, nil
 			}
 			return err

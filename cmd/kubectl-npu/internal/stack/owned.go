@@ -16,8 +16,8 @@ import (
 // AgentLabels lists the keys of the Node labels that only the agent writes. It may write the presence labels too.
 func AgentLabels() []string { return []string{node.LabelPool, node.LabelInitialized, node.LabelPlugin} }
 
-// AgentAnnotations lists the keys of the Node annotations that the agent writes.
-func AgentAnnotations() []string {
+// agentAnnotations lists the keys of the Node annotations that the agent writes.
+func agentAnnotations() []string {
 	return []string{
 		node.AnnotationEndpoint, node.AnnotationEndpointSource, node.AnnotationReport, node.AnnotationPoolHash, node.AnnotationOwned,
 	}
@@ -62,4 +62,4 @@ func isAgentLabel(key string) bool {
 	return slices.Contains(slices.Concat(AgentLabels(), ascend.PresenceLabels(), []string{ascend.LabelVNPU, sharing.SoftLabel}), key)
 }
 
-func isAgentAnnotation(key string) bool { return slices.Contains(AgentAnnotations(), key) }
+func isAgentAnnotation(key string) bool { return slices.Contains(agentAnnotations(), key) }

@@ -2,11 +2,13 @@ package stack
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
@@ -53,4 +55,16 @@ func currentPod(pods []*corev1.Pod, matches func(*corev1.Pod) bool) *corev1.Pod 
 		}
 	}
 	return nil
+}
+
+// DescribePods counts pods, and names the first few of their nodes.
+func DescribePods(pods []*corev1.Pod) string {
+	var nodes []string
+	for _, pod := range pods {
+		if pod.Spec.NodeName != "" {
+			nodes = append(nodes, pod.Spec.NodeName)
+		}
+	}
+	slices.Sort(nodes)
+	return strings.TrimSuffix(words.Count(len(pods), "pod")+" on "+words.Some(slices.Compact(nodes)), " on ")
 }

@@ -230,5 +230,6 @@ func (e *NameError) Error() string { return e.Message }
 func (s *Stack) AgentBehind(n Node) bool {
 	pool := s.Pool(n.Pool())
 	behindOnDriver := pool != nil && n.Report.DriverDesired != pool.DriverVersion
-	return n.Reported && (behindOnDriver || s.agentBehindOnLayout(n))
+	behind := behindOnDriver || s.agentBehindOnLayout(n)
+	return n.Reported && behind
 }

@@ -153,7 +153,7 @@ func TestANodesListNamesOnlyWhatTheAdmissionPolicyLetsTheAgentWrite(t *testing.T
 	}
 	// The renderer adds the plugin's label where a pool needs it.
 	always := slices.DeleteFunc(AgentLabels(), func(key string) bool { return key == node.LabelPlugin })
-	for variable, keys := range map[string][]string{"labels": always, "annotations": AgentAnnotations()} {
+	for variable, keys := range map[string][]string{"labels": always, "annotations": agentAnnotations()} {
 		_, expression, _ := strings.Cut(string(policy), "- name: "+variable+"\n")
 		expression, _, _ = strings.Cut(expression, "- name: ")
 		allowed := regexp.MustCompile(`[\w.]+/[\w.-]+`).FindAllString(expression, -1)

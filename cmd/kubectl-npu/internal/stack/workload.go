@@ -3,7 +3,6 @@ package stack
 import (
 	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -119,6 +118,12 @@ func ImageName(image string) string {
 	return path.Base(repository)
 }
 
+// ImageTag is an image's tag, or "".
+func ImageTag(image string) string {
+	_, tag, _ := kustomizeutil.SplitImageName(image)
+	return tag
+}
+
 // RunsOn says whether the workload is a DaemonSet that would start a pod on the node.
 func (w Workload) RunsOn(n *corev1.Node) bool {
 	if n == nil || !w.Is(kinds.DaemonSet) {
@@ -136,7 +141,7 @@ func (w Workload) RunsOn(n *corev1.Node) bool {
 
 // repels leaves out the taints for a node's conditions, which every DaemonSet's pods tolerate.
 func repels(taint *corev1.Taint) bool {
-	return taint.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+	return taint.Effect != corev1.TaintEffectPreferNoSchedule && !IsConditionTaint(taint)
 }
 
 // PodAmong returns a DaemonSet's current pod among those of one node, or nil.

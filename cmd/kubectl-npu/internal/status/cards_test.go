@@ -63,7 +63,15 @@ func TestTheUsableCardsAreThoseThatTheSchedulerWillUse(t *testing.T) {
 		"ClusterD isolates one card, and another is faulty": {func(f *fleet) { f.a.breakCard(0, "80E3A201", "SeparateNPU"); f.isolate() },
 			"X..! ....", "124567", "error DevicesUnhealthy, error CardsIsolated", "Ascend910-3 (80E3A201)"},
 		"ClusterD isolates a card that the kubelet picks": {func(f *fleet) { f.isolate(); f.withoutVolcano() }, ".... ....", "01234567", "", ""},
-		"ClusterD has gone and left its view":             {func(f *fleet) { f.isolate(); f.clusterD = nil }, ".... ....", "01234567", "", ""},
+		"the same where a script gives Volcano the choice, with the flag alone": {func(f *fleet) {
+			f.isolate()
+			f.startPluginWith("/bin/sh", "-c", "device-plugin -volcanoType -logLevel=0")
+		}, "...! ....", "0124567", "error CardsIsolated", ""},
+		"the same where a later flag takes the choice back": {func(f *fleet) {
+			f.isolate()
+			f.startPluginWith("-volcanoType=true", "--volcanoType=0")
+		}, ".... ....", "01234567", "", ""},
+		"ClusterD has gone and left its view": {func(f *fleet) { f.isolate(); f.clusterD = nil }, ".... ....", "01234567", "", ""},
 		"the user's own ClusterD isolates a card": {func(f *fleet) {
 			f.isolate()
 			f.clusterD = nil

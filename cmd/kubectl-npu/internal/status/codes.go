@@ -2,6 +2,7 @@ package status
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/npu-render/npu-render/cmd/internal/glossary"
 )
@@ -10,7 +11,7 @@ import (
 // agent's reasons, a component's cause, or a set-up step followed by its state. Package glossary explains each.
 type Code string
 
-// The codes that only status gives.
+// The codes that status defines. Other commands give the exported ones too.
 const (
 	codeOutOfSync              Code = "OutOfSync"
 	codeNoNPUNodes             Code = "NoNPUNodes"
@@ -20,12 +21,12 @@ const (
 	codeNoReport               Code = "NoReport"
 	codeAgentBehind            Code = "AgentBehind"
 	codeOffered                Code = "Offered"
-	codeNotOffered             Code = "NotOffered"
+	CodeNotOffered             Code = "NotOffered"
 	codeTwoDevicePlugins       Code = "TwoDevicePlugins"
-	codeLabelConflict          Code = "LabelConflict"
+	CodeLabelConflict          Code = "LabelConflict"
 	codeServerFault            Code = "ServerFault"
 	codeSwitchFault            Code = "SwitchFault"
-	codeNotInClusterD          Code = "NotInClusterD"
+	CodeNotInClusterD          Code = "NotInClusterD"
 	codeCardsIsolated          Code = "CardsIsolated"
 	codeCardsWithheld          Code = "CardsWithheld"
 	codeDuplicateAddress       Code = "DuplicateAddress"
@@ -38,17 +39,17 @@ const (
 	codeCardWarning            Code = "CardWarning"
 	codePoolDrift              Code = "PoolDrift"
 	codeUpgradePending         Code = "UpgradePending"
-	codeLayoutPending          Code = "LayoutPending"
+	CodeLayoutPending          Code = "LayoutPending"
 	codePluginOutdated         Code = "PluginOutdated"
 	codeCoresRefused           Code = "CoresRefused"
-	codeCardsUnaccounted       Code = "CardsUnaccounted"
-	codeUpgradeUnfinished      Code = "UpgradeUnfinished"
+	CodeCardsUnaccounted       Code = "CardsUnaccounted"
+	CodeUpgradeUnfinished      Code = "UpgradeUnfinished"
 	codeAdoptionUnfinished     Code = "AdoptionUnfinished"
 	codeLeftovers              Code = "Leftovers"
 	codeWebhookUntrusted       Code = "WebhookUntrusted"
 	codeStrayWebhook           Code = "StrayWebhook"
-	codeCordoned               Code = "Cordoned"
-	codeGated                  Code = "Gated"
+	CodeCordoned               Code = "Cordoned"
+	CodeGated                  Code = "Gated"
 )
 
 // next is the usual way to end the problem. A newer agent's reason has none, and gets a closer look.
@@ -57,3 +58,6 @@ func (c Code) next() string {
 	return cmp.Or(glossary.Problems.Find(name).Next, glossary.Reasons.Find(name).Next, glossary.Causes.Find(name).Next,
 		"kubectl npu status "+glossary.Node)
 }
+
+// NextOn is the usual way to end the problem on a node.
+func (c Code) NextOn(name string) string { return strings.ReplaceAll(c.next(), glossary.Node, name) }

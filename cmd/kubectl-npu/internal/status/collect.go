@@ -44,15 +44,15 @@ type observed struct {
 	refusals map[kinds.ID]string
 	// plugins names the device plugin pods on each node.
 	plugins map[string][]string
-	// claims and base are keyed by node, and scheduling by pool.
-	claims     map[string][]claim
+	// usages and base are keyed by node, and scheduling by pool.
+	usages     map[string][]usage
 	base       map[string]baseCards
 	scheduling map[string]scheduling
 	// claimed gives the numbers of the cards that each pod holds through resource claims, unless the user may not list those.
 	claimed                 map[types.UID][]int
 	resourceClaimsForbidden bool
-	// claimsForbidden is true if the user may not list every pod.
-	claimsForbidden bool
+	// podsForbidden is true if the user may not list every pod.
+	podsForbidden bool
 	// unplaced holds the jobs that have a pod without a node, and gangJobs every active Volcano Job and AscendJob with NPUs.
 	unplaced, gangJobs map[owner]Waiting
 	uncounted          []string
@@ -68,7 +68,7 @@ func observe(live *stack.Stack, now time.Time) *observed {
 	o := &observed{
 		Stack: live, published: newPublished(), now: now, npuNodes: map[string]stack.Node{},
 		pods: map[kinds.ID][]*corev1.Pod{}, unreadyOn: map[string][]*corev1.Pod{}, refusals: map[kinds.ID]string{},
-		plugins: map[string][]string{}, claims: map[string][]claim{}, base: map[string]baseCards{},
+		plugins: map[string][]string{}, usages: map[string][]usage{}, base: map[string]baseCards{},
 		scheduling: map[string]scheduling{}, addresses: map[netip.Addr][]string{}, claimed: map[types.UID][]int{},
 		unplaced: map[owner]Waiting{}, gangJobs: map[owner]Waiting{},
 	}
@@ -96,7 +96,7 @@ func Collect(ctx context.Context, client *kube.Client, options Options) (*Report
 	group.Go(func() error { return seen.read(ctx, client, "") })
 	group.Go(func() error { return seen.readWebhooks(ctx, client) })
 	if !options.VerdictOnly {
-		group.Go(func() error { return seen.readClaims(ctx, client) })
+		group.Go(func() error { return seen.readUsage(ctx, client) })
 	}
 	if !options.VerdictOnly && options.Pool == "" {
 		group.Go(func() error { return seen.readGangJobs(ctx, client) })
@@ -157,12 +157,10 @@ func (o *observed) addPod(workload kinds.ID, pod *corev1.Pod) {
 
 // readRefusals reads events, because a DaemonSet or a Job has no condition for pods that it could not create.
 func (o *observed) readRefusals(ctx context.Context, client *kube.Client, kind string, workloads []stack.Workload) error {
-	options := metav1.ListOptions{FieldSelector: "reason=FailedCreate,involvedObject.kind=" + kind}
-	events, err := kube.All[*corev1.Event](ctx, client.CoreV1().Events("").List, options)
+	events, err := client.Events(ctx, "", "reason=FailedCreate,involvedObject.kind="+kind)
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
-	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
 	for _, workload := range workloads {
 		onHold := workload.Template.Spec.ServiceAccountName == stack.HoldAccount
 		for _, event := range events {
@@ -211,61 +209,11 @@ func (o *observed) finish(report *Report, found *problems) {
 	if o.forbidden {
 		found.add(Warning, codeNotPermitted, "cluster", "you may not list MindCluster's ConfigMaps, so their verdicts are left out")
 	}
-	if o.claimsForbidden {
+	if o.podsForbidden {
 		found.add(Warning, codeNotPermitted, "cluster", "you may not list every pod, so cards that are in use show as free")
 	}
 	if o.resourceClaimsForbidden {
 		found.add(Warning, codeNotPermitted, "cluster", "you may not list resourceclaims, so cards that claims hold show as free")
 	}
 	report.conclude(found)
-}
-
-// Explain reports on one node, with the pods and jobs that are on it.
-func Explain(ctx context.Context, client *kube.Client, name string) (*Report, error) {
-	live, err := stack.ReadInstalled(ctx, client)
-	if err != nil {
-		return nil, err
-	}
-	n, err := live.NPUNode(name)
-	if err != nil {
-		return nil, err
-	}
-	pods, err := client.PodsOn(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	seen := observe(live, time.Now())
-	if err := seen.readPlugins(ctx, client); err != nil {
-		return nil, err
-	}
-	if err := seen.readResourceClaims(ctx, client); err != nil {
-		return nil, err
-	}
-	if err := seen.read(ctx, client, name); err != nil {
-		return nil, err
-	}
-	return seen.reportOn(n, pods), nil
-}
-
-func (o *observed) reportOn(n stack.Node, pods []*corev1.Pod) *Report {
-	var found problems
-	var ours []Pod
-	for _, pod := range pods {
-		if !o.OwnsPod(pod) {
-			o.addClaim(pod)
-			continue
-		}
-		component := stack.ComponentOf(pod)
-		o.addPod(stack.ControllerOf(pod), pod)
-		ours = append(ours, Pod{component, pod.Namespace, pod.Name, stack.PodState(pod)})
-		if trouble := stack.TroubleOf(pod); trouble != nil && !o.waitsForNode(pod) {
-			health := Health{State: stateOf(trouble), Cause: trouble.Cause, Message: trouble.Message, next: trouble.Next}
-			found.addComponent(Component{Name: component, Health: health})
-		}
-	}
-	row := o.node(n, &found)
-	row.Pods, row.Jobs = ours, words.Each(o.JobsAmong(pods, stack.UsesNPUs))
-	report := &Report{Nodes: []Node{row}}
-	o.finish(report, &found)
-	return report
 }

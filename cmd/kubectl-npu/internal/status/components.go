@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -117,7 +116,7 @@ func (o *observed) health(workload stack.Workload) Health {
 	}
 	unblocked := slices.DeleteFunc(slices.Clone(o.pods[ref]), o.waitsForNode)
 	if trouble, pods := worstTrouble(unblocked); trouble != nil {
-		return health(stateOf(trouble), trouble.Cause, fmt.Sprintf("%s (%s)", trouble.Message, describePods(pods)), trouble.Next)
+		return health(stateOf(trouble), trouble.Cause, fmt.Sprintf("%s (%s)", trouble.Message, stack.DescribePods(pods)), trouble.Next)
 	}
 	if blocked, explains := o.blockedHealth(o.pods[ref]); explains {
 		blocked.Ready, blocked.Desired = p.ready, p.desired
@@ -171,16 +170,4 @@ func worstTrouble(pods []*corev1.Pod) (*stack.Trouble, []*corev1.Pod) {
 		return nil, nil
 	}
 	return worst, byCause[worst.Cause]
-}
-
-// describePods counts pods, and names the first few of their nodes.
-func describePods(pods []*corev1.Pod) string {
-	var nodes []string
-	for _, pod := range pods {
-		if pod.Spec.NodeName != "" {
-			nodes = append(nodes, pod.Spec.NodeName)
-		}
-	}
-	slices.Sort(nodes)
-	return strings.TrimSuffix(words.Count(len(pods), "pod")+" on "+words.Some(slices.Compact(nodes)), " on ")
 }

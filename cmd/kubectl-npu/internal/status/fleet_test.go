@@ -130,7 +130,7 @@ func newFleet(t *testing.T) *fleet {
 		set.Status = appsv1.DaemonSetStatus{DesiredNumberScheduled: 2, CurrentNumberScheduled: 2, UpdatedNumberScheduled: 2, NumberAvailable: 2}
 		f.workloads[component] = set
 	}
-	f.workloads[node.DevicePlugin].Spec.Template.Spec.Containers = []corev1.Container{{Args: []string{"-volcanoType=true"}}}
+	f.startPluginWith("-volcanoType=true")
 	f.clusterD = &appsv1.Deployment{ObjectMeta: labelled(node.ClusterD, "clusterd")}
 	f.clusterD.Spec.Replicas = new(int32(1))
 	f.clusterD.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1}
@@ -142,9 +142,11 @@ func (f *fleet) useClusterD(release string) {
 	f.clusterD.Spec.Template.Spec.Containers = []corev1.Container{{Name: "clusterd", Image: "example.com/clusterd:" + release}}
 }
 
-func (f *fleet) withoutVolcano() {
-	f.workloads[node.DevicePlugin].Spec.Template.Spec.Containers[0].Args = nil
+func (f *fleet) startPluginWith(args ...string) {
+	f.workloads[node.DevicePlugin].Spec.Template.Spec.Containers[0].Args = args
 }
+
+func (f *fleet) withoutVolcano() { f.startPluginWith() }
 
 func (f *fleet) configMap(namespace, name, key, text string) *corev1.ConfigMap {
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Data: map[string]string{key: text}}
@@ -219,7 +221,7 @@ func (f *fleet) report() *Report {
 	seen := f.observe()
 	for _, pod := range f.pods {
 		if stack.ComponentOf(pod) == "" {
-			seen.addClaim(pod)
+			seen.addUsage(pod)
 		} else {
 			seen.addPod(stack.ControllerOf(pod), pod)
 		}

@@ -60,7 +60,7 @@ func (r *Report) Met(goal Goal) string {
 	}
 	// A sync that has arrived has not changed these nodes.
 	for _, problem := range r.Problems {
-		if slices.Contains([]Code{codeUpgradePending, codeLayoutPending, codePluginOutdated}, problem.Code) {
+		if slices.Contains([]Code{codeUpgradePending, CodeLayoutPending, codePluginOutdated}, problem.Code) {
 			fmt.Fprintf(&text, "Still to do: %s; next: %s\n", problem, words.Line(problem.Next))
 		}
 	}

@@ -34,8 +34,8 @@ type Holder struct {
 
 type owner struct{ namespace, kind, name string }
 
-// claim is what one pod holds.
-type claim struct {
+// usage is what one pod holds.
+type usage struct {
 	pod   string
 	owner owner
 	// units is what it requests, in cards, shares, vNPUs or cores.
@@ -46,69 +46,69 @@ type claim struct {
 	numbers []int
 }
 
-// readClaims goes through the pods that are not the stack's, and keeps little of each.
-func (o *observed) readClaims(ctx context.Context, client *kube.Client) error {
+// readUsage goes through the pods that are not the stack's, and keeps little of each.
+func (o *observed) readUsage(ctx context.Context, client *kube.Client) error {
 	if err := o.readResourceClaims(ctx, client); err != nil {
 		return err
 	}
 	options := metav1.ListOptions{LabelSelector: "!" + node.LabelComponent, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
-	err := kube.Each(ctx, client.CoreV1().Pods("").List, options, o.addClaim)
+	err := kube.Each(ctx, client.CoreV1().Pods("").List, options, o.addUsage)
 	if err == nil {
 		// A job may carry our label too. The field selector spares the list of the stack's own pods.
 		options.LabelSelector = node.LabelComponent
 		for _, namespace := range o.Namespaces() {
 			options.FieldSelector += ",metadata.namespace!=" + namespace
 		}
-		err = kube.Each(ctx, client.CoreV1().Pods("").List, options, o.addClaim)
+		err = kube.Each(ctx, client.CoreV1().Pods("").List, options, o.addUsage)
 	}
 	if apierrors.IsForbidden(err) {
-		o.claimsForbidden = true
+		o.podsForbidden = true
 		return nil
 	}
 	return err
 }
 
-func (o *observed) addClaim(pod *corev1.Pod) {
+func (o *observed) addUsage(pod *corev1.Pod) {
 	limits := resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})
-	c := claim{pod: pod.Namespace + "/" + pod.Name, owner: owner{pod.Namespace, "Pod", pod.Name}, units: stack.CountNPUs(limits)}
-	o.addOtherPlugins(&c, pod)
-	if c.units <= 0 || stack.Finished(pod) {
+	u := usage{pod: pod.Namespace + "/" + pod.Name, owner: owner{pod.Namespace, "Pod", pod.Name}, units: stack.CountNPUs(limits)}
+	o.addOtherPlugins(&u, pod)
+	if u.units <= 0 || stack.Finished(pod) {
 		return
 	}
 	if controller := stack.ControllerOf(pod); controller.Name != "" {
-		c.owner.kind, c.owner.name = controller.Kind, controller.Name
+		u.owner.kind, u.owner.name = controller.Kind, controller.Name
 	}
 	if pod.Spec.NodeName == "" {
-		o.addUnplaced(pod, c.owner)
+		o.addUnplaced(pod, u.owner)
 		return
 	}
 	// Volcano's choice is under the resource's name, until the device plugin adds what the pod really got.
 	names := pod.Annotations[ascend.AllocatedAnnotation]
 	for _, resource := range slices.Sorted(maps.Keys(limits)) {
 		if amount := limits[resource]; ascend.IsNPUResource(string(resource)) && !amount.IsZero() {
-			c.resource, names = string(resource), cmp.Or(names, pod.Annotations[string(resource)])
+			u.resource, names = string(resource), cmp.Or(names, pod.Annotations[string(resource)])
 		}
 	}
 	// The pod's owner can write these, so they name no more cards than it requests.
 	for name := range strings.SplitSeq(names, ",") {
 		device, ok := deviceinfo.ParseDevice(name)
-		if ok && len(c.numbers) < c.units && !slices.Contains(c.numbers, device.Number) {
-			c.numbers = append(c.numbers, device.Number)
+		if ok && len(u.numbers) < u.units && !slices.Contains(u.numbers, device.Number) {
+			u.numbers = append(u.numbers, device.Number)
 		}
 	}
-	o.claims[pod.Spec.NodeName] = append(o.claims[pod.Spec.NodeName], c)
+	o.usages[pod.Spec.NodeName] = append(o.usages[pod.Spec.NodeName], u)
 }
 
 // holding is how many cards of a node one pod holds.
 type holding struct {
-	claim
+	usage
 	cards int
-	// unit is that of the claim's units.
+	// unit is that of the usage's units.
 	unit Unit
 }
 
-// occupy marks the cards that pods hold, among those that match. capacity is that of these cards, in the units of the claims.
-func (l cardList) occupy(claims []claim, capacity int, among func(Card) bool) (holdings []holding) {
+// occupy marks the cards that pods hold, among those that match. capacity is that of these cards, in the units of the usages.
+func (l cardList) occupy(usages []usage, capacity int, among func(Card) bool) (holdings []holding) {
 	offered := l.count(func(c Card) bool { return c.State != Missing && among(c) })
 	cardsFor := func(units int) int {
 		if capacity <= offered {
@@ -117,12 +117,12 @@ func (l cardList) occupy(claims []claim, capacity int, among func(Card) bool) (h
 		return (min(units, capacity)*offered + capacity - 1) / capacity
 	}
 	unplaced := 0
-	for _, c := range claims {
-		cards := l.place(c)
+	for _, u := range usages {
+		cards := l.place(u)
 		if cards == 0 {
-			cards, unplaced = cardsFor(c.units), unplaced+c.units
+			cards, unplaced = cardsFor(u.units), unplaced+u.units
 		}
-		holdings = append(holdings, holding{claim: c, cards: cards})
+		holdings = append(holdings, holding{usage: u, cards: cards})
 	}
 	l.holdAny(cardsFor(unplaced), among)
 	for i := range l {
@@ -134,11 +134,11 @@ func (l cardList) occupy(claims []claim, capacity int, among func(Card) bool) (h
 }
 
 // place marks the cards that a pod names, and counts them.
-func (l cardList) place(c claim) (cards int) {
+func (l cardList) place(u usage) (cards int) {
 	for i := range l {
-		if l[i].Name != "" && slices.Contains(c.numbers, l[i].number) {
-			l[i].held, l[i].Pods = true, append(l[i].Pods, c.pod)
-			l[i].parts += c.units / len(c.numbers)
+		if l[i].Name != "" && slices.Contains(u.numbers, l[i].number) {
+			l[i].held, l[i].Pods = true, append(l[i].Pods, u.pod)
+			l[i].parts += u.units / len(u.numbers)
 			cards++
 		}
 	}

@@ -55,8 +55,8 @@ func (in *inspection) checkLabels() {
 			has = "has no label " + rule.key
 		}
 		in.addFinding(finding{
-			severity: rule.severity, code: codeLabelConflict, message: fmt.Sprintf("%s, and %s needs %s", has, rule.source, rule.want),
-			next: fmt.Sprintf("%s: kubectl label node %s --overwrite %s=%s", codeLabelConflict.next(), glossary.Node, rule.key, rule.want),
+			severity: rule.severity, code: CodeLabelConflict, message: fmt.Sprintf("%s, and %s needs %s", has, rule.source, rule.want),
+			next: fmt.Sprintf("%s: kubectl label node %s --overwrite %s=%s", CodeLabelConflict.next(), glossary.Node, rule.key, rule.want),
 		})
 	}
 	// Volcano's plugin reads the label on the 910 family only, and no longer needs it from MindCluster 26.1.0.

@@ -43,7 +43,8 @@ func (l *Layout) String() string {
 // awaitsApproval says whether the node keeps its layout until an upgrade. A new node changes by itself.
 func awaitsApproval(n stack.Node) bool {
 	isUnderWay := n.Reason() == node.ReasonLayoutNotReady && n.SharingStep().State != node.StepUpgradePending
-	return n.LayoutPending() && (n.NextPool() != "" || !isUnderWay)
+	changesByItself := isUnderWay && n.NextPool() == ""
+	return n.LayoutPending() && !changesByItself
 }
 
 func (in *inspection) warnOfLayout() {
@@ -51,7 +52,7 @@ func (in *inspection) warnOfLayout() {
 	if !awaitsApproval(n) || in.row.Reason == Code(node.ReasonLayoutNotReady) {
 		return
 	}
-	f := finding{severity: Warning, code: codeLayoutPending}
+	f := finding{severity: Warning, code: CodeLayoutPending}
 	f.message = fmt.Sprintf("has %s, and the policy names %s", n.Layout().Describe(), n.DesiredLayout().Describe())
 	switch {
 	case n.NextPool() != "":
@@ -65,7 +66,7 @@ func (in *inspection) warnOfLayout() {
 
 // checkCores finds a node that still has dynamic slices when no pool has that mode. The scheduler's setting changes with the sync.
 func (in *inspection) checkCores() {
-	if in.offered.Mode != sharing.Dynamic || in.scheduler == nil || in.scheduler.Argument(sharing.PresetFlag) == "false" {
+	if in.offered.Mode != sharing.Dynamic || in.scheduler == nil || in.scheduler.CutsDynamicSlices() {
 		return
 	}
 	f := finding{severity: Error, code: codeCoresRefused, message: "offers only cores, and the scheduler refuses every job that asks for them"}
@@ -82,7 +83,7 @@ func (in *inspection) checkSoftLabel() {
 		return
 	}
 	in.addFinding(finding{
-		severity: Warning, code: codeLabelConflict, message: "still has the label " + sharing.SoftLabel + ", and no soft shares",
+		severity: Warning, code: CodeLabelConflict, message: "still has the label " + sharing.SoftLabel + ", and no soft shares",
 		next: fmt.Sprintf("kubectl label node %s %s-", glossary.Node, sharing.SoftLabel),
 	})
 }

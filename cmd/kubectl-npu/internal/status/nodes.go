@@ -138,10 +138,10 @@ func (in *inspection) occupyCards() {
 // closedBy says what keeps new pods off the node although its cards may be healthy, or "".
 func (in *inspection) closedBy() Code {
 	if in.row.Cordoned {
-		return codeCordoned
+		return CodeCordoned
 	}
 	if in.gated() {
-		return codeGated
+		return CodeGated
 	}
 	return ""
 }

@@ -44,15 +44,15 @@ func (o *observed) readResourceClaims(ctx context.Context, client *kube.Client) 
 	return err
 }
 
-// addOtherPlugins adds to a claim the cards that vNPU's scheduler or a resource claim has given the pod.
-func (o *observed) addOtherPlugins(c *claim, pod *corev1.Pod) {
+// addOtherPlugins adds to a pod's usage the cards that vNPU's scheduler or a resource claim has given the pod.
+func (o *observed) addOtherPlugins(u *usage, pod *corev1.Pod) {
 	if numbers := o.claimed[pod.UID]; len(numbers) > 0 {
-		c.units, c.numbers = len(numbers), numbers
+		u.units, u.numbers = len(numbers), numbers
 	}
 	// The pod's owner can write this, so it names no more cards than the pod requests.
 	assigned := ascend.AssignedVNPUCards(pod.Annotations[ascend.VNPUAssignedAnnotation])
 	if o.npuNodes[pod.Spec.NodeName].Report.Plugin == node.PluginVNPU {
-		c.numbers = assigned[:min(len(assigned), max(c.units, 0))]
+		u.numbers = assigned[:min(len(assigned), max(u.units, 0))]
 	}
 }
 
@@ -72,7 +72,7 @@ func (in *inspection) checkStalePluginLabel() {
 		return
 	}
 	in.addFinding(finding{
-		severity: Warning, code: codeLabelConflict,
+		severity: Warning, code: CodeLabelConflict,
 		message: fmt.Sprintf("still has the label %s=%s, by which that plugin could later start under running jobs", node.LabelPlugin, value),
 		next:    fmt.Sprintf("kubectl label node %s %s-", glossary.Node, node.LabelPlugin),
 	})

@@ -16,15 +16,15 @@ var causeOrder = []Code{
 	codeAgentOutdated, Code(node.ReasonPoolConflict), Code(node.ReasonNoPool), Code(node.ReasonChipMismatch), codePoolEmpty,
 	Code(node.ReasonStartupTaintsExist), Code(node.ReasonKnownEphemeralTaintsExist), Code(node.ReasonPluginChanging),
 	Code(node.ReasonDriverNotReady), Code(node.ReasonRuntimeNotReady), Code(node.ReasonMaintenance), Code(node.ReasonLayoutNotReady),
-	codeTwoDevicePlugins, Code(node.ReasonDevicePluginNotReady), Code(node.ReasonResourceNotRegistered), codeNotOffered,
+	codeTwoDevicePlugins, Code(node.ReasonDevicePluginNotReady), Code(node.ReasonResourceNotRegistered), CodeNotOffered,
 	Code(node.ReasonDevicesMissing), Code(node.ReasonDevicesUnhealthy), Code(node.ReasonNetworkNotReady),
 	Code(node.ReasonLayoutFailed), codeDuplicateAddress,
-	codeServerFault, codeSwitchFault, codeLabelConflict, codeCoresRefused,
-	codeNotInClusterD, codeCardsIsolated, codeCardsWithheld, codeGated,
+	codeServerFault, codeSwitchFault, CodeLabelConflict, codeCoresRefused,
+	CodeNotInClusterD, codeCardsIsolated, codeCardsWithheld, CodeGated,
 }
 
 // firstEffect is the first problem that a component's trouble can cause. For any other component
-// it is codeNotInClusterD: their pods may be waiting for a node to become ready.
+// it is CodeNotInClusterD: their pods may be waiting for a node to become ready.
 var firstEffect = map[node.Component]Code{
 	node.Agent:        codeAgentStale,
 	node.Driver:       Code(node.ReasonDriverNotReady),
@@ -70,7 +70,7 @@ func (p *problems) add(severity Severity, code Code, subject, message string) {
 
 func (p *problems) addComponent(c Component) {
 	problem := finding{severity: Error, code: Code(c.Cause), message: string(c.State) + ": " + c.Message, next: c.next}.problem(string(c.Name))
-	problem.place = placeOf(cmp.Or(firstEffect[c.Name], codeNotInClusterD))
+	problem.place = placeOf(cmp.Or(firstEffect[c.Name], CodeNotInClusterD))
 	p.components = append(p.components, problem)
 }
 

@@ -198,7 +198,7 @@ func TestSomeoneWhoMayNotListEverythingStillGetsAVerdict(t *testing.T) {
 		t.Fatal(err)
 	}
 	seen := observe(newFleet(t).observe().Stack, now)
-	if err := errors.Join(seen.read(t.Context(), limited, ""), seen.readClaims(t.Context(), limited)); err != nil {
+	if err := errors.Join(seen.read(t.Context(), limited, ""), seen.readUsage(t.Context(), limited)); err != nil {
 		t.Fatal(err)
 	}
 	if got := codes(seen.report("", nil)); got != "warning NotPermitted, warning NotPermitted" {

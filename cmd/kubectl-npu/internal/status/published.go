@@ -1,17 +1,12 @@
 package status
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kustomizeutil "sigs.k8s.io/kustomize/api/pkg/util"
 
-	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/forjobs"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -19,7 +14,6 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/clusterinfo"
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
-	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // published is what MindCluster's programs have put in ConfigMaps.
@@ -50,7 +44,7 @@ func newPublished() published {
 func (p *published) read(ctx context.Context, client *kube.Client, only string) error {
 	var devices metav1.ListOptions
 	if only != "" {
-		devices.FieldSelector = "metadata.name=" + ascend.DeviceInfo.Prefix + only
+		devices = kube.Named(ascend.DeviceInfo.Prefix + only)
 	}
 	for _, list := range []struct {
 		namespace string
@@ -58,7 +52,7 @@ func (p *published) read(ctx context.Context, client *kube.Client, only string) 
 	}{
 		{ascend.DeviceInfo.Namespace, devices},
 		{ascend.Namespace, metav1.ListOptions{}},
-		{ascend.ClusterSystemNamespace, metav1.ListOptions{FieldSelector: "metadata.name=" + clusterinfo.Isolation}},
+		{ascend.ClusterSystemNamespace, kube.Named(clusterinfo.Isolation)},
 		{ascend.VolcanoNamespace, metav1.ListOptions{LabelSelector: node.LabelComponent + "=" + string(node.VCScheduler)}},
 	} {
 		err := kube.Each(ctx, client.CoreV1().ConfigMaps(list.namespace).List, list.options, p.add)
@@ -77,7 +71,7 @@ func (p *published) add(configMap *corev1.ConfigMap) {
 			*unreadable = append(*unreadable, "ConfigMap "+configMap.Namespace+"/"+configMap.Name+" is no evidence: "+err.Error())
 		}
 	}
-	if name, isReport := nodeOf(configMap, ascend.DeviceInfo); isReport {
+	if name, isReport := stack.NodeReportedIn(configMap, ascend.DeviceInfo); isReport {
 		reports := p.byNode[name]
 		info, err := deviceinfo.Parse(configMap.Data)
 		note(&reports.unreadable, err)
@@ -88,7 +82,7 @@ func (p *published) add(configMap *corev1.ConfigMap) {
 		note(&reports.unreadable, err)
 		p.byNode[name] = reports
 	}
-	if name, isReport := nodeOf(configMap, ascend.NodeInfo); isReport {
+	if name, isReport := stack.NodeReportedIn(configMap, ascend.NodeInfo); isReport {
 		reports := p.byNode[name]
 		verdict, err := clusterinfo.ParseServer(configMap.Data)
 		note(&reports.unreadable, err)
@@ -99,60 +93,4 @@ func (p *published) add(configMap *corev1.ConfigMap) {
 		p.scheduler, _ = settings.ReadScheduler(text) // The scheduler passes over such a file too.
 	}
 	note(&p.unreadable, p.clusterD.Add(configMap.Namespace, configMap.Name, configMap.Data))
-}
-
-func nodeOf(configMap *corev1.ConfigMap, kind ascend.NodeConfigMap) (string, bool) {
-	name, hasPrefix := strings.CutPrefix(configMap.Name, kind.Prefix)
-	return name, hasPrefix && configMap.Namespace == kind.Namespace
-}
-
-// scheduling is how a pool's cards are given to jobs.
-type scheduling struct {
-	// volcano is true if Volcano picks the cards, and not the kubelet. Only Volcano heeds ClusterD and NodeD.
-	volcano bool
-	// viaClusterD is true if Volcano reads ClusterD's ConfigMaps in place of the nodes' own.
-	viaClusterD bool
-	// keepsOwnList is true if Volcano passes over a node on which it finds more free cards than Kubernetes does.
-	keepsOwnList bool
-	linkRule     ascend.LinkRule
-}
-
-// schedulingOf goes by the workloads where the agent's configuration is absent, or was rendered before it held the rule.
-func (o *observed) schedulingOf(poolName string) scheduling {
-	if known, cached := o.scheduling[poolName]; cached {
-		return known
-	}
-	volcano, hasClusterD, clusterDRelease := false, false, ""
-	for _, workload := range o.Workloads {
-		containers := workload.Template.Spec.Containers
-		switch {
-		case workload.Component() == node.DevicePlugin && workload.Pool() == poolName:
-			volcano = volcano || slices.ContainsFunc(containers, leavesCardsToVolcano)
-		case workload.Component() == node.ClusterD && workload.Is(kinds.Deployment):
-			hasClusterD = true
-			if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == string(node.ClusterD) }); i >= 0 {
-				_, clusterDRelease, _ = kustomizeutil.SplitImageName(containers[i].Image)
-			}
-		}
-	}
-	// A policy may set this against clusterd.managed, for a ClusterD of the user's own.
-	if reads := cmp.Or(o.scheduler, &settings.Scheduler{}).Argument("useClusterInfoManager"); reads != "" {
-		hasClusterD = reads == "true"
-	}
-	if !hasClusterD {
-		clusterDRelease = ""
-	}
-	s := scheduling{linkRule: ascend.LinkRuleOf(volcano, clusterDRelease)}
-	if pool := o.Pool(poolName); pool != nil && pool.Settings.LinkRule != ascend.LinkIgnored {
-		s.linkRule = pool.Settings.LinkRule
-	}
-	s.volcano = s.linkRule != ascend.LinkIgnored
-	s.viaClusterD = s.volcano && hasClusterD
-	s.keepsOwnList = s.volcano && forjobs.KeepsOwnList(o.Stack, o.scheduler)
-	o.scheduling[poolName] = s
-	return s
-}
-
-func leavesCardsToVolcano(c corev1.Container) bool {
-	return strings.Contains(strings.Join(slices.Concat(c.Command, c.Args), " "), "-volcanoType=true")
 }

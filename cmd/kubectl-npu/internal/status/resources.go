@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,12 +74,6 @@ type Resource struct {
 	Free    int `json:"free"`
 }
 
-func (r Resource) cells() []string {
-	return []string{r.Name, string(r.Unit), strconv.Itoa(r.Capacity), strconv.Itoa(r.Healthy), strconv.Itoa(r.Used), strconv.Itoa(r.Free)}
-}
-
-var resourceHeading = []string{"RESOURCE", "COUNTS", "CAPACITY", "HEALTHY", "USED", "FREE"}
-
 // addResources adds a node's to a pool's. While a change is pending, one name may count different things on different nodes.
 func addResources(sums, more []Resource) []Resource {
 	for _, r := range more {
@@ -100,15 +93,15 @@ func isSlice[Name ~string](resource Name) bool { return ascend.SliceOf(string(re
 
 // occupy marks the cards that the node's pods hold. Slices lie on the cut cards, and anything else on the others.
 func (in *inspection) occupy() (holdings []holding) {
-	cards, claims, capacity := in.row.Devices, in.claims[in.n.Name], in.n.Capacity()
+	cards, usages, capacity := in.row.Devices, in.usages[in.n.Name], in.n.Capacity()
 	sliced := in.n.Offered()
 	maps.DeleteFunc(sliced, func(name corev1.ResourceName, _ resource.Quantity) bool { return !isSlice(name) })
 	isCut := func(c Card) bool { return c.cut }
 	if len(sliced) == 0 || cards.count(isCut) == 0 {
-		holdings = cards.occupy(claims, capacity, func(Card) bool { return true })
+		holdings = cards.occupy(usages, capacity, func(Card) bool { return true })
 	} else {
-		ofSlices := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return !isSlice(c.resource) })
-		others := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return isSlice(c.resource) })
+		ofSlices := slices.DeleteFunc(slices.Clone(usages), func(u usage) bool { return !isSlice(u.resource) })
+		others := slices.DeleteFunc(slices.Clone(usages), func(u usage) bool { return isSlice(u.resource) })
 		holdings = slices.Concat(cards.occupy(ofSlices, stack.CountNPUs(sliced), isCut),
 			cards.occupy(others, capacity-stack.CountNPUs(sliced), func(c Card) bool { return !c.cut }))
 	}
@@ -121,14 +114,15 @@ func (in *inspection) occupy() (holdings []holding) {
 // sharesCards says whether the node's cards are counted in their resources too.
 func (in *inspection) sharesCards() bool {
 	hasSlices := slices.ContainsFunc(slices.Collect(maps.Keys(in.n.Offered())), isSlice)
-	return in.n.Plugin() == node.PluginDefault && (stack.HasSharing(&in.pool) || !in.offered.IsNone() || hasSlices)
+	mayShare := stack.HasSharing(&in.pool) || !in.offered.IsNone() || hasSlices
+	return in.n.Plugin() == node.PluginDefault && mayShare
 }
 
 // used is how much of a resource the node's pods hold.
 func (in *inspection) used(resource string) (units int) {
-	for _, c := range in.claims[in.n.Name] {
-		if c.resource == resource {
-			units += c.units
+	for _, u := range in.usages[in.n.Name] {
+		if u.resource == resource {
+			units += u.units
 		}
 	}
 	return units
@@ -200,37 +194,11 @@ func (in *inspection) checkCounts() {
 		idle = 0
 	}
 	lost := cards.count(isFree) - idle
-	in.add(Warning, codeCardsUnaccounted, fmt.Sprintf("a pod holds a faulty card, which keeps jobs off %s", words.Count(lost, "free card")))
+	in.add(Warning, CodeCardsUnaccounted, fmt.Sprintf("a pod holds a faulty card, which keeps jobs off %s", words.Count(lost, "free card")))
 	for i := len(cards) - 1; lost > 0; i-- {
 		if isFree(cards[i]) {
-			cards[i].State, cards[i].Cause = HeldBack, codeCardsUnaccounted
+			cards[i].State, cards[i].Cause = HeldBack, CodeCardsUnaccounted
 			lost--
 		}
 	}
-}
-
-// resourcesText has a row for each resource of each pool that shares its cards, and in the wide form of each such node.
-func (r *Report) resourcesText(wide bool) string {
-	rows := [][]string{slices.Concat([]string{"POOL"}, resourceHeading)}
-	for _, pool := range r.Pools {
-		for _, sum := range pool.Resources {
-			rows = append(rows, slices.Concat([]string{pool.Name}, sum.cells()))
-		}
-		for _, n := range r.Nodes {
-			for _, own := range n.Resources {
-				if wide && n.Pool == pool.Name {
-					rows = append(rows, slices.Concat([]string{indent + n.Name}, own.cells()))
-				}
-			}
-		}
-	}
-	return Table(rows)
-}
-
-func (n Node) resourcesText() string {
-	rows := [][]string{slices.Clone(resourceHeading)}
-	for _, r := range n.Resources {
-		rows = append(rows, r.cells())
-	}
-	return Table(rows)
 }

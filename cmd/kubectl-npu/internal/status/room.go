@@ -18,20 +18,6 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 )
 
-// This file serves a caller that works out where a job would fit.
-
-// The codes that such a caller gives too.
-const (
-	CardsUnaccounted  = codeCardsUnaccounted
-	LayoutPending     = codeLayoutPending
-	Cordoned          = codeCordoned
-	Gated             = codeGated
-	LabelConflict     = codeLabelConflict
-	NotInClusterD     = codeNotInClusterD
-	NotOffered        = codeNotOffered
-	UpgradeUnfinished = codeUpgradeUnfinished
-)
-
 // CollectFor is Collect for a stack that has been read. It shows visit every pod that takes room on a node.
 func CollectFor(ctx context.Context, client *kube.Client, live *stack.Stack, visit func(*corev1.Pod)) (*Report, error) {
 	seen := observe(live, time.Now())
@@ -40,7 +26,7 @@ func CollectFor(ctx context.Context, client *kube.Client, live *stack.Stack, vis
 	group.Go(func() error { return seen.read(ctx, client, "") })
 	group.Go(func() error {
 		return client.EachRunningPod(ctx, func(pod *corev1.Pod) {
-			seen.addClaim(pod)
+			seen.addUsage(pod)
 			visit(pod)
 		})
 	})
@@ -75,7 +61,7 @@ func (c Card) Number() int { return c.number }
 
 // Open reports whether the card works and is idle, so that only its node's taints or counts keep a pod from it.
 func (c Card) Open() bool {
-	return c.State == Free || slices.Contains([]Code{codeCordoned, codeGated, codeCardsUnaccounted}, c.Cause)
+	return c.State == Free || slices.Contains([]Code{CodeCordoned, CodeGated, CodeCardsUnaccounted}, c.Cause)
 }
 
 // Room returns how many cores or percent each working card has left. It is nil unless the node
@@ -149,6 +135,3 @@ func (n Node) loss(cause Code, cards cardList) Loss {
 	}
 	return loss
 }
-
-// NextOn is the usual way to end the problem on a node.
-func (c Code) NextOn(name string) string { return strings.ReplaceAll(c.next(), glossary.Node, name) }

@@ -4,8 +4,14 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/npu-render/npu-render/cmd/internal/podflag"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/forjobs"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/ascend/clusterinfo"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
+	"github.com/npu-render/npu-render/internal/catalog/kinds"
 )
 
 // checkScheduler adds the verdicts that reach the scheduler past the kubelet and the agent.
@@ -30,8 +36,8 @@ func (in *inspection) checkScheduler() {
 	// A node that offers nothing has a cause of its own for being absent.
 	omitted := in.clusterD.Omits(name) && !in.forbidden
 	if omitted && in.row.Devices.count(Card.usable) > 0 {
-		in.refuse(codeNotInClusterD, "ClusterD has not told the scheduler of its cards")
-		in.avoid(codeNotInClusterD)
+		in.refuse(CodeNotInClusterD, "ClusterD has not told the scheduler of its cards")
+		in.avoid(CodeNotInClusterD)
 	}
 	if cards := in.row.Devices.withCause(codeCardsIsolated); len(cards) > 0 {
 		in.refuse(codeCardsIsolated, "ClusterD has isolated "+cards.describe()+" after repeated faults")
@@ -75,4 +81,47 @@ func (in *inspection) refuseWith(f finding) {
 	if in.row.Ready == isTrue {
 		in.row.setVerdict(isFalse, f.code, f.message)
 	}
+}
+
+// scheduling is how a pool's cards are given to jobs.
+type scheduling struct {
+	// volcano is true if Volcano picks the cards, and not the kubelet. Only Volcano heeds ClusterD and NodeD.
+	volcano bool
+	// viaClusterD is true if Volcano reads ClusterD's ConfigMaps in place of the nodes' own.
+	viaClusterD bool
+	// keepsOwnList is true if Volcano passes over a node on which it finds more free cards than Kubernetes does.
+	keepsOwnList bool
+	linkRule     ascend.LinkRule
+}
+
+// schedulingOf goes by the workloads where the agent's configuration is absent, or was rendered before it held the rule.
+func (o *observed) schedulingOf(poolName string) scheduling {
+	if known, cached := o.scheduling[poolName]; cached {
+		return known
+	}
+	volcano, hasClusterD, clusterDRelease := false, false, ""
+	for _, workload := range o.Workloads {
+		switch {
+		case workload.Component() == node.DevicePlugin && workload.Pool() == poolName:
+			volcano = volcano || podflag.Bool(&workload.Template.Spec, sharing.VolcanoFlag, false)
+		case workload.Component() == node.ClusterD && workload.Is(kinds.Deployment):
+			hasClusterD, clusterDRelease = true, settings.NewSide(workload).Tag()
+		}
+	}
+	// A policy may set this against clusterd.managed, for a ClusterD of the user's own.
+	if reads := o.scheduler.Argument("useClusterInfoManager"); reads != "" {
+		hasClusterD = reads == "true"
+	}
+	if !hasClusterD {
+		clusterDRelease = ""
+	}
+	s := scheduling{linkRule: ascend.LinkRuleOf(volcano, clusterDRelease)}
+	if pool := o.Pool(poolName); pool != nil && pool.Settings.LinkRule != ascend.LinkIgnored {
+		s.linkRule = pool.Settings.LinkRule
+	}
+	s.volcano = s.linkRule != ascend.LinkIgnored
+	s.viaClusterD = s.volcano && hasClusterD
+	s.keepsOwnList = s.volcano && forjobs.KeepsOwnList(o.Stack, o.scheduler)
+	o.scheduling[poolName] = s
+	return s
 }

@@ -24,12 +24,12 @@ func NewSurvey(ctx context.Context, client *kube.Client, live *stack.Stack) (*Su
 
 // Row returns the row of a node that has those jobs.
 func (s *Survey) Row(n stack.Node, jobs []*corev1.Pod) Node {
-	alone := s.live
-	alone.Nodes = []stack.Node{n}
-	seen := observe(&alone, time.Now())
+	oneNode := s.live
+	oneNode.Nodes = []stack.Node{n}
+	seen := observe(&oneNode, time.Now())
 	seen.published = s.published
 	for _, pod := range jobs {
-		seen.addClaim(pod)
+		seen.addUsage(pod)
 	}
 	return seen.node(n, new(problems))
 }
@@ -39,7 +39,7 @@ func (s *Survey) Row(n stack.Node, jobs []*corev1.Pod) Node {
 func (n Node) Idle() (ids []int) {
 	for i, card := range n.Devices {
 		switch {
-		case !card.Open(), card.Cause == codeCardsUnaccounted, card.cut:
+		case !card.Open(), card.Cause == CodeCardsUnaccounted, card.cut:
 		case card.Name == "":
 			ids = append(ids, i)
 		default:

@@ -239,3 +239,27 @@ func Table(rows [][]string) string {
 func joinSections(sections []string) string {
 	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n")
 }
+
+// resourcesText has a row for each resource of each pool that shares its cards, and in the wide form of each such node.
+func (r *Report) resourcesText(wide bool) string {
+	rows := [][]string{slices.Concat([]string{"POOL"}, resourceHeading)}
+	for _, pool := range r.Pools {
+		for _, sum := range pool.Resources {
+			rows = append(rows, slices.Concat([]string{pool.Name}, sum.cells()))
+		}
+		for _, n := range r.Nodes {
+			for _, own := range n.Resources {
+				if wide && n.Pool == pool.Name {
+					rows = append(rows, slices.Concat([]string{indent + n.Name}, own.cells()))
+				}
+			}
+		}
+	}
+	return Table(rows)
+}
+
+var resourceHeading = []string{"RESOURCE", "COUNTS", "CAPACITY", "HEALTHY", "USED", "FREE"}
+
+func (r Resource) cells() []string {
+	return []string{r.Name, string(r.Unit), strconv.Itoa(r.Capacity), strconv.Itoa(r.Healthy), strconv.Itoa(r.Used), strconv.Itoa(r.Free)}
+}

@@ -48,7 +48,7 @@ func (in *inspection) judge() {
 	case condition != nil && rebooted(n):
 		row.setVerdict(isFalse, codeRebooted, "has rebooted, and its agent has not counted the cards since")
 	case condition != nil && condition.Status == corev1.ConditionTrue && allocatable == 0:
-		row.setVerdict(isFalse, codeNotOffered, "the kubelet has no NPU allocatable")
+		row.setVerdict(isFalse, CodeNotOffered, "the kubelet has no NPU allocatable")
 	case condition != nil:
 		row.setVerdict(string(condition.Status), Code(condition.Reason), words.Line(condition.Message))
 	case in.Config != nil:
@@ -59,7 +59,7 @@ func (in *inspection) judge() {
 		// The agent is unmanaged, and the kubelet's counts stand in for its verdict.
 		row.setVerdict(isTrue, codeOffered, fmt.Sprintf("%d of %d NPUs are allocatable; no agent runs", allocatable, capacity))
 		if capacity == 0 || allocatable < capacity {
-			row.Ready, row.Reason = isFalse, codeNotOffered
+			row.Ready, row.Reason = isFalse, CodeNotOffered
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (in *inspection) reportVerdict() {
 	case recovery != "":
 		f.next = recovery
 	case in.n.HeldByUpgrade() && in.lacksPluginForMaintenance():
-		f.next = codeUpgradeUnfinished.next()
+		f.next = CodeUpgradeUnfinished.next()
 	case in.lacksPluginForMaintenance():
 		f.next = Code(node.ReasonMaintenance).next()
 	case row.Reason == Code(node.ReasonLayoutNotReady) && awaitsApproval(in.n):

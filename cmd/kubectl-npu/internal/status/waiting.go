@@ -39,7 +39,8 @@ func newWaiting(of owner, object metav1.Object, kind livejob.Type) Waiting {
 // addUnplaced keeps the oldest of a job's pods that have no node.
 func (o *observed) addUnplaced(pod *corev1.Pod, of owner) {
 	oldest, seen := o.unplaced[of]
-	if pod.DeletionTimestamp == nil && (!seen || pod.CreationTimestamp.Time.Before(oldest.Since)) {
+	isOldest := !seen || pod.CreationTimestamp.Time.Before(oldest.Since)
+	if pod.DeletionTimestamp == nil && isOldest {
 		o.unplaced[of] = newWaiting(of, pod, livejob.Pods)
 	}
 }
@@ -67,13 +68,13 @@ func (o *observed) readGangJobs(ctx context.Context, client *kube.Client) error 
 
 // waiting lists the jobs that have a pod without a node, and the Volcano Jobs and AscendJobs that hold no card. The oldest come first.
 func (o *observed) waiting() []Waiting {
-	if o.claimsForbidden {
+	if o.podsForbidden {
 		return nil
 	}
 	holdsCards := map[owner]bool{}
-	for _, claims := range o.claims {
-		for _, c := range claims {
-			holdsCards[c.owner] = true
+	for _, usages := range o.usages {
+		for _, u := range usages {
+			holdsCards[u.owner] = true
 		}
 	}
 	all := maps.Clone(o.unplaced)

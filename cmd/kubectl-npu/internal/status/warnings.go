@@ -45,7 +45,7 @@ func (in *inspection) warn() {
 func (in *inspection) warnOfUpgrade() {
 	row := in.row
 	if in.n.HeldByUpgrade() {
-		in.add(Warning, codeUpgradeUnfinished, "is held by an upgrade")
+		in.add(Warning, CodeUpgradeUnfinished, "is held by an upgrade")
 		return
 	}
 	in.warnOfLayout()

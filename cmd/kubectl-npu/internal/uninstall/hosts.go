@@ -40,7 +40,7 @@ func (u *uninstaller) findLayouts(hosts []string) {
 			layouts = append(layouts, n.Name+": "+n.Layout().Describe())
 		}
 	}
-	u.find("These nodes get their whole cards back:", layouts)
+	u.plan.Findings.AddList("These nodes get their whole cards back:", layouts)
 }
 
 // cleanHosts fills u.reports. A host that goes down is left without a report.
@@ -85,14 +85,11 @@ func (u *uninstaller) setPending(hosts []string) {
 			unread = append(unread, name)
 		}
 	}
-	notes := []plan.Note{
-		{Items: down, Text: "These nodes are not Ready, and keep their set-up and labels. Run the command again when they are back:"},
-		{Items: waiting, Text: "These nodes are not clean yet. A pod that started under our runtime needs it in order to stop: " +
-			"delete such pods, or reboot the node. Then run this command again:"},
-		{Items: unread, Text: "The clean-up pod's log cannot be read, so these nodes may not be clean. " +
-			"Run this command again when kubectl logs works, " +
-			"or after npu-setup remove --host-root=/ on the node and kubectl label node NAME " + cleanerLabel + "-:"},
-	}
-	notes = slices.DeleteFunc(notes, func(note plan.Note) bool { return len(note.Items) == 0 })
-	u.plan.Afterwards, u.plan.Incomplete = slices.Concat(notes, u.stays), len(u.pending) > 0
+	var notes plan.Notes
+	notes.AddList("These nodes are not Ready, and keep their set-up and labels. Run the command again when they are back:", down)
+	notes.AddList("These nodes are not clean yet. A pod that started under our runtime needs it in order to stop: "+
+		"delete such pods, or reboot the node. Then run this command again:", waiting)
+	notes.AddList("The clean-up pod's log cannot be read, so these nodes may not be clean. Run this command again when kubectl logs works, "+
+		"or after npu-setup remove --host-root=/ on the node and kubectl label node NAME "+cleanerLabel+"-:", unread)
+	u.plan.Afterwards, u.plan.Incomplete = append(notes, u.stays...), len(u.pending) > 0
 }

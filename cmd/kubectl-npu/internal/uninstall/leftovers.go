@@ -81,9 +81,7 @@ func (u *uninstaller) planLeftoverHosts(ctx context.Context, nodes []stack.Node)
 			hosts, running = append(hosts, n.Name), append(running, jobs[n.Name]...)
 		}
 	}
-	if len(spared) > 0 {
-		u.stays = append(u.stays, plan.Note{Text: "These nodes keep their runtime set-up:", Items: spared})
-	}
+	u.stays.AddList("These nodes keep their runtime set-up:", spared)
 	u.refuseJobs(running)
 	u.refuseWithoutCleaner(hosts)
 	if len(hosts) == 0 || u.cleaner == nil {
@@ -93,7 +91,8 @@ func (u *uninstaller) planLeftoverHosts(ctx context.Context, nodes []stack.Node)
 	u.needCleanerPodsDeleted()
 	// A template is not this command's to drop: an unfinished removal still needs it.
 	u.plan.Add("Remove the clean-up pods, once every node is clean.", nil, func(ctx context.Context, progress *plan.Progress) error {
-		if u.setPending(hosts); len(u.pending) > 0 {
+		u.setPending(hosts)
+		if len(u.pending) > 0 {
 			progress.Say(keptForNextRun)
 			return nil
 		}

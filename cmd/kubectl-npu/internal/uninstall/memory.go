@@ -185,7 +185,8 @@ func (u *uninstaller) addForget(mayRunPods bool) {
 		if err != nil {
 			return err
 		}
-		if u.setPending(slices.Concat(nodes.hosts, nodes.down)); len(u.pending) > 0 {
+		u.setPending(slices.Concat(nodes.hosts, nodes.down))
+		if len(u.pending) > 0 {
 			progress.Say(keptForNextRun)
 			return nil
 		}

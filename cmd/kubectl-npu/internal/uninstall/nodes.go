@@ -61,18 +61,15 @@ func (u *uninstaller) wasSetUp(n stack.Node) bool {
 
 func (u *uninstaller) isMarked(n stack.Node) bool {
 	bare := &corev1.Node{ObjectMeta: *n.ObjectMeta.DeepCopy(), Spec: *n.Spec.DeepCopy()}
-	if n.Condition(node.ConditionReady) != nil || u.unmark(bare) != nil {
-		return true
-	}
-	return !equality.Semantic.DeepEqual(bare.ObjectMeta, n.ObjectMeta) || !equality.Semantic.DeepEqual(bare.Spec, n.Spec)
+	u.unmark(bare)
+	same := equality.Semantic.DeepEqual
+	return n.Condition(node.ConditionReady) != nil || !same(bare.ObjectMeta, n.ObjectMeta) || !same(bare.Spec, n.Spec)
 }
 
 // unmark takes off what the agent and this program wrote. A label that was
 // there before, or that someone has changed since, stays.
-func (u *uninstaller) unmark(n *corev1.Node) error {
-	if err := upgrade.Restore(n); err != nil {
-		return err
-	}
+func (u *uninstaller) unmark(n *corev1.Node) {
+	upgrade.Restore(n)
 	owned, err := stack.Owned(n)
 	if err != nil {
 		// One node's list must not stop the removal. These keys are nobody else's.
@@ -96,7 +93,6 @@ func (u *uninstaller) unmark(n *corev1.Node) error {
 	n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, func(taint corev1.Taint) bool {
 		return taint.Effect == corev1.TaintEffectNoSchedule && u.isGate(taint.Key)
 	})
-	return nil
 }
 
 func (u *uninstaller) isGate(key string) bool {
@@ -119,7 +115,8 @@ func (u *uninstaller) findFalseClaims() {
 			claims = append(claims, n.Name+": "+words.Some(names))
 		}
 	}
-	u.find("These stay, whatever the annotation "+node.AnnotationOwned+" says, because nothing shows that the agent wrote them:", claims)
+	const text = "These stay, whatever the annotation " + node.AnnotationOwned + " says, because nothing shows that the agent wrote them:"
+	u.plan.Findings.AddList(text, claims)
 }
 
 // release unmarks a Node. One whose host is not clean yet gets the label by which the next run finds it.
@@ -131,11 +128,11 @@ func (u *uninstaller) release(n *corev1.Node) error {
 	if unfinished && !reported {
 		return nil
 	}
-	err := u.unmark(n)
+	u.unmark(n)
 	if unfinished {
 		metav1.SetMetaDataLabel(&n.ObjectMeta, cleanerLabel, "unfinished")
 	}
-	return err
+	return nil
 }
 
 func (u *uninstaller) addUnmark(planned []string) {

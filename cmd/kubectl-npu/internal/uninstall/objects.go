@@ -1,6 +1,7 @@
 package uninstall
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,9 +43,7 @@ func (u *uninstaller) awaitPodsGone(ctx context.Context, say func(string), roles
 			if !u.isRunningAs(pod, roles) || down[pod.Spec.NodeName] {
 				return
 			}
-			if left++; first == nil {
-				first = pod
-			}
+			left, first = left+1, cmp.Or(first, pod)
 		})
 		if err != nil || first == nil {
 			return "", err

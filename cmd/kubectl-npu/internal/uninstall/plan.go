@@ -48,7 +48,7 @@ type uninstaller struct {
 	// needs are the rights that the steps use.
 	needs []kube.Right
 	// stays lists what stays even if every host ends clean.
-	stays []plan.Note
+	stays plan.Notes
 
 	// reports has what each host has said in this run, and pending the hosts that are not clean. The steps set them.
 	reports map[string]report
@@ -102,7 +102,7 @@ func (u *uninstaller) planAll(ctx context.Context) error {
 	}
 	u.plan.Summary = fmt.Sprintf("Remove the NPU stack: %s, and its set-up on %s.",
 		words.Count(len(doomed), "object"), words.Count(len(nodes.hosts), "node"))
-	u.find("These have the stack's marks outside its namespaces, and are left alone:", words.Each(u.live.LookAlikes))
+	u.plan.Findings.AddList("These have the stack's marks outside its namespaces, and are left alone:", words.Each(u.live.LookAlikes))
 	u.findFalseClaims()
 	u.findLayouts(nodes.hosts)
 	if err := u.refuse(ctx, doomed, nodes.hosts); err != nil {
@@ -145,13 +145,6 @@ func (u *uninstaller) planAll(ctx context.Context) error {
 	err = u.addShared(ctx, shared)
 	u.setPending(nodes.down)
 	return err
-}
-
-// find adds a finding, unless its list is empty.
-func (u *uninstaller) find(text string, items []string) {
-	if len(items) > 0 {
-		u.plan.Findings = append(u.plan.Findings, plan.Note{Text: text, Items: items})
-	}
 }
 
 // need notes rights that a step uses.

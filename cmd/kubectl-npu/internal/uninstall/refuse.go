@@ -3,7 +3,6 @@ package uninstall
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,7 +47,7 @@ func (u *uninstaller) refuse(ctx context.Context, doomed []*kube.Object, hosts [
 	if err != nil {
 		return err
 	}
-	u.refuseJobs(describe(jobs))
+	u.refuseJobs(stack.DescribeJobs(jobs))
 	u.refuseWithoutCleaner(hosts)
 	blockers, err := gitops.Blockers(ctx, u.client, doomed, u.GitOpsPaused)
 	u.plan.Blockers = append(u.plan.Blockers, blockers...)
@@ -95,29 +94,19 @@ func (u *uninstaller) deleteShared(ctx context.Context, refs []kinds.ID) error {
 	if err != nil {
 		return err
 	}
-	if started := describe(jobs); len(started) > 0 {
+	if started := stack.DescribeJobs(jobs); len(started) > 0 {
 		return fmt.Errorf("pods have started since the plan was made: %s; run the command again when they have ended", words.Some(started))
 	}
 	return u.delete(ctx, refs)
 }
 
-// describe has a line for each job, by node.
-func describe(jobs map[string][]stack.Job) (lines []string) {
-	for _, name := range slices.Sorted(maps.Keys(jobs)) {
-		lines = append(lines, words.Each(jobs[name])...)
-	}
-	return lines
-}
-
 func (u *uninstaller) refuseJobs(running []string) {
-	if len(running) > 0 {
-		u.plan.Blockers = append(u.plan.Blockers, plan.Note{Text: "These pods would break. End them first:", Items: running})
-	}
+	u.plan.Blockers.AddList("These pods would break. End them first:", running)
 }
 
 func (u *uninstaller) refuseWithoutCleaner(hosts []string) {
 	if len(hosts) > 0 && u.cleaner == nil {
 		const text = "The workloads are gone, so nothing says which image cleans the hosts. " + namePolicy
-		u.plan.Blockers = append(u.plan.Blockers, plan.Note{Text: text})
+		u.plan.Blockers.Add(plan.Note{Text: text})
 	}
 }

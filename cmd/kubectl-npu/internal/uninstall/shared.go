@@ -40,7 +40,7 @@ func (u *uninstaller) generated(ctx context.Context, kind schema.GroupKind) ([]*
 	}
 	var objects []*kube.Object
 	for _, name := range names {
-		named, err := u.client.List(ctx, kind, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+		named, err := u.client.List(ctx, kind, kube.Named(name))
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +67,7 @@ func (s shared) doomed(options Options) []*kube.Object {
 // addShared deletes what was asked for, and lists what stays.
 func (u *uninstaller) addShared(ctx context.Context, found shared) error {
 	stays := func(text string, items ...string) {
-		u.stays = append(u.stays, plan.Note{Text: text, Items: items})
+		u.stays.Add(plan.Note{Text: text, Items: items})
 	}
 	crds, namespaces := kube.IDs(found.crds), kube.IDs(found.namespaces)
 	switch {

@@ -55,9 +55,9 @@ func (u *upgrader) abortPlan(ctx context.Context, chosen []stack.Node) (*plan.Pl
 			running = append(running, n.Name+": "+h.Lock.By)
 		}
 	}
-	note(&p.Findings, "Another run is working on these nodes, and will stop:", running)
-	note(&p.Afterwards, "What these nodes were like cannot be read, so they stay cordoned until you uncordon them:", unreadable)
-	note(&p.Afterwards, "While its layout is still pending, a node whose old device plugin has left may offer no cards; upgrade it again:",
+	p.Findings.AddList("Another run is working on these nodes, and will stop:", running)
+	p.Afterwards.AddList("What these nodes were like cannot be read, so they stay cordoned until you uncordon them:", unreadable)
+	p.Afterwards.AddList("While its layout is still pending, a node whose old device plugin has left may offer no cards; upgrade it again:",
 		withoutCards)
 	p.Add("On each node: withdraw the approval and restore the node; its driver and its layout stay as they are.", words.Each(chosen),
 		func(ctx context.Context, progress *plan.Progress) error { return u.abortAll(ctx, chosen, progress) })

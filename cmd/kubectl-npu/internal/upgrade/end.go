@@ -91,7 +91,8 @@ func (a *attempt) restore(ctx context.Context) error {
 		if _, err := a.ownHold(n); err != nil {
 			return err
 		}
-		return Restore(n)
+		Restore(n)
+		return nil
 	})
 }
 

@@ -8,15 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/livejob"
 	"github.com/npu-render/npu-render/internal/ascend"
 )
-
-var podGroups = livejob.PodGroups.Resource
 
 // gangLabels mark the pods of a job that fails, or starts again, as a whole.
 var gangLabels = []string{
@@ -57,18 +54,17 @@ func isRankTable(volume corev1.Volume) bool {
 // readGangSizes lists PodGroups. A cluster without Volcano has none.
 func (u *upgrader) readGangSizes(ctx context.Context, namespace string, options metav1.ListOptions) (gangSizes, error) {
 	sizes := gangSizes{}
-	err := kube.Each(ctx, u.client.Dynamic.Resource(podGroups).Namespace(namespace).List, options, func(group *kube.Object) {
+	err := livejob.PodGroups.Each(ctx, u.client, namespace, options, func(group *kube.Object) {
 		size, _, _ := unstructured.NestedInt64(group.Object, "spec", "minMember")
 		sizes[types.NamespacedName{Namespace: group.GetNamespace(), Name: group.GetName()}] = max(size, 1)
 	})
-	return sizes, kube.IgnoreNotFound(err)
+	return sizes, err
 }
 
 // sizeNow asks the server each time.
 func (u *upgrader) sizeNow(ctx context.Context) gangSizer {
 	return func(group types.NamespacedName) (int64, error) {
-		named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", group.Name).String()}
-		sizes, err := u.readGangSizes(ctx, group.Namespace, named)
+		sizes, err := u.readGangSizes(ctx, group.Namespace, kube.Named(group.Name))
 		return sizes[group], err
 	}
 }

@@ -49,7 +49,8 @@ func (g goal) changesDriver(n stack.Node) bool {
 
 func (g goal) changesLayout(n stack.Node) bool {
 	isWrong := n.LayoutPending() || n.LayoutFailed()
-	return n.NextPool() != "" || (g.hasSharing && isWrong)
+	changesInPlace := g.hasSharing && isWrong
+	return n.NextPool() != "" || changesInPlace
 }
 
 func (g goal) findsOldPlugin(pods []*corev1.Pod) bool {

@@ -94,13 +94,12 @@ func isMarked(n stack.Node) bool {
 }
 
 // Restore takes off whatever an upgrade has put on a node. It never cordons, and it
-// uncordons only where the hold says that the cordon is the upgrade's. It does not fail.
-func Restore(n *corev1.Node) error {
+// uncordons only where the hold says that the cordon is the upgrade's.
+func Restore(n *corev1.Node) {
 	if h, _ := holdOn(n); h != nil && !h.Cordoned {
 		n.Spec.Unschedulable = false
 	}
 	delete(n.Annotations, stack.AnnotationUpgrade)
 	delete(n.Labels, labelHeld)
 	endMaintenance(n)
-	return nil
 }

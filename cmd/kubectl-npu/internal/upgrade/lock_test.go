@@ -31,7 +31,7 @@ func (f *fleet) endPods() {
 func TestARunThatWaitsForAJobStopsWhenItsNodeIsAbortedOrUncordoned(t *testing.T) {
 	for failure, meddle := range map[string]func(*fleet){
 		"by another run, or by hand": func(f *fleet) {
-			f.Do(func() { f.machine("a").edit(func(n *corev1.Node) { _ = Restore(n) }) })
+			f.Do(func() { f.machine("a").edit(Restore) })
 		},
 		"another run":               func(f *fleet) { f.ends(f.begin(Options{Abort: true}), "", "will stop", "a: given back; in service") },
 		"someone has uncordoned it": func(f *fleet) { f.Do(func() { f.machine("a").cordon(false) }) },

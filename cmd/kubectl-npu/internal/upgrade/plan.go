@@ -10,12 +10,12 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/livejob"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/nodetest"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -78,7 +78,7 @@ func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []
 	p := &plan.Plan{Summary: fmt.Sprintf("None of the %s needs an upgrade.", words.Count(len(chosen), "chosen node"))}
 	if live.Config == nil {
 		p.Summary = "The nodes' drivers and layouts are unknown."
-		p.Blockers = append(p.Blockers, plan.Note{Text: "An upgrade follows the agent's reports, and the agent is not managed."})
+		p.Blockers.Add(plan.Note{Text: "An upgrade follows the agent's reports, and the agent is not managed."})
 		return p, nil
 	}
 	oldPlugins, err := live.OutdatedPlugins(ctx, u.client)
@@ -89,7 +89,7 @@ func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []
 	if len(targets) == 0 {
 		if len(leftOut) > 0 {
 			p.Summary, p.Incomplete = "No node can be upgraded now.", true
-			note(&p.Blockers, leftOutText, leftOut)
+			p.Blockers.AddList(leftOutText, leftOut)
 		}
 		return p, nil
 	}
@@ -114,7 +114,7 @@ func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []
 	if len(elsewhere) >= u.limit && slices.ContainsFunc(targets, func(t target) bool { return !t.begun() }) {
 		noteOn = &p.Blockers
 	}
-	note(noteOn, "Nodes that another upgrade holds count against --max-unavailable:", elsewhere)
+	noteOn.AddList("Nodes that another upgrade holds count against --max-unavailable:", elsewhere)
 	notePods(p, targets)
 	noteForeseenFailures(p, targets)
 	noteMissingTaints(p, live, targets)
@@ -127,17 +127,10 @@ func (u *upgrader) upgradePlan(ctx context.Context, live *stack.Stack, chosen []
 	return p, u.checkTests(ctx, p, targets)
 }
 
-// note adds a note, if it has items.
-func note(notes *[]plan.Note, text string, items []string) {
-	if len(items) > 0 {
-		*notes = append(*notes, plan.Note{Text: text, Items: items})
-	}
-}
-
 const leftOutText = "These nodes are left out, and still need the upgrade:"
 
 func leaveOut(p *plan.Plan, nodes []string) {
-	note(&p.Afterwards, leftOutText, nodes)
+	p.Afterwards.AddList(leftOutText, nodes)
 	p.Incomplete = p.Incomplete || len(nodes) > 0
 }
 
@@ -149,10 +142,10 @@ func notePods(p *plan.Plan, targets []target) {
 		all.delayReboot = append(all.delayReboot, t.pods.delayReboot...)
 		all.services = append(all.services, t.pods.services...)
 	}
-	note(&p.Findings, "These pods are waited for, and never evicted:", all.awaited)
-	note(&p.Findings, "These pods are evicted, within their disruption budgets:", all.evicted)
-	note(&p.Findings, "If their node needs a reboot, these pods are waited for, and never evicted:", all.delayReboot)
-	note(&p.Findings, "If their node needs a reboot, these services of the stack are evicted:", all.services)
+	p.Findings.AddList("These pods are waited for, and never evicted:", all.awaited)
+	p.Findings.AddList("These pods are evicted, within their disruption budgets:", all.evicted)
+	p.Findings.AddList("If their node needs a reboot, these pods are waited for, and never evicted:", all.delayReboot)
+	p.Findings.AddList("If their node needs a reboot, these services of the stack are evicted:", all.services)
 }
 
 // noteMissingTaints matters most for soft shares, where only a taint keeps jobs for whole cards away.
@@ -163,12 +156,12 @@ func noteMissingTaints(p *plan.Plan, live *stack.Stack, targets []target) {
 			continue
 		}
 		for _, taint := range live.Pool(t.goal.pool).Taints {
-			if !slices.ContainsFunc(t.Spec.Taints, func(own corev1.Taint) bool { return own.MatchTaint(&taint) }) {
+			if !stack.HasTaint(t.Spec.Taints, &taint) {
 				commands = append(commands, "kubectl taint node "+t.Name+" "+taint.ToString())
 			}
 		}
 	}
-	note(&p.Findings, "A move does not give a node its new pool's taints. Add them yourself:", commands)
+	p.Findings.AddList("A move does not give a node its new pool's taints. Add them yourself:", commands)
 }
 
 func noteForeseenFailures(p *plan.Plan, targets []target) {
@@ -178,7 +171,7 @@ func noteForeseenFailures(p *plan.Plan, targets []target) {
 			foreseen = append(foreseen, t.Name+": "+words.Line(message))
 		}
 	}
-	note(&p.Findings, "On these nodes npu-setup expects some chips to fail, which would stop the run:", foreseen)
+	p.Findings.AddList("On these nodes npu-setup expects some chips to fail, which would stop the run:", foreseen)
 }
 
 func (u *upgrader) noteReboots(p *plan.Plan, targets []target) {
@@ -195,11 +188,11 @@ func (u *upgrader) noteReboots(p *plan.Plan, targets []target) {
 			}
 		}
 	}
-	note(&p.Findings, "These nodes were begun earlier. If one needs a reboot, the run stops there:", refused)
+	p.Findings.AddList("These nodes were begun earlier. If one needs a reboot, the run stops there:", refused)
 	// Nodes that are held already all start at once.
 	atOnce := min(len(controlPlane), max(u.limit, begun))
 	if atOnce > 1 {
-		note(&p.Blockers, "These control-plane nodes could reboot at the same time; name one of them at a time:", controlPlane)
+		p.Blockers.AddList("These control-plane nodes could reboot at the same time; name one of them at a time:", controlPlane)
 	}
 }
 
@@ -261,7 +254,7 @@ func (u *upgrader) rights() []kube.Right {
 		}
 	}
 	if u.Drain || u.Reboot {
-		rights = slices.Concat(rights, kube.May("create", "pods/eviction", ""), kube.May("list", podGroups.GroupResource().String(), ""))
+		rights = slices.Concat(rights, kube.May("create", "pods/eviction", ""), kube.May("list", livejob.PodGroups.String(), ""))
 	}
 	if u.tester != nil {
 		rights = append(rights, u.tester.Rights()...)

@@ -111,8 +111,10 @@ func (a *attempt) claim(ctx context.Context, t target) error {
 
 // isAsPlanned says whether the plan knew of a node's hold, and no run has locked it since.
 func (t target) isAsPlanned(h *hold) bool {
-	unlocked := h.Lock == (lock{})
-	return t.held != nil && (unlocked || h.Lock == t.held.Lock)
+	if t.held == nil {
+		return false
+	}
+	return h.Lock == (lock{}) || h.Lock == t.held.Lock
 }
 
 // checkStillWanted judges a node that has no hold.

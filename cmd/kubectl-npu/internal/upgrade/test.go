@@ -29,14 +29,14 @@ func (u *upgrader) checkTests(ctx context.Context, p *plan.Plan, targets []targe
 		}
 	}
 	if u.tester == nil {
-		note(&p.Blockers, "These nodes were begun with --test; add it, or give them back untested with --abort:", owed)
+		p.Blockers.AddList("These nodes were begun with --test; add it, or give them back untested with --abort:", owed)
 		return nil
 	}
 	if len(p.MissingRights) > 0 {
 		return nil
 	}
 	obstacles, err := u.tester.Obstacles(ctx, nodes)
-	note(&p.Blockers, "The test could not run:", obstacles)
+	p.Blockers.AddList("The test could not run:", obstacles)
 	return err
 }
 

@@ -1,7 +1,6 @@
 package why
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -128,5 +127,5 @@ func (a *Answer) finish() {
 		a.Scheduler[i] = words.Clip(a.Scheduler[i], longest)
 	}
 	a.Summary = words.Clip(a.Summary, longest)
-	a.Unread = slices.Compact(slices.SortedFunc(slices.Values(a.Unread), cmp.Compare))
+	a.Unread = slices.Compact(slices.Sorted(slices.Values(a.Unread)))
 }

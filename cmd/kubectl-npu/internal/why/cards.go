@@ -15,15 +15,15 @@ import (
 // This file works out whether a node can give a pod its cards.
 
 // byList reports whether the scheduler goes by its list of the node's cards, and not only by Kubernetes' count.
-func (p *placement) byList(h *host, s shape) bool { return h.wholeCards && p.underPlugin(s) }
+func (p *placement) byList(h *host, s podSet) bool { return h.wholeCards && p.underPlugin(s) }
 
 // usable lists the open cards that this job accepts.
-func (p *placement) usable(h *host, s shape) []status.Card {
+func (p *placement) usable(h *host, s podSet) []status.Card {
 	return slices.DeleteFunc(slices.Clone(h.open), func(c status.Card) bool { return c.LinkDown && p.needsLinks && p.byList(h, s) })
 }
 
 // take returns the numbers of the cards that a pod would get from those, or nil if they do not suit it.
-func (p *placement) take(h *host, s shape, cards []status.Card) []int {
+func (p *placement) take(h *host, s podSet, cards []status.Card) []int {
 	unnamed := slices.ContainsFunc(cards, func(c status.Card) bool { return c.Name == "" })
 	switch {
 	case len(cards) < s.count:
@@ -34,7 +34,7 @@ func (p *placement) take(h *host, s shape, cards []status.Card) []int {
 	return p.layout.Take(s.count, p.pods, numbersOf(cards))
 }
 
-func (p *placement) lackOfCards(h *host, s shape) []obstacle {
+func (p *placement) lackOfCards(h *host, s podSet) []obstacle {
 	idle, usable := int(h.idle(p.resource)), p.usable(h, s)
 	switch {
 	case s.count == 0:
@@ -61,7 +61,7 @@ func (p *placement) lackOfCards(h *host, s shape) []obstacle {
 }
 
 // shortage blames the cards that are lost, or those that are in use, or both if it takes both or either to make room.
-func (p *placement) shortage(h *host, s shape, free int) []obstacle {
+func (p *placement) shortage(h *host, s podSet, free int) []obstacle {
 	allocatable := h.Status.Allocatable[p.resource]
 	losses, lost := h.row.Losses(p.needsLinks && p.byList(h, s)), h.size-int(allocatable.Value())
 	if p.byList(h, s) {
@@ -72,17 +72,18 @@ func (p *placement) shortage(h *host, s shape, free int) []obstacle {
 	}
 	held, forJob := int(h.taken.amounts[p.resource])-h.own, h.size-h.own
 	lostSuffice, heldSuffice := forJob-lost < s.count, forJob-held < s.count
+	onlyLostSuffice, onlyHeldSuffice := lostSuffice && !heldSuffice, heldSuffice && !lostSuffice
 	var found []obstacle
-	if lost > 0 && (lostSuffice || !heldSuffice) {
+	if lost > 0 && !onlyHeldSuffice {
 		found = lossObstacles(fmt.Sprintf("has %d usable", max(h.size-lost, 0)), losses)
 	}
-	if held > 0 && (heldSuffice || !lostSuffice) {
+	if held > 0 && !onlyLostSuffice {
 		found = append(found, p.inUse(h, codeCardsInUse.because("has %d free%s", max(free, 0), afterOwn(h))))
 	}
 	if len(found) > 0 {
 		return found
 	}
-	code, phrase := status.NotOffered, fmt.Sprintf("offers only %s of its %s", &allocatable, p.amount(h.size))
+	code, phrase := status.CodeNotOffered, fmt.Sprintf("offers only %s of its %s", &allocatable, p.amount(h.size))
 	if h.Reason() == node.ReasonLayoutFailed {
 		code, phrase = status.Code(node.ReasonLayoutFailed), phrase+" ("+h.row.Message+")"
 	}
@@ -117,6 +118,7 @@ func (p *placement) inUse(h *host, cause Cause) obstacle {
 
 // badList finds a node that the scheduler passes over because its list of free cards is absent, or disagrees with Kubernetes.
 func (p *placement) badList(h *host, idle int) []obstacle {
+	// The schedulers that keep such a list know the annotation only by its old name.
 	unannotated := p.keepsOwnList && h.Annotations[deviceinfo.BaseAnnotation] == ""
 	if h.row.Unpublished() || unannotated {
 		return []obstacle{ofNode(codeCardsUnlisted.because("has not published its list of cards").
@@ -133,11 +135,11 @@ func (p *placement) badList(h *host, idle int) []obstacle {
 		return nil
 	}
 	phrase := fmt.Sprintf("has %d free cards by the scheduler's list and %d by Kubernetes' count", listed, max(idle, 0))
-	return []obstacle{p.inUse(h, statusObstacle(status.CardsUnaccounted, h, phrase).Cause)}
+	return []obstacle{p.inUse(h, statusObstacle(status.CodeCardsUnaccounted, h, phrase).Cause)}
 }
 
 // fragmentation explains a node that has enough cards, in places that the layout cannot combine.
-func (p *placement) fragmentation(h *host, s shape, usable []status.Card) []obstacle {
+func (p *placement) fragmentation(h *host, s podSet, usable []status.Card) []obstacle {
 	var numbers []string
 	for _, card := range usable {
 		numbers = append(numbers, strconv.Itoa(card.Number()))

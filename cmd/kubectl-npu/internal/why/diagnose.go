@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/livejob"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/internal/workload"
@@ -116,18 +115,8 @@ func (q *inquiry) diagnosePlaced() {
 }
 
 func describeRunning(pods []*corev1.Pod) string {
-	var nodes []string
-	unready := 0
-	for _, pod := range pods {
-		nodes = append(nodes, pod.Spec.NodeName)
-		if !stack.PodReady(pod) {
-			unready++
-		}
+	if unready := len(slices.DeleteFunc(slices.Clone(pods), stack.PodReady)); unready > 0 {
+		return fmt.Sprintf("%s, %d not ready", stack.DescribePods(pods), unready)
 	}
-	slices.Sort(nodes)
-	summary := words.Count(len(pods), "pod") + " on " + words.Some(slices.Compact(nodes))
-	if unready > 0 {
-		summary += fmt.Sprintf(", %d not ready", unready)
-	}
-	return summary
+	return stack.DescribePods(pods)
 }

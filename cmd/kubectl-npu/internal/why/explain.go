@@ -62,7 +62,7 @@ func rank(verdicts []verdict, selector map[string]string, resource corev1.Resour
 }
 
 // explain says why left pods found no room. The verdicts are ranked.
-func (p *placement) explain(verdicts []verdict, s shape, left int) []Cause {
+func (p *placement) explain(verdicts []verdict, s podSet, left int) []Cause {
 	var suited, needed, spare []verdict
 	for _, v := range verdicts {
 		switch onlyTainted := len(v.obstacles) == 1 && v.obstacles[0].Code == codeTainted; {
@@ -110,7 +110,7 @@ func alike(all, shown []verdict, code Code) string {
 }
 
 // tooFew explains a job that the whole cluster could not hold.
-func (p *placement) tooFew(verdicts []verdict, s shape) Cause {
+func (p *placement) tooFew(verdicts []verdict, s podSet) Cause {
 	total, largest := 0, 0
 	for _, v := range verdicts {
 		total, largest = total+v.size, max(largest, v.size)
@@ -120,7 +120,7 @@ func (p *placement) tooFew(verdicts []verdict, s shape) Cause {
 		return codeTooFewCards.because("no node offers %s", p.resource).next("add such nodes; if there are some, see kubectl npu status")
 	case largest < s.count:
 		return codeTooFewCards.because("the largest node has %s", p.amount(largest))
-	case s.count == 0, s.alone:
+	case s.count == 0, s.onePerNode:
 		return codeTooFewCards.because("the cluster has only %s for them", words.Count(len(verdicts), "node")).
 			next("ask for fewer pods, let them share a node, or add nodes")
 	}

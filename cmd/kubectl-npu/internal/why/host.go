@@ -34,8 +34,8 @@ type host struct {
 
 	// own is how much of the resource the job's pods hold there, really or on trial. tried counts the latter pods.
 	own, tried int
-	// hasLoner is true if one of them shares no node with its like.
-	hasLoner bool
+	// hasOnePerNode is true if one of them shares no node with its like.
+	hasOnePerNode bool
 	// hasEarlierPods is true if pods of an earlier revision of the job are there.
 	hasEarlierPods bool
 }
@@ -67,7 +67,7 @@ func (q *inquiry) hosts(resource corev1.ResourceName) []*host {
 		switch h, d := byName[pod.Spec.NodeName], demandOf(pod); {
 		case h == nil:
 		case inGang[pod]:
-			h.own, h.hasLoner = h.own+int(d.amounts[resource]), h.hasLoner || len(d.ports) > 0 || avoidsItself(pod)
+			h.own, h.hasOnePerNode = h.own+int(d.amounts[resource]), h.hasOnePerNode || len(d.ports) > 0 || avoidsItself(pod)
 		default:
 			h.hasEarlierPods = true
 		}
@@ -92,7 +92,9 @@ func (h *host) measure(resource corev1.ResourceName, pool workload.Pool) {
 	isWhole := slices.Contains(ascend.WholeResources(), string(resource))
 	shouldOffer := h.row.Chip.Resource() == string(resource) && pool.Offer.On(h.row.Chip) == workload.WholeCards && layout.IsNone()
 	offersOnlyThat := h.Capacity() == h.size && h.size <= len(h.row.Devices)
-	if h.wholeCards = isWhole && offersOnlyThat && (h.size > 0 || shouldOffer); h.wholeCards {
+	isItsResource := h.size > 0 || shouldOffer
+	h.wholeCards = isWhole && offersOnlyThat && isItsResource
+	if h.wholeCards {
 		h.size = len(h.row.Devices)
 		h.open = slices.DeleteFunc(slices.Clone(h.row.Devices), func(c status.Card) bool { return !c.Open() })
 	}
@@ -103,25 +105,25 @@ func (h *host) idle(name corev1.ResourceName) int64 {
 	return amountOf(name, h.Status.Allocatable[name]) - h.taken.amounts[name]
 }
 
-// slots is how many more pods of a shape would fit if the node were sound, and had no other job's pods.
-func (h *host) slots(s shape) int {
+// slots is how many more pods of a set would fit if the node were sound, and had no other job's pods.
+func (h *host) slots(s podSet) int {
 	slots := s.pods
 	if s.count > 0 {
 		slots = max(h.size-h.own, 0) / s.count
 	}
 	switch {
-	case s.alone && h.hasLoner:
+	case s.onePerNode && h.hasOnePerNode:
 		return 0
-	case s.alone:
+	case s.onePerNode:
 		return min(slots, 1)
 	}
 	return slots
 }
 
 // place puts a pod there on trial, with the cards of those numbers.
-func (h *host) place(s shape, cards []int) {
+func (h *host) place(s podSet, cards []int) {
 	h.taken.add(s.demand)
-	h.own, h.tried, h.hasLoner = h.own+s.count, h.tried+1, h.hasLoner || s.alone
+	h.own, h.tried, h.hasOnePerNode = h.own+s.count, h.tried+1, h.hasOnePerNode || s.onePerNode
 	if h.room != nil {
 		h.takeParts(s.count)
 	}

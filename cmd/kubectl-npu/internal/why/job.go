@@ -38,7 +38,8 @@ func (q *inquiry) readJob(ctx context.Context, target Target) error {
 		groupName = subject.object.GetName()
 		owner, ownerUnread, err = q.readOwner(ctx, subject.object)
 	}
-	if q.fromPods = owner == nil; !q.fromPods {
+	q.fromPods = owner == nil
+	if !q.fromPods {
 		q.job, err = livejob.Decode(owner)
 	}
 	if err != nil {
@@ -53,8 +54,8 @@ func (q *inquiry) readJob(ctx context.Context, target Target) error {
 	if q.fromPods {
 		q.job = q.jobOfPods()
 		// Most controllers copy their job's annotations to its PodGroup, but that of ReplicaSets does not.
-		ofReplicaSet := len(q.pods) > 0 && stack.ControllerOf(q.pods[0]).Kind == livejob.ReplicaSets.Kind
-		q.layoutUnknown = q.groupsUnread || (ownerUnread && ofReplicaSet)
+		replicaSetUnread := ownerUnread && len(q.pods) > 0 && stack.ControllerOf(q.pods[0]).Kind == livejob.ReplicaSets.Kind
+		q.layoutUnknown = q.groupsUnread || replicaSetUnread
 	}
 	return nil
 }
@@ -120,7 +121,8 @@ func (q *inquiry) readGroup(ctx context.Context, name string) error {
 			}
 		})
 	}
-	if q.groupsUnread = err != nil; found == nil {
+	q.groupsUnread = err != nil
+	if found == nil {
 		return q.allowRefusal(livejob.PodGroups.String(), err)
 	}
 	q.group, err = kube.As[livejob.Group](found)
@@ -152,7 +154,8 @@ func (q *inquiry) jobOfPods() livejob.Job {
 			job.Roles, job.Annotations = append(job.Roles, role), pod.Annotations
 		}
 	}
-	if job.Wanted, _ = job.Pods(); job.Wanted > 1 {
+	job.Wanted, _ = job.Pods()
+	if job.Wanted > 1 {
 		job.Kind = workload.ReplicaSet
 	}
 	if q.group != nil {
@@ -184,7 +187,8 @@ func isPlaced(pod *corev1.Pod) bool   { return isLive(pod) && pod.Spec.NodeName 
 func (q *inquiry) present() int {
 	keepsFinished := q.job.Kind.HasOwnGroup() || q.fromPods
 	return len(q.podsThat(func(pod *corev1.Pod) bool {
-		return isLive(pod) || (keepsFinished && pod.Status.Phase == corev1.PodSucceeded)
+		isDone := keepsFinished && pod.Status.Phase == corev1.PodSucceeded
+		return isLive(pod) || isDone
 	}))
 }
 
@@ -193,10 +197,11 @@ func (q *inquiry) lacksPods() bool { return q.present() < q.job.Wanted || q.job.
 
 // inQuestion lists the pods that the answer is about.
 func (q *inquiry) inQuestion(matches func(*corev1.Pod) bool) []*corev1.Pod {
-	return q.podsThat(func(pod *corev1.Pod) bool { return (q.asked == nil || pod == q.asked) && matches(pod) })
+	return slices.DeleteFunc(q.podsThat(matches), func(pod *corev1.Pod) bool { return q.asked != nil && pod != q.asked })
 }
 
 // waits reports whether a pod in question is missing, or has no node.
 func (q *inquiry) waits() bool {
-	return len(q.inQuestion(isUnplaced)) > 0 || (q.asked == nil && q.lacksPods())
+	isMissing := q.asked == nil && q.lacksPods()
+	return isMissing || len(q.inQuestion(isUnplaced)) > 0
 }

@@ -59,16 +59,17 @@ func (h *host) anticipate(resource corev1.ResourceName) {
 func layoutPending(h *host) obstacle {
 	phrase := fmt.Sprintf("has %s, and gets %s only through an upgrade", h.OfferedLayout().Describe(), h.DesiredLayout().Describe())
 	if h.HeldByUpgrade() {
-		return statusObstacle(status.UpgradeUnfinished, h, phrase+", which holds it now")
+		return statusObstacle(status.CodeUpgradeUnfinished, h, phrase+", which holds it now")
 	}
-	return statusObstacle(status.LayoutPending, h, phrase)
+	return statusObstacle(status.CodeLayoutPending, h, phrase)
 }
 
 // cardWith returns the index in h.room of the fullest card that has so many parts left, or -1.
 func (h *host) cardWith(parts int) int {
 	best := -1
 	for i, left := range h.room {
-		if left >= parts && (best < 0 || left < h.room[best]) {
+		isFuller := best < 0 || left < h.room[best]
+		if left >= parts && isFuller {
 			best = i
 		}
 	}
@@ -89,7 +90,7 @@ func (h *host) takeParts(parts int) bool {
 }
 
 // lackOfParts finds a node that has enough cores or percent in all, and not on the cards where the pod needs them.
-func (p *placement) lackOfParts(h *host, s shape) []obstacle {
+func (p *placement) lackOfParts(h *host, s podSet) []obstacle {
 	if h.room == nil {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -33,8 +34,8 @@ func statusObstacle(code status.Code, h *host, phrase string) obstacle {
 	return ofNode(Cause{Code: Code(code), Message: phrase, Next: code.NextOn(h.Name)})
 }
 
-// obstacles lists all that keeps the next pod of a shape off a node, since mending only the first would not make it run.
-func (p *placement) obstacles(h *host, s shape) []obstacle {
+// obstacles lists all that keeps the next pod of a set off a node, since mending only the first would not make it run.
+func (p *placement) obstacles(h *host, s podSet) []obstacle {
 	if h.pendingLayout && h.size >= s.count {
 		return append(unselected(h, s), layoutPending(h))
 	}
@@ -48,7 +49,7 @@ func (p *placement) obstacles(h *host, s shape) []obstacle {
 	return slices.Concat(found, p.taints(h, s), p.refusedByPlugin(h, s), p.lackOfCards(h, s), p.lackOfRoom(h, s))
 }
 
-func unselected(h *host, s shape) []obstacle {
+func unselected(h *host, s podSet) []obstacle {
 	selector := s.pod.Spec.NodeSelector
 	for _, key := range slices.Sorted(maps.Keys(selector)) {
 		switch value, has := h.Labels[key]; {
@@ -66,7 +67,7 @@ func unselected(h *host, s shape) []obstacle {
 }
 
 // otherLayout finds a node that the job's layout passes over.
-func (p *placement) otherLayout(h *host, s shape) []obstacle {
+func (p *placement) otherLayout(h *host, s podSet) []obstacle {
 	l := p.layout
 	if l == nil || !p.underPlugin(s) {
 		return nil
@@ -86,7 +87,7 @@ func (p *placement) otherLayout(h *host, s shape) []obstacle {
 	return nil
 }
 
-func (p *placement) taints(h *host, s shape) []obstacle {
+func (p *placement) taints(h *host, s podSet) []obstacle {
 	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 	taints := slices.DeleteFunc(slices.Clone(h.Spec.Taints), func(t corev1.Taint) bool { return t.Key == cordon.Key })
 	if h.Spec.Unschedulable {
@@ -99,12 +100,12 @@ func (p *placement) taints(h *host, s shape) []obstacle {
 		switch {
 		case tolerated, taint.Effect == corev1.TaintEffectPreferNoSchedule:
 		case taint.Key == cordon.Key && h.HeldByUpgrade():
-			found = append(found, statusObstacle(status.UpgradeUnfinished, h, "is held by an upgrade"))
+			found = append(found, statusObstacle(status.CodeUpgradeUnfinished, h, "is held by an upgrade"))
 		case taint.Key == cordon.Key:
-			found = append(found, statusObstacle(status.Cordoned, h, "is cordoned"))
+			found = append(found, statusObstacle(status.CodeCordoned, h, "is cordoned"))
 		case taint.Key == p.gate:
-			found = append(found, statusObstacle(status.Gated, h, "has the taint "+taint.Key+" until its NPUs are ready"))
-		case strings.HasPrefix(taint.Key, "node.kubernetes.io/"):
+			found = append(found, statusObstacle(status.CodeGated, h, "has the taint "+taint.Key+" until its NPUs are ready"))
+		case stack.IsConditionTaint(&taint):
 			found = append(found, ofNode(hasTaint.next("mend the condition that the taint stands for: kubectl describe node %s", h.Name)))
 		default:
 			const advice = "if the job may use that node, add `{key: %s, operator: Exists}` to its tolerations"
@@ -115,14 +116,14 @@ func (p *placement) taints(h *host, s shape) []obstacle {
 }
 
 // refusedByPlugin holds the NPU plugin's checks of a whole node.
-func (p *placement) refusedByPlugin(h *host, s shape) []obstacle {
+func (p *placement) refusedByPlugin(h *host, s podSet) []obstacle {
 	if !p.underPlugin(s) {
 		return nil
 	}
 	var found []obstacle
 	if !strings.Contains(h.Labels[ascend.LabelAccelerator], "-") {
 		value := cmp.Or(h.row.Chip.Accelerator(), ascend.AcceleratorPrefix+"<chip>")
-		found = append(found, ofNode(Code(status.LabelConflict).because("lacks the label %s, which Volcano needs", ascend.LabelAccelerator).
+		found = append(found, ofNode(Code(status.CodeLabelConflict).because("lacks the label %s, which Volcano needs", ascend.LabelAccelerator).
 			next("kubectl label node %s --overwrite %s=%s", h.Name, ascend.LabelAccelerator, value)))
 	}
 	i := slices.IndexFunc(h.row.Devices, func(c status.Card) bool { return c.Level == deviceinfo.LevelSubHealth })
@@ -133,7 +134,7 @@ func (p *placement) refusedByPlugin(h *host, s shape) []obstacle {
 }
 
 // lackOfRoom looks at what the pod asks for besides NPUs.
-func (p *placement) lackOfRoom(h *host, s shape) []obstacle {
+func (p *placement) lackOfRoom(h *host, s podSet) []obstacle {
 	for _, name := range slices.Sorted(maps.Keys(s.amounts)) {
 		amount, idle, all := s.amounts[name], max(h.idle(name), 0), amountOf(name, h.Status.Allocatable[name])
 		switch asked := quantityOf(name, amount); {

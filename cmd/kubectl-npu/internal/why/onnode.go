@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	kustomizeutil "sigs.k8s.io/kustomize/api/pkg/util"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/forjobs"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
@@ -96,8 +95,7 @@ func (q *inquiry) pluginMismatch() string {
 	if program == nil || len(names) == 0 {
 		return ""
 	}
-	_, tag, _ := kustomizeutil.SplitImageName(program.Main.Image)
-	inImage, _ := version.InTag(tag)
+	inImage, _ := version.InTag(program.Tag())
 	isOfImage := func(name string) bool {
 		named, _ := version.InTag(name)
 		return named != nil && *named == *inImage

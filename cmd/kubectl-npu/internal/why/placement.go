@@ -66,7 +66,7 @@ func (q *inquiry) layout() *layout.Layout {
 	return nil
 }
 
-func (p *placement) underPlugin(s shape) bool {
+func (p *placement) underPlugin(s podSet) bool {
 	return p.plugin && s.scheduler == ascend.Volcano && s.count > 0
 }
 
@@ -83,7 +83,7 @@ func (p *placement) amount(n int) string {
 
 // unit says what the job's resource counts on the nodes that it selects.
 func (q *inquiry) unit(hosts []*host) status.Unit {
-	first := q.shapes()[0]
+	first := q.podSets()[0]
 	selected := slices.DeleteFunc(slices.Clone(hosts), func(h *host) bool { return h.size == 0 || len(unselected(h, first)) > 0 })
 	mode := sharing.None
 	switch {
@@ -97,7 +97,7 @@ func (q *inquiry) unit(hosts []*host) status.Unit {
 
 // canPlace reports whether enough is known to try the pods on the nodes.
 func (q *inquiry) canPlace() bool {
-	return q.cluster != nil && q.cluster.report != nil && len(q.shapes()) > 0 && !q.asksForVNPU()
+	return q.cluster != nil && q.cluster.report != nil && len(q.podSets()) > 0 && !q.asksForVNPU()
 }
 
 // asksForVNPU reports whether openFuyao's scheduler plugin books the job's resources, of which the nodes show only one.
@@ -111,7 +111,7 @@ func (q *inquiry) noRoom() []Cause {
 	p := q.newPlacement()
 	hosts := q.hosts(p.resource)
 	p.unit = q.unit(hosts)
-	for _, s := range q.shapes() {
+	for _, s := range q.podSets() {
 		left, verdicts := p.try(hosts, s)
 		if left == 0 {
 			continue
@@ -122,7 +122,7 @@ func (q *inquiry) noRoom() []Cause {
 			q.answer.Nodes = append(q.answer.Nodes, v.node())
 		}
 		causes := p.explain(verdicts, s, left)
-		if slices.ContainsFunc(causes, func(c Cause) bool { return c.Code == Code(status.NotInClusterD) }) {
+		if slices.ContainsFunc(causes, func(c Cause) bool { return c.Code == Code(status.CodeNotInClusterD) }) {
 			causes = append(q.componentDown(node.ClusterD, "tells the scheduler of the cards"), causes...)
 		}
 		return causes
@@ -130,16 +130,18 @@ func (q *inquiry) noRoom() []Cause {
 	return nil
 }
 
-// try places as many pods of a shape as fit. If some are left, it has a verdict on each node that has the job's resource.
-func (p *placement) try(hosts []*host, s shape) (left int, verdicts []verdict) {
+// try places as many pods of a set as fit. If some are left, it has a verdict on each node that has the job's resource.
+func (p *placement) try(hosts []*host, s podSet) (left int, verdicts []verdict) {
 	left = s.pods
 	for _, h := range hosts {
 		if s.count > 0 && h.size == 0 {
 			continue
 		}
 		v := verdict{host: h}
-		for left > 0 && (h.slots(s) > 0 || h.size < s.count) {
-			if v.obstacles = p.obstacles(h, s); len(v.obstacles) > 0 {
+		filledByJob := func() bool { return h.slots(s) <= 0 && h.size >= s.count }
+		for left > 0 && !filledByJob() {
+			v.obstacles = p.obstacles(h, s)
+			if len(v.obstacles) > 0 {
 				break
 			}
 			h.place(s, p.take(h, s, p.usable(h, s)))
@@ -150,7 +152,7 @@ func (p *placement) try(hosts []*host, s shape) (left int, verdicts []verdict) {
 	return left, verdicts
 }
 
-func (p *placement) summary(s shape, left, mustStart int) string {
+func (p *placement) summary(s podSet, left, mustStart int) string {
 	needs := "a node"
 	if s.count > 0 {
 		needs = p.amount(s.count)
@@ -162,7 +164,7 @@ func (p *placement) summary(s shape, left, mustStart int) string {
 		return "a pod needs a node, and none has room"
 	}
 	summary := fmt.Sprintf("%d pods need %s each", s.pods, needs)
-	if s.alone {
+	if s.onePerNode {
 		summary += " and cannot share a node"
 	}
 	switch fit := s.pods - left; {

@@ -61,7 +61,7 @@ func (q *inquiry) queueFull() []Cause {
 		return nil
 	}
 	needed, left := amounts{}, q.mustStart()
-	for _, s := range q.shapes() {
+	for _, s := range q.podSets() {
 		pods := min(s.pods, left)
 		for name, amount := range s.amounts {
 			needed[name] += int64(pods) * amount
@@ -70,7 +70,8 @@ func (q *inquiry) queueFull() []Cause {
 	}
 	for _, name := range slices.Sorted(maps.Keys(queue.Spec.Capability)) {
 		limit, taken := queue.Spec.Capability[name], queue.Status.Allocated[name]
-		unlimited := name == corev1.ResourcePods || (limit.IsZero() && (name == corev1.ResourceCPU || name == corev1.ResourceMemory))
+		isUnset := limit.IsZero() && slices.Contains([]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}, name)
+		unlimited := name == corev1.ResourcePods || isUnset
 		if amount := needed[name]; !unlimited && amount > 0 && amountOf(name, taken)+amount > amountOf(name, limit) {
 			return []Cause{codeQueueFull.because("the queue %s allows %s of %s and %s are taken, and it needs %s",
 				queue.Name, &limit, name, &taken, quantityOf(name, amount))}

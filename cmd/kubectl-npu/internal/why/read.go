@@ -3,7 +3,6 @@ package why
 import (
 	"context"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -87,18 +86,8 @@ func (q *inquiry) readEvents(ctx context.Context) error {
 	})
 	// The list is in the order of names, which end in the time. That settles the order within a second.
 	slices.Reverse(q.events)
-	slices.SortStableFunc(q.events, func(a, b *corev1.Event) int { return lastSeen(b).Compare(lastSeen(a)) })
+	slices.SortStableFunc(q.events, func(a, b *corev1.Event) int { return kube.LastSeen(b).Compare(kube.LastSeen(a)) })
 	return err
-}
-
-func lastSeen(event *corev1.Event) time.Time {
-	switch {
-	case event.Series != nil:
-		return event.Series.LastObservedTime.Time
-	case !event.LastTimestamp.IsZero():
-		return event.LastTimestamp.Time
-	}
-	return event.CreationTimestamp.Time
 }
 
 // newestEvent returns an object's newest event among those that match, or nil.
@@ -114,7 +103,8 @@ func (q *inquiry) readCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if q.answer.NotInstalled = !live.Installed(); q.answer.NotInstalled {
+	if !live.Installed() {
+		q.answer.NotInstalled = true
 		return nil
 	}
 	scheduler, err := forjobs.ReadScheduler(ctx, q.client, live)
@@ -123,6 +113,7 @@ func (q *inquiry) readCluster(ctx context.Context) error {
 	}
 	policy := forjobs.Of(live, scheduler)
 	q.cluster = &cluster{Stack: live, policy: policy, facts: policy, scheduler: scheduler}
+	// This needs the job's layout, which it first takes from the policy's pools.
 	q.cluster.facts = q.withRealNodes(policy, live)
 	if !q.waits() {
 		return nil

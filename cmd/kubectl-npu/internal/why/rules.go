@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/forjobs"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/version"
 	"github.com/npu-render/npu-render/internal/workload"
 )
 
@@ -14,7 +14,7 @@ import (
 
 // assumedStack stands for a stack that could not be read. Its one pool has any chip, and Volcano picks its cards.
 var assumedStack = workload.Stack{
-	Release: version.Must("7.3.0"), Volcano: true, Trainer: true,
+	Release: forjobs.AssumedRelease, Volcano: true, Trainer: true,
 	Pools: []workload.Pool{{VolcanoPicks: true, Runtime: workload.ByDefault}},
 }
 
@@ -48,7 +48,8 @@ func (q *inquiry) withRealNodes(facts workload.Stack, live *stack.Stack) workloa
 	}
 	for _, pool := range facts.Pools {
 		// A named pool may be scaled to zero, whereas an empty catch-all would only stand for chips that nobody has.
-		if !hasNodes[pool.Name] && (!pool.CatchAll || len(hasNodes) == 0) {
+		mayGetNodes := !pool.CatchAll || len(hasNodes) == 0
+		if !hasNodes[pool.Name] && mayGetNodes {
 			pools = append(pools, pool)
 		}
 	}
@@ -67,7 +68,8 @@ func (q *inquiry) problems() []workload.Problem {
 	}
 	return slices.DeleteFunc(all, func(p workload.Problem) bool {
 		needsLayout := p.Rule == workload.BadLayout || p.Rule == workload.BadCount || p.Rule == workload.BadSharing
-		return p.Rule == workload.NoPool || (needsLayout && q.layoutUnknown)
+		undecidable := needsLayout && q.layoutUnknown
+		return p.Rule == workload.NoPool || undecidable
 	})
 }
 
@@ -79,7 +81,9 @@ func (q *inquiry) broken(effects ...workload.Effect) []Cause {
 // suspects lists what makes the job wait on some clusters and not on others.
 func (q *inquiry) suspects() []Cause {
 	return causesOf(q.problems(), func(p workload.Problem) bool {
-		return p.Rule == workload.Fragile && (p.Effect == workload.StaysPending || (p.Effect == workload.NoPods && q.lacksPods()))
+		explainsMissingPods := p.Effect == workload.NoPods && q.lacksPods()
+		explainsWait := p.Effect == workload.StaysPending || explainsMissingPods
+		return p.Rule == workload.Fragile && explainsWait
 	})
 }
 

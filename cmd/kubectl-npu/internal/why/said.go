@@ -21,7 +21,7 @@ const (
 	atNodes
 )
 
-type saying struct {
+type schedulerMessage struct {
 	stage   stage
 	message string
 }
@@ -39,27 +39,27 @@ var (
 )
 
 // schedulerSays returns the causes that the scheduler gave in its last cycle.
-func (q *inquiry) schedulerSays() []saying {
-	var said []saying
+func (q *inquiry) schedulerSays() []schedulerMessage {
+	var said []schedulerMessage
 	if q.group != nil {
-		said = currentSayings(q.group)
+		said = currentMessages(q.group)
 	}
 	// The scheduler does not look at the pods of a group that it has not admitted, so their conditions may be old.
-	if len(said) > 0 || (q.group != nil && !q.group.Admitted()) {
+	if len(said) > 0 || q.isUnadmitted() {
 		return said
 	}
 	for _, pod := range slices.Concat(q.inQuestion(isUnplaced), q.unplaced()) {
 		for _, c := range pod.Status.Conditions {
 			if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && !generic.MatchString(c.Message) {
-				return []saying{{atNodes, wrapped.ReplaceAllString(c.Message, "$1")}}
+				return []schedulerMessage{{atNodes, wrapped.ReplaceAllString(c.Message, "$1")}}
 			}
 		}
 	}
 	return nil
 }
 
-// currentSayings picks the conditions of the last cycle. The plugin never removes those of earlier ones.
-func currentSayings(group *livejob.Group) []saying {
+// currentMessages picks the conditions of the last cycle. The plugin never removes those of earlier ones.
+func currentMessages(group *livejob.Group) []schedulerMessage {
 	conditions := group.Status.Conditions
 	if len(conditions) == 0 {
 		return nil
@@ -67,16 +67,17 @@ func currentSayings(group *livejob.Group) []saying {
 	// Times are in whole seconds, and two cycles can share one. The gang's condition is never the older of the two.
 	newest := conditions[0]
 	for _, c := range conditions {
-		if c.Time.After(newest.Time.Time) || (c.Time.Equal(&newest.Time) && c.Reason == gangReason) {
+		winsTie := c.Time.Equal(&newest.Time) && c.Reason == gangReason
+		if c.Time.After(newest.Time.Time) || winsTie {
 			newest = c
 		}
 	}
-	var said []saying
+	var said []schedulerMessage
 	for _, c := range conditions {
 		at := stageOf(c)
 		isCurrent := c.Cycle == newest.Cycle && (at == atAdmission) != group.Admitted()
 		if isCurrent && c.Type == "Unschedulable" && c.Status == string(corev1.ConditionTrue) && !generic.MatchString(c.Message) {
-			said = append(said, saying{at, strings.TrimRight(wrapped.ReplaceAllString(c.Message, "$1"), ", ")})
+			said = append(said, schedulerMessage{at, strings.TrimRight(wrapped.ReplaceAllString(c.Message, "$1"), ", ")})
 		}
 	}
 	return said
@@ -96,7 +97,7 @@ func stageOf(c livejob.GroupCondition) stage {
 // jobInvalid finds a job that the scheduler refuses before it looks at any node, by a rule that we do not know.
 func (q *inquiry) jobInvalid() []Cause {
 	// It also refuses a job that lacks pods, which has a cause of its own.
-	if q.lacksPods() || !slices.ContainsFunc(q.schedulerSays(), func(s saying) bool { return s.stage == atValidation }) {
+	if q.lacksPods() || !slices.ContainsFunc(q.schedulerSays(), func(s schedulerMessage) bool { return s.stage == atValidation }) {
 		return nil
 	}
 	return q.schedulersCause()

@@ -9,8 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/npu-render/npu-render/cmd/internal/words"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
@@ -28,7 +26,8 @@ type Target struct {
 func ParseTarget(argument string) (Target, error) {
 	target := Target{livejob.Types(), argument}
 	if word, name, typed := strings.Cut(argument, "/"); typed {
-		if target = (Target{livejob.TypesNamed(word), name}); len(target.types) == 0 {
+		target = Target{livejob.TypesNamed(word), name}
+		if len(target.types) == 0 {
 			return Target{}, fmt.Errorf("%q is no type of job; write pod, deployment, statefulset, job, vcjob, ascendjob or podgroup", word)
 		}
 	}
@@ -52,7 +51,8 @@ func (q *inquiry) find(ctx context.Context, target Target) (match, error) {
 	for i, kind := range target.types {
 		group.Go(func() error {
 			object, err := q.named(ctx, kind, target.name)
-			if matches[i] = (match{kind, object, err}); apierrors.IsForbidden(err) {
+			matches[i] = match{kind, object, err}
+			if apierrors.IsForbidden(err) {
 				return nil
 			}
 			return err
@@ -97,7 +97,6 @@ func (q *inquiry) notFound(target Target, matches []match) error {
 
 // named returns nil if there is no such object. It lists, since the roles for this program allow nothing else.
 func (q *inquiry) named(ctx context.Context, kind livejob.Type, name string) (found *kube.Object, err error) {
-	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
-	err = kind.Each(ctx, q.client, q.namespace, options, func(object *kube.Object) { found = object })
+	err = kind.Each(ctx, q.client, q.namespace, kube.Named(name), func(object *kube.Object) { found = object })
 	return found, err
 }

@@ -1,6 +1,7 @@
 package why
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/internal/ascend"
+	"github.com/npu-render/npu-render/internal/ascend/layout"
 )
 
 // settlingTime is how long a controller and the scheduler may take over a job that has nothing wrong with it.
@@ -50,7 +52,7 @@ func (q *inquiry) lastSign() string {
 		return "the scheduler has not looked at its PodGroup" + usually("the scheduler is down")
 	case q.canPlace():
 		return "the nodes seem to have room for it, and the scheduler gives no reason"
-	case q.group != nil && !q.group.Admitted():
+	case q.isUnadmitted():
 		return "the scheduler has not admitted it and gives no reason, as happens when the cluster has too few free cards, or its queue is full"
 	}
 	return "the scheduler has not placed it, and gives no reason"
@@ -66,17 +68,18 @@ func (q *inquiry) doubts() []string {
 	}
 	for _, role := range q.job.Roles {
 		pod := role.Template.Spec
-		hasPodAffinity := pod.Affinity != nil && (pod.Affinity.PodAffinity != nil || pod.Affinity.PodAntiAffinity != nil)
+		affinity := cmp.Or(pod.Affinity, &corev1.Affinity{})
+		hasPodAffinity := affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil
 		add(len(pod.ResourceClaims) > 0, "its resource claims were not looked at")
 		add(hasPodAffinity || len(pod.TopologySpreadConstraints) > 0, "its affinity to other pods was not worked out")
 		add(slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }),
 			"its volumes were not looked at")
 	}
-	resource, chosen := q.job.Resource(), q.layout()
+	resource, chosen := q.job.Resource(), cmp.Or(q.layout(), &layout.Layout{})
 	add(q.asksForVNPU(), "where its vNPUs would fit was not worked out")
 	add(resource == ascend.CoreResource, "the AI CPUs that its slice needs were not counted")
 	add(q.asksForPercent(), "the memory and the policies of the cards' soft shares were not compared")
-	add(chosen != nil && (chosen.SuperPod || chosen.NeedsWholeNode()), "super pods and network levels were not worked out")
+	add(chosen.SuperPod || chosen.NeedsWholeNode(), "super pods and network levels were not worked out")
 	add(len(q.queues) > 1, "the queues' shares of the cluster were not worked out")
 	if queue := q.queue(); queue != nil {
 		add(queue.Status.State != "" && queue.Status.State != "Open", "its queue is "+queue.Status.State)

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
@@ -15,7 +16,8 @@ import (
 // whyNotMade says why the job's controller has not made all its pods.
 func (q *inquiry) whyNotMade() []Cause {
 	// A pod's missing siblings hold it up only in a gang.
-	if concernsAsked := q.asked == nil || q.gangSize() > q.present(); !q.lacksPods() || !concernsAsked {
+	concernsAsked := q.asked == nil || q.gangSize() > q.present()
+	if !q.lacksPods() || !concernsAsked {
 		return nil
 	}
 	return firstOf(q.rejected, q.nameTaken, q.queueMissing, q.controllerDown, q.overQuota, q.refusal)
@@ -93,12 +95,12 @@ func (q *inquiry) unmadeNPUs() int {
 func (q *inquiry) refusal() []Cause {
 	said := q.job.Refusal
 	event := q.newestEvent(q.job.UID, func(e *corev1.Event) bool {
-		outdated := len(q.pods) > 0 && lastSeen(e).Before(q.pods[0].CreationTimestamp.Time)
+		outdated := len(q.pods) > 0 && kube.LastSeen(e).Before(q.pods[0].CreationTimestamp.Time)
 		// Volcano's controller repeats the scheduler's conditions as events, and that of StatefulSets tells of each pod that fails.
 		isNoRefusal := e.Reason == "PodGroupPending" || e.Reason == "RecreatingFailedPod" || isAboutQueue(e)
 		return e.Type == corev1.EventTypeWarning && !isNoRefusal && !outdated
 	})
-	if waitsForScheduler := q.group != nil && !q.group.Admitted(); said == "" && event != nil && !waitsForScheduler {
+	if said == "" && event != nil && !q.isUnadmitted() {
 		said = event.Message
 	}
 	switch said = strings.TrimPrefix(said, "Error creating: "); {

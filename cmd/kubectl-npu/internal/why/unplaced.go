@@ -13,6 +13,9 @@ import (
 	"github.com/npu-render/npu-render/internal/workload"
 )
 
+// isUnadmitted reports whether the job has a group that the scheduler has not let into its queue.
+func (q *inquiry) isUnadmitted() bool { return q.group != nil && !q.group.Admitted() }
+
 // whyNotPlaced says why the scheduler does not admit the job, or does not place its pods.
 func (q *inquiry) whyNotPlaced() []Cause {
 	if len(q.unplaced()) == 0 && !q.awaitsAdmission() {
@@ -34,7 +37,7 @@ func (q *inquiry) whyNotPlaced() []Cause {
 
 // tooFewFree is the plugin's rule for admitting a group. It needs no pods and no templates, and heeds no selector or taint.
 func (q *inquiry) tooFewFree() []Cause {
-	if q.group == nil || q.group.Admitted() || q.pluginUnlisted() || q.cluster == nil || q.cluster.report == nil {
+	if !q.isUnadmitted() || q.pluginUnlisted() || q.cluster == nil || q.cluster.report == nil {
 		return nil
 	}
 	for _, resource := range ascend.WholeResources() {

@@ -2,17 +2,72 @@ package status
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/npu-render/npu-render/cmd/internal/glossary"
 	"github.com/npu-render/npu-render/cmd/internal/words"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
+	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend/deviceinfo"
 )
+
+// Explain reports on one node, with the pods and jobs that are on it.
+func Explain(ctx context.Context, client *kube.Client, name string) (*Report, error) {
+	live, err := stack.ReadInstalled(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	n, err := live.NPUNode(name)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := client.PodsOn(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	seen := observe(live, time.Now())
+	if err := seen.readPlugins(ctx, client); err != nil {
+		return nil, err
+	}
+	if err := seen.readResourceClaims(ctx, client); err != nil {
+		return nil, err
+	}
+	if err := seen.read(ctx, client, name); err != nil {
+		return nil, err
+	}
+	return seen.reportOn(n, pods), nil
+}
+
+func (o *observed) reportOn(n stack.Node, pods []*corev1.Pod) *Report {
+	var found problems
+	var ours []Pod
+	for _, pod := range pods {
+		if !o.OwnsPod(pod) {
+			o.addUsage(pod)
+			continue
+		}
+		component := stack.ComponentOf(pod)
+		o.addPod(stack.ControllerOf(pod), pod)
+		ours = append(ours, Pod{component, pod.Namespace, pod.Name, stack.PodState(pod)})
+		if trouble := stack.TroubleOf(pod); trouble != nil && !o.waitsForNode(pod) {
+			health := Health{State: stateOf(trouble), Cause: trouble.Cause, Message: trouble.Message, next: trouble.Next}
+			found.addComponent(Component{Name: component, Health: health})
+		}
+	}
+	row := o.node(n, &found)
+	row.Pods, row.Jobs = ours, words.Each(o.JobsAmong(pods, stack.UsesNPUs))
+	report := &Report{Nodes: []Node{row}}
+	o.finish(report, &found)
+	return report
+}
 
 // NodeText is the report of Explain for a terminal.
 func (r *Report) NodeText(style Style) string {
@@ -84,4 +139,12 @@ func (n Node) levelsText() string {
 		}
 	}
 	return text.String()
+}
+
+func (n Node) resourcesText() string {
+	rows := [][]string{slices.Clone(resourceHeading)}
+	for _, r := range n.Resources {
+		rows = append(rows, r.cells())
+	}
+	return Table(rows)
 }

@@ -70,49 +70,49 @@ func (d *demand) add(more demand) {
 	d.ports = append(d.ports, more.ports...)
 }
 
-// shape is some of the job's waiting pods, which ask the same of a node.
-type shape struct {
+// podSet is some of the job's waiting pods, which ask the same of a node.
+type podSet struct {
 	demand
 	pod  *corev1.Pod
 	pods int
 	// count is how much of the job's NPU resource each asks for.
 	count int
-	// alone is true if no two of them can share a node.
-	alone     bool
-	scheduler string
-	affinity  nodeaffinity.RequiredNodeAffinity
+	// onePerNode is true if no two of them can share a node.
+	onePerNode bool
+	scheduler  string
+	affinity   nodeaffinity.RequiredNodeAffinity
 }
 
-// shapes sorts the pods that need a node, the largest first. A job that has no pods yet gives those of its templates.
-func (q *inquiry) shapes() []shape {
-	var shapes []shape
+// podSets sorts the pods that need a node, the largest first. A job that has no pods yet gives those of its templates.
+func (q *inquiry) podSets() []podSet {
+	var podSets []podSet
 	resource := corev1.ResourceName(q.job.Resource())
 	add := func(pod *corev1.Pod, pods int, scheduler string) {
-		s := shape{demand: demandOf(pod), pod: pod, pods: pods, scheduler: scheduler, affinity: nodeaffinity.GetRequiredNodeAffinity(pod)}
-		s.count, s.alone = int(max(s.amounts[resource], 0)), len(s.ports) > 0 || avoidsItself(pod)
-		if i := slices.IndexFunc(shapes, s.equals); i >= 0 {
-			shapes[i].pods += pods
+		s := podSet{demand: demandOf(pod), pod: pod, pods: pods, scheduler: scheduler, affinity: nodeaffinity.GetRequiredNodeAffinity(pod)}
+		s.count, s.onePerNode = int(max(s.amounts[resource], 0)), len(s.ports) > 0 || avoidsItself(pod)
+		if i := slices.IndexFunc(podSets, s.equals); i >= 0 {
+			podSets[i].pods += pods
 		} else if pods > 0 {
-			shapes = append(shapes, s)
+			podSets = append(podSets, s)
 		}
 	}
 	for _, pod := range q.unplaced() {
 		add(pod, 1, pod.Spec.SchedulerName)
 	}
-	if len(shapes) == 0 && len(q.podsThat(isPlaced)) == 0 {
+	if len(podSets) == 0 && len(q.podsThat(isPlaced)) == 0 {
 		for _, role := range q.job.Roles {
 			// Such a job waits for Volcano's admission, whichever scheduler its pods will name.
 			add(podOf(role.Template), max(role.Replicas, 0), ascend.Volcano)
 		}
 	}
-	slices.SortStableFunc(shapes, func(a, b shape) int { return b.count - a.count })
-	return shapes
+	slices.SortStableFunc(podSets, func(a, b podSet) int { return b.count - a.count })
+	return podSets
 }
 
-func (s shape) equals(other shape) bool {
+func (s podSet) equals(other podSet) bool {
 	same := equality.Semantic.DeepEqual
 	a, b := s.pod.Spec, other.pod.Spec
-	return maps.Equal(s.amounts, other.amounts) && slices.Equal(s.ports, other.ports) && s.alone == other.alone &&
+	return maps.Equal(s.amounts, other.amounts) && slices.Equal(s.ports, other.ports) && s.onePerNode == other.onePerNode &&
 		s.scheduler == other.scheduler && maps.Equal(a.NodeSelector, b.NodeSelector) && same(a.Tolerations, b.Tolerations) &&
 		same(a.Affinity, b.Affinity)
 }
