@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/why"
@@ -78,6 +79,22 @@ func TestWhyExplainsWhatStatusCountsAsWaiting(t *testing.T) {
 			t.Errorf("got %+v and %v", report.Waiting, report.Uncounted)
 		}
 		w.npu(ask(report.Waiting[0].Object, "--as", "early")...).exits(exitFailed, "[CardsInUse]", "you may not list jobs.batch")
+	})
+
+	t.Run("a Job makes no more pods after its first success, if it has no completions", func(t *testing.T) {
+		w := w.in(t)
+		// No kubelet looks after that node, so the test ends one pod.
+		w.apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: queue, namespace: asking},
+ spec: {parallelism: 2, template: {spec: {restartPolicy: Never, nodeName: elsewhere, containers: [{name: main, image: job}]}}}}`)
+		w.eventually(ask("queue"), exitFailed, "is starting")
+		pods, err := w.client.Pods(w.ctx, "asking", "job-name=queue")
+		w.must(err)
+		for i, phase := range []string{"Running", "Succeeded"} {
+			patch := []byte(`{"status":{"phase":"` + phase + `"}}`)
+			_, err := w.Client.CoreV1().Pods("asking").Patch(w.ctx, pods[i].Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+			w.must(err)
+		}
+		w.eventually(ask("queue"), exitOK, "Job asking/queue is running: 1 pod on elsewhere")
 	})
 
 	w.apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: few, namespace: asking}, spec: {hard: {pods: 2}}}")

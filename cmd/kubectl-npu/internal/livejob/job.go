@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -42,8 +43,10 @@ type progress struct {
 		RunPolicy   struct{ Suspend bool }
 	}
 	Status struct {
-		Succeeded  int
-		Conditions []struct{ Type, Status, Reason, Message string }
+		Succeeded, Active int
+		// FailedIndexes is a list such as "1,3-5".
+		FailedIndexes string
+		Conditions    []struct{ Type, Status, Reason, Message string }
 		// State is a Volcano Job's.
 		State struct{ Phase, Reason, Message string }
 	}
@@ -62,11 +65,35 @@ func Decode(object *kube.Object) (Job, error) {
 	}
 	job := Job{Workload: manifest.Workload()}
 	job.Wanted, _ = job.Pods()
-	if completions := p.Spec.Completions; completions != nil {
-		job.Wanted = min(job.Wanted, *completions-p.Status.Succeeded)
-	}
 	job.readPhase(p)
+	if job.Kind == workload.Job {
+		job.readWorkLeft(p)
+	}
 	return job, nil
+}
+
+// readWorkLeft takes off the pods that a batch Job will not make again.
+func (j *Job) readWorkLeft(p progress) {
+	switch {
+	case p.Spec.Completions != nil:
+		j.Wanted = min(j.Wanted, *p.Spec.Completions-p.Status.Succeeded-countIndexes(p.Status.FailedIndexes))
+	case p.Status.Succeeded > 0:
+		// Without completions, the first success ends the making of pods.
+		j.Wanted = min(j.Wanted, p.Status.Active)
+	}
+}
+
+func countIndexes(list string) (count int) {
+	for span := range strings.SplitSeq(list, ",") {
+		var first, last int
+		switch numbers, _ := fmt.Sscanf(span, "%d-%d", &first, &last); numbers {
+		case 1:
+			count++
+		case 2:
+			count += last - first + 1
+		}
+	}
+	return count
 }
 
 func (j *Job) readPhase(p progress) {
@@ -86,9 +113,10 @@ func (j *Job) readPhase(p progress) {
 			continue
 		}
 		switch said := cmp.Or(condition.Message, condition.Reason); condition.Type {
-		case "Complete", "Succeeded":
+		// A batch Job gets its last condition only once its pods have ended.
+		case "Complete", "SuccessCriteriaMet", "Succeeded":
 			j.Phase = Completed
-		case "Failed":
+		case "Failed", "FailureTarget":
 			j.Phase, j.Failure = Failed, said
 		case "ReplicaFailure":
 			j.Refusal = said
