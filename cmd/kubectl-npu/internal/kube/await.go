@@ -61,9 +61,12 @@ func (c *Client) Await(ctx context.Context, timeout time.Duration, say func(stri
 	var said, known string
 	var allowedAt time.Time
 	for {
+		began := time.Now()
 		waiting, err := check(bounded)
 		expired := timeout > 0 && time.Since(start) >= timeout
 		refusedBriefly := apierrors.IsForbidden(err) && time.Since(allowedAt) < c.Interval+refusalGrace
+		// A check that the deadline has cut short says nothing of the server.
+		cutShort := bounded.Err() != nil && time.Since(began) < leastTime && said == known && known != ""
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
@@ -73,6 +76,8 @@ func (c *Client) Await(ctx context.Context, timeout time.Duration, say func(stri
 			return err
 		case err == nil:
 			known, allowedAt = waiting, time.Now()
+		case cutShort:
+			return &TimeoutError{After: timeout, Waiting: known}
 		case transient(err) || bounded.Err() != nil:
 			// The server that comes back may refuse at first.
 			waiting, allowedAt = waitingForServer, time.Now()

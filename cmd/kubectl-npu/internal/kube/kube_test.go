@@ -189,6 +189,7 @@ func TestAWaitRidesOutARestartAndKeepsItsDeadline(t *testing.T) {
 		"one server of several":      {[]phase{{readyBut(forbidding), 4 * time.Second}}, "gave up after 30s: not yet", timeout},
 		"a right that is taken away": {[]phase{{readyBut(forbidding), forever}}, "403", 8 * time.Second},
 		"a server that stays away":   {[]phase{{down, forever}}, "to answer again; before that: not yet", timeout},
+		"a last answer that is slow": {[]phase{{working, timeout - 2*time.Second}, {frozen, forever}}, "after 30s: not yet", timeout + overrun},
 		"a frozen server":            {[]phase{{frozen, forever}}, "to answer again; before that: not yet", timeout + overrun},
 	} {
 		synctest.Test(t, func(t *testing.T) {
