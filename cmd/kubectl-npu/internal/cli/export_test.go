@@ -84,45 +84,6 @@ func TestExportThenAdoptLosesNoSetting(t *testing.T) {
 	}
 }
 
-func TestAdoptBlocksOnADowngradeAndOnLostSettingsUntilEachIsAccepted(t *testing.T) {
-	w := newWorld(t)
-	w.addServers()
-	w.create("testdata/earlier/chart.yaml", 99)
-	file := policyFile(t, noExtras+"driver: {managed: false}")
-	const plugin = "DaemonSet kube-system/ascend-device-plugin-daemonset: "
-	w.npu("adopt", file, "--apply").exits(exitFailed,
-		"or pass --allow-downgrade: "+plugin+"image of device-plugin-01 changes from "+
-			"registry.example.com/ascendhub/ascend-k8sdeviceplugin:v26.1.0 to hub.oepkgs.net/openfuyao/ascendhub/ascend-k8sdeviceplugin:v7.3.0",
-		plugin+"flag hotReset (0) is dropped", plugin+"variable MOUNT_BY_RUNTIME_FOR_DP is dropped", plugin+"pull secret regcred is dropped",
-		plugin+"mount at /usr/local/faultCode.json", "Deployment mindx-dl/clusterd: limit on memory changes from 8Gi to 1Gi",
-		"volcano-scheduler-configmap: argument grace-over-time changes from 120 to 900",
-		"no component stands for them. They keep running, and no policy will describe them: Deployment mindx-dl/dashboard",
-		"nothing was changed")
-	for flag, left := range map[string]string{"--allow-downgrade": "--accept-losses", "--accept-losses": "--allow-downgrade"} {
-		blockers := decode[plan.Plan](w.npu("adopt", file, flag, "-o", "json").exits(exitFailed)).Blockers
-		if len(blockers) != 1 || !strings.Contains(blockers[0].Text, left) {
-			t.Errorf("with %s, want only %s left to accept: %+v", flag, left, blockers)
-		}
-	}
-	r := w.npu("adopt", file, "--allow-downgrade", "--accept-losses").exits(exitOK, "flag hotReset (0) is dropped",
-		"Keep its record for now", "Deployment mindx-dl/infer-operator-manager Deployment mindx-dl/dashboard helm get manifest -n mindx-dl")
-	if strings.Contains(r.String(), "delete secret") {
-		t.Error("the plan advises deleting the only record of the inference operator")
-	}
-}
-
-func TestAdoptRefusesAControllerThatWouldStallIt(t *testing.T) {
-	w := newWorld(t)
-	w.create("testdata/earlier/chart.yaml", 99)
-	file, _ := w.export()
-	for _, tag := range []string{"v1.24.17", "v1.25.5", "v1.25.6", "v1.26.0-rke2r1", "v1.26.1", "v1.27.0", "latest"} {
-		w.apply(fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: kube-system, "+
-			"labels: {component: kube-controller-manager}}, spec: {containers: [{name: main, image: 'controllers:%[1]s'}]}}", tag))
-	}
-	w.npu("adopt", file, "--apply").exits(exitFailed,
-		"Upgrade the control plane first: v1.24.17 is 1.24.17 v1.25.5 is 1.25.5 v1.26.0-rke2r1 is 1.26.0 error: blocked")
-}
-
 func TestExportReadsOurLiveStackWithItsHandEdits(t *testing.T) {
 	w := newWorld(t)
 	file := w.sync(noExtras + "kubernetesVersion: '1.34'\ndriver: {version: 25.5.0}\npools: [{name: infer, chip: 310P}]")
@@ -151,24 +112,64 @@ func TestExportReadsOurLiveStackWithItsHandEdits(t *testing.T) {
 	}
 }
 
-func TestAdoptAsksForItsRightsBeforeItChangesAnything(t *testing.T) {
+// No step changes the stack, so they share it.
+func TestAdoptRefusesBeforeItChangesAnything(t *testing.T) {
 	w := newWorld(t)
 	w.addServers()
 	w.create("testdata/earlier/chart.yaml", 99)
+	file, _ := w.export()
+	t.Run("a downgrade and lost settings, until each is accepted", func(t *testing.T) { adoptBlocksOnLosses(w.in(t)) })
+	t.Run("a user who lacks a right", func(t *testing.T) { adoptAsksForItsRights(w.in(t), file) })
+	t.Run("a controller that would stall it", func(t *testing.T) { adoptRefusesAnOldController(w.in(t), file) })
+}
+
+func adoptBlocksOnLosses(w *world) {
+	file := policyFile(w.t, noExtras+"driver: {managed: false}")
+	const plugin = "DaemonSet kube-system/ascend-device-plugin-daemonset: "
+	w.npu("adopt", file, "--apply").exits(exitFailed,
+		"or pass --allow-downgrade: "+plugin+"image of device-plugin-01 changes from "+
+			"registry.example.com/ascendhub/ascend-k8sdeviceplugin:v26.1.0 to hub.oepkgs.net/openfuyao/ascendhub/ascend-k8sdeviceplugin:v7.3.0",
+		plugin+"flag hotReset (0) is dropped", plugin+"variable MOUNT_BY_RUNTIME_FOR_DP is dropped", plugin+"pull secret regcred is dropped",
+		plugin+"mount at /usr/local/faultCode.json", "Deployment mindx-dl/clusterd: limit on memory changes from 8Gi to 1Gi",
+		"volcano-scheduler-configmap: argument grace-over-time changes from 120 to 900",
+		"no component stands for them. They keep running, and no policy will describe them: Deployment mindx-dl/dashboard",
+		"nothing was changed")
+	for flag, left := range map[string]string{"--allow-downgrade": "--accept-losses", "--accept-losses": "--allow-downgrade"} {
+		blockers := decode[plan.Plan](w.npu("adopt", file, flag, "-o", "json").exits(exitFailed)).Blockers
+		if len(blockers) != 1 || !strings.Contains(blockers[0].Text, left) {
+			w.t.Errorf("with %s, want only %s left to accept: %+v", flag, left, blockers)
+		}
+	}
+	r := w.npu("adopt", file, "--allow-downgrade", "--accept-losses").exits(exitOK, "flag hotReset (0) is dropped",
+		"Keep its record for now", "Deployment mindx-dl/infer-operator-manager Deployment mindx-dl/dashboard helm get manifest -n mindx-dl")
+	if strings.Contains(r.String(), "delete secret") {
+		w.t.Error("the plan advises deleting the only record of the inference operator")
+	}
+}
+
+func adoptAsksForItsRights(w *world, file string) {
 	w.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: almost, labels: {test: x}}, rules: [
  {apiGroups: [apps], resources: [daemonsets], verbs: [delete]},
  {apiGroups: ["*"], resources: ["*"], verbs: [get, list, create, update, patch]}]}`)
 	w.bind("ann", "almost")
-	file, _ := w.export()
-	backups := t.TempDir()
+	backups := w.t.TempDir()
 	r := w.npu("adopt", file, "--apply", "--backup-dir", backups, "--as", "ann", "-o", "json").exits(exitNoAccess, "you may not")
 	missing := words.Each(decode[plan.Plan](r).MissingRights)
 	for _, want := range []string{"delete pods in namespace kube-system", "escalate clusterroles.rbac.authorization.k8s.io"} {
 		if !slices.Contains(missing, want) {
-			t.Errorf("%q is not among the missing rights: %q", want, missing)
+			w.t.Errorf("%q is not among the missing rights: %q", want, missing)
 		}
 	}
 	if made, _ := os.ReadDir(backups); len(made) > 0 || w.node("infer").Pool() != "" {
-		t.Error("it changed something")
+		w.t.Error("it changed something")
 	}
+}
+
+func adoptRefusesAnOldController(w *world, file string) {
+	for _, tag := range []string{"v1.24.17", "v1.25.5", "v1.25.6", "v1.26.0-rke2r1", "v1.26.1", "v1.27.0", "latest"} {
+		w.apply(fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: kube-system, "+
+			"labels: {component: kube-controller-manager}}, spec: {containers: [{name: main, image: 'controllers:%[1]s'}]}}", tag))
+	}
+	w.npu("adopt", file, "--apply").exits(exitFailed,
+		"Upgrade the control plane first: v1.24.17 is 1.24.17 v1.25.5 is 1.25.5 v1.26.0-rke2r1 is 1.26.0 error: blocked")
 }

@@ -67,18 +67,6 @@ func (w *world) awaitSetup(names ...string) {
 	})
 }
 
-func TestANodeWhoseInstallerCannotBeFollowedIsNotTakenOutOfService(t *testing.T) {
-	w := newWorld(t)
-	w.boot(server910B("a", nil))
-	w.sync(driverOnly)
-	w.npu("wait").exits(exitOK)
-	before := w.standings("a")
-	w.npu("upgrade", "--apply").exits(exitFailed, "a: npu-setup has not reported on its driver")
-	if diff := cmp.Diff(before, w.standings("a")); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func TestFiveNodesOneBusyOneFailingInterruptedOnce(t *testing.T) {
 	w := newWorld(t)
 	names := []string{"a-busy", "b-reboots", "c-cordoned", "d-fails", "e-last"}

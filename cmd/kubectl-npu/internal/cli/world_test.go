@@ -22,6 +22,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/kube"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/stack"
 	"github.com/npu-render/npu-render/fn"
+	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/fn/policy"
 	"github.com/npu-render/npu-render/internal/ascend"
 	"github.com/npu-render/npu-render/internal/catalog/kinds"
@@ -136,13 +137,17 @@ func policyFile(tb testing.TB, spec string) string {
 	return name
 }
 
-func manifests(tb testing.TB, file string) []byte {
+// manifests renders a policy, and leaves out the objects that any of omit matches.
+func manifests(tb testing.TB, file string, omit ...func(fn.Object) bool) []byte {
 	tb.Helper()
 	text, err := os.ReadFile(file)
 	if err != nil {
 		tb.Fatal(err)
 	}
 	result := fn.Render(policy.Decode(file, text), nil)
+	for _, matches := range omit {
+		result.Objects = slices.DeleteFunc(result.Objects, matches)
+	}
 	var stream bytes.Buffer
 	if err := result.WriteStream(&stream); err != nil || result.Findings.HasErrors() {
 		tb.Fatal(err, result.Findings)
@@ -161,7 +166,16 @@ func (w *world) rendered(file string) *stack.Rendered {
 func (w *world) sync(spec string) string {
 	w.t.Helper()
 	file := policyFile(w.t, spec)
-	w.apply(string(manifests(w.t, file)))
+	// The server takes long over Volcano's CRDs, even if they have not changed.
+	hashes := map[string]string{}
+	w.must(w.client.EachMetadata(w.ctx, kinds.CRD, metav1.ListOptions{}, func(crd *metav1.PartialObjectMetadata) {
+		if crd.DeletionTimestamp == nil {
+			hashes[crd.Name] = crd.Annotations[node.AnnotationHash]
+		}
+	}))
+	w.apply(string(manifests(w.t, file, func(o fn.Object) bool {
+		return o.Kind == kinds.CRD.Kind && hashes[o.Name] != "" && bytes.Contains(o.YAML, []byte(hashes[o.Name]))
+	})))
 	return file
 }
 
@@ -278,7 +292,11 @@ func start(tb testing.TB, args ...string) *run {
 
 // npu starts a command as the administrator.
 func (w *world) npu(args ...string) *run {
-	return start(w.t, append(args, "--kubeconfig", w.Kubeconfig, "--interval", "100ms")...)
+	interval := "100ms"
+	if args[0] == "wait" {
+		interval = "400ms" // Each look reads the whole stack, and so slows what it waits for.
+	}
+	return start(w.t, append(args, "--kubeconfig", w.Kubeconfig, "--interval", interval)...)
 }
 
 func (r *run) String() string {

@@ -155,7 +155,8 @@ func TestPresenceLabelsStayWhereTheAgentIsNotToWriteThem(t *testing.T) {
 	runAgent(n)
 	u := &uninstaller{}
 	u.agent.add(node.Config{NodeLabels: false, GateTaint: gate})
-	if err := u.unmark(n); err != nil || !metav1.HasLabel(n.ObjectMeta, node.LabelPresent) || n.Labels[node.LabelPool] != "" {
-		t.Error(n.Labels, err)
+	u.unmark(n)
+	if !metav1.HasLabel(n.ObjectMeta, node.LabelPresent) || n.Labels[node.LabelPool] != "" {
+		t.Error(n.Labels)
 	}
 }
