@@ -55,7 +55,8 @@ var Reasons = Group{"Reasons of NPUReady", "reason", []Entry{
 
 // Problems are the codes and reasons that only status gives.
 var Problems = Group{"Other problems", "problem", []Entry{
-	{"OutOfSync", "the cluster does not run what the policy says", sync + ", with pruning"},
+	{"OutOfSync", "the cluster does not run what the policy says",
+		sync + ", with pruning; if an edited field stays, another field manager owns it: remove it with kubectl edit"},
 	{"NoNPUNodes", "no node has shown an NPU", "check that the agent runs on the nodes, and that lspci -d 19e5: lists their cards"},
 	{"PoolEmpty", "a named pool without allowEmpty has no node; an error for any pool that --pool names",
 		"compare the pool's selector and chip with kubectl get nodes --show-labels"},

@@ -37,6 +37,7 @@ var CardStates = Group{"States of a card", "card state", []Entry{
 var Differences = Group{"States of an object under --policy", "object state", []Entry{
 	{"missing", "the object is rendered, and not in the cluster", sync},
 	{"outdated", "the object was rendered from another policy, or by another version", sync},
-	{"edited", "the object has been changed since it was applied", sync},
+	{"edited", "the object has been changed since it was applied",
+		sync + "; a field that another field manager owns stays, until you remove it with kubectl edit"},
 	{"extra", "the object is a component's, and the policy no longer renders it", sync + ", with pruning"},
 }}

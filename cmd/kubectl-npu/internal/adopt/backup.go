@@ -131,7 +131,10 @@ func (b *backup) save(context.Context, *plan.Progress) (err error) {
 }
 
 func (b *backup) wayBack() plan.Note {
-	note := plan.Note{Text: "To go back, before the old policy is deleted and with GitOps paused. The stack's pods restart; jobs go on:"}
+	note := plan.Note{Text: "To go back, with GitOps paused. The stack's pods restart; jobs go on:"}
+	if len(b.files[filePolicy]) > 0 {
+		note.Text = "To go back, before the old policy is deleted and with GitOps paused. The stack's pods restart; jobs go on:"
+	}
 	dir := b.dir
 	if b.late {
 		note.Text = "To go back, use the first run's backup, and skip a file that it lacks. The stack's pods restart; jobs go on:"

@@ -63,7 +63,7 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 			return nil, ErrNothingToAdopt
 		}
 		a.plan.Summary = "Everything has been adopted."
-		a.addAfterwards()
+		a.addAfterwards(kube.IDs(a.pending(everything)))
 		return a.plan, nil
 	}
 	a.placeNodes()
@@ -97,7 +97,7 @@ func Plan(ctx context.Context, client *kube.Client, options Options) (*plan.Plan
 			"Do not sync from Git before that. Meanwhile, a node whose old device plugin ends may get no new one."})
 	} else {
 		a.addFinish()
-		a.addAfterwards()
+		a.addAfterwards(nil)
 	}
 	a.plan.Afterwards.Add(backup.wayBack())
 	return a.plan, a.requireRights(ctx)
@@ -115,8 +115,14 @@ func (a *adopter) refuseGitOps(ctx context.Context) error {
 	return err
 }
 
-func (a *adopter) addAfterwards() {
-	a.plan.Afterwards.Add(plan.Note{Text: "Commit the policy and let your GitOps tool apply it. It will change nothing."})
+// addAfterwards takes the rendered objects that the cluster will not hold as rendered.
+func (a *adopter) addAfterwards(differing []kinds.ID) {
+	effect := "It will change nothing."
+	if len(differing) > 0 {
+		effect = "It will change these:"
+	}
+	const commit = "Commit the policy, in a repository that npu-render init --policy can lay out, and let your GitOps tool apply it. "
+	a.plan.Afterwards.Add(plan.Note{Text: commit + effect, Items: words.Each(differing)})
 	if a.policy != nil {
 		a.plan.Afterwards.Add(plan.Note{Text: "The old policy now owns nothing, and can go:",
 			Snippet: "kubectl delete npuclusterpolicy " + a.policy.GetName()})
@@ -127,14 +133,18 @@ func (a *adopter) addAfterwards() {
 // pending returns the rendered objects of the chosen components that the cluster does not hold as rendered.
 func (a *adopter) pending(chosen func(node.Component) bool) []*kube.Object {
 	return slices.DeleteFunc(slices.Clone(a.Rendered.Objects), func(want *kube.Object) bool {
-		live := a.live[kinds.IDOf(want)]
-		done := live != nil && stack.Generated(live) && !running.Adopting(live) &&
-			live.GetAnnotations()[node.AnnotationHash] == want.GetAnnotations()[node.AnnotationHash]
 		component := stack.ComponentOf(want)
+		if !chosen(component) {
+			return true
+		}
 		// A hand-over writes its components' objects several times, whatever their state.
-		needsWrite := !done || a.handedOver[component]
-		return !chosen(component) || !needsWrite
+		return !a.handedOver[component] && isAsRendered(want, a.live[kinds.IDOf(want)])
 	})
+}
+
+// isAsRendered does not go by the hash alone, which stays on an object that is edited.
+func isAsRendered(want, live *kube.Object) bool {
+	return live != nil && !running.Adopting(live) && stack.Differs(want, live) == ""
 }
 
 func everything(node.Component) bool { return true }

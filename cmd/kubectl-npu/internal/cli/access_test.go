@@ -118,6 +118,8 @@ func TestWrongUsageIsRefusedBeforeTheClusterIsLookedFor(t *testing.T) {
 		"test -n A/b":                           "cannot be a namespace's name",
 		"test --run-as 4294967296":              "cannot be a user's id",
 		"adopt":                                 "accepts 1 arg",
+		"why":                                   "name one pod or job",
+		"why service a":                         `"service" is no type of job`,
 		"adopt " + absent:                       absent,
 	} {
 		start(t, append(strings.Fields(line), "--kubeconfig", absent)...).exits(exitUsage, want).printsOneLine()

@@ -39,7 +39,8 @@ func classify(err error) (code int, message string) {
 	case unknownName:
 		return exit.Usage, err.Error()
 	case errors.Is(err, stack.ErrNotInstalled):
-		return exit.NotInstalled, err.Error() + "; apply what npu-render renders, or take over a running stack with kubectl npu adopt"
+		const advice = "; apply what npu-render renders, or take over a running stack with kubectl npu export and adopt"
+		return exit.NotInstalled, err.Error() + advice
 	case errors.Is(err, adopt.ErrNothingToAdopt), errors.Is(err, export.ErrNothingToExport):
 		return exit.NotInstalled, err.Error()
 	case request != nil:

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -42,6 +43,16 @@ func TestTheOptionalComponentsAreExportedAdoptedReportedAndRemoved(t *testing.T)
 	}
 	const other = `, rdmaDevicePlugin: {config: {config.json: '{"configList": [{"resourceName": "b", "rdmaHcaMax": 1, "devices": ["c"]}]}'}}`
 	w.npu("adopt", pooled(other)).exits(exitFailed, "--accept-losses", "ConfigMap kube-system/rdma-devices")
+
+	// An earlier installation has left a namespace, which has been edited since.
+	for _, object := range w.rendered(file).Objects {
+		if kinds.IDOf(object) == kinds.NewID(kinds.Namespace, "", ascend.Namespace) {
+			object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
+			text, err := object.MarshalJSON()
+			w.must(err)
+			w.apply(string(text))
+		}
+	}
 
 	adopt := []string{"adopt", file, "--backup-dir", t.TempDir(), "--settle", "0s", "--apply"}
 	w.npu(adopt...).exits(exitFailed, "kubectl delete ValidatingWebhookConfiguration "+stray.GetName(), "nothing was changed")

@@ -52,6 +52,7 @@ func TestAFleetFromStartToTrouble(t *testing.T) {
 		{"status compares the cluster with the policy", statusComparesWithThePolicy},
 		{"ClusterD's isolation counts in status and wait", clusterDsIsolationCounts},
 		{"status names each node's fault", statusNamesEachNodesFault},
+		{"a node whose installer cannot be followed is not taken out of service", upgradeNeedsTheInstallersReport},
 		{"status names each component's cause", statusNamesEachComponentsCause},
 		{"a bundle has the evidence and no secret", aBundleHasTheEvidenceAndNoSecret},
 	} {
@@ -120,6 +121,7 @@ func statusComparesWithThePolicy(w *world, file string) {
 	w.must(w.client.Patch(w.ctx, spare, types.JSONPatchType,
 		[]byte(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"by-hand"}]`)))
 	w.npu("status", "-f", file).exits(exitFailed, "DaemonSet mindx-dl/noded-spare edited spec.template.spec.containers[0].image")
+	w.npu("adopt", file).exits(exitOK, "Everything has been adopted", "It will change these: DaemonSet mindx-dl/noded-spare")
 }
 
 func clusterDsIsolationCounts(w *world, _ string) {
@@ -162,6 +164,14 @@ func statusNamesEachNodesFault(w *world, _ string) {
 		"Cards: 8 expected, 8 present, 6 healthy, 8 used, 0 free",
 		"In use by: default/trainer on train-1 (requests 8 huawei.com/Ascend910)", "devicePlugin kube-system/ascend-device-plugin-train-")
 	w.eventually([]string{"status", "train-2"}, exitOK, "NPUs ready: True (Ready)")
+}
+
+func upgradeNeedsTheInstallersReport(w *world, _ string) {
+	before := w.standings("train-2")
+	w.npu("upgrade", "node/train-2", "--apply").exits(exitFailed, "train-2: npu-setup has not reported on its driver")
+	if diff := cmp.Diff(before, w.standings("train-2")); diff != "" {
+		w.t.Error(diff)
+	}
 }
 
 func statusNamesEachComponentsCause(w *world, _ string) {

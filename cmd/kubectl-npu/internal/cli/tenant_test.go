@@ -30,12 +30,8 @@ func (w *world) lookAlikes(namespace string) (remove func()) {
 }
 
 func lookAlikesChangeNothing(w *world, file string) {
-	// The first role that the manual gave cannot read the evidence.
-	w.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: first, labels: {test: x}}, rules: [
- {apiGroups: [""], resources: [nodes, pods, configmaps, events], verbs: [list]},
- {apiGroups: [apps], resources: [daemonsets, deployments], verbs: [list]}]}
----
-{apiVersion: v1, kind: Namespace, metadata: {name: a-team, annotations: {npu.openfuyao.com/generated: "true"}}}`)
+	w.apply(firstStatusRole) // It cannot read the evidence.
+	w.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: a-team, annotations: {npu.openfuyao.com/generated: "true"}}}`)
 	w.bind("first", "first")
 	defer w.lookAlikes("a-team")()
 	defer w.lookAlikes("default")()
@@ -49,7 +45,7 @@ func lookAlikesChangeNothing(w *world, file string) {
 	}
 	w.npu("wait", "-f", file).exits(exitOK)
 	w.npu("upgrade").exits(exitOK, "needs an upgrade")
-	w.npu("adopt", file).exits(exitOK, "Everything has been adopted")
+	w.npu("adopt", file).exits(exitOK, "Everything has been adopted", "It will change nothing")
 	agent, err := w.Client.AppsV1().DaemonSets("npu-system").Get(w.ctx, "npu-agent", metav1.GetOptions{})
 	w.must(err)
 	plan := w.npu("uninstall", "-o", "wide").exits(exitOK, "from the image "+agent.Spec.Template.Spec.Containers[0].Image+", as root",

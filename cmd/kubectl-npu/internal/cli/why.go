@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"errors"
+	"strings"
+
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -25,10 +28,15 @@ The exit code is 0 if the job runs or has completed, and otherwise 1.`,
 
   # The first cause's code
   kubectl npu why train -o json | jq -r '.causes[0].code'`,
-		Args:              cobra.ExactArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 || len(args) > 2 {
+				return errors.New("name one pod or job, such as one that kubectl npu status lists as waiting")
+			}
+			return nil
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
-			target, err := why.ParseTarget(args[0])
+			target, err := why.ParseTarget(strings.Join(args, "/")) // kubectl also takes TYPE NAME.
 			if err != nil {
 				return exit.With(exit.Usage, err)
 			}

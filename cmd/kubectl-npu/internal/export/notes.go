@@ -7,6 +7,7 @@ import (
 
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/plan"
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/settings"
+	"github.com/npu-render/npu-render/internal/ourimage"
 )
 
 func (e *exporter) note(text string) { e.notes.Add(plan.Note{Text: text}) }
@@ -31,8 +32,11 @@ func (e *exporter) noteDifferences() {
 	for _, w := range settings.Unpaired(e.live, e.now.pairs) {
 		e.leaveOut(w, "it runs on no NPU node, so no pool has its settings")
 	}
-	e.notes.AddList("Nothing runs these images today, and the nodes must be able to pull them. Name our own image in agent.imageSpec:",
-		settings.NewImages(e.live, e.now.workloads))
+	images, text := settings.NewImages(e.live, e.now.workloads), "Nothing runs these images today, and the nodes must be able to pull them"
+	if ourimage.Agent == "" {
+		text += ". Name our own image in agent.imageSpec"
+	}
+	e.notes.AddList(text+":", images)
 }
 
 // noteRefusals lists the refused edits that no difference has shown. A refused setting that shows none was written another way.

@@ -204,5 +204,5 @@ func (s *Stack) Origin() string {
 	if s.Policy != nil || s.Operator != nil {
 		return "openFuyao's operator"
 	}
-	return "MindCluster's manifests"
+	return "MindCluster's manifests or chart"
 }

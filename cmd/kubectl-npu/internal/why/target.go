@@ -91,6 +91,8 @@ func (q *inquiry) notFound(target Target, matches []match) error {
 	message := fmt.Sprintf("namespace %s has no %s named %q", q.namespace, what, target.name)
 	if len(refused) > 0 {
 		message += ", unless it is among the " + words.Some(words.Each(refused)) + ", which you may not list"
+	} else {
+		message += "; -n names another namespace"
 	}
 	return &stack.NameError{Message: message}
 }

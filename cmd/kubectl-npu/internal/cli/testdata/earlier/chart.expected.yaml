@@ -1,4 +1,4 @@
-# Exported by kubectl npu export from a stack that came from MindCluster's manifests.
+# Exported by kubectl npu export from a stack that came from MindCluster's manifests or chart.
 #
 # The rendered stack does these in its own way:
 #   - DaemonSet kube-system/ascend-device-plugin-daemonset: init container init-log-setup is replaced (pools 310p, 910b)

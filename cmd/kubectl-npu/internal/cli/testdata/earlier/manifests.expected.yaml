@@ -1,4 +1,4 @@
-# Exported by kubectl npu export from a stack that came from MindCluster's manifests.
+# Exported by kubectl npu export from a stack that came from MindCluster's manifests or chart.
 #
 # Nothing runs these images today, and the nodes must be able to pull them. Name our own image in agent.imageSpec:
 #   - hub.oepkgs.net/openfuyao/busybox:1.36.1
