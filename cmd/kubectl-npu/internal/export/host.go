@@ -11,9 +11,6 @@ import (
 	"github.com/npu-render/npu-render/internal/host/crisocket"
 )
 
-// stockSocket is where the exporter looks for containerd unless it is told otherwise.
-const stockSocket = "/run/containerd/containerd.sock"
-
 // hostEdits says where things are on the nodes: cluster-wide as on the first pool's, and in each pool what differs.
 func (e *exporter) hostEdits() []edit {
 	pools := e.poolsInUse()
@@ -80,9 +77,9 @@ func (e *exporter) hostOf(pool string, host policy.Host) policy.Host {
 		host.DriverPath = cmp.Or(exporter.HostPath(stock.DriverPath), host.DriverPath)
 		// The vendor's manifests say docker whatever the nodes run.
 		if e.ours || exporter.Flag("containerMode") == "containerd" {
-			socket := exporter.HostPath(crisocket.Path(cmp.Or(exporter.Flag("endpoint"), stockSocket)))
-			if socket != "" && socket != stockSocket {
-				host.RuntimeEndpoint = "unix://" + socket
+			socket := exporter.HostPath(crisocket.Path(cmp.Or(exporter.Flag("endpoint"), crisocket.Containerd)))
+			if socket != "" && socket != crisocket.Containerd {
+				host.RuntimeEndpoint = crisocket.URL(socket)
 			}
 		}
 	}
