@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
 	"github.com/npu-render/npu-render/internal/ascend/version"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // Check lists why a workload would not run on an idle cluster with this stack, and what in it is fragile or
@@ -57,10 +57,10 @@ func CheckAlone(w Workload) []Problem {
 type checker struct {
 	Workload
 	stack Stack
-	job   layout.Job
-	// layout is nil if Volcano applies none to the job.
-	layout *layout.Layout
-	source layout.Source
+	job   wiring.Job
+	// wiring is the job's layout. It is nil if Volcano applies none to the job.
+	wiring *wiring.Scheme
+	source wiring.Source
 	// unpicked says why Volcano would place the pods without choosing their cards. That is harmless on some pools.
 	unpicked []Problem
 	// values remembers offeredValues, which every refusing pool asks for.

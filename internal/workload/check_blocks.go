@@ -5,12 +5,12 @@ import (
 	"strconv"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
 	"github.com/npu-render/npu-render/internal/ascend/version"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // checkBlocks checks how a job is divided among super pods.
-func (c *checker) checkBlocks(l layout.Layout) {
+func (c *checker) checkBlocks(l wiring.Scheme) {
 	total, at := c.Total(c.stack), c.annotationAt(ascend.SuperPodBlockAnnotation)
 	block := c.block(ascend.SuperPodBlockAnnotation, total)
 	if block == 0 && version.From("7.3.0").Before("26.0.0").Has(c.stack.Release) {
@@ -47,7 +47,7 @@ func (c *checker) block(annotation string, byDefault int) int {
 	return chips
 }
 
-func (c *checker) checkRackBlock(l layout.Layout, superPodNodes int) {
+func (c *checker) checkRackBlock(l wiring.Scheme, superPodNodes int) {
 	const rackChips = 64
 	block := c.block(ascend.RackBlockAnnotation, l.NodeChips)
 	at := c.annotationAt(ascend.RackBlockAnnotation)

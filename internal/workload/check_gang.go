@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // checkGang checks the queue and the gang size.
@@ -83,7 +83,7 @@ func (c *checker) checkGangAnnotation() {
 	size, err := strconv.Atoi(text)
 	switch {
 	case !set:
-	case !layout.Policies.Has(c.stack.Release):
+	case !wiring.Policies.Has(c.stack.Release):
 		c.report(problem(Ignored, at, "the scheduler of %s does not read this annotation", c.stack.Release).fix("Remove it, or move to 7.3.0."))
 	case err != nil:
 		c.report(problem(BadGang, at, "the scheduler refuses the gang size %q", text).fix("Write a whole number from 1 to %d.", role.Replicas))
@@ -99,7 +99,7 @@ func (c *checker) checkGangAnnotation() {
 // checkNeedlessGangAnnotation covers the annotation on a kind that has minAvailable. It replaces a minAvailable of 1, and no other.
 func (c *checker) checkNeedlessGangAnnotation() {
 	text, set := c.job.Annotations[ascend.GangSizeAnnotation]
-	if !set || !c.usesVolcano() || !layout.Policies.Has(c.stack.Release) {
+	if !set || !c.usesVolcano() || !wiring.Policies.Has(c.stack.Release) {
 		return
 	}
 	const remove = "Remove the annotation: minAvailable is this kind's gang size."

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
 	"github.com/npu-render/npu-render/internal/ascend/version"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // refusesJobWithoutLayout is the span in which a job that has no layout stays Pending. Before, it is placed without cards.
@@ -34,7 +34,7 @@ func (c *checker) checkPluginRules() {
 
 func (c *checker) checkLayout() {
 	c.checkPolicyIsRead()
-	chosen, source, found := layout.Choose(c.stack.Release, c.job)
+	chosen, source, found := wiring.Choose(c.stack.Release, c.job)
 	c.source = source
 	if !found {
 		p := c.noLayout()
@@ -45,7 +45,7 @@ func (c *checker) checkLayout() {
 		}
 		return
 	}
-	c.layout = &chosen
+	c.wiring = &chosen
 	if chosen.Shares {
 		c.checkSoftShare()
 		return
@@ -69,17 +69,17 @@ func (c *checker) checkLayout() {
 func (c *checker) checkPolicyIsRead() {
 	const key = ascend.SchedulePolicyAnnotation
 	policy, isRead := c.job.Annotations[key]
-	_, isKnown := layout.OfPolicy(c.stack.Release, policy)
+	_, isKnown := wiring.OfPolicy(c.stack.Release, policy)
 	role := c.Roles[0]
 	_, onPods := role.Template.Annotations[key]
 	_, onObject := c.Annotations[key]
 	switch at := c.annotationAt(key); {
-	case isRead && !layout.Policies.Has(c.stack.Release):
+	case isRead && !wiring.Policies.Has(c.stack.Release):
 		c.report(problem(Ignored, at, "the scheduler of %s does not read this annotation", c.stack.Release).
 			fix("Select the nodes by %s instead.", ascend.LabelAcceleratorType))
 	case isRead && !isKnown:
 		c.report(problem(Ignored, at, "the scheduler of %s does not know %q, and passes over it", c.stack.Release, policy).
-			fix("Write %s.", oneOf(c.namesOfLayouts(func(l layout.Layout) []string { return l.Policies }))))
+			fix("Write %s.", oneOf(c.namesOfLayouts(func(l wiring.Scheme) []string { return l.Policies }))))
 	case isRead:
 	case onPods:
 		c.report(problem(Ignored, role.annotationAt(key),
@@ -93,9 +93,9 @@ func (c *checker) checkPolicyIsRead() {
 }
 
 // namesOfLayouts lists the names of the release's layouts for the job's resource.
-func (c *checker) namesOfLayouts(namesOf func(layout.Layout) []string) []string {
+func (c *checker) namesOfLayouts(namesOf func(wiring.Scheme) []string) []string {
 	var names []string
-	for _, l := range layout.All(c.stack.Release) {
+	for _, l := range wiring.All(c.stack.Release) {
 		if slices.ContainsFunc(l.Chips, func(chip ascend.Chip) bool { return chip.Resource() == c.job.Resource }) {
 			names = append(names, namesOf(l)...)
 		}
@@ -115,9 +115,9 @@ func (c *checker) typeAt() *field.Path {
 // layoutAt is the place that decided the job's layout.
 func (c *checker) layoutAt() *field.Path {
 	switch c.source {
-	case layout.ByPolicy:
+	case wiring.ByPolicy:
 		return c.annotationAt(ascend.SchedulePolicyAnnotation)
-	case layout.ByBlock:
+	case wiring.ByBlock:
 		return c.annotationAt(ascend.SuperPodBlockAnnotation)
 	}
 	return c.typeAt()
@@ -126,32 +126,32 @@ func (c *checker) layoutAt() *field.Path {
 func (c *checker) noLayout() Problem {
 	acceleratorType := c.job.Selector[ascend.LabelAcceleratorType]
 	switch {
-	case c.source == layout.ByLabels:
+	case c.source == wiring.ByLabels:
 		return problem(BadLayout, c.labelAt(ascend.CardStrategyLabel), "the scheduler has no rule for %q",
 			c.job.Labels[ascend.CardStrategyLabel]).fix("Write chip or card.")
-	case c.source == layout.ByDefault:
+	case c.source == wiring.ByDefault:
 		return problem(BadLayout, c.annotationAt(ascend.SchedulePolicyAnnotation),
 			"the scheduler has no rule for %s unless the job names a layout", c.job.Resource).
-			fix("Set the annotation to %s.", oneOf(c.namesOfLayouts(func(l layout.Layout) []string { return l.Policies })))
+			fix("Set the annotation to %s.", oneOf(c.namesOfLayouts(func(l wiring.Scheme) []string { return l.Policies })))
 	case strings.Contains(acceleratorType, disagreement):
 		return problem(BadLayout, c.typeAt(), "the roles select different layouts (%s), and the scheduler has no rule for that",
 			strings.ReplaceAll(acceleratorType, disagreement, ", ")).fix("Select the same %s in every role.", ascend.LabelAcceleratorType)
 	}
 	return problem(BadLayout, c.typeAt(), "the scheduler of %s has no rule for the layout %q", c.stack.Release, acceleratorType).
-		fix("Select %s.", oneOf(c.namesOfLayouts(func(l layout.Layout) []string { return l.Types })))
+		fix("Select %s.", oneOf(c.namesOfLayouts(func(l wiring.Scheme) []string { return l.Types })))
 }
 
 // describeLayout names the job's layout, and says how it came to have one that it did not ask for.
 func (c *checker) describeLayout() string {
 	switch {
-	case c.source == layout.ByBlock:
-		return fmt.Sprintf("the layout %s, which %s implies,", c.layout.Name, ascend.SuperPodBlockAnnotation)
-	case c.source != layout.ByDefault:
-		return "the layout " + c.layout.Name
+	case c.source == wiring.ByBlock:
+		return fmt.Sprintf("the layout %s, which %s implies,", c.wiring.Name, ascend.SuperPodBlockAnnotation)
+	case c.source != wiring.ByDefault:
+		return "the layout " + c.wiring.Name
 	case slices.ContainsFunc(c.Roles, hasTypeInAffinity):
-		return "the scheduler does not read a layout from node affinity, and its default layout, " + c.layout.Name + ","
+		return "the scheduler does not read a layout from node affinity, and its default layout, " + c.wiring.Name + ","
 	}
-	return "the job names no layout, and the default one, " + c.layout.Name + ","
+	return "the job names no layout, and the default one, " + c.wiring.Name + ","
 }
 
 func hasTypeInAffinity(role Role) bool {
@@ -161,7 +161,7 @@ func hasTypeInAffinity(role Role) bool {
 	})
 }
 
-func (c *checker) checkCounts(l layout.Layout) {
+func (c *checker) checkCounts(l wiring.Scheme) {
 	_, pods := c.Pods()
 	pods = max(pods, 1)
 	for _, role := range c.Roles {
@@ -171,7 +171,7 @@ func (c *checker) checkCounts(l layout.Layout) {
 			c.checkPodWithoutNPUs(role, l)
 		case !l.Allows(count, pods):
 			fix := "Ask for one of those."
-			if c.source == layout.ByDefault {
+			if c.source == wiring.ByDefault {
 				fix = "Ask for one of those, or name your servers' layout, as in `nodeSelector: {accelerator-type: module-910b-8}`."
 			}
 			c.report(problem(BadCount, role.Requests()[0].resourceAt(), "%s allows %s cards a pod%s, not %d",
@@ -181,14 +181,14 @@ func (c *checker) checkCounts(l layout.Layout) {
 }
 
 // inJobOf is a phrase for the layouts under which a job's size decides its counts.
-func inJobOf(l layout.Layout, pods int) string {
+func inJobOf(l wiring.Scheme, pods int) string {
 	if slices.Equal(l.Counts(pods), l.Counts(1)) {
 		return ""
 	}
 	return " in a job of several pods"
 }
 
-func (c *checker) checkPodWithoutNPUs(role Role, l layout.Layout) {
+func (c *checker) checkPodWithoutNPUs(role Role, l wiring.Scheme) {
 	if role.Replicas == 0 || !c.underVolcano(role) {
 		return
 	}

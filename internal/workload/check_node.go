@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // This file holds what goes wrong once a scheduler has put a pod on a node.
@@ -106,10 +106,10 @@ func (c *checker) whyUnpicked(role Role) []Problem {
 
 // otherHardware warns of a layout that the scheduler applies although it is made for other servers.
 func (c *checker) otherHardware(reached []nodes, role Role) []Problem {
-	if c.layout == nil || c.layout.Chips == nil || !c.underVolcano(role) {
+	if c.wiring == nil || c.wiring.Chips == nil || !c.underVolcano(role) {
 		return nil
 	}
-	if slices.ContainsFunc(reached, func(n nodes) bool { return c.layout.IsFor(n.chip, n.Devices) || c.source == layout.ByType }) {
+	if slices.ContainsFunc(reached, func(n nodes) bool { return c.wiring.IsFor(n.chip, n.Devices) || c.source == wiring.ByType }) {
 		return nil
 	}
 	n := reached[0]
@@ -156,7 +156,7 @@ func annotationField(resource string) string { return "metadata.annotations['" +
 func (c *checker) variableOn(n nodes, role Role) []Problem {
 	const name = ascend.VisibleDevicesVariable
 	request := role.Requests()[0]
-	volcanoAnnotates := c.usesVolcano() && c.underVolcano(role) && c.layout != nil
+	volcanoAnnotates := c.usesVolcano() && c.underVolcano(role) && c.wiring != nil
 	if c.trainerSetsVariable(request) && !volcanoAnnotates {
 		return []Problem{problem(BadRuntime, request.At.Child("resources", "requests"),
 			"the trainer fills %s from an annotation that Volcano does not write here, so the containers get no cards", name).

@@ -10,7 +10,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // filters decide in turn whether a scheduler would put a role's pods on a kind of node. Each returns nil if so.
@@ -78,7 +78,7 @@ func (c *checker) warnOfGuess(reached []nodes, refusals []refusal, role Role) {
 	case !onlyGuessed:
 	case len(described) > 0 && !selectsPool:
 		c.report(fragile(nearestMiss(described), fmt.Sprintf("it runs only if pool %q has other nodes that suit it", reached[0].Name)))
-	case c.layout != nil && c.source == layout.ByDefault:
+	case c.wiring != nil && c.source == wiring.ByDefault:
 		// Few clusters have the first generation of 910s.
 		if i := slices.IndexFunc(offered, func(r refusal) bool { return r.problem.Rule == BadLayout }); i >= 0 {
 			c.report(fragile(offered[i].problem, "it runs only on first-generation 910s"))
@@ -186,10 +186,10 @@ func (c *checker) bySize(n nodes, role Role) *Problem {
 }
 
 func (c *checker) byLayout(n nodes, role Role) *Problem {
-	if c.layout == nil || !c.underVolcano(role) {
+	if c.wiring == nil || !c.underVolcano(role) {
 		return nil
 	}
-	l, sizes := *c.layout, n.sizes()
+	l, sizes := *c.wiring, n.sizes()
 	passesOver := func(format string, args ...any) *Problem {
 		return new(problem(BadLayout, c.layoutAt(), "%s %s", c.describeLayout(), fmt.Sprintf(format, args...)).fix("%s", c.layoutAdvice(n)))
 	}
@@ -218,10 +218,10 @@ func (c *checker) byLayout(n nodes, role Role) *Problem {
 
 // layoutAdvice says how a job names the layout of a kind of node.
 func (c *checker) layoutAdvice(n nodes) string {
-	own, found := layout.For(n.release, n.chip, n.AcceleratorType, n.Devices)
-	byAnnotation := c.source == layout.ByPolicy || len(own.Types) == 0
+	own, found := wiring.For(n.release, n.chip, n.AcceleratorType, n.Devices)
+	byAnnotation := c.source == wiring.ByPolicy || len(own.Types) == 0
 	switch {
-	case c.source == layout.ByBlock:
+	case c.source == wiring.ByBlock:
 		return "Remove the annotation."
 	case found && len(own.Policies) > 0 && byAnnotation:
 		return fmt.Sprintf("Write `%s: %s` in the annotations.", ascend.SchedulePolicyAnnotation, own.Policies[0])

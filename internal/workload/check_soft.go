@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // This file holds the rules for soft shares, which a job asks for in percent of a chip.
 
-func (c *checker) asksForSoftShare() bool { return c.layout != nil && c.layout.Shares }
+func (c *checker) asksForSoftShare() bool { return c.wiring != nil && c.wiring.Shares }
 
 func (c *checker) checkSoftShare() {
 	number := func(key string) int {
@@ -46,14 +46,14 @@ func (c *checker) checkSoftShare() {
 
 func (c *checker) softShareOn(n nodes, role Role) []Problem {
 	at := role.Requests()[0].resourceAt()
-	if c.layout == nil && c.job.Annotations[ascend.SchedulePolicyAnnotation] == layout.SoftShare {
+	if c.wiring == nil && c.job.Annotations[ascend.SchedulePolicyAnnotation] == wiring.SoftShare {
 		return nil // It is meant for this pool, and schedulerOn says why Volcano does not see it.
 	}
 	if !c.asksForSoftShare() {
 		return []Problem{problem(BadSharing, at, "pool %q offers percentages of a chip, so a job for whole cards fails at the kubelet", n.Name).
 			causing(FailsAtKubelet).
 			fix("Use the schedule policy %s and its labels, as `npu-render example --pool %s` prints them, or select another pool.",
-				layout.SoftShare, n.Name)}
+				wiring.SoftShare, n.Name)}
 	}
 	problems := c.whyUnlimited(role)
 	_, pods := c.Pods()

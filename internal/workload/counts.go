@@ -26,7 +26,7 @@ func (s Stack) Most(pool Pool, free []int) (int, error) {
 		return 0, err
 	}
 	for _, count := range slices.Backward(p.counts()) {
-		suitsLayout := p.layout == nil || p.layout.Take(count, 1, free) != nil
+		suitsLayout := p.wiring == nil || p.wiring.Take(count, 1, free) != nil
 		if count <= len(free) && suitsLayout {
 			return count, nil
 		}
@@ -52,10 +52,10 @@ func (p *plan) counts() []int {
 			}
 		}
 		return counts
-	case p.layout != nil && p.layout.Shares:
-		return p.layout.Counts(1)
-	case p.layout != nil:
-		return slices.DeleteFunc(p.layout.Counts(p.Nodes), func(count int) bool { return count > most })
+	case p.wiring != nil && p.wiring.Shares:
+		return p.wiring.Counts(1)
+	case p.wiring != nil:
+		return slices.DeleteFunc(p.wiring.Counts(p.Nodes), func(count int) bool { return count > most })
 	}
 	for count := 1; count <= most; count++ {
 		counts = append(counts, count)

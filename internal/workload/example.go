@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // Example describes a workload to write.
@@ -42,8 +42,8 @@ type plan struct {
 	resource string
 	// volcano is true if Volcano schedules the pods.
 	volcano bool
-	// layout is nil unless Volcano applies one.
-	layout *layout.Layout
+	// wiring is the job's layout. It is nil unless Volcano applies one.
+	wiring *wiring.Scheme
 }
 
 // Write returns a manifest of the workload as YAML, with comments that say why each line is there.
@@ -95,29 +95,29 @@ func (s Stack) plan(e Example) (*plan, error) {
 	case !p.volcano:
 		return p, nil
 	}
-	chosen, found := layout.For(s.Release, n.chip, pool.AcceleratorType, pool.Devices)
+	chosen, found := wiring.For(s.Release, n.chip, pool.AcceleratorType, pool.Devices)
 	if !found {
 		chosen, found = smallestLayoutFor(n)
 	}
 	if n.offer == Percentages {
-		chosen, found = layout.OfPolicy(s.Release, layout.SoftShare)
+		chosen, found = wiring.OfPolicy(s.Release, wiring.SoftShare)
 	}
 	if !found {
 		return nil, fmt.Errorf("the scheduler of %s has no layout for the %s nodes of pool %q", s.Release, n.chip, pool.Name)
 	}
-	p.layout = &chosen
+	p.wiring = &chosen
 	return p, nil
 }
 
 // smallestLayoutFor serves a server with an unusual number of chips: it returns the smallest of the chip's layouts that holds them.
-func smallestLayoutFor(n nodes) (layout.Layout, bool) {
-	fitting := slices.DeleteFunc(layout.All(n.release), func(l layout.Layout) bool {
+func smallestLayoutFor(n nodes) (wiring.Scheme, bool) {
+	fitting := slices.DeleteFunc(wiring.All(n.release), func(l wiring.Scheme) bool {
 		return !l.IsFor(n.chip, 0) || l.NodeChips < n.Devices || l.SuperPod
 	})
 	if len(fitting) == 0 {
-		return layout.Layout{}, false
+		return wiring.Scheme{}, false
 	}
-	return slices.MinFunc(fitting, func(a, b layout.Layout) int { return a.NodeChips - b.NodeChips }), true
+	return slices.MinFunc(fitting, func(a, b wiring.Scheme) int { return a.NodeChips - b.NodeChips }), true
 }
 
 func (p *plan) asksForSlice() bool { return ascend.SliceOf(p.resource) != "" }
@@ -167,11 +167,11 @@ func (p *plan) checkKind() error {
 func (p *plan) chooseCount() error {
 	const usualPercentage = 50
 	counts := p.counts()
-	knowsNodeSize := p.layout != nil || p.nodes.Devices > 0
+	knowsNodeSize := p.wiring != nil || p.nodes.Devices > 0
 	trains := p.Kind.HasOwnGroup() && p.Nodes > 1 && p.nodes.chip.HasLinks() && knowsNodeSize && p.nodes.offer != VNPUs
 	switch {
 	case len(counts) == 0:
-		return fmt.Errorf("the layout %s allows no job of %d pods on the nodes of pool %q", p.layout.Name, p.Nodes, p.Pool.Name)
+		return fmt.Errorf("the layout %s allows no job of %d pods on the nodes of pool %q", p.wiring.Name, p.Nodes, p.Pool.Name)
 	case p.Cards != 0:
 	case p.nodes.offer == Percentages:
 		p.Cards = usualPercentage
@@ -184,8 +184,8 @@ func (p *plan) chooseCount() error {
 		return p.checkSoftRoom()
 	}
 	subject := fmt.Sprintf("pool %q", p.Pool.Name)
-	if p.layout != nil {
-		subject += " with the layout " + p.layout.Name + inJobOf(*p.layout, p.Nodes)
+	if p.wiring != nil {
+		subject += " with the layout " + p.wiring.Name + inJobOf(*p.wiring, p.Nodes)
 	}
 	return fmt.Errorf("a pod cannot ask for %d of %s: %s allows %s%s",
 		p.Cards, p.resource, subject, DescribeCounts(counts), p.otherResources())

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // appLabel tells an example's pods from others.
@@ -126,7 +126,7 @@ func (p *plan) jobLabels() []entry {
 			labels = append(labels, entry{ascend.JobNameLabels()[0], text(p.Name), "Without this the device plugin writes no quota for the pod."})
 		}
 		return labels
-	case p.layout != nil && needsChipLabel.Has(p.stack.Release) && p.nodes.chip.HasLinks() && p.nodes.chip != ascend.Chip910:
+	case p.wiring != nil && needsChipLabel.Has(p.stack.Release) && p.nodes.chip.HasLinks() && p.nodes.chip != ascend.Chip910:
 		return []entry{{ascend.JobChipLabel, text("ascend-910b"), "The scheduler of this release refuses a job for these chips without it."}}
 	}
 	return nil
@@ -134,33 +134,33 @@ func (p *plan) jobLabels() []entry {
 
 // namesLayoutByType reports whether the node selector names the layout. Otherwise an annotation does, which needs no label on the nodes.
 func (p *plan) namesLayoutByType() bool {
-	if p.layout == nil || len(p.layout.Types) == 0 {
+	if p.wiring == nil || len(p.wiring.Types) == 0 {
 		return false
 	}
-	_, poolsTypeIsKnown := layout.OfType(p.stack.Release, p.Pool.AcceleratorType)
-	canAnnotate := layout.Policies.Has(p.stack.Release) && len(p.layout.Policies) > 0
+	_, poolsTypeIsKnown := wiring.OfType(p.stack.Release, p.Pool.AcceleratorType)
+	canAnnotate := wiring.Policies.Has(p.stack.Release) && len(p.wiring.Policies) > 0
 	prefersType := poolsTypeIsKnown || p.ChipIsAssumed || !canAnnotate
 	return prefersType && p.nodes.chip != ascend.ChipA5
 }
 
 func (p *plan) whyLayout() string {
-	if p.layout.Shares {
+	if p.wiring.Shares {
 		return "Makes the scheduler book a part of one chip."
 	}
 	return fmt.Sprintf("How a node's chips are wired. This layout allows %s cards a pod%s.",
-		DescribeCounts(p.layout.Counts(p.Nodes)), inJobOf(*p.layout, p.Nodes))
+		DescribeCounts(p.wiring.Counts(p.Nodes)), inJobOf(*p.wiring, p.Nodes))
 }
 
 // jobAnnotations are the annotations that the scheduler reads.
 func (p *plan) jobAnnotations() []entry {
-	if p.layout == nil {
+	if p.wiring == nil {
 		return nil
 	}
 	var annotations []entry
-	if !p.namesLayoutByType() && len(p.layout.Policies) > 0 {
-		annotations = append(annotations, entry{ascend.SchedulePolicyAnnotation, text(p.layout.Policies[0]), p.whyLayout()})
+	if !p.namesLayoutByType() && len(p.wiring.Policies) > 0 {
+		annotations = append(annotations, entry{ascend.SchedulePolicyAnnotation, text(p.wiring.Policies[0]), p.whyLayout()})
 	}
-	if p.layout.SuperPod {
+	if p.wiring.SuperPod {
 		nodes := p.Nodes
 		if p.stack.SuperPodSize > 0 {
 			nodes = min(nodes, p.stack.SuperPodSize)
@@ -196,8 +196,8 @@ func (p *plan) nodeSelector() value {
 		entries = append(entries, entry{key, text(p.Pool.Selector[key]), "Keeps the pods in the pool. Several chips share one resource name."})
 	}
 	if p.namesLayoutByType() {
-		acceleratorType := p.layout.Types[0]
-		if _, known := layout.OfType(p.stack.Release, p.Pool.AcceleratorType); known {
+		acceleratorType := p.wiring.Types[0]
+		if _, known := wiring.OfType(p.stack.Release, p.Pool.AcceleratorType); known {
 			acceleratorType = p.Pool.AcceleratorType
 		}
 		entries = append(entries, entry{ascend.LabelAcceleratorType, text(acceleratorType), p.whyLayout()})
@@ -217,8 +217,8 @@ func (p *plan) tolerations() value {
 
 func (p *plan) antiAffinity() value {
 	nodeSize := p.nodes.capacity()
-	if p.layout != nil {
-		nodeSize = cmp.Or(nodeSize, p.layout.NodeChips)
+	if p.wiring != nil {
+		nodeSize = cmp.Or(nodeSize, p.wiring.NodeChips)
 	}
 	twoCannotFit := nodeSize > 0 && 2*p.Cards > nodeSize && p.nodes.offer == WholeCards && !p.asksForSlice()
 	if p.Nodes == 1 || twoCannotFit {
@@ -244,7 +244,7 @@ func (p *plan) container() value {
 	for _, word := range p.Command {
 		words = append(words, text(word))
 	}
-	if p.layout != nil && !p.layout.Shares {
+	if p.wiring != nil && !p.wiring.Shares {
 		source := mapping(entry{"fieldRef", mapping(entry{"fieldPath", text(annotationField(p.resource)), ""}), ""})
 		variables = append(variables, mapping(entry{"name", text(ascend.VisibleDevicesVariable), ""}, entry{"valueFrom", source, ""}))
 	}

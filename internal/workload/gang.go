@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
 	"github.com/npu-render/npu-render/internal/ascend/version"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // This file works out how the controllers and the scheduler see a workload.
@@ -61,7 +61,7 @@ func (w Workload) GangSize(s Stack) int {
 	case w.Kind.HasOwnGroup():
 		return given
 	}
-	if size, err := strconv.Atoi(w.Roles[0].Template.Annotations[ascend.GangSizeAnnotation]); err == nil && layout.Policies.Has(s.Release) {
+	if size, err := strconv.Atoi(w.Roles[0].Template.Annotations[ascend.GangSizeAnnotation]); err == nil && wiring.Policies.Has(s.Release) {
 		return size
 	}
 	if w.hasReplicaSet() {
@@ -83,8 +83,8 @@ func (w Workload) Total(s Stack) int {
 }
 
 // AsScheduled returns what the scheduler reads to choose the workload's layout.
-func (w Workload) AsScheduled(s Stack) layout.Job {
-	job := layout.Job{Resource: w.Resource(), Labels: map[string]string{}, Annotations: map[string]string{}, Selector: map[string]string{}}
+func (w Workload) AsScheduled(s Stack) wiring.Job {
+	job := wiring.Job{Resource: w.Resource(), Labels: map[string]string{}, Annotations: map[string]string{}, Selector: map[string]string{}}
 	for _, role := range slices.Backward(w.Roles) {
 		maps.Copy(job.Annotations, role.Template.Annotations)
 	}
@@ -109,7 +109,7 @@ func (w Workload) ignoresPodAnnotations(s Stack) bool {
 		return false
 	}
 	_, setsGangSize := w.Roles[0].Template.Annotations[ascend.GangSizeAnnotation]
-	return !setsGangSize || !layout.Policies.Has(s.Release)
+	return !setsGangSize || !wiring.Policies.Has(s.Release)
 }
 
 // disagreement stands between the values that a job's pods give one key. The result matches nothing.

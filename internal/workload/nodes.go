@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
 	"github.com/npu-render/npu-render/internal/ascend/version"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // nodes is a kind of node that a cluster may have: those of one pool that hold one chip.
@@ -58,11 +58,11 @@ func (n nodes) sizes() []int {
 	if n.Devices > 0 {
 		return []int{n.Devices}
 	}
-	if own, found := layout.OfType(n.release, n.AcceleratorType); found && !own.PlugIn {
+	if own, found := wiring.OfType(n.release, n.AcceleratorType); found && !own.PlugIn {
 		return []int{own.NodeChips}
 	}
 	var sizes []int
-	for _, l := range layout.All(n.release) {
+	for _, l := range wiring.All(n.release) {
 		if l.IsFor(n.chip, 0) {
 			sizes = append(sizes, l.NodeChips)
 		}
@@ -76,7 +76,7 @@ func (n nodes) types() []string {
 		return []string{n.AcceleratorType}
 	}
 	var types []string
-	for _, l := range layout.All(n.release) {
+	for _, l := range wiring.All(n.release) {
 		if l.IsFor(n.chip, n.Devices) {
 			types = append(types, l.Types...)
 		}

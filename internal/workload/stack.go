@@ -6,9 +6,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
 	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/ascend/version"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // Stack is what the rules need to know of a rendered or a running stack.
@@ -180,7 +180,7 @@ func (s Stack) ChipsOf(pool Pool) []ascend.Chip {
 	if pool.Chip != "" {
 		return []ascend.Chip{pool.Chip}
 	}
-	if own, found := layout.OfType(s.Release, pool.AcceleratorType); found && slices.Contains(own.Types, pool.AcceleratorType) {
+	if own, found := wiring.OfType(s.Release, pool.AcceleratorType); found && slices.Contains(own.Types, pool.AcceleratorType) {
 		return own.Chips[:1]
 	}
 	return slices.DeleteFunc(ascend.Chips(), func(chip ascend.Chip) bool {

@@ -12,9 +12,9 @@ import (
 	"github.com/npu-render/npu-render/cmd/kubectl-npu/internal/status"
 	"github.com/npu-render/npu-render/fn/node"
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
 	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/ascend/version"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // placement tries a job's waiting pods on the nodes, as the scheduler would.
@@ -32,7 +32,7 @@ type placement struct {
 
 	// plugin is true if the scheduler's NPU plugin looks at the job. layout is nil if it has none for it, or if that is not known.
 	plugin bool
-	layout *layout.Layout
+	layout *wiring.Scheme
 	// keepsOwnList is true if the plugin works out the free cards from the pods' annotations.
 	keepsOwnList                bool
 	needsLinks, avoidsSubHealth bool
@@ -56,11 +56,11 @@ func (q *inquiry) newPlacement() *placement {
 }
 
 // layout returns nil if the scheduler applies none to the job, or if it is not known.
-func (q *inquiry) layout() *layout.Layout {
+func (q *inquiry) layout() *wiring.Scheme {
 	if q.layoutUnknown || !q.pluginApplies() {
 		return nil
 	}
-	if chosen, _, found := layout.Choose(q.facts().Release, q.job.AsScheduled(q.facts())); found {
+	if chosen, _, found := wiring.Choose(q.facts().Release, q.job.AsScheduled(q.facts())); found {
 		return &chosen
 	}
 	return nil

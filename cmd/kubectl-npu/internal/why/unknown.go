@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/npu-render/npu-render/internal/ascend"
-	"github.com/npu-render/npu-render/internal/ascend/layout"
+	"github.com/npu-render/npu-render/internal/ascend/wiring"
 )
 
 // settlingTime is how long a controller and the scheduler may take over a job that has nothing wrong with it.
@@ -75,7 +75,7 @@ func (q *inquiry) doubts() []string {
 		add(slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }),
 			"its volumes were not looked at")
 	}
-	resource, chosen := q.job.Resource(), cmp.Or(q.layout(), &layout.Layout{})
+	resource, chosen := q.job.Resource(), cmp.Or(q.layout(), &wiring.Scheme{})
 	add(q.asksForVNPU(), "where its vNPUs would fit was not worked out")
 	add(resource == ascend.CoreResource, "the AI CPUs that its slice needs were not counted")
 	add(q.asksForPercent(), "the memory and the policies of the cards' soft shares were not compared")

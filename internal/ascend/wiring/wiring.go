@@ -1,6 +1,6 @@
-// Package layout holds the rules by which the scheduler's NPU plugin gives a pod its chips: one
+// Package wiring holds the rules by which the scheduler's NPU plugin gives a pod its chips: one
 // for each way in which a server's chips are wired. They are data, by release and chip.
-package layout
+package wiring
 
 import (
 	"cmp"
@@ -10,8 +10,8 @@ import (
 	"github.com/npu-render/npu-render/internal/ascend/version"
 )
 
-// Layout is one rule.
-type Layout struct {
+// Scheme is one rule. Messages call it a job's layout. It has nothing to do with sharing.Layout.
+type Scheme struct {
 	// Name is how messages call it.
 	Name string
 	// Types are the values of the node selector accelerator-type that choose it, and Policies
@@ -56,10 +56,10 @@ type counts struct {
 }
 
 // Counts lists how many chips each pod may ask for, in a job with that many NPU pods.
-func (l Layout) Counts(pods int) []int {
+func (s Scheme) Counts(pods int) []int {
 	var allowed []int
-	for count := 1; count <= l.NodeChips; count++ {
-		if l.Allows(count, pods) {
+	for count := 1; count <= s.NodeChips; count++ {
+		if s.Allows(count, pods) {
 			allowed = append(allowed, count)
 		}
 	}
@@ -67,47 +67,47 @@ func (l Layout) Counts(pods int) []int {
 }
 
 // Allows reports whether a pod may ask for count chips, in a job with that many NPU pods.
-func (l Layout) Allows(count, pods int) bool {
-	tooMany := count > cmp.Or(l.counts.most, l.NodeChips)
+func (s Scheme) Allows(count, pods int) bool {
+	tooMany := count > cmp.Or(s.counts.most, s.NodeChips)
 	switch {
-	case count < 1, tooMany, slices.Contains(l.counts.except, count):
+	case count < 1, tooMany, slices.Contains(s.counts.except, count):
 		return false
-	case l.counts.wholeNodes && pods > 1:
-		return count == l.NodeChips
-	case l.counts.pairs && count == 1:
+	case s.counts.wholeNodes && pods > 1:
+		return count == s.NodeChips
+	case s.counts.pairs && count == 1:
 		return pods == 1
-	case l.counts.pairs:
+	case s.counts.pairs:
 		return count%2 == 0
 	}
 	return true
 }
 
 // NeedsWholeNode reports whether each pod must ask for all the usable chips of its node, however many they are.
-func (l Layout) NeedsWholeNode() bool { return l.counts.wholeNodeAlways }
+func (s Scheme) NeedsWholeNode() bool { return s.counts.wholeNodeAlways }
 
 // Take returns count of a node's free chips, by their ids, as the scheduler might choose them. It returns
 // nil if the scheduler would pass over the node. pods is the number of the job's NPU pods.
-func (l Layout) Take(count, pods int, free []int) []int {
-	if count < 1 || len(free) < count || len(free) > l.NodeChips {
+func (s Scheme) Take(count, pods int, free []int) []int {
+	if count < 1 || len(free) < count || len(free) > s.NodeChips {
 		return nil
 	}
 	free = slices.Sorted(slices.Values(free))
-	if l.take == nil {
+	if s.take == nil {
 		return free[:count]
 	}
-	return l.take(request{count, pods}, free)
+	return s.take(request{count, pods}, free)
 }
 
 // RefusesType reports whether the scheduler passes over a node for its accelerator-type label, which may be empty.
-// Before 26.1.0 the first generation's rule does, and a job that names no layout gets that rule.
-func (l Layout) RefusesType(release version.Version, acceleratorType string) bool {
+// Before 26.1.0 the first generation's rule does, and a job that names no scheme gets that rule.
+func (s Scheme) RefusesType(release version.Version, acceleratorType string) bool {
 	isOther := acceleratorType != "" && acceleratorType != firstGeneration
-	return l.Name == firstGeneration && isOther && version.Before("26.1.0").Has(release)
+	return s.Name == firstGeneration && isOther && version.Before("26.1.0").Has(release)
 }
 
-// IsFor reports whether the layout is made for a server. devices is 0 if it is not known.
-func (l Layout) IsFor(chip ascend.Chip, devices int) bool {
-	partlyFilled := l.PlugIn && devices < l.NodeChips
-	sizeFits := devices == 0 || devices == l.NodeChips || partlyFilled
-	return sizeFits && slices.Contains(l.Chips, chip)
+// IsFor reports whether the scheme is made for a server. devices is 0 if it is not known.
+func (s Scheme) IsFor(chip ascend.Chip, devices int) bool {
+	partlyFilled := s.PlugIn && devices < s.NodeChips
+	sizeFits := devices == 0 || devices == s.NodeChips || partlyFilled
+	return sizeFits && slices.Contains(s.Chips, chip)
 }

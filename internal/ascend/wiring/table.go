@@ -1,4 +1,4 @@
-package layout
+package wiring
 
 import (
 	"github.com/npu-render/npu-render/internal/ascend"
@@ -26,7 +26,7 @@ var (
 )
 
 // training holds the rules for huawei.com/Ascend910 and huawei.com/npu. For each chip the commonest server comes first.
-var training = []Layout{
+var training = []Scheme{
 	{
 		Name: firstGeneration, Types: []string{firstGeneration}, Policies: []string{"chip4-node8"}, releases: version.Before("26.0.0"),
 		Chips: of910, NodeChips: 8, NeedsLinks: true, counts: counts{except: []int{3, 5, 6, 7}}, take: inRingOfFour,
@@ -96,16 +96,16 @@ var training = []Layout{
 // plugInCards is chosen by every accelerator-type that holds this word.
 const plugInCards = "card"
 
-func a3SuperPod(chips int, releases version.Span, acceleratorType, policy string) Layout {
-	return Layout{
+func a3SuperPod(chips int, releases version.Span, acceleratorType, policy string) Scheme {
+	return Scheme{
 		Name: acceleratorType, Types: []string{acceleratorType}, Policies: []string{policy}, releases: releases,
 		Chips: ofA3, NodeChips: chips, NeedsLinks: true, SuperPod: true, ChecksAllPods: true,
 		counts: counts{pairs: true, wholeNodes: true}, take: inPairs,
 	}
 }
 
-func meshes(policy string, chips int, families ...ascend.Chip) Layout {
-	return Layout{
+func meshes(policy string, chips int, families ...ascend.Chip) Scheme {
+	return Scheme{
 		Name: policy, Policies: []string{policy}, releases: from26,
 		Chips: families, NodeChips: chips, NeedsLinks: true, take: inMeshes,
 	}
@@ -115,11 +115,11 @@ func meshes(policy string, chips int, families ...ascend.Chip) Layout {
 var (
 	duoNode = Label{"infer-card-type", "card-300i-duo"}
 
-	chips310     = Layout{Name: "310", Chips: of310, NodeChips: 64, PlugIn: true}
-	oneCard310   = Layout{Name: "310 on one card", Chips: of310, NodeChips: 64, PlugIn: true, counts: counts{most: 4}, take: onOneCard(4)}
-	chips310P    = Layout{Name: "310P", Chips: of310P, NodeChips: 64, PlugIn: true}
-	duoChips     = Layout{Name: "Atlas 300I Duo", Chips: of310P, NodeChips: 16, PlugIn: true, NodeLabel: duoNode}
-	duoOnOneCard = Layout{
+	chips310     = Scheme{Name: "310", Chips: of310, NodeChips: 64, PlugIn: true}
+	oneCard310   = Scheme{Name: "310 on one card", Chips: of310, NodeChips: 64, PlugIn: true, counts: counts{most: 4}, take: onOneCard(4)}
+	chips310P    = Scheme{Name: "310P", Chips: of310P, NodeChips: 64, PlugIn: true}
+	duoChips     = Scheme{Name: "Atlas 300I Duo", Chips: of310P, NodeChips: 16, PlugIn: true, NodeLabel: duoNode}
+	duoOnOneCard = Scheme{
 		Name: "Atlas 300I Duo on one card", Chips: of310P, NodeChips: 32, PlugIn: true, NodeLabel: duoNode,
 		counts: counts{most: 2}, take: onOneCard(2),
 	}

@@ -1,4 +1,4 @@
-package layout
+package wiring
 
 import "slices"
 

@@ -1,4 +1,4 @@
-package layout
+package wiring
 
 import (
 	"slices"
@@ -16,16 +16,16 @@ func upTo(last int) []int {
 	return ids
 }
 
-func byPolicy(t *testing.T, policy string) Layout {
+func byPolicy(t *testing.T, policy string) Scheme {
 	t.Helper()
-	layout, found := OfPolicy(version.Must("26.1.0"), policy)
+	scheme, found := OfPolicy(version.Must("26.1.0"), policy)
 	if !found {
 		t.Fatalf("26.1.0 has no %s", policy)
 	}
-	return layout
+	return scheme
 }
 
-func TestEachLayoutAllowsTheCountsThatTheSchedulerDoes(t *testing.T) {
+func TestEachSchemeAllowsTheCountsThatTheSchedulerDoes(t *testing.T) {
 	even := []int{2, 4, 6, 8, 10, 12, 14, 16}
 	for policy, want := range map[string]struct{ onePod, twoPods []int }{
 		"chip4-node4":     {[]int{1, 2, 4}, []int{1, 2, 4}},
@@ -37,8 +37,8 @@ func TestEachLayoutAllowsTheCountsThatTheSchedulerDoes(t *testing.T) {
 		"chip8-node8-sp":  {upTo(8), []int{8}},
 		"chip4-node16":    {upTo(16), upTo(16)},
 	} {
-		layout := byPolicy(t, policy)
-		if one, two := layout.Counts(1), layout.Counts(2); !slices.Equal(one, want.onePod) || !slices.Equal(two, want.twoPods) {
+		scheme := byPolicy(t, policy)
+		if one, two := scheme.Counts(1), scheme.Counts(2); !slices.Equal(one, want.onePod) || !slices.Equal(two, want.twoPods) {
 			t.Errorf("%s allows %v in one pod and %v in two, want %v", policy, one, two, want)
 		}
 	}
@@ -78,7 +78,7 @@ func TestAPolicyBeatsABlockWhichBeatsTheSelector(t *testing.T) {
 func TestScatteredChipsDoNotSuitAPod(t *testing.T) {
 	firstGeneration, _ := OfType(version.Must("7.3.0"), "module")
 	for name, c := range map[string]struct {
-		layout      Layout
+		scheme      Scheme
 		count, pods int
 		free, want  []int
 	}{
@@ -93,7 +93,7 @@ func TestScatteredChipsDoNotSuitAPod(t *testing.T) {
 		"a whole pair":               {byPolicy(t, "chip2-node16"), 2, 1, []int{1, 2, 3}, []int{2, 3}},
 		"parts of two meshes":        {byPolicy(t, "chip4-node8"), 4, 1, []int{1, 2, 3, 4}, nil},
 	} {
-		if got := c.layout.Take(c.count, c.pods, c.free); !slices.Equal(got, c.want) {
+		if got := c.scheme.Take(c.count, c.pods, c.free); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}
