@@ -97,7 +97,7 @@ func linkRule(plugin, clusterD *build.Built) ascend.LinkRule {
 	if clusterD != nil {
 		version = clusterD.Versions.MindCluster.String()
 	}
-	return ascend.LinkRuleOf(plugin.Line.Is(volcanoPicks, "true"), version)
+	return ascend.LinkRuleOf(plugin.Line.Is(sharing.VolcanoFlag, "true"), version)
 }
 
 // writeAgentConfig fills the agent's ConfigMap.

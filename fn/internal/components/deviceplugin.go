@@ -68,7 +68,7 @@ func mountEngineForPlugin(in build.Input, draft *build.Draft) {
 }
 
 func configureDevicePlugin(in build.Input, draft *build.Draft, _ *finding.Collector) {
-	draft.SetFlag(volcanoPicks, strconv.FormatBool(volcanoSchedules(in.Spec) && !isVNPUFlavor(in.Spec)))
+	draft.SetFlag(sharing.VolcanoFlag, strconv.FormatBool(volcanoSchedules(in.Spec) && !isVNPUFlavor(in.Spec)))
 	draft.MoveHostPath("device-plugins", in.Spec.Host.DevicePluginDir)
 	draft.MoveHostPath("pod-resources", path.Join(in.Spec.Host.KubeletRoot, "pod-resources"))
 
@@ -89,23 +89,23 @@ func fitDevicePlugin(in build.Input, line build.CommandLine, draft *build.Draft,
 	switch {
 	case in.Spec.Volcano.Flavor == policy.FlavorExternal:
 		// Only the user knows whether their Volcano has the NPU plugin.
-	case modeDecides(in.Pool, volcanoPicks):
+	case modeDecides(in.Pool, sharing.VolcanoFlag):
 		// checkModeFlags covers it.
-	case line.Is(volcanoPicks, "false") && leavesPickToKubelet(line, in.Pool.Chip):
+	case line.Is(sharing.VolcanoFlag, "false") && leavesPickToKubelet(line, in.Pool.Chip):
 		// These flags need that value, whichever scheduler runs.
 	case isVNPUFlavor(in.Spec):
-		line.Expect(volcanoPicks, "false", "vNPU's Volcano picks no whole cards, so allocation would fail", found)
+		line.Expect(sharing.VolcanoFlag, "false", "vNPU's Volcano picks no whole cards, so allocation would fail", found)
 	case volcanoSchedules(in.Spec):
-		line.Expect(volcanoPicks, "true", "Volcano's scheduler is managed and picks the cards", found)
+		line.Expect(sharing.VolcanoFlag, "true", "Volcano's scheduler is managed and picks the cards", found)
 	default:
-		line.Expect(volcanoPicks, "false", "no Volcano scheduler picks the cards, so allocation would fail", found)
+		line.Expect(sharing.VolcanoFlag, "false", "no Volcano scheduler picks the cards, so allocation would fail", found)
 	}
 	if slices.ContainsFunc(in.Settings.Env, func(v corev1.EnvVar) bool { return v.Name == "ASCEND_DOCKER_RUNTIME" }) {
 		found.Put(finding.New(finding.WiredSetting, in.At("env"),
 			"ASCEND_DOCKER_RUNTIME is how the Ascend runtime tells the plugin that it is there; set by hand, jobs may get no devices").
 			WithFix("Remove it. ociRuntime.existingClass names the class of a runtime that you install yourself."))
 	}
-	if line.Is(volcanoPicks, "false") {
+	if line.Is(sharing.VolcanoFlag, "false") {
 		draft.Unmount("reset", "vnpu-lock")
 	}
 	// A node without this file would hold the pod back, so only dynamic vNPU asks for it.

@@ -10,6 +10,7 @@ import (
 	"github.com/npu-render/npu-render/fn/internal/pool"
 	"github.com/npu-render/npu-render/fn/internal/schedconf"
 	"github.com/npu-render/npu-render/fn/node"
+	"github.com/npu-render/npu-render/internal/ascend/sharing"
 	"github.com/npu-render/npu-render/internal/catalog"
 	"github.com/npu-render/npu-render/internal/workload"
 )
@@ -68,7 +69,7 @@ func poolForJobs(p pool.Pool, plugin *build.Built, volcano bool) workload.Pool {
 	}
 	flags := pluginFlags(plugin.Line)
 	facts.Shares, facts.Offer = flags.Shares, workload.OfferOf(flags, p.Chip)
-	if picks, known := plugin.Line.Value(volcanoPicks); known {
+	if picks, known := plugin.Line.Value(sharing.VolcanoFlag); known {
 		facts.VolcanoPicks = picks == "true"
 	}
 	facts.PluginImage = plugin.Image()

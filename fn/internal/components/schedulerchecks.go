@@ -100,7 +100,7 @@ func checkParamsAgree(config *schedconf.Config, stack build.View, at *field.Path
 	setForDynamicPool := preset == "false" && len(poolsIn(stack, sharing.Dynamic)) > 0
 	for _, plugin := range stack.All(catalog.DevicePlugin) {
 		switch {
-		case plugin.Line.Is(volcanoPicks, "false"), setForDynamicPool:
+		case plugin.Line.Is(sharing.VolcanoFlag, "false"), setForDynamicPool:
 		case plugin.Pool.Layout().Mode == sharing.Dynamic:
 			found.Put(finding.New(finding.SharingConflict, at, "%s is %s, so the scheduler would refuse every job of the dynamic pool %q",
 				presetVNPUs, cmp.Or(preset, "not set"), plugin.Pool.Name).WithFix("Remove it, so that it is derived from the pools."))

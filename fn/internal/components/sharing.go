@@ -50,11 +50,8 @@ func configureSharingInstaller(in build.Input, draft *build.Draft, _ *finding.Co
 	}
 }
 
-// The device plugin's flags that a mode decides, beside those of package sharing.
-const (
-	volcanoPicks = "volcanoType"
-	singleDie    = "useSingleDieMode"
-)
+// singleDie is a flag of the device plugin that a mode decides, beside those of package sharing.
+const singleDie = "useSingleDieMode"
 
 // softShareDir holds the memory through which the pods on one chip take turns.
 const softShareDir = "/var/lib/mindx-dl/soft-share"
@@ -94,9 +91,9 @@ func flagsOfMode(p pool.Pool) []modeFlag {
 	switch {
 	case layout.Mode == sharing.Shared:
 		// The scheduler has no rule for plain shares, so the kubelet picks them.
-		flags = append(flags, modeFlag{name: volcanoPicks, value: "false"})
+		flags = append(flags, modeFlag{name: sharing.VolcanoFlag, value: "false"})
 	case layout.Mode.NeedsVolcano():
-		flags = append(flags, modeFlag{name: volcanoPicks, value: "true"})
+		flags = append(flags, modeFlag{name: sharing.VolcanoFlag, value: "true"})
 	}
 	return flags
 }
