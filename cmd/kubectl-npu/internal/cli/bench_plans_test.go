@@ -47,8 +47,8 @@ type fleetCommand struct {
 
 var fleetCommands = []fleetCommand{
 	{name: "uninstall", line: "uninstall POLICY --delete-crds --delete-namespaces", code: exitFailed, want: "its set-up on 1500 nodes"},
-	{name: "upgrade", line: "upgrade", want: "on 1500 nodes"},
-	{name: "upgrade-unattended", line: "upgrade --drain --reboot", want: "on 1500 nodes"},
+	{name: "upgrade", line: "upgrade", want: "Upgrade 1500 nodes"},
+	{name: "upgrade-unattended", line: "upgrade --drain --reboot", want: "Upgrade 1500 nodes"},
 	{name: "upgrade-abort", line: "upgrade --abort", want: "No chosen node is held"},
 	{name: "export", line: "export", want: "came from npu-render"},
 	{name: "export-earlier", line: "export", want: "acceleratorType: module-910b-8", prepare: makeStackEarlier},
