@@ -22,14 +22,15 @@ func Clusters(dir string) (folders []string) {
 	entries, _ := os.ReadDir(filepath.Join(dir, ClustersFolder)) // Most directories have none.
 	for _, entry := range entries {
 		folder := filepath.Join(dir, ClustersFolder, entry.Name())
-		if isDirectory(folder) && !strings.HasPrefix(entry.Name(), ".") {
+		if IsDirectory(folder) && !strings.HasPrefix(entry.Name(), ".") {
 			folders = append(folders, folder)
 		}
 	}
 	return folders
 }
 
-func isDirectory(path string) bool {
+// IsDirectory reports whether path is a directory, or a link to one.
+func IsDirectory(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }

@@ -54,7 +54,7 @@ func Open(arg string, stdin io.Reader) (kustomization.Source, error) {
 
 // File returns the policy file in the directory arg, or arg itself if it is no directory.
 func File(arg string) (string, error) {
-	if !isDirectory(arg) {
+	if !IsDirectory(arg) {
 		return arg, nil
 	}
 	if file, found := fileIn(arg); found {

@@ -2,19 +2,19 @@ package cli
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/npu-render/npu-render/cmd/internal/exit"
+	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/fleet"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/rendered"
 )
 
 // runBeside writes or checks the rendered folder beside each policy in dir. If any policy has an error, none is written.
 func (r *renderCommand) runBeside(cmd *cobra.Command, dir string) error {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !policyfile.IsDirectory(dir) {
 		flag := "--write"
 		if r.check {
 			flag = "--check"

@@ -57,11 +57,7 @@ func matches(arg string, earlier Glob) []string {
 
 func onDisk(pattern string, onlyDirectories bool) []string {
 	found, _ := filepath.Glob(pattern) // A malformed pattern matches nothing.
-	return slices.DeleteFunc(found, func(path string) bool {
-		info, err := os.Stat(path)
-		isDirectory := err == nil && info.IsDir()
-		return onlyDirectories && !isDirectory
-	})
+	return slices.DeleteFunc(found, func(path string) bool { return onlyDirectories && !policyfile.IsDirectory(path) })
 }
 
 func hiddenNames(path string) int { return strings.Count("/"+filepath.ToSlash(path), "/.") }

@@ -12,6 +12,7 @@ import (
 	"github.com/npu-render/npu-render/cmd/internal/exit"
 	"github.com/npu-render/npu-render/cmd/internal/kustomization"
 	"github.com/npu-render/npu-render/cmd/internal/literal"
+	"github.com/npu-render/npu-render/cmd/internal/policyfile"
 	"github.com/npu-render/npu-render/cmd/npu-render/internal/git"
 )
 
@@ -92,7 +93,7 @@ func splitAtMissing(dir string) (present, missing string, err error) {
 	for !exists(present) && present != filepath.Dir(present) {
 		present, missing = filepath.Dir(present), filepath.Join(filepath.Base(present), missing)
 	}
-	if !isDirectory(present) {
+	if !policyfile.IsDirectory(present) {
 		return "", "", fmt.Errorf("%s is not a directory", literal.Line(present))
 	}
 	present, err = filepath.EvalSymlinks(present)

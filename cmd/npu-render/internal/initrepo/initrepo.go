@@ -69,11 +69,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func isDirectory(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // New checks the options, and completes them from Git. It writes nothing.
 func New(ctx context.Context, o Options) (*Layout, error) {
 	if err := o.check(); err != nil {
@@ -112,7 +107,7 @@ func (o Options) check() error {
 	switch {
 	case o.Dir == "" || o.Dir == "-":
 		return errors.New("DIR must be a directory; leave it out to print a policy")
-	case o.PolicyFile != "" && isDirectory(o.PolicyFile):
+	case o.PolicyFile != "" && policyfile.IsDirectory(o.PolicyFile):
 		return fmt.Errorf("--policy %s is a directory; give the policy's file", o.PolicyFile)
 	case o.FluxSource != "" && o.GitOps != Flux:
 		return fmt.Errorf("--flux-source is for %s", Flux)
